@@ -1,0 +1,190 @@
+"""The settings of a run, as written in validation.yaml."""
+
+import datetime
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from validator import yamlfile
+from validator.yamlfile import Document, Strict
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+Text = Annotated[str, BeforeValidator(yamlfile.as_typed)]
+Value = bool | int | float | str
+Names = Annotated[list[Text], BeforeValidator(_listed)]
+Numbers = Annotated[list[float], BeforeValidator(_listed)]
+Values = Annotated[list[Value], BeforeValidator(_listed)]
+
+
+class ModelSettings(Strict):
+    name: Text | None = Field(None, description="Name on page one; by default the model file's name.")
+    id: Text | None = Field(None, description="Identifier in the model inventory.")
+    version: Text | None = Field(None, description="Version of the model.")
+    owner: Text | None = Field(None, description="Who owns the model.")
+    developer: Text | None = Field(None, description="Who built it.")
+    tier: Text | None = Field(None, description="Risk tier or rating.")
+    use: Text | None = Field(None, description="What it is approved for.")
+    last_review: Text | None = Field(None, description="Date of the last review.")
+    next_review: Text | None = Field(None, description="Date of the next review.")
+    initial_auc: float | None = Field(None, gt=0, le=1, description="Out-of-sample AUC at the initial validation.")
+    features: Names = Field([], description="Input columns in the model's order, for a model that stores no names.")
+    task: Literal["classification", "regression"] | None = Field(
+        None, description="For scoring functions and score columns, which do not say; by default classification."
+    )
+    event_class: Value | None = Field(None, description="The model's own class that means default, if not the data's.")
+    code: Names = Field([], description="Python files that define a pickle's own classes; needs --trust-model.")
+
+
+class Split(Strict):
+    column: Text | None = Field(None, description="Column that names each row's sample.")
+    reference: Values = Field([], description="Its values for development rows.")
+    validation: Values = Field([], description="Its values for validation rows; by default all others.")
+    date: Value | None = Field(None, description="Or: the first validation date or period; earlier rows are development.")
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.date is None) == (self.column is None) or bool(self.column) != bool(self.reference):
+            raise ValueError("give either 'column' with 'reference', or 'date'")
+        return self
+
+
+class DataSettings(Strict):
+    target: Text | None = Field(None, description="Outcome column; 'none' says that there is none.")
+    event: Value | None = Field(None, description="The outcome's value that means default.")
+    score: Text | None = Field(None, description="Column of the developer's own scores.")
+    score_kind: Literal["pd", "percent", "higher_is_safer", "higher_is_riskier"] | None = Field(
+        None, description="What the score column holds: a PD, a PD in percent, or points."
+    )
+    reference: Text | None = Field(None, description="File of development data.")
+    split: Split | None = Field(None, description="Or: how one table holds both samples.")
+    id: Text | None = Field(None, description="Borrower identifier.")
+    date: Text | None = Field(None, description="Date, or number of the period.")
+    weight: Text | None = Field(None, description="Sampling weight.")
+    segments: Names = Field([], description="Columns to report performance by.")
+    protected: Names = Field([], description="Columns to test fairness on.")
+    special_values: Numbers = Field([], description="Codes such as -9 that stand outside every feature's order.")
+    date_format: Text | None = Field(None, description="Such as %d/%m/%Y, where dates are ambiguous.")
+    decimal: Literal[".", ","] | None = Field(None, description="Decimal mark, where numbers are ambiguous.")
+    encoding: Text = Field("utf-8", description="Encoding of a text or SAS file, such as cp1252 or utf-16.")
+    sheet: Text | None = Field(None, description="Sheet of a workbook, where several would fit.")
+
+
+class Decision(Strict):
+    cutoff: float | None = Field(None, gt=0, lt=1, description="PD above which an applicant is declined.")
+    grades: dict[Text, float] = Field({}, description="Each grade's upper PD, best grade first; the last is 1.")
+    reason_baseline: Literal["all", "just_approved"] = Field(
+        "all", description="Whom reason codes compare a declined applicant with."
+    )
+    reason_floor: float = Field(
+        0.1, ge=0, description="Smallest contribution that counts as a reason, in standard deviations of the score."
+    )
+
+    @field_validator("grades")
+    @classmethod
+    def _rising(cls, grades: dict[str, float]) -> dict[str, float]:
+        bounds = list(grades.values())
+        if grades and (len(bounds) < 2 or bounds != sorted(set(bounds)) or bounds[0] <= 0 or bounds[-1] != 1):
+            raise ValueError("give two or more upper PDs that rise from grade to grade and end at 1.0")
+        return grades
+
+
+class FeatureSettings(Strict):
+    label: Text | None = Field(None, description="Name in the report.")
+    direction: Literal["increasing", "decreasing", "none"] | None = Field(
+        None, description="How the PD should move as the feature rises."
+    )
+    reason: Text | None = Field(None, description="Adverse-action wording; features may share one.")
+    special_values: Numbers | None = Field(None, description="This feature's codes, in place of data.special_values.")
+    categorical: bool = Field(False, description="Its numbers are codes with no order.")
+    levels: Values = Field([], description="Its categories in training order, or in rising order with a direction.")
+
+
+class Narrative(Strict):
+    purpose: Text | None = Field(None, description="What the model is for (Markdown, like the keys below).")
+    default_definition: Text | None = Field(None, description="What counts as a default.")
+    limitations: Text | None = Field(None, description="Known limitations.")
+    opinion: Text | None = Field(None, description="The validator's opinion, for page one.")
+    responses: dict[Text, Text] = Field({}, description="Responses by finding id or rule id.")
+
+
+class ReportSettings(Strict):
+    paper: Literal["A4", "Letter"] = Field("A4", description="Page size.")
+    archival: bool = Field(False, description="Write the PDF as PDF/A-3b.")
+    show_borrowers: bool = Field(False, description="Show ids and exact values of single borrowers.")
+    logo: Text | None = Field(None, description="PNG, JPEG or SVG file for page one.")
+    colour: str = Field("#1f3a5f", pattern=r"^#[0-9a-fA-F]{6}$", description="Colour of headings and main curves.")
+    templates: Text | None = Field(None, description="Folder whose templates replace the built-in ones by name.")
+
+
+class Waiver(Strict):
+    finding: Text = Field(description="A finding's id, or a rule's id for all its findings.")
+    reason: Text = Field(min_length=1, description="Why it is accepted.")
+    approver: Text = Field(min_length=1, description="Who accepted it.")
+    expires: datetime.date = Field(description="Last day on which it applies, as YYYY-MM-DD.")
+
+    @field_validator("expires", mode="before")
+    @classmethod
+    def _not_a_timestamp(cls, value: Any) -> Any:
+        return str(value)
+
+
+class WaiverFile(Strict):
+    waivers: list[Waiver] = []
+
+
+class Settings(Strict):
+    model: ModelSettings = ModelSettings()
+    data: DataSettings = DataSettings()
+    decision: Decision = Decision()
+    features: dict[Text, FeatureSettings] = {}
+    cases: Names = Field([], description="Ids of borrowers to explain, in place of the automatic choice.")
+    checks: dict[str, bool | dict[str, Any] | None] = Field({}, description="By check: true, false, or its parameters.")
+    custom_checks: Names = Field([], description="Checks of your own, each as file.py:name.")
+    rules: Text = Field("default", description="A built-in rule pack or a file.")
+    waivers: list[Waiver] = Field([], description="Accepted findings: a list, or a file with a 'waivers' list.")
+    narrative: Narrative = Narrative()
+    report: ReportSettings = ReportSettings()
+    seed: int = Field(0, ge=0, description="Seed of every random stream.")
+
+    @field_validator("features", mode="before")
+    @classmethod
+    def _bare_names(cls, features: Any) -> Any:
+        if isinstance(features, dict):
+            return {name: {} if entry is None else entry for name, entry in features.items()}
+        return features
+
+
+def load_settings(source: str | Path | Mapping[str, Any] | None) -> tuple[Settings, Document]:
+    """The settings with their paths made absolute, and the document for errors that name a line."""
+    document = yamlfile.read({} if source is None else source, "config")
+    content = {key: value for key, value in document.content.items() if value is not None}
+
+    def beside(path: str) -> str:
+        return str(document.folder / Path(path).expanduser())
+
+    if isinstance(content.get("waivers"), str):
+        content["waivers"] = load_waivers(beside(content["waivers"]))
+    settings = document.parse(Settings, content)
+    settings.model.code = list(map(beside, settings.model.code))
+    settings.custom_checks = list(map(beside, settings.custom_checks))
+    settings.data.reference = settings.data.reference and beside(settings.data.reference)
+    settings.report.logo = settings.report.logo and beside(settings.report.logo)
+    settings.report.templates = settings.report.templates and beside(settings.report.templates)
+    if is_rule_file(settings.rules):
+        settings.rules = beside(settings.rules)
+    return settings, document
+
+
+def load_waivers(path: str | Path) -> list[Waiver]:
+    return yamlfile.read(path, "waiver file").parse(WaiverFile).waivers
+
+
+def is_rule_file(name: str) -> bool:
+    """Built-in packs have bare names."""
+    return bool(Path(name).suffix) or Path(name).name != name

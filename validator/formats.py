@@ -1,0 +1,86 @@
+"""Numbers and lists in words, spelt the same way in sentences, tables and charts."""
+
+import math
+from collections.abc import Iterable
+from typing import Any, Literal
+
+Format = Literal["text", "flag", "count", "index", "ratio", "real", "percent", "points", "p"]
+BLANK = "–"
+
+
+def _digits(value: float, significant: int, most_decimals: int) -> str:
+    magnitude = math.floor(math.log10(abs(value))) if value else significant
+    return _fixed(value, min(most_decimals, max(0, significant - 1 - magnitude)))
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return f"{round(value, decimals) + 0.0:,.{decimals}f}"  # adding zero drops the sign of -0.0
+
+
+def real(value: float) -> str:
+    if abs(value) >= 1e12:
+        return f"{value:.2e}"
+    text = _digits(value, 3, 6)
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def percent(value: float) -> str:
+    return _digits(100 * value, 3 if abs(value) >= 0.1 else 2, 3) + "%"
+
+
+def points(value: float) -> str:
+    """A difference between two percentages."""
+    return _digits(100 * value, 2, 3) + " pp"
+
+
+def count(value: float) -> str:
+    return _fixed(value, 0)
+
+
+def index(value: float) -> str:
+    """AUC, AR, KS, PSI and the like."""
+    return _fixed(value, 3)
+
+
+def ratio(value: float) -> str:
+    return _fixed(value, 2)
+
+
+def _p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else _fixed(value, 3)
+
+
+_SPELLERS = {"count": count, "index": index, "ratio": ratio, "real": real, "percent": percent, "points": points,
+             "p": _p_value}  # fmt: skip
+
+
+def show(value: Any, form: Format) -> str:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return BLANK
+    if form == "flag":
+        return "yes" if value else "no"
+    return str(value) if form == "text" or isinstance(value, str) else _SPELLERS[form](value)
+
+
+def listing(items: Iterable[Any], most: int = 4) -> str:
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words = [*words[:most], f"{len(words) - most} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def plural(number: float, noun: str) -> str:
+    return f"{count(number)} {noun}{'' if number == 1 else 's'}"
+
+
+def ordinal(share: float) -> str:
+    """A position between 0 and 1 as a percentile: '5th'."""
+    rank = round(100 * share)
+    return f"{rank}{'th' if 10 <= rank % 100 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"
+
+
+def level(value: Any) -> str:
+    """A category's value as its user would write it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value) if str(value).strip() else "(blank)"

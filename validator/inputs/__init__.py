@@ -1,0 +1,1 @@
+"""Users' model and data files, brought to one form."""

@@ -1,0 +1,11 @@
+"""Sizes past which input is refused. Each lies well above real use."""
+
+COLUMNS = 10_000
+FEATURES = 2_000
+LEVELS = 100_000
+MODEL_BYTES = 2 * 1024**3  # after decompression
+WORKBOOK_BYTES = 2 * 1024**3  # after decompression
+HEADER_SEARCH_ROWS = 50
+YAML_BYTES = 1024**2
+YAML_DEPTH = 20
+YAML_VALUES = 200_000  # after aliases are expanded

@@ -1,0 +1,1 @@
+"""Mathematics: arrays and callables in, arrays out."""

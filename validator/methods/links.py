@@ -1,0 +1,28 @@
+"""The scale on which a model adds up, and the way from there to its output."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from validator.methods.arrays import Array
+
+Scale = Literal["log-odds", "probit", "probability", "identity"]
+
+
+@dataclass(frozen=True)
+class Link:
+    scale: Scale
+    floor: float = 1e-12  # outputs are held this far from 0 and 1 before they are transformed
+
+    def margin(self, output: Array) -> Array:
+        if self.scale in ("probability", "identity"):
+            return output
+        clipped = np.clip(output, self.floor, 1 - self.floor)
+        return special.logit(clipped) if self.scale == "log-odds" else special.ndtri(clipped)
+
+    def output(self, margin: Array) -> Array:
+        if self.scale == "log-odds":
+            return 1 / (1 + np.exp(-np.maximum(margin, -700)))  # several times faster than expit
+        return special.ndtr(margin) if self.scale == "probit" else margin

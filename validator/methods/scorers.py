@@ -1,0 +1,230 @@
+"""The primitive under most checks: each row's score when some of its features take other values.
+
+Rows are float matrices with one column a feature; categories are codes and missing is NaN.
+Scores are margins: values on the scale on which the model adds up.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from validator.methods.arrays import Array, blocks
+from validator.methods.links import Link
+from validator.methods.shapley import sampled_shapley
+
+T = TypeVar("T")
+Grids = dict[int, Array]
+Reducer = Callable[[slice, Grids], T]
+Pairs = list[tuple[int, int]]
+
+CELLS_PER_CALL = 4_000_000
+PREDICTIONS_PER_TASK = 1_000_000
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Preprocessing that acts column by column, so that it can be done once and the results mixed."""
+
+    apply: Callable[[Array], Array]
+    owner: Array  # the feature behind each encoded column
+
+    @classmethod
+    def identity(cls, features: int) -> "Encoding":
+        return cls(lambda rows: rows, np.arange(features))
+
+    def of_grids(self, row: Array, grids: Grids) -> Array:
+        """Line k holds the encoding of each feature's k-th grid value."""
+        lines = np.tile(row, (max(map(len, grids.values())), 1))
+        for feature, grid in grids.items():
+            lines[: len(grid), feature] = grid
+        return self.apply(lines)
+
+
+class Scorer:
+    """The generic route: altered rows are stacked into few calls to the model."""
+
+    route = "batched calls to the model"
+    exact_shapley = False
+    row_limit = 5_000
+    pair_limit: int | None = 28  # None: every pair is affordable
+
+    def __init__(self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int) -> None:
+        self.head, self.encoding, self.link, self.features = head, encoding, link, features
+        self.rows_per_call = max(1, CELLS_PER_CALL // len(encoding.owner))
+        self.budget = int(PREDICTIONS_PER_TASK * min(1, 100 / len(encoding.owner)))
+
+    def rows_for(self, predictions_per_row: int) -> int:
+        """Sample sizes follow from counts, never from the clock, so that a run can be repeated."""
+        return int(np.clip(self.budget // max(1, predictions_per_row), 100, self.row_limit))
+
+    def shapley_sizes(self) -> tuple[int, int]:
+        """Rows to explain, and rows of background."""
+        return int(np.clip(self.budget // (24 * self._coalitions()), 30, 300)), 24
+
+    def interaction_rows(self) -> int:
+        return int(np.clip(np.sqrt(self.budget / (self.features + 28)), 50, 300))
+
+    def _coalitions(self) -> int:
+        return 4 * self.features + 32
+
+    def _head(self, encoded: Array) -> Array:
+        return np.concatenate([self.head(encoded[part]) for part in blocks(len(encoded), self.rows_per_call)])
+
+    def margin(self, rows: Array) -> Array:
+        parts = blocks(len(rows), self.rows_per_call)
+        return np.concatenate([self.head(self.encoding.apply(rows[part])) for part in parts])
+
+    def output(self, rows: Array) -> Array:
+        return self.link.output(self.margin(rows))
+
+    def _crossed(self, encoded: Array, owned: Array, values: Array) -> Array:
+        """Every row with every line of values in the owned columns."""
+        scores = []
+        for part in blocks(len(encoded), self.rows_per_call // len(values)):
+            stacked = np.repeat(encoded[part, None, :], len(values), axis=1)
+            stacked[:, :, owned] = values
+            scores.append(self.head(stacked.reshape(-1, encoded.shape[1])).reshape(-1, len(values)))
+        return np.concatenate(scores)
+
+    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+        """Each row's curve over each feature's grid, handed to `reduce` a block of rows at a time."""
+        encoded, lines = self.encoding.apply(rows), self.encoding.of_grids(rows[0], grids)
+        curves = {}
+        for feature, grid in grids.items():
+            owned = self.encoding.owner == feature
+            distinct, back = _distinct(np.where(owned, 0, encoded))
+            curves[feature] = self._crossed(distinct, owned, lines[: len(grid), owned])[back]
+        return [reduce(slice(0, len(rows)), curves)]
+
+    def curves(self, rows: Array, grids: Grids) -> Grids:
+        parts = self.sweep(rows, grids, lambda _, curves: curves)
+        return {feature: np.concatenate([part[feature] for part in parts]) for feature in grids}
+
+    def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
+        """Entry [d, i, j] is row i's score with feature j taken from row i of donor matrix d."""
+        encoded = self.encoding.apply(rows)
+        scores = np.tile(self._head(encoded)[None, :, None], (len(donors), 1, self.features))
+        for d, donor in enumerate(map(self.encoding.apply, donors)):
+            differs = (donor != encoded) & ~(np.isnan(donor) & np.isnan(encoded))
+            changed = np.array([differs[:, self.encoding.owner == j].any(axis=1) for j in range(self.features)])
+            feature, row = np.nonzero(changed)
+            for part in blocks(len(row), self.rows_per_call):
+                taken = self.encoding.owner == feature[part, None]
+                scores[d, row[part], feature[part]] = self.head(np.where(taken, donor[row[part]], encoded[row[part]]))
+        return scores
+
+    def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        """Interventional SHAP values of the margin, and their base value."""
+        return self._sampled(rows, background, lambda margin: margin, self._coalitions(), seed)
+
+    def output_shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        """The same on the scale of the output. Meant for a few rows."""
+        return self._sampled(rows, background, self.link.output, max(510, self._coalitions()), seed)
+
+    def _sampled(
+        self, rows: Array, background: Array, scale: Callable[[Array], Array], coalitions: int, seed: int
+    ) -> tuple[Array, float]:
+        encoded, others = self.encoding.apply(rows), self.encoding.apply(background)
+
+        def worth(row: int, present: Array) -> Array:
+            means = []
+            for part in blocks(len(present), self.rows_per_call // len(others)):
+                mixed = np.where(present[part][:, None, self.encoding.owner], encoded[row], others)
+                means.append(scale(self.head(mixed.reshape(-1, others.shape[1]))).reshape(-1, len(others)).mean(axis=1))
+            return np.concatenate(means)
+
+        values = sampled_shapley(worth, len(rows), self.features, coalitions, seed)
+        return values, float(scale(self._head(others)).mean())
+
+    def _dependence(self, rows: Array, encoded: Array, features: list[int]) -> tuple[Array, Array]:
+        """Partial dependence at each row on these features, and on all the others."""
+        owned = np.isin(self.encoding.owner, features)
+        _, first, back, counts = np.unique(
+            np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0
+        )
+        table = self._crossed(encoded, owned, encoded[first][:, owned])
+        return table.mean(axis=0)[back.ravel()], table @ counts / len(rows)
+
+    def main_effects(self, rows: Array) -> tuple[Array, Array]:
+        """Partial dependence at each row on each feature, and on all but that feature; up to constants."""
+        encoded = self.encoding.apply(rows)
+        alone, rest = zip(*(self._dependence(rows, encoded, [j]) for j in range(self.features)), strict=True)
+        return np.column_stack(alone), np.column_stack(rest)
+
+    def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
+        """One line a pair: its joint partial dependence less its two main effects, up to a constant."""
+        encoded = self.encoding.apply(rows)
+        return np.array([self._dependence(rows, encoded, [j, k])[0] - alone[:, j] - alone[:, k] for j, k in pairs])
+
+    def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids | None:
+        """A value from every stretch on which the model is constant; None if the route cannot know them."""
+        return None
+
+    def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
+        """Directions (1, -1) in which the model is monotone for all inputs, by feature."""
+        return {}
+
+
+def _distinct(rows: Array) -> tuple[Array, Array]:
+    keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, back = np.unique(keys, return_index=True, return_inverse=True)
+    return rows[first], back
+
+
+class AdditiveScorer(Scorer):
+    """Closed forms for a model that is a sum of one term a feature."""
+
+    route = "closed forms for an additive model"
+    exact_shapley = True
+    row_limit = 20_000
+    pair_limit = None
+
+    def __init__(
+        self, terms: Callable[[Array], Array], intercept: float, encoding: Encoding, link: Link, features: int
+    ) -> None:
+        super().__init__(lambda encoded: terms(encoded).sum(axis=1) + intercept, encoding, link, features)
+        self._terms, self.intercept = terms, intercept
+
+    def terms(self, rows: Array) -> Array:
+        return self._terms(self.encoding.apply(rows))
+
+    def rows_for(self, predictions_per_row: int) -> int:
+        return int(np.clip(100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row), 1000, self.row_limit))
+
+    def shapley_sizes(self) -> tuple[int, int]:
+        return self.row_limit, self.row_limit
+
+    def interaction_rows(self) -> int:
+        return 1000
+
+    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+        terms, lines = self.terms(rows), self._terms(self.encoding.of_grids(rows[0], grids))
+        rest = terms.sum(axis=1, keepdims=True) + self.intercept - terms
+        return [
+            reduce(part, {j: rest[part, j, None] + lines[: len(grid), j] for j, grid in grids.items()})
+            for part in blocks(len(rows), CELLS_PER_CALL // sum(map(len, grids.values())))
+        ]
+
+    def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
+        terms = self.terms(rows)
+        margin = terms.sum(axis=1, keepdims=True) + self.intercept
+        return np.array([margin + (self.terms(donor) - terms) for donor in donors])
+
+    def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        average = self.terms(background).mean(axis=0)
+        return self.terms(rows) - average, float(average.sum() + self.intercept)
+
+    def output_shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        # Mixing terms gives the same sums as mixing inputs, without calling the model.
+        summed = Encoding(self.terms, np.arange(self.features))
+        mixer = Scorer(lambda terms: terms.sum(axis=1) + self.intercept, summed, self.link, self.features)
+        return mixer.output_shapley(rows, background, seed)
+
+    def main_effects(self, rows: Array) -> tuple[Array, Array]:
+        terms = self.terms(rows)
+        return terms, terms.sum(axis=1, keepdims=True) - terms
+
+    def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
+        return np.zeros((len(pairs), len(rows)))

@@ -1,0 +1,1 @@
+"""Exact what-if scores, SHAP values and partial dependence for tree ensembles."""

@@ -1,0 +1,223 @@
+"""Exact SHAP values and partial dependence from leaf patterns.
+
+The distinct features on a leaf's path are its slots. A row's pattern has a slot's bit set when the row meets all
+of the path's conditions on that feature. A mix of two rows reaches the leaf when every slot is met by the row that
+supplies it, so a leaf needs only the counts of the background's patterns.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from validator.methods.arrays import Array, kernel
+from validator.methods.trees.ensemble import Forest, goes_left
+
+MOST_SLOTS = 16
+ALL_MET = 0xFFFF
+
+
+class Paths(NamedTuple):
+    """By node, and `order` lists each tree's nodes depth first (-1 for those that its root never reaches)."""
+
+    order: Array
+    depth: Array
+    parent: Array
+    slot: Array  # of the node's own split
+    slots: Array  # number of slots above the node
+    features: Array  # the feature in each of those slots
+
+
+def trace(forest: Forest) -> Paths:
+    return Paths(*_trace(forest.nodes, forest.roots))
+
+
+@kernel
+def _trace(nodes: Array, roots: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
+    order, parent = np.full(len(nodes), -1, np.int32), np.zeros(len(nodes), np.int32)
+    depth, slot, slots = np.zeros(len(nodes), np.int32), np.zeros(len(nodes), np.int32), np.zeros(len(nodes), np.int32)
+    features = np.zeros((len(nodes), MOST_SLOTS + 1), np.uint16)
+    for root in roots[:-1]:
+        pending, place = [np.int64(root)], np.int64(root)
+        while pending:
+            n = pending.pop()
+            order[place] = n
+            place += 1
+            if nodes[n]["leaf"]:
+                continue
+            while slot[n] < min(slots[n], MOST_SLOTS) and features[n, slot[n]] != nodes[n]["feature"]:
+                slot[n] += 1
+            for child in (nodes[n]["right"], nodes[n]["left"]):
+                for s in range(MOST_SLOTS):
+                    features[child, s] = features[n, s]
+                features[child, slot[n]] = nodes[n]["feature"]
+                depth[child], parent[child], slots[child] = depth[n] + 1, n, max(slots[n], slot[n] + 1)
+                pending.append(np.int64(child))
+    return order, depth, parent, slot, slots, features
+
+
+@kernel
+def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, stack: Array) -> Array:
+    """Node n's patterns, from its parent's one level up the stack."""
+    patterns = stack[paths.depth[n]]
+    if paths.depth[n] == 0:
+        patterns[:] = ALL_MET
+        return patterns
+    above, parent = stack[paths.depth[n] - 1], nodes[paths.parent[n]]
+    is_left, x = parent["left"] == n, columns[parent["column"]]
+    unmet = np.uint16(ALL_MET ^ (1 << paths.slot[paths.parent[n]]))
+    if_left, if_right = (np.uint16(ALL_MET), unmet) if is_left else (unmet, np.uint16(ALL_MET))
+    if parent["set_start"] >= 0:
+        for r in range(len(x)):
+            patterns[r] = above[r] & (if_left if goes_left(parent, sets, x[r]) else if_right)
+    else:  # the same test as goes_left, in a form that the compiler vectorises
+        threshold, missing_left = parent["threshold"], parent["missing_left"]
+        for r in range(len(x)):
+            left = (x[r] <= threshold) | ((x[r] != x[r]) & missing_left)
+            patterns[r] = above[r] & (if_left if left else if_right)
+    return patterns
+
+
+@kernel
+def _shares(patterns: Array, slots: int) -> Array:
+    full, counts = np.uint16((1 << slots) - 1), np.zeros((4, 1 << slots), np.uint32)
+    for r in range(len(patterns)):  # four tallies, so that equal neighbours do not wait for each other
+        counts[r & 3, patterns[r] & full] += 1
+    shares = np.empty(1 << slots)
+    for b in range(1 << slots):
+        shares[b] = (counts[0, b] + counts[1, b] + counts[2, b] + counts[3, b]) / len(patterns)
+    return shares
+
+
+@kernel
+def _shapley_table(shares: Array, slots: int, value: float, weights: Array) -> Array:
+    """table[slot, pattern]: what one leaf adds to that feature's SHAP value."""
+    size, full = 1 << slots, (1 << slots) - 1
+    # needing[a, k]: share of the background that lacks exactly k slots, all of them within a.
+    needing, met = np.zeros((size, slots + 1)), np.zeros(size, np.int64)
+    for a in range(size):
+        met[a] = met[a >> 1] + (a & 1)
+        needing[a, met[a]] = shares[full ^ a]
+    for s in range(slots):
+        for a in range(size):
+            if a >> s & 1:
+                for k in range(met[a]):
+                    needing[a, k] += needing[a ^ (1 << s), k]
+    table = np.empty((slots, size))
+    for a in range(size):
+        unmet, loss = slots - met[a], 0.0
+        if unmet:
+            for k in range(met[a] + 1):
+                loss += needing[a, k] * weights[k, unmet - 1]
+        for s in range(slots):
+            gain = 0.0
+            if a >> s & 1:
+                for k in range(1, met[a] + 1):
+                    gain += (needing[a, k] - needing[a ^ (1 << s), k]) * weights[k - 1, unmet]
+            table[s, a] = value * (gain if a >> s & 1 else -loss)
+    return table
+
+
+@kernel
+def shapley(
+    nodes: Array, sets: Array, paths: Paths, visit: Array, columns: Array, background: Array, weights: Array, out: Array
+) -> None:
+    """Add the visited nodes' SHAP values to out[feature, row]. Data come one line a column."""
+    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint16)
+    others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint16)
+    for n in visit:
+        patterns = _descend(nodes, sets, paths, n, columns, stack)
+        background_patterns = _descend(nodes, sets, paths, n, background, others)
+        if nodes[n]["leaf"]:
+            slots = paths.slots[n]
+            full = np.uint16((1 << slots) - 1)
+            table = _shapley_table(_shares(background_patterns, slots), slots, nodes[n]["threshold"], weights)
+            for s in range(slots):
+                line, values = out[paths.features[n, s]], table[s]
+                for r in range(len(patterns)):
+                    line[r] += values[patterns[r] & full]
+
+
+@kernel
+def dependence(
+    nodes: Array, sets: Array, paths: Paths, visit: Array, columns: Array, pair_line: Array,
+    alone: Array, interplay: Array, excess: Array,
+) -> None:  # fmt: skip
+    """Add the visited nodes' partial dependence at each row, with the rows as their own background.
+
+    Without lines in `excess`: alone[j] gets the dependence on j, and interplay[j] the score less the dependence
+    on all but j. With them: excess[pair_line[j, k]] gets the joint dependence less the two main effects.
+    """
+    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint16)
+    for n in visit:
+        patterns = _descend(nodes, sets, paths, n, columns, stack)
+        if not nodes[n]["leaf"]:
+            continue
+        slots, value = paths.slots[n], nodes[n]["threshold"]
+        shares, full = _shares(patterns, slots), (1 << slots) - 1
+        for s in range(slots):
+            j, bit = paths.features[n, s], np.uint16(1 << s)
+            others_met = value * (shares[full] + shares[full ^ bit])
+            if len(excess) == 0:
+                met = 0.0
+                for b in range(full + 1):
+                    met += shares[b] if b & bit else 0.0
+                own, rest = alone[j], interplay[j]
+                for r in range(len(patterns)):
+                    has = 1.0 if patterns[r] & bit else 0.0
+                    own[r] += has * others_met
+                    rest[r] += value * (has - met) if np.uint16(patterns[r] | bit) == ALL_MET else 0.0
+                continue
+            for t in range(s):
+                at, other = pair_line[j, paths.features[n, t]], np.uint16(1 << t)
+                if at < 0:
+                    continue
+                only_t = value * (shares[full] + shares[full ^ other])
+                both = value * (shares[full ^ bit ^ other] - shares[full])
+                line = excess[at]
+                for r in range(len(patterns)):
+                    without_s = -only_t if patterns[r] & other else 0.0
+                    with_s = both if patterns[r] & other else -others_met
+                    line[r] += with_s if patterns[r] & bit else without_s
+
+
+@kernel
+def paired_shapley(
+    nodes: Array, roots: Array, sets: Array, deepest: int, rows: Array, background: Array, weights: Array, out: Array
+) -> None:
+    """Add SHAP values to out[row, feature] by walking each row with each background row; for deep trees."""
+    pending = np.empty((deepest + 2, 3), np.int64)  # node, length of the trail, feature
+    trail = np.empty(deepest + 1, np.int64)
+    source = np.zeros(out.shape[1], np.int64)  # 1: from the row, -1: from the background, 0: not yet chosen
+    for root in roots:
+        for r in range(len(rows)):
+            for b in range(len(background)):
+                n, length, waiting = np.int64(root), 0, 0
+                while True:
+                    node = nodes[n]
+                    if not node["leaf"]:
+                        feature, column = node["feature"], node["column"]
+                        own = node["left"] if goes_left(node, sets, rows[r, column]) else node["right"]
+                        other = node["left"] if goes_left(node, sets, background[b, column]) else node["right"]
+                        if own != other and source[feature] == 0:
+                            pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = other, length, feature
+                            waiting += 1
+                            source[feature], trail[length] = 1, feature
+                            length += 1
+                        n = np.int64(other if source[feature] < 0 else own)
+                        continue
+                    taken = 0
+                    for step in range(length):
+                        taken += source[trail[step]] > 0
+                    value = node["threshold"] / len(background)
+                    gain = value * weights[taken - 1, length - taken] if taken else 0.0
+                    loss = value * weights[taken, length - taken - 1] if taken < length else 0.0
+                    for step in range(length):
+                        out[r, trail[step]] += gain if source[trail[step]] > 0 else -loss
+                    keep = pending[waiting - 1, 1] if waiting else 0
+                    for step in range(keep, length):
+                        source[trail[step]] = 0
+                    if waiting == 0:
+                        break
+                    waiting -= 1
+                    n, length = pending[waiting, 0], keep + 1
+                    source[pending[waiting, 2]] = -1

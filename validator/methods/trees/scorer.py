@@ -1,0 +1,210 @@
+"""The tree engine behind the scorer's interface."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from scipy import special
+
+from validator.methods.arrays import Array, blocks, in_threads
+from validator.methods.links import Link
+from validator.methods.scorers import Encoding, Grids, Pairs, Reducer, Scorer
+from validator.methods.trees import ensemble, patterns, proof, sweep
+from validator.methods.trees.ensemble import Tree
+
+T = TypeVar("T")
+MOST_TABLE_WORK = 20_000_000  # in one tree; a costlier tree is walked pair by pair
+TREE_GROUPS = 4  # fixed, so that sums do not depend on the number of cores
+
+
+class TreeScorer(Scorer):
+    route = "the exact tree engine"
+    exact_shapley = True
+
+    def __init__(
+        self, trees: list[Tree], base: float, encoding: Encoding, link: Link, features: int, zero_is_missing: bool = False
+    ) -> None:
+        super().__init__(self._predict, encoding, link, features)
+        self.forest, self.base = ensemble.flatten(trees, encoding.owner), base
+        self.zero_is_missing = zero_is_missing
+        self.paths = patterns.trace(self.forest)
+        slots = np.where(self.forest.nodes["leaf"], self.paths.slots, 0).astype(float)
+        starts = self.forest.roots[:-1].astype(int)
+        self.too_wide = np.maximum.reduceat(slots, starts) > patterns.MOST_SLOTS
+        self.deep = self.too_wide | (np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK)
+        self.mostly_deep = self.deep.mean() > 0.25
+        self.row_limit = 5_000 if self.mostly_deep else 20_000
+        self._patterned_pairs = not self.mostly_deep and not self.too_wide.any()
+        self.pair_limit = None if self._patterned_pairs else Scorer.pair_limit
+
+    def rows_for(self, predictions_per_row: int) -> int:
+        return int(np.clip(500_000_000 // max(1, predictions_per_row), 1000, self.row_limit))
+
+    def shapley_sizes(self) -> tuple[int, int]:
+        if not self.deep.any():
+            return self.row_limit, self.row_limit
+        walks = 2_000_000 / self.deep.sum()
+        background = int(np.clip(np.sqrt(walks / 10), 24, 500))
+        return int(np.clip(walks / background, 100, self.row_limit)), background
+
+    def interaction_rows(self) -> int:
+        return 5_000 if self._patterned_pairs else super().interaction_rows()
+
+    def _predict(self, encoded: Array) -> Array:
+        encoded, margin = np.ascontiguousarray(encoded), np.full(len(encoded), self.base)
+        in_threads(lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]), blocks(len(encoded), 1024))
+        return margin
+
+    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+        encoded = np.ascontiguousarray(self.encoding.apply(rows))
+        lines = np.ascontiguousarray(self.encoding.of_grids(rows[0], grids))
+        sizes = np.array([len(grids.get(j, ())) for j in range(self.features)])
+        starts = np.append(0, np.cumsum(sizes)).astype(np.uint32)
+        beyond_grid = np.arange(1, len(lines))[:, None] >= sizes[self.encoding.owner]
+        ascending = ((np.diff(lines, axis=0) >= 0) | beyond_grid).all(axis=0) & ~np.isnan(lines[0])
+        turns = sweep.grid_turns(self.forest.nodes, self.forest.sets, lines, ascending, starts)
+
+        def block(part: slice) -> T:
+            table = np.zeros((part.stop - part.start, starts[-1] + 1))
+            sweep.sweep(*self.forest, *turns, starts, encoded[part], self.base, table)
+            return reduce(part, {j: table[:, starts[j] : starts[j + 1]] for j in grids})
+
+        return in_threads(block, blocks(len(rows), min(1024, 2_000_000 // int(starts[-1]))))
+
+    def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
+        encoded = np.ascontiguousarray(self.encoding.apply(rows))
+        others = [self.encoding.apply(donor) for donor in donors]
+        margin, change = np.full(len(rows), self.base), np.zeros((len(rows), self.features, len(donors)))
+
+        def block(part: slice) -> None:
+            given = np.ascontiguousarray(np.stack([other[part] for other in others], axis=2))
+            sweep.swap(*self.forest, encoded[part], given, margin[part], change[part])
+
+        in_threads(block, blocks(len(rows), 1024))
+        change += margin[:, None, None]
+        return change.transpose(2, 0, 1)
+
+    @cached_property
+    def _weights(self) -> Array:
+        """[a, b]: the chance that a feature comes after a given others and before b given others."""
+        counts = np.arange(self.paths.depth.max() + 2) + 1
+        return special.beta(counts[:, None], counts)
+
+    def _over_trees(self, chosen: Array, work: Callable[[Array], Array]) -> Array:
+        """Sum of `work` over groups of the chosen trees, each given as its nodes, depth first."""
+        tree_of = np.repeat(np.arange(len(chosen)), np.diff(self.forest.roots))
+        wanted = chosen[tree_of] & (self.paths.order >= 0)
+        groups = [self.paths.order[wanted & (tree_of % TREE_GROUPS == group)] for group in range(TREE_GROUPS)]
+        total, *others = in_threads(work, groups)
+        for other in others:
+            total += other
+        return total
+
+    def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        encoded, others = (np.ascontiguousarray(self.encoding.apply(part)) for part in (rows, background))
+        columns, other_columns = np.ascontiguousarray(encoded.T), np.ascontiguousarray(others.T)
+        nodes, roots, sets = self.forest
+
+        def by_patterns(visit: Array) -> Array:
+            out = np.zeros((self.features, len(rows)))
+            patterns.shapley(nodes, sets, self.paths, visit, columns, other_columns, self._weights, out)
+            return out
+
+        values = np.ascontiguousarray(self._over_trees(~self.deep, by_patterns).T)
+        if self.deep.any():
+            deep_roots, deepest = roots[:-1][self.deep], int(self.paths.depth.max())
+            in_threads(
+                lambda part: patterns.paired_shapley(
+                    nodes, deep_roots, sets, deepest, encoded[part], others, self._weights, values[part]
+                ),
+                blocks(len(rows), 32),
+            )
+        return values, float(self.head(others).mean())
+
+    def _patterned(self, rows: Array, pairs: Pairs) -> Array:
+        columns = np.ascontiguousarray(self.encoding.apply(rows).T)
+        pair_line = np.full((self.features, self.features), -1, np.int32)
+        for line, (j, k) in enumerate(pairs):
+            pair_line[j, k] = pair_line[k, j] = line
+        p = 0 if pairs else self.features
+
+        def work(visit: Array) -> Array:
+            out = np.zeros((2 * p + len(pairs), len(rows)))
+            parts = out[:p], out[p : 2 * p], out[2 * p :]
+            patterns.dependence(self.forest.nodes, self.forest.sets, self.paths, visit, columns, pair_line, *parts)
+            return out
+
+        return self._over_trees(~self.too_wide, work)
+
+    def main_effects(self, rows: Array) -> tuple[Array, Array]:
+        if not self._patterned_pairs:
+            return super().main_effects(rows)
+        alone, interplay = np.split(self._patterned(rows, []), 2)
+        return alone.T, self.margin(rows)[:, None] - interplay.T
+
+    def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
+        return self._patterned(rows, pairs) if self._patterned_pairs else super().pair_excess(rows, pairs, alone)
+
+    @cached_property
+    def _thresholds(self) -> dict[int, Array | None]:
+        """By column that is split on; None where a split is categorical."""
+        splits = self.forest.nodes[~self.forest.nodes["leaf"]]
+        found: dict[int, Array | None] = {}
+        for column in np.unique(splits["column"]).tolist():
+            own = splits[splits["column"] == column]
+            found[column] = None if (own["set_start"] >= 0).any() else np.unique(own["threshold"])
+        return found
+
+    def _split_columns(self, feature: int) -> dict[int, Array | None]:
+        return {c: cuts for c, cuts in self._thresholds.items() if self.encoding.owner[c] == feature}
+
+    def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
+        lines = self.encoding.of_grids(row, observed)
+        candidates = {}
+        for j, values in observed.items():
+            between = [values]
+            for column, cuts in self._split_columns(j).items():
+                encoded = lines[: len(values), column]
+                order = np.argsort(encoded)[: np.isfinite(encoded).sum()]
+                if cuts is not None and len(order):  # stretches that hold no borrower today get a point too
+                    cuts = cuts[np.isfinite(cuts)]
+                    between.append(np.interp(cuts[1:] / 2 + cuts[:-1] / 2, encoded[order], values[order]))
+            merged = np.concatenate(between)
+            candidates[j] = np.unique(np.round(merged) if j in whole else merged)
+        lines = self.encoding.of_grids(row, candidates)
+        points = {}
+        for j, values in candidates.items():
+            moved = np.zeros(len(values) - 1, bool)
+            for column, cuts in self._split_columns(j).items():
+                encoded = lines[: len(values), column]
+                cell = encoded if cuts is None else np.searchsorted(cuts, encoded)
+                moved |= np.diff(np.where(np.isnan(encoded), -1, cell)) != 0
+            stretch = np.append(0, np.cumsum(moved))
+            order = np.lexsort((~np.isin(values, observed[j]), stretch))  # an observed value where there is one
+            points[j] = values[order[np.unique(stretch[order], return_index=True)[1]]]
+        return points
+
+    def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
+        if self.zero_is_missing:
+            return {}
+        lines = self.encoding.of_grids(row, grids)
+        rises, falls = proof.may_move(self.forest, lines.shape[1], np.isin(self.encoding.owner, list(grids)))
+        proved = {}
+        for j, grid in grids.items():
+            possible = {1, -1}
+            for column in self._split_columns(j):
+                encoded = lines[: len(grid), column]
+                if np.ptp(encoded) == 0:
+                    continue  # a missing-value flag
+                # Beyond the values tried, only a rescaling is known to keep their order.
+                slope = np.corrcoef(grid, encoded)[0, 1]
+                if not abs(slope) > 1 - 1e-9:
+                    possible.clear()
+                    break
+                if rises[column]:
+                    possible.discard(-round(slope))
+                if falls[column]:
+                    possible.discard(round(slope))
+            proved[j] = possible
+        return proved

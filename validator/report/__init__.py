@@ -1,0 +1,1 @@
+"""Results and findings in; charts, HTML, PDF and other views out."""

@@ -1,0 +1,162 @@
+"""What a run measured: the stored format, and the only types that measuring and judging share."""
+
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator
+
+from validator.config import Settings
+from validator.formats import Format
+
+SCHEMA_VERSION = 1
+Task = Literal["classification", "regression"]
+Row = dict[str, Any]
+
+AREAS = {
+    "data": "Data",
+    "discrimination": "Discrimination",
+    "calibration": "Calibration",
+    "stability": "Stability",
+    "challengers": "Challengers",
+    "soundness": "Soundness",
+    "explanations": "Reliability of explanations",
+    "decisions": "Decisions and reasons",
+    "fairness": "Fairness",
+    "robustness": "Robustness",
+    "other": "Other checks",
+}
+
+
+def plain(value: Any) -> Any:
+    """Python values for strict JSON: NaN and infinity become null."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _drawable(values: Any) -> list[Any]:
+    return [float(f"{value:.6g}") if isinstance(value, float) else value for value in plain(values)]
+
+
+# Checks pass arrays; the stored form is lists.
+Points = Annotated[Any, BeforeValidator(_drawable)]
+
+
+class Column(BaseModel):
+    name: str
+    label: str
+    role: Literal["key", "metric", "info"] = "info"
+    format: Format = "text"
+    interval: bool = False  # rows also hold NAME_low and NAME_high, a 95% interval
+    printed: bool = True  # false keeps a column out of the PDF
+
+
+class Table(BaseModel):
+    title: str
+    columns: list[Column]
+    rows: list[Row] = []
+    printed_rows: int = 8  # the HTML and the workbook hold the rest
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if column.name == name), None)
+
+    def subject(self, row: Row) -> dict[str, str]:
+        return {column.name: str(row[column.name]) for column in self.columns if column.role == "key"}
+
+
+class Series(BaseModel):
+    name: str = ""
+    x: Points = []
+    y: Points = []
+    low: Points = []
+    high: Points = []
+    style: Literal["line", "points", "faint", "guide"] = "line"
+
+
+class Panel(BaseModel):
+    title: str = ""
+    series: list[Series] = []
+    x_label: str = ""
+    y_label: str = ""
+    x_format: Format = "real"
+    y_format: Format = "real"
+    x_ticks: list[tuple[float, str]] = []  # positions and their words, where x is not in real units
+    density: Series | None = None  # share of rows at each x
+    categories: list[str] = []  # down the side of bars, shares, swarms, waterfalls and heat maps
+
+
+class Chart(BaseModel):
+    """`curves` draws y over x. In every other kind a series' x holds one value for each category,
+    except `swarm` (one series a category; y is the feature's percentile) and `heatmap` (one series a column)."""
+
+    kind: Literal["curves", "bars", "shares", "swarm", "waterfall", "heatmap"]
+    title: str
+    caption: str = ""
+    panels: list[Panel]
+    limits_of: str | None = None  # a metric whose rule limits are drawn
+    printed: bool = True
+
+
+class CheckResult(BaseModel):
+    title: str
+    area: str
+    method: str
+    status: Literal["measured", "not_applicable", "error"]
+    reason: str | None = None
+    seconds: float = 0
+    parameters: dict[str, Any] = {}
+    summary: str = ""
+    notes: list[str] = []
+    tables: dict[str, Table] = {}
+    charts: list[Chart] = []
+    memory: dict[str, Any] = {}  # what the next run needs in order to compare itself with this one
+
+
+class SampleFacts(BaseModel):
+    rows: int
+    defaults: int | None = None
+    without_outcome: int = 0
+    period: str | None = None
+
+
+class InputFile(BaseModel):
+    name: str
+    sha256: str | None
+
+
+class Run(BaseModel):
+    created: str
+    command: str
+    seed: int
+    task: Task
+    model_name: str
+    model_kind: str
+    route: str | None = None
+    inputs: dict[str, InputFile]
+    versions: dict[str, str]
+    config: Settings
+    labels: dict[str, str] = {}  # by feature
+    samples: dict[str, SampleFacts]
+    sample_status: Literal["in_sample", "out_of_sample", "unknown"] = "unknown"
+    sample_note: str = ""
+    assumptions: list[str] = []
+    cautions: list[str] = []
+    out_of_scope: list[str] = []
+
+
+class Results(BaseModel):
+    schema_version: Literal[1] = 1
+    run: Run
+    checks: dict[str, CheckResult]
+
+
+def find_metric(tables: dict[str, Table], name: str) -> tuple[Table, Column] | None:
+    for table in tables.values():
+        column = table.column(name)
+        if column and column.role == "metric":
+            return table, column
+    return None

@@ -1,0 +1,158 @@
+"""Strict YAML: every mistake is reported with its file and line."""
+
+import re
+import typing
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from validator import limits
+from validator.errors import InputError, did_you_mean
+
+Place = tuple[str | int, ...]
+T = TypeVar("T", bound=BaseModel)
+
+
+class Strict(BaseModel):
+    """A part of a user's file: unknown keys are errors."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=())
+
+
+@dataclass
+class Document:
+    name: str
+    content: dict[str, Any]
+    folder: Path = field(default_factory=Path.cwd)
+    lines: dict[Place, int] = field(default_factory=dict)
+
+    def error(self, place: Place, problem: str) -> InputError:
+        line = next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), None)
+        where = self.name + (f", line {line}" if line else "")
+        return InputError(f"{where}: {'.'.join(map(str, place))}: {problem}" if place else f"{where}: {problem}")
+
+    def parse(self, kind: type[T], content: Any = None, at: Place = ()) -> T:
+        try:
+            return kind.model_validate(self.content if content is None else content)
+        except ValidationError as invalid:
+            # A misspelt key also makes the right one look missing; the misspelling is the cause.
+            first = min(invalid.errors(), key=lambda e: e["type"] != "extra_forbidden")
+            place = tuple(part for part in first["loc"] if not _names_union_member(part))
+            problem = first["msg"].removeprefix("Value error, ").rstrip(".") + "."
+            if first["type"] == "extra_forbidden":
+                problem = "unknown key." + did_you_mean(place[-1], _keys_at(kind, place[:-1]))
+            elif first["type"] == "literal_error":
+                problem += did_you_mean(first["input"], re.findall(r"'(.+?)'", first["msg"]))
+            raise self.error(at + place, problem) from None
+
+
+def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
+    if isinstance(source, Mapping):
+        return Document(what, dict(source))
+    path = Path(source)
+    try:
+        with path.open("rb") as file:
+            raw = file.read(limits.YAML_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from None
+    if len(raw) > limits.YAML_BYTES:
+        raise InputError(f"{path} is larger than the limit of {limits.YAML_BYTES:,} bytes for a {what}.")
+    document = Document(str(path), {}, path.resolve().parent)
+    try:
+        _refuse_deep_nesting(raw, document)
+        root = yaml.compose(raw, yaml.SafeLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or "it is not UTF-8 text"
+        raise InputError(f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}.") from None
+    content = _Builder(document).build(root, ()) if root else None
+    if not isinstance(content, dict | None):
+        raise document.error((), f"a {what} holds 'key: value' lines.")
+    document.content = content or {}
+    return document
+
+
+def _refuse_deep_nesting(raw: bytes, document: Document) -> None:
+    depth = 0
+    for event in yaml.parse(raw, yaml.SafeLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > limits.YAML_DEPTH:
+            raise document.error((), f"nested deeper than the limit of {limits.YAML_DEPTH} levels.")
+
+
+class _Builder:
+    """Builds values from nodes. PyYAML would read `NO` as false and `1e-3` as text, and drop duplicate keys."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.values = 0
+
+    def build(self, node: yaml.Node, place: Place) -> Any:
+        self.values += 1
+        if self.values > limits.YAML_VALUES or len(place) > limits.YAML_DEPTH:
+            raise self.document.error((), "its aliases expand past the limits on size and nesting.")
+        if isinstance(node, yaml.ScalarNode):
+            return node.value if node.style else _plain_value(node.value)
+        if isinstance(node, yaml.SequenceNode):
+            self.document.lines.update({(*place, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
+            return [self.build(item, (*place, i)) for i, item in enumerate(node.value)]
+        mapping: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise self.document.error(place, "a key must be a plain name.")
+            here = (*place, key.value)
+            self.document.lines[here] = key.start_mark.line + 1
+            if key.value in mapping:
+                raise self.document.error(here, "duplicate key.")
+            built = self.build(value, here)
+            if key.value == "<<" and isinstance(built, dict):
+                merged |= built
+            else:
+                mapping[key.value] = built
+        return merged | mapping
+
+
+def _plain_value(text: str) -> Any:
+    words = {"": None, "~": None, "null": None, "true": True, "false": False}
+    if text.lower() in words:
+        return words[text.lower()]
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,17})", text):
+        return int(text)
+    if re.fullmatch(r"[-+]?([0-9]*\.[0-9]+|[0-9]+\.|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?", text):
+        return _Spelt(text)
+    return text
+
+
+class _Spelt(float):
+    """A number that remembers its spelling, so that `version: 3.10` does not become 3.1."""
+
+    text: str
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def as_typed(value: Any) -> Any:
+    return value.text if isinstance(value, _Spelt) else value
+
+
+def _names_union_member(part: str | int) -> bool:
+    return isinstance(part, str) and bool(re.match(r"(list|dict|literal|function-\w+|constrained-\w+)\[", part))
+
+
+def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
+    for part in place:
+        if part in kind.model_fields:
+            kind = _model_within(kind.model_fields[part].annotation) or kind
+    return list(kind.model_fields)
+
+
+def _model_within(annotation: Any) -> type[BaseModel] | None:
+    if typing.get_origin(annotation) is None:
+        return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+    return next(filter(None, map(_model_within, typing.get_args(annotation))), None)
