@@ -38,6 +38,7 @@ class ModelSettings(Strict):
         None, description="For scoring functions and score columns, which do not say; by default classification."
     )
     event_class: Value | None = Field(None, description="The model's own class that means default, if not the data's.")
+    missing: float | None = Field(None, description="The missing= code of a bare XGBoost booster or native file.")
     code: Names = Field([], description="Python files that define a pickle's own classes; needs --trust-model.")
 
 
@@ -45,7 +46,9 @@ class Split(Strict):
     column: Text | None = Field(None, description="Column that names each row's sample.")
     reference: Values = Field([], description="Its values for development rows.")
     validation: Values = Field([], description="Its values for validation rows; by default all others.")
-    date: Value | None = Field(None, description="Or: the first validation date or period; earlier rows are development.")
+    date: Value | None = Field(
+        None, description="Or: the first validation date or period; earlier rows are development."
+    )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

@@ -4,7 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any, Literal
 
-Format = Literal["text", "flag", "count", "index", "ratio", "real", "percent", "points", "p"]
+Format = Literal["text", "flag", "count", "index", "ratio", "real", "percent", "points", "p", "score", "score_change"]
+# Columns in the model's own unit are declared as these, and stored as one of the others.
+PD_UNITS: dict[Format, Format] = {"score": "percent", "score_change": "points"}
+OTHER_UNITS: dict[Format, Format] = {"score": "real", "score_change": "real"}
 BLANK = "–"
 
 
@@ -50,8 +53,15 @@ def _p_value(value: float) -> str:
     return "<0.001" if value < 0.001 else _fixed(value, 3)
 
 
-_SPELLERS = {"count": count, "index": index, "ratio": ratio, "real": real, "percent": percent, "points": points,
-             "p": _p_value}  # fmt: skip
+_SPELLERS = {
+    "count": count,
+    "index": index,
+    "ratio": ratio,
+    "real": real,
+    "percent": percent,
+    "points": points,
+    "p": _p_value,
+}
 
 
 def show(value: Any, form: Format) -> str:

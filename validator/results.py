@@ -49,9 +49,9 @@ Points = Annotated[Any, BeforeValidator(_drawable)]
 class Column(BaseModel):
     name: str
     label: str
-    role: Literal["key", "metric", "info"] = "info"
+    role: Literal["key", "metric", "info", "bound"] = "info"
     format: Format = "text"
-    interval: bool = False  # rows also hold NAME_low and NAME_high, a 95% interval
+    interval: bool = False  # the bound columns NAME_low and NAME_high hold its 95% interval
     printed: bool = True  # false keeps a column out of the PDF
 
 

@@ -52,13 +52,15 @@ def _totals(scorer: Scorer, curves: Array, weight: Array, place: Array) -> Array
     placed, at, row = weight * (place >= 0), np.maximum(place, 0), np.arange(len(curves))
     own = curves[row, at]
     step_in, step_out = own - curves[row, np.maximum(at - 1, 0)], curves[row, np.minimum(at + 1, points - 1)] - own
-    return np.array([
-        np.bincount(at, placed, points),
-        weight @ scorer.link.output(curves),
-        placed @ curves,
-        np.bincount(at, placed * step_in, points),
-        np.bincount(at, placed * step_out, points),
-    ])  # fmt: skip
+    return np.array(
+        [
+            np.bincount(at, placed, points),
+            weight @ scorer.link.output(curves),
+            placed @ curves,
+            np.bincount(at, placed * step_in, points),
+            np.bincount(at, placed * step_out, points),
+        ]
+    )
 
 
 def _ordered_ale(mass: Array, step_in: Array, step_out: Array) -> Array:

@@ -10,7 +10,7 @@ from validator.methods import glm
 from validator.methods.arrays import Array, mean, quantiles, spread
 from validator.methods.columns import Kind
 from validator.methods.links import Link
-from validator.methods.scorers import AdditiveScorer, Encoding, Pairs, Scorer
+from validator.methods.scorers import Pairs
 
 STEPS = 4096  # the basis is tabulated once on this many steps and looked up
 
@@ -90,15 +90,6 @@ class Challenger:
     def output(self, rows: Array) -> Array:
         return self.link.output(self.margin(rows))
 
-    def scorer(self, row: Array) -> Scorer:
-        """The main effects as a model of their own."""
-
-        def terms(rows: Array) -> Array:
-            return np.column_stack([self.term(j, rows[:, j]) for j in range(len(row))])
-
-        intercept = float(self.margin(row[None])[0] - terms(row[None]).sum())
-        return AdditiveScorer(terms, intercept, Encoding.identity(len(row)), self.link, len(row))
-
 
 class Ladder:
     """Everything here is learnt from the training rows alone."""
@@ -136,7 +127,11 @@ class Ladder:
         def parts(rows: Array) -> list[Array]:
             coarse = {j: self.terms[j].coarse(rows[:, j]) - centre for j, centre in centres.items()}
             products = [(coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(rows), -1) for j, k in pairs]
-            return [np.ones((len(rows), 1), np.float32), *(t.columns(rows[:, j]) for j, t in self.terms.items()), *products]
+            return [
+                np.ones((len(rows), 1), np.float32),
+                *(t.columns(rows[:, j]) for j, t in self.terms.items()),
+                *products,
+            ]
 
         widths = [part.shape[1] for part in parts(self.rows[:1])]
         groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]

@@ -37,7 +37,9 @@ def h_statistics(scorer: Scorer, rows: Array) -> Interactions:
     for part in blocks(len(pairs), 1000):
         lines = scorer.pair_excess(rows, pairs[part], alone)
         excess[part] = _variance(lines, axis=1)
-        joint[part] = [(line + by_feature[j] + by_feature[k]).var() for line, (j, k) in zip(lines, pairs[part], strict=True)]
+        joint[part] = [
+            (line + by_feature[j] + by_feature[k]).var() for line, (j, k) in zip(lines, pairs[part], strict=True)
+        ]
     order = np.argsort(-excess, kind="stable")
     return Interactions(
         rows=len(rows),

@@ -14,9 +14,9 @@ ROUNDING = 1e-10  # sums of the same leaves in another order differ by less
 
 def reversals(scorer: Scorer, rows: Array, grids: Grids, directions: dict[int, int]) -> Grids:
     """By feature, one line a row: the reversal's size in output, and the grid points where it starts and ends."""
-    parts = scorer.sweep(rows, grids, lambda _, curves: {
-        j: of_curves(curve, directions[j], scorer.link) for j, curve in curves.items()
-    })  # fmt: skip
+    parts = scorer.sweep(
+        rows, grids, lambda _, curves: {j: of_curves(curve, directions[j], scorer.link) for j, curve in curves.items()}
+    )
     return {j: np.concatenate([part[j] for part in parts]) for j in grids}
 
 

@@ -141,9 +141,7 @@ class Scorer:
     def _dependence(self, rows: Array, encoded: Array, features: list[int]) -> tuple[Array, Array]:
         """Partial dependence at each row on these features, and on all the others."""
         owned = np.isin(self.encoding.owner, features)
-        _, first, back, counts = np.unique(
-            np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0
-        )
+        _, first, back, counts = np.unique(np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0)
         table = self._crossed(encoded, owned, encoded[first][:, owned])
         return table.mean(axis=0)[back.ravel()], table @ counts / len(rows)
 

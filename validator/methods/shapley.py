@@ -8,7 +8,9 @@ import numpy as np
 from validator.methods.arrays import Array
 
 
-def sampled_shapley(worth: Callable[[int, Array], Array], rows: int, features: int, coalitions: int, seed: int) -> Array:
+def sampled_shapley(
+    worth: Callable[[int, Array], Array], rows: int, features: int, coalitions: int, seed: int
+) -> Array:
     """Kernel SHAP of `worth(row, present)`. Exact where the coalitions allowed cover every subset."""
     import shap
 

@@ -8,10 +8,18 @@ import numpy as np
 from validator.methods.arrays import Array, kernel
 
 NODE = np.dtype(
-    [("threshold", "f8"), ("left", "u4"), ("right", "u4"), ("column", "u4"), ("feature", "u4"), ("set_start", "i4"),
-     ("leaf", "?"), ("missing_left", "?")],
+    [
+        ("threshold", "f8"),
+        ("left", "u4"),
+        ("right", "u4"),
+        ("column", "u4"),
+        ("feature", "u4"),
+        ("set_start", "i4"),
+        ("leaf", "?"),
+        ("missing_left", "?"),
+    ],
     align=True,
-)  # fmt: skip
+)
 
 
 @dataclass

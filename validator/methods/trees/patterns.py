@@ -139,9 +139,16 @@ def shapley(
 
 @kernel
 def dependence(
-    nodes: Array, sets: Array, paths: Paths, visit: Array, columns: Array, pair_line: Array,
-    alone: Array, interplay: Array, excess: Array,
-) -> None:  # fmt: skip
+    nodes: Array,
+    sets: Array,
+    paths: Paths,
+    visit: Array,
+    columns: Array,
+    pair_line: Array,
+    alone: Array,
+    interplay: Array,
+    excess: Array,
+) -> None:
     """Add the visited nodes' partial dependence at each row, with the rows as their own background.
 
     Without lines in `excess`: alone[j] gets the dependence on j, and interplay[j] the score less the dependence

@@ -23,7 +23,13 @@ class TreeScorer(Scorer):
     exact_shapley = True
 
     def __init__(
-        self, trees: list[Tree], base: float, encoding: Encoding, link: Link, features: int, zero_is_missing: bool = False
+        self,
+        trees: list[Tree],
+        base: float,
+        encoding: Encoding,
+        link: Link,
+        features: int,
+        zero_is_missing: bool = False,
     ) -> None:
         super().__init__(self._predict, encoding, link, features)
         self.forest, self.base = ensemble.flatten(trees, encoding.owner), base

@@ -9,9 +9,7 @@ ROWS_AT_ONCE = 32  # their difference arrays stay in the cache while a tree does
 
 
 @kernel
-def grid_turns(
-    nodes: Array, sets: Array, lines: Array, ascending: Array, starts: Array
-) -> tuple[Array, Array, Array]:
+def grid_turns(nodes: Array, sets: Array, lines: Array, ascending: Array, starts: Array) -> tuple[Array, Array, Array]:
     """Where on its feature's grid each node changes its answer.
 
     Grids are laid end to end; feature j has positions starts[j] to starts[j + 1], and `lines[k, column]`
@@ -49,9 +47,17 @@ def grid_turns(
 
 @kernel
 def sweep(
-    nodes: Array, roots: Array, sets: Array, first_left: Array, offsets: Array, turns: Array, starts: Array,
-    rows: Array, base: float, out: Array,
-) -> None:  # fmt: skip
+    nodes: Array,
+    roots: Array,
+    sets: Array,
+    first_left: Array,
+    offsets: Array,
+    turns: Array,
+    starts: Array,
+    rows: Array,
+    base: float,
+    out: Array,
+) -> None:
     """Fill out[row, position] with the row's margin at that grid position. `out` has one spare column."""
     pending = np.empty((out.shape[1] + 1, 3), np.uint32)  # stretches are disjoint, so this cannot overflow
     seen = np.zeros(len(starts), np.int64)

@@ -1,0 +1,249 @@
+"""From the user's arguments to a model and samples that can be trusted, with every inference noted."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validator.config import Settings
+from validator.errors import InputError
+from validator.formats import count, level, listing, plural
+from validator.inputs import binding, outcomes, reading, soundness
+from validator.inputs.features import Schema
+from validator.inputs.models import files
+from validator.inputs.models.adapt import adapt
+from validator.inputs.models.model import Model
+from validator.inputs.outcomes import Labels
+from validator.inputs.samples import Sample
+from validator.inputs.scoring import Scoring
+from validator.inputs.tables.files import open_table
+from validator.inputs.tables.table import Table
+from validator.inputs.tables.values import settle_decimal_mark, to_numbers
+from validator.results import Task
+
+
+@dataclass
+class Inputs:
+    task: Task
+    schema: Schema
+    scoring: Scoring | None
+    data: Sample
+    reference: Sample | None
+    target: str | None
+    event: Any = None
+    score_is_pd: bool = True
+    model_path: Path | None = None
+    assumptions: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+
+def assemble(
+    model: Any, data: Any, reference: Any, settings: Settings, trust_model: bool = False, allow_mismatch: bool = False
+) -> Inputs:
+    if model is None and not settings.data.score:
+        raise InputError("Give a model (validate MODEL DATA), or a column of scores (validate DATA --score COLUMN).")
+    if reference is not None and settings.data.split:
+        raise InputError("Give either --reference or data.split, not both.")
+    if settings.cases and not settings.data.id:
+        raise InputError("The config's cases are ids, so it needs data.id too.")
+    loaded = None if model is None else files.load(model, trust_model, settings.model.code)
+    with soundness.version_gate(loaded, settings, allow_mismatch):
+        inputs = _Assembly(loaded and adapt(loaded, settings.model), settings).run(data, reference)
+    if loaded:
+        inputs.model_path = loaded.path
+        inputs.cautions += soundness.confirm_versions(loaded, inputs.data, settings, allow_mismatch, inputs.assumptions)
+    return inputs
+
+
+class _Assembly:
+    def __init__(self, model: Model | None, settings: Settings) -> None:
+        self.model, self.settings = model, settings
+        self.notes: list[str] = list(model.notes) if model else []
+        self.task: Task | None = model.task if model else settings.model.task
+
+    def run(self, data: Any, reference: Any) -> Inputs:
+        names = binding.stated_names(self.model, self.settings)
+        table, development = self._open(data, reference, names)
+        schema, target = self._columns(table, names)
+        scoring = Scoring(self.model, schema) if self.model else None
+        sample = reading.read_sample(
+            table, schema, scoring, self.settings.data, self.settings.cases, self.settings.seed
+        )
+        if target is None and str(self.settings.data.target).lower() != "none":
+            target = self._only_candidate(table, schema, sample)
+        inputs = Inputs(self._task(table, target), schema, scoring, sample, None, target, assumptions=self.notes)
+        if self.model:
+            self.model.task = inputs.task
+            self.model.scale = "identity" if inputs.task == "regression" else self.model.scale
+        if development:
+            inputs.reference = self._reference(development, schema, scoring)
+        samples = [(table, sample), *([(development, inputs.reference)] if development and inputs.reference else [])]
+        soundness.check_scores(scoring, sample, inputs.task)
+        labels, event = self._outcomes(inputs, samples)
+        if inputs.task == "classification":
+            self._orient(inputs, [sample for _, sample in samples], labels, event)
+        self._disclose(inputs)
+        return inputs
+
+    def _open(self, data: Any, reference: Any, names: list[str]) -> tuple[Table, Table | None]:
+        wanted = [*names, *binding.role_columns(self.settings)]
+        table = open_table(data, wanted, self.settings.data)
+        development = None if reference is None else open_table(reference, wanted, self.settings.data, "the reference")
+        opened = [table, *([development] if development else [])]
+        for one in opened:
+            found = [column for name in wanted if (column := one.names.find(name))]
+            settle_decimal_mark(one, found if one.typed and found else one.columns)
+        if self.settings.data.split:
+            table, development = reading.split_table(table, self.settings.data)
+        self.notes += [note for one in opened for note in one.notes]
+        return table, development
+
+    def _free(self, table: Table, names: list[str]) -> list[str]:
+        taken = {table.names.find(name) for name in (*names, *binding.role_columns(self.settings))}
+        return [column for column in table.columns if column not in taken]
+
+    def _columns(self, table: Table, names: list[str]) -> tuple[Schema, str | None]:
+        used = [name for i, name in enumerate(names) if not self.model or i not in self.model.unused]
+        reading.feature_columns(table, used)
+        declared = self.settings.data.target
+        if declared is None:
+            target = outcomes.named_target(table, self._free(table, used), self.task == "regression")
+            if target:
+                self.notes.append(f"The outcome is the column '{target}' (by its name).")
+        else:
+            target = None if declared.lower() == "none" else table.names.require(declared, "--target")
+        if self.model is None or names:
+            return binding.build_schema(self.model, names, table, self.settings), target
+        free = [column for column in self._free(table, []) if column != target]
+        names = binding.names_from_table(self.model, table, free, self.settings, self.notes)
+        schema = binding.build_schema(self.model, names, table, self.settings)
+        return schema if self.model.width else binding.drop_ignored(self.model, schema, table, self.notes), target
+
+    def _only_candidate(self, table: Table, schema: Schema, sample: Sample) -> str | None:
+        described = [*self.settings.data.segments, *self.settings.data.protected]
+        free = self._free(table, [*(feature.name for feature in schema.features), *described])
+        if self.task == "regression":
+            if free:
+                raise outcomes.ask_for_target(free)
+            candidates = []
+        else:
+            candidates = outcomes.two_valued(table, free)
+        if not candidates:
+            self.notes.append(
+                "The data hold no outcome, so checks that need one are not assessed. Name one with --target."
+            )
+            return None
+        if len(candidates) > 1 or not outcomes.ranks(Labels.read(table, candidates[0]).indicator(1), sample.score):
+            raise outcomes.ask_for_target(candidates)
+        self.notes.append(
+            f"The outcome is the column '{candidates[0]}' (the only two-valued one left, and the model ranks it)."
+        )
+        return candidates[0]
+
+    def _task(self, table: Table, target: str | None) -> Task:
+        if self.task is None and target and table.column(target).nunique() > 20:
+            self.notes.append(f"The outcome '{target}' takes many values, so this is validated as a regression.")
+            return "regression"
+        return self.task or "classification"
+
+    def _reference(self, table: Table, schema: Schema, scoring: Scoring | None) -> Sample:
+        """Development extracts often lack the columns that only a validation needs."""
+        data = self.settings.data
+        absent = [
+            role
+            for role in ("id", "date", "weight")
+            if getattr(data, role) and not table.names.find(getattr(data, role))
+        ]
+        self.notes += [
+            f"{table.name} has no column '{getattr(data, role)}', so it is read without a {role}." for role in absent
+        ]
+        roles = {**dict.fromkeys(absent), "segments": [], "protected": [], "score": None if scoring else data.score}
+        return reading.read_sample(table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed)
+
+    def _outcomes(self, inputs: Inputs, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
+        labels, event = None, 1
+        for table, sample in samples if inputs.target else []:
+            column = table.names.find(str(inputs.target))
+            if column is None:
+                self.notes.append(f"{table.name} has no outcome '{inputs.target}', so it serves for drift only.")
+            elif inputs.task == "regression":
+                sample.y = to_numbers(table.column(column), table)
+                if len(np.unique(sample.y[~np.isnan(sample.y)])) < 2:
+                    raise InputError(f"{table.name}: the outcome '{column}' is constant or empty.")
+            elif labels is None:
+                labels = Labels.read(table, column)
+                event, note = outcomes.settle_event(labels, self.settings.data.event)
+                sample.y, inputs.event = labels.indicator(event), level(labels.spellings[event])
+                self.notes += [note] if note else []
+            else:
+                theirs = Labels.read(table, column)
+                code = theirs.code_of(labels.keys[event])
+                sample.y = theirs.indicator(
+                    outcomes.settle_event(theirs, self.settings.data.event)[0] if code is None else code
+                )
+        return labels, event
+
+    def _orient(self, inputs: Inputs, samples: list[Sample], labels: Labels | None, event: int) -> None:
+        """Make every score a PD, or at least rise with risk."""
+        if inputs.scoring is None:
+            factor, inputs.score_is_pd = soundness.settle_score_kind(inputs.data, self.settings.data, self.notes)
+            for sample in samples:
+                sample.score = sample.score * factor
+                soundness.check_range(sample, f"The column '{self.settings.data.score}'", inputs.score_is_pd)
+            return
+        model = inputs.scoring.model
+        declared = self.settings.model.event_class
+        declared = self.settings.data.event if declared is None and labels is None else declared
+        if declared is None and not model.has_classes:
+            flipped = False
+            self.notes.append("The model's output is taken to be the PD.")
+        else:
+            flipped, note = outcomes.settle_output(model.classes, declared, labels, event, inputs.data.score)
+            self.notes += [note] if note else []
+        inputs.scoring.flipped = flipped
+        for sample in samples if flipped else []:
+            sample.score = 1 - sample.score
+        if inputs.data.y is not None and outcomes.ranks(inputs.data.y, inputs.data.score) < 0:
+            inputs.cautions.append(
+                "The PD is lower for defaults than for other borrowers. If the model was trained on recoded labels, "
+                "name its class that means default with model.event_class and run again."
+            )
+
+    def _disclose(self, inputs: Inputs) -> None:
+        sample = inputs.data
+        if sample.y is not None and (unknown := int(np.isnan(sample.y).sum())):
+            self.notes.append(f"{plural(unknown, 'row')} without an outcome: left out of outcome checks only.")
+        if sample.weight is not None:
+            self.notes.append(
+                f"Estimates are weighted by '{self.settings.data.weight}'; intervals treat it as a sampling weight."
+            )
+        if sample.everyone.cluster is not None:
+            borrowers = count(len(pd.unique(sample.everyone.cluster)))
+            self.notes.append(
+                f"The rows belong to {borrowers} borrowers; tests of ranking and calibration allow for that."
+            )
+        for feature in inputs.schema.features:
+            if feature.respelt:
+                self.notes.append(
+                    f"In '{feature.name}', "
+                    + listing(f"'{a}' is read as '{b}'" for a, b in feature.respelt.items())
+                    + "."
+                )
+        for j, feature in enumerate(inputs.schema.features):
+            known = feature.known_levels
+            if (
+                known is not None
+                and len(feature.levels) > known
+                and (rows := sum(int((X[:, j] >= known).sum()) for X in sample.batches()))
+            ):
+                treated = (
+                    "scored as missing"
+                    if feature.expects.as_category
+                    else "left to the model's rule for unknown levels"
+                )
+                levels = listing((f"'{level(value)}'" for value in feature.levels[known:]), most=3)
+                inputs.cautions.append(
+                    f"{plural(rows, 'row')} with levels of '{feature.name}' that the model never saw ({levels}): {treated}."
+                )

@@ -1,0 +1,123 @@
+"""Which columns of the table are the model's inputs, and what each must hold."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from validator import limits
+from validator.config import FeatureSettings, Settings
+from validator.errors import InputError, did_you_mean
+from validator.formats import listing
+from validator.inputs.features import Schema, define_feature
+from validator.inputs.models.model import Expectation, Model
+from validator.inputs.names import Names
+from validator.inputs.outcomes import two_valued
+from validator.inputs.reading import feature_columns
+from validator.inputs.scoring import Scoring
+from validator.inputs.tables.table import Table
+from validator.inputs.tables.values import holds_numbers
+
+
+def role_columns(settings: Settings) -> list[str]:
+    """Columns that are given a role which no feature has."""
+    data = settings.data
+    names = [data.target, data.score, data.id, data.date, data.weight, data.split and data.split.column]
+    return [name for name in names if isinstance(name, str)]
+
+
+def stated_names(model: Model | None, settings: Settings) -> list[str]:
+    """Input names that the model or the config states; none where the table must tell."""
+    declared = settings.model.features
+    if model is None:
+        return declared or list(settings.features)
+    if declared and model.names and declared != model.names:
+        raise InputError("model.features differs from the names that the model stores. Remove it.")
+    if declared and model.width not in (None, len(declared)):
+        raise InputError(f"model.features lists {len(declared)} columns, but the model takes {model.width}.")
+    return model.names or declared
+
+
+def names_from_table(model: Model, table: Table, free: list[str], settings: Settings, notes: list[str]) -> list[str]:
+    if model.width is None:
+        return free
+    described = [column for name in settings.features if (column := table.names.find(name))]
+    if len(described) == model.width and described == [column for column in table.columns if column in described]:
+        notes.append(
+            f"The model stores no feature names; they are the config's features, in order: {listing(described, 6)}."
+        )
+        return described
+    if len(free) == model.width + 1 and not settings.data.target and len(outcome := two_valued(table, free)) == 1:
+        free = [name for name in free if name != outcome[0]]
+    if len(free) != model.width or len(described) == model.width:
+        raise InputError(
+            f"The model takes {model.width} inputs and stores no names, and {table.name} has {len(free)} columns that "
+            "could be them. List them in the model's order under model.features in the config."
+        )
+    notes.append(
+        f"The model stores no feature names; its inputs are taken to be the data's columns, in order: {listing(free, 6)}."
+    )
+    return free
+
+
+def build_schema(model: Model | None, names: list[str], table: Table, settings: Settings) -> Schema:
+    if len(names) > limits.FEATURES:
+        raise InputError(f"The model has {len(names):,} inputs; the limit is {limits.FEATURES:,}.")
+    used = {i: name for i, name in enumerate(names) if not model or i not in model.unused}
+    columns = dict(zip(used, feature_columns(table, list(used.values())), strict=True))
+    head = table.head(list(columns.values())) if columns else pd.DataFrame()
+    expects = dict(model.expects) if model else {}
+    known = Names(names, "the model's features")
+    described = {}
+    for name, entry in settings.features.items():
+        if known.find(name) is None:
+            raise InputError(
+                f"features.{name} in the config is not one of the model's features." + did_you_mean(name, names)
+            )
+        described[known.find(name)] = entry
+    if model and model.unplaced_levels:
+        text = [i for i, c in columns.items() if head[c].dtype == "category" or not holds_numbers(head[c], table)]
+        text = sorted({*text, *(i for i, name in used.items() if described.get(name, FeatureSettings()).categorical)})
+        if len(text) != len(model.unplaced_levels):
+            raise InputError(
+                f"The model was fitted on {len(model.unplaced_levels)} category columns and does not store which. "
+                "Mark each with 'categorical: true' under features in the config."
+            )
+        for i, levels in zip(text, model.unplaced_levels, strict=True):
+            expects[i] = Expectation(levels=levels, categorical=True, as_category=True)
+    features = {
+        name: define_feature(
+            name,
+            head[columns[i]],
+            table,
+            replace(expects.get(i, Expectation())),
+            described.get(name, FeatureSettings()),
+            settings.data.special_values,
+        )
+        for i, name in used.items()
+    }
+    opaque = model is not None and not model.expects
+    single = any(feature.dtype == np.float32 for feature in features.values())
+    return Schema({name: features.get(name) for name in names}, as_stored=opaque or single)
+
+
+def drop_ignored(model: Model, schema: Schema, table: Table, notes: list[str]) -> Schema:
+    """A function is offered every column. Those without which it gives the same scores are not its features."""
+    columns = list(schema.inputs)
+    rows = schema.encode(table.head(columns).head(20_000), columns, table)
+    full = Scoring(model, schema).checked_output(rows, table.name)
+    frame = schema.frame(rows)
+    for name in columns:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                same = np.array_equal(np.ravel(model.predict(frame.drop(columns=name))).astype(float), full)
+        except Exception:  # it needs the column
+            same = False
+        if same and frame.shape[1] > 1:
+            frame = frame.drop(columns=name)
+    notes.append(
+        f"The model stores no feature names; it reads {frame.shape[1]} of the data's columns: {listing(frame.columns, 6)}."
+    )
+    return Schema({name: schema.inputs[name] for name in frame.columns}, schema.as_stored)

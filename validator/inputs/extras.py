@@ -1,0 +1,29 @@
+"""Libraries beyond the core, imported when an input needs them."""
+
+from importlib import import_module
+from types import ModuleType
+
+from validator.errors import InputError
+
+EXTRAS = {
+    "lightgbm": "lightgbm",
+    "catboost": "catboost",
+    "statsmodels": "statsmodels",
+    "optbinning": "optbinning",
+    "skops": "skops",
+    "onnxruntime": "onnx",
+    "distributed": "dask",
+}
+
+
+def require(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        library = module.partition(".")[0]
+        if error.name != library or library not in EXTRAS:
+            raise
+        raise InputError(
+            f"This needs {library}, which is not installed. It comes with the '{EXTRAS[library]}' extra: "
+            f'run pip install ".[{EXTRAS[library]}]" in this tool\'s folder.'
+        ) from None

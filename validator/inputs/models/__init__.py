@@ -1,0 +1,1 @@
+"""Model files and objects, behind one interface."""

@@ -1,0 +1,158 @@
+"""statsmodels, pygam, optbinning, ONNX and plain functions."""
+
+import contextlib
+import io
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validator.errors import InputError
+from validator.inputs.models.model import Expectation, Model, multi_class, two_classes
+from validator.methods.arrays import Array
+from validator.methods.links import Scale
+
+
+def _all_numeric(width: int) -> dict[int, Expectation]:
+    return {i: Expectation(numeric=True) for i in range(width)}
+
+
+def function(method: Callable[[pd.DataFrame], Any], owner: Any) -> Model:
+    def predict(frame: pd.DataFrame) -> Array:
+        output = np.asarray(method(frame.copy()))  # it may change its argument
+        if output.ndim == 2 and output.shape[1] > 2:
+            raise multi_class("scoring function", output.shape[1])
+        return output[:, -1] if output.ndim == 2 else output
+
+    names = getattr(owner, "feature_names_in_", None)
+    model = Model("scoring function", None, predict, [] if names is None else list(map(str, names)))
+    model.width = len(model.names or []) or None
+    model.has_classes = hasattr(owner, "classes_")
+    if model.has_classes:
+        model.classes = two_classes(owner.classes_, model.kind)
+    return model
+
+
+def statsmodels_result(result: Any) -> Model:
+    if not hasattr(result, "params") or not hasattr(result, "model"):
+        raise InputError("This statsmodels model has not been fitted. Save what its fit() returns.")
+    source, name = result.model, type(result.model).__name__
+    if np.ndim(result.params) > 1:
+        raise multi_class(name, result.params.shape[1] + 1)
+    if any(getattr(source, part, None) is not None for part in ("offset", "exposure")):
+        raise InputError(f"This {name} was fitted with an offset, which it does not store. Use scoring.py:function.")
+    family = getattr(source, "family", None)
+    classifier = name in ("Logit", "Probit") or type(family).__name__ == "Binomial"
+    link = type(family.link).__name__.lower() if family else name.lower()
+    scale: Scale = "identity" if not classifier else "probit" if link == "probit" else "log-odds"
+    model = Model(
+        f"statsmodels {name}", "classification" if classifier else "regression", result.predict, [], scale=scale
+    )
+    if classifier and source.endog is not None and not np.isin(source.endog, (0, 1)).all():
+        model.task = None  # fitted to fractions
+    if hasattr(source, "formula"):
+        return model
+    terms = list(source.exog_names)
+    constant = next((i for i, term in enumerate(terms) if term in ("const", "Intercept", "intercept")), None)
+    names = [term for i, term in enumerate(terms) if i != constant]
+
+    def design(frame: pd.DataFrame) -> Array:
+        values = frame.to_numpy(float)
+        return values if constant is None else np.insert(values, constant, 1, axis=1)
+
+    def refit(frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None) -> Model:
+        exog = pd.DataFrame(design(frame), columns=terms)
+        if family:
+            return statsmodels_result(type(source)(y, exog, family=family, var_weights=weight).fit())
+        return statsmodels_result(type(source)(y, exog).fit(**({"disp": 0} if classifier else {})))
+
+    model.names = names if type(source.data).__name__ == "PandasData" else None
+    model.width, model.expects = len(names), _all_numeric(len(names))
+    model.predict = lambda frame: result.predict(design(frame))
+    model.transform, model.coefficients, model.refit = design, np.asarray(result.params), refit
+    return model
+
+
+def pygam_model(gam: Any) -> Model:
+    if not hasattr(gam, "coef_"):
+        raise InputError("This pygam model has not been fitted.")
+    width, classifier = gam.statistics_["m_features"], type(gam.distribution).__name__ == "BinomialDist"
+    expects = _all_numeric(width)
+    expects |= {
+        term.feature: Expectation(categorical=True) for term in gam.terms if type(term).__name__ == "FactorTerm"
+    }
+
+    def refit(frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None) -> Model:
+        from copy import deepcopy
+
+        with contextlib.redirect_stdout(io.StringIO()):  # pygam prints when it does not converge
+            return pygam_model(deepcopy(gam).fit(frame.to_numpy(float), y, weight))
+
+    return Model(
+        f"pygam {type(gam).__name__}",
+        "classification" if classifier else "regression",
+        lambda frame: gam.predict_mu(frame.to_numpy(float)),
+        None,
+        width,
+        scale="log-odds" if classifier else "identity",
+        expects=expects,
+        transform=lambda frame: gam.terms.build_columns(frame.to_numpy(float)),
+        coefficients=gam.coef_,
+        refit=refit,
+    )
+
+
+def optbinning_scorecard(card: Any) -> Model:
+    process = card.binning_process_
+    names, classifier = list(process.variable_names), hasattr(card.estimator_, "predict_proba")
+    used = set(process.get_support(names=True))
+    numeric = [process.get_binned_variable(name).dtype == "numerical" for name in names]
+    return Model(
+        "optbinning scorecard",
+        "classification" if classifier else "regression",
+        (lambda frame: card.predict_proba(frame)[:, 1]) if classifier else card.predict,
+        names,
+        len(names),
+        scale="log-odds" if classifier else "identity",
+        expects={i: Expectation(numeric=number, categorical=not number) for i, number in enumerate(numeric)},
+        unused={i for i, name in enumerate(names) if name not in used},
+        transform=lambda frame: card._transform(frame, None, card._metric_special, card._metric_missing),
+        coefficients=np.ravel(card.estimator_.coef_) if hasattr(card.estimator_, "coef_") else None,
+    )
+
+
+def onnx_session(session: Any) -> Model:
+    inputs, outputs = session.get_inputs(), session.get_outputs()
+    types = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(int64)": np.int64}
+    one_matrix = len(inputs) == 1
+    width = inputs[0].shape[-1] if one_matrix else len(inputs)
+    if not isinstance(width, int):
+        raise InputError("This ONNX model does not say how many inputs it takes. Use scoring.py:function.")
+
+    def tensor(cells: pd.DataFrame, kind: str) -> Array:
+        if kind == "tensor(int64)" and (cells.to_numpy(float) % 1 != 0).any():
+            raise InputError(f"The ONNX model takes whole numbers in '{cells.columns[0]}', and the data hold others.")
+        return cells.to_numpy(types[kind]) if kind in types else cells.fillna("").astype(str).to_numpy(object)
+
+    def predict(frame: pd.DataFrame) -> Array:
+        parts = [frame] if one_matrix else [frame.iloc[:, [i]] for i in range(width)]
+        feed = {spec.name: tensor(part, spec.type) for spec, part in zip(inputs, parts, strict=True)}
+        output = session.run([outputs[-1].name], feed)[0]
+        if isinstance(output, list):  # one dictionary a row, by class
+            model.classes = two_classes(np.array(list(output[0])), "ONNX model")
+            return np.array([row[model.classes[1]] for row in output])
+        if output.ndim == 2 and output.shape[1] > 2:
+            raise multi_class("ONNX model", output.shape[1])
+        return output.reshape(len(frame), -1)[:, -1]
+
+    expects = {i: Expectation(numeric=s.type in types, categorical=s.type not in types) for i, s in enumerate(inputs)}
+    model = Model(
+        "ONNX model",
+        "classification" if len(outputs) > 1 else None,
+        predict,
+        None if one_matrix else [spec.name for spec in inputs],
+        width,
+        expects=_all_numeric(width) if one_matrix else expects,
+    )
+    return model

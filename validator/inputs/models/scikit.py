@@ -1,0 +1,163 @@
+"""Estimators with scikit-learn's interface, XGBoost's and LightGBM's wrappers among them."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from validator.errors import InputError
+from validator.inputs.models import boosters
+from validator.inputs.models.model import Model, library_of, two_classes
+from validator.inputs.models.preprocessing import Reading, inner, steps_of
+from validator.methods.arrays import Array
+
+
+def estimator(thing: Any) -> Model:
+    from sklearn.base import is_classifier
+
+    steps = steps_of(thing)
+    final = steps[-1]
+    kind = _describe(final) + (" in a pipeline" if len(steps) > 1 else "")
+    if not _fitted(final):
+        raise InputError(f"This {kind} has not been fitted.")
+    classifier = is_classifier(thing) or "Classifier" in type(final).__name__
+    if classifier and not hasattr(thing, "predict_proba"):
+        raise InputError(f"This {kind} gives no probabilities. Calibrate it, or give its scores with --score.")
+    names, width = _inputs(thing, steps[0])
+
+    def given(frame: pd.DataFrame) -> Any:
+        by_position = names is None and not any(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
+        return frame.to_numpy() if by_position else frame
+
+    def transform(frame: pd.DataFrame) -> Any:
+        data = given(frame)
+        for step in steps[:-1]:
+            data = step.transform(data)
+        return data
+
+    predict = predictor(thing, classifier, final)
+    reading = Reading(width)
+    reading.read(thing)
+    model = Model(
+        kind=kind,
+        task="classification" if classifier else "regression",
+        predict=lambda frame: predict(given(frame)),
+        names=names,
+        width=width,
+        classes=two_classes(thing.classes_, kind) if classifier else (0, 1),
+        scale="identity" if not classifier else "probability" if _averages_probabilities(final) else "log-odds",
+        expects=reading.expects,
+        unused=reading.unused,
+        unplaced_levels=reading.unplaced_levels,
+        transform=transform,
+        final=final,
+        coefficients=np.ravel(final.coef_) if "coef_" in vars(final) else None,
+        constraints=_constraints(final),
+        weighting=_weighting(final),
+    )
+    model.refit = lambda frame, y, weight, monotone: estimator(_refit(thing, given(frame), y, weight, monotone))
+    return model
+
+
+def predictor(thing: Any, classifier: bool, final: Any) -> Callable[[Any], Array]:
+    if not classifier:
+        return thing.predict
+    if getattr(final, "objective", None) == "binary:logitraw":  # predict_proba returns margins
+        return lambda data: expit(thing.predict_proba(data)[:, 1].astype(float))
+    return lambda data: thing.predict_proba(data)[:, 1]
+
+
+def _describe(final: Any) -> str:
+    libraries = {"xgboost": "XGBoost", "lightgbm": "LightGBM", "catboost": "CatBoost", "sklearn": "scikit-learn"}
+    library = libraries.get(type(final).__module__.partition(".")[0], "custom")
+    return f"{library} {type(final).__name__}"
+
+
+def _fitted(final: Any) -> bool:
+    if "catboost" in library_of(final):
+        return bool(final.is_fitted())
+    if hasattr(final, "__sklearn_is_fitted__"):
+        return bool(final.__sklearn_is_fitted__())
+    return any(name.endswith("_") for name in vars(final)) or not type(final).__module__.startswith("sklearn")
+
+
+def _inputs(thing: Any, first: Any) -> tuple[list[str] | None, int | None]:
+    while inner(first) and not hasattr(first, "feature_names_in_"):
+        first = steps_of(inner(first)[0])[0]
+    if "lightgbm" in library_of(first):
+        return boosters.lightgbm_names(first.booster_), first.booster_.num_feature()
+    names = getattr(first, "feature_names_in_", getattr(thing, "feature_names_in_", None))
+    if names is not None:
+        return [str(name) for name in names], len(names)
+    width = getattr(first, "n_features_in_", None)
+    if width is None:  # a step of the user's own, which takes a table and picks from it
+        return [], None
+    return None, int(width)
+
+
+def _averages_probabilities(final: Any) -> bool:
+    parts = (
+        getattr(final, "estimators_", None)
+        if "Forest" in type(final).__name__ or "Trees" in type(final).__name__
+        else [final]
+    )
+    return hasattr((parts or [None])[0], "tree_")
+
+
+def _constraints(final: Any) -> dict[int, int]:
+    libraries = library_of(final)
+    if "xgboost" in libraries:
+        return boosters.signs(final.get_params().get("monotone_constraints"), final.get_booster().feature_names)
+    if "lightgbm" in libraries:
+        return boosters.lightgbm_constraints(final.booster_)
+    return boosters.signs(getattr(final, "monotonic_cst", None), getattr(final, "feature_names_in_", None))
+
+
+def _weighting(final: Any) -> str | None:
+    settings = final.get_params(deep=False)
+    for name in ("scale_pos_weight", "class_weight", "is_unbalance", "class_weights", "auto_class_weights"):
+        if settings.get(name) not in (None, False, 1) or settings.get(name) is True:
+            return f"{name}={settings[name]:.3g}" if isinstance(settings[name], float) else f"{name}={settings[name]}"
+    return None
+
+
+def monotone_parameter(final: Any) -> str | None:
+    """The parameter through which a booster takes monotone constraints."""
+    if library_of(final) & {"xgboost", "lightgbm"}:
+        return "monotone_constraints"
+    return "monotonic_cst" if type(final).__name__.startswith("HistGradientBoosting") else None
+
+
+def _refit(thing: Any, data: Any, y: Array, weight: Array | None, monotone: list[int] | None) -> Any:
+    """The same estimator, with the settings that its search or early stopping ended on, fitted to other rows."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
+    steps = steps_of(thing)
+    fitted, fresh = steps[-1], [clone(step) for step in steps]
+    if "Frozen" in type(getattr(fitted, "estimator", fitted)).__name__ or getattr(fitted, "cv", None) == "prefit":
+        raise ValueError("its inner model is frozen")
+    for step in fresh:
+        # Unseeded parts are seeded, and nothing may write a cache or a log to disk.
+        settings = step.get_params()
+        changes: dict[str, Any] = {k: 0 for k, v in settings.items() if k.endswith("random_state") and v is None}
+        changes |= {k: None for k in settings if k.rpartition("__")[2] in ("memory", "callbacks")}
+        changes |= {k: 0 for k, v in settings.items() if k.endswith("verbose") and v}
+        step.set_params(**changes)
+    final, options = fresh[-1], boosters.settle_for_refit(fresh[-1], fitted)
+    if monotone is not None:
+        final.set_params(
+            **{str(monotone_parameter(final)): tuple(monotone) if "xgboost" in library_of(final) else monotone}
+        )
+    if weight is not None and has_fit_parameter(final, "sample_weight"):
+        options["sample_weight"] = weight / weight.mean()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if len(fresh) == 1:
+            return final.fit(data, y, **options)
+        pipeline = Pipeline([(f"step{i}", step) for i, step in enumerate(fresh)])
+        return pipeline.fit(data, y, **{f"step{len(fresh) - 1}__{name}": value for name, value in options.items()})

@@ -1,0 +1,191 @@
+"""Reads one table into a sample: features and scores in batches, then the columns that have a role."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from validator import formats
+from validator.config import DataSettings
+from validator.errors import InputError, did_you_mean
+from validator.inputs.features import Schema
+from validator.inputs.samples import Sample
+from validator.inputs.scoring import Scoring
+from validator.inputs.tables import dates
+from validator.inputs.tables.table import Table
+from validator.inputs.tables.values import cell_error, comparable, holds_numbers, to_labels, to_numbers
+from validator.methods.arrays import Array, equal_bands
+
+KEPT_ROWS = 100_000
+MOST_GROUPS = 12  # a numeric column with more values is cut into bands
+
+
+def feature_columns(table: Table, names: list[str]) -> list[str]:
+    found = [table.names.find(name) for name in names]
+    missing = [name for name, column in zip(names, found, strict=True) if column is None]
+    if missing:
+        hint = did_you_mean(missing[0], set(table.columns) - set(found)).replace("valid name", "column")
+        quoted = formats.listing((f"'{name}'" for name in missing), most=8)
+        raise InputError(f"{table.name} lacks {formats.plural(len(missing), 'feature')} of the model: {quoted}.{hint}")
+    for name, column in zip(names, found, strict=True):
+        if column != name and found.count(column) > 1:
+            raise InputError(f"{table.name} lacks the model's feature '{name}'.")
+    return [str(column) for column in found]
+
+
+def read_sample(
+    table: Table, schema: Schema, scoring: Scoring | None, settings: DataSettings, cases: list[str], seed: int
+) -> Sample:
+    columns = feature_columns(table, [feature.name for feature in schema.features])
+
+    def column(name: str, setting: str) -> pd.Series:
+        return table.column(table.names.require(name, setting))
+
+    def batches() -> Iterator[Array]:
+        for batch in table.batches(columns) if columns else []:
+            yield schema.encode(batch, columns, table)
+
+    given = _scores(column(settings.score, "--score"), table) if settings.score else None
+    ids = _hashed_ids(column(settings.id, "data.id")) if settings.id else None
+    named = (
+        np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object)))) if ids is not None and cases else []
+    )
+    size = len(given) if given is not None else sum(len(batch) for batch in table.batches(columns[:1]))
+    kept = np.arange(size)
+    most = max(20_000, min(KEPT_ROWS, 10_000_000 // max(1, len(columns))))
+    if size > most:
+        kept = np.union1d(np.random.default_rng(seed).choice(size, most, replace=False), np.array(named, int))
+    X, score, fingerprints, start = np.empty((len(kept), len(columns))), np.empty(size), np.zeros(size, np.uint64), 0
+    for rows in batches():
+        part = slice(start, start + len(rows))
+        low, high = np.searchsorted(kept, [part.start, part.stop])
+        X[low:high], fingerprints[part], start = rows[kept[low:high] - start], _fingerprints(rows), part.stop
+        if scoring:
+            score[part] = scoring.checked_output(rows, table.name)
+    sample = Sample(
+        table.name, score, kept, X, (lambda: iter([X])) if len(kept) == size else batches, fingerprints, ids=ids
+    )
+    if given is not None:
+        sample.score, sample.given_score = (score, given) if scoring else (given, None)
+    if settings.id:
+        sample.shown_ids = lambda: column(str(settings.id), "data.id")
+    if settings.weight:
+        sample.weight = _weights(column(settings.weight, "data.weight"), table)
+    if settings.date:
+        sample.dates = dates.to_dates(column(settings.date, "data.date"), table, settings.date_format)
+        sample.period = dates.span(sample.dates)
+    for setting, names in (("data.segments", settings.segments), ("data.protected", settings.protected)):
+        sample.groups |= {name: _groups(column(name, setting), table) for name in names}
+    return sample
+
+
+def _scores(cells: pd.Series, table: Table) -> Array:
+    score = to_numbers(cells, table)
+    if np.isnan(score).any():
+        raise cell_error(table, cells, np.isnan(score), "but every row needs a score.")
+    return score
+
+
+def _weights(cells: pd.Series, table: Table) -> Array:
+    weight = to_numbers(cells, table)
+    if not (weight > 0).all():
+        raise cell_error(
+            table, cells, ~(weight > 0), "but weights must be above zero. Remove rows that should not count."
+        )
+    return weight
+
+
+def _fingerprints(rows: Array) -> Array:
+    """Equal for equal features, to single precision, so that a trip through a text file changes nothing."""
+    total = np.zeros(len(rows), np.uint64)
+    multipliers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * np.uint64(
+        2
+    ) + np.uint64(1)
+    with np.errstate(over="ignore"):
+        for column, multiplier in zip(rows.T, multipliers, strict=True):
+            single = column.astype(np.float32) + np.float32(0)
+            single[np.isnan(single)] = np.inf
+            total += single.view(np.uint32) * multiplier
+    return total
+
+
+def id_keys(cells: pd.Series) -> Array:
+    """The same text for an id whether a file stores it as text, an integer or a float."""
+    return cells.astype(str).str.strip().str.replace(r"\.0$", "", regex=True).to_numpy(object, na_value="")
+
+
+def _hashed_ids(cells: pd.Series) -> Array:
+    if pd.api.types.is_integer_dtype(cells.dtype) and not cells.isna().any():
+        return cells.to_numpy(np.int64)
+    codes, distinct = pd.factorize(cells)
+    keys = pd.Series(id_keys(pd.Series(distinct)), dtype=object)
+    hashed = pd.util.hash_array(keys.to_numpy(), categorize=False).view(np.int64)
+    whole = keys.str.fullmatch(r"-?(0|[1-9][0-9]{0,17})").to_numpy(bool)
+    hashed[whole] = keys[whole].astype(np.int64)
+    ids = np.append(hashed, 0)[codes]
+    blank = np.append(keys == "", True)[codes]  # each is a borrower of its own
+    ids[blank] = np.random.default_rng(len(cells)).integers(-(2**63), -(2**62), blank.sum())
+    return ids
+
+
+def _groups(cells: pd.Series, table: Table) -> pd.Categorical:
+    if cells.nunique() > MOST_GROUPS and holds_numbers(cells.head(10_000), table):
+        values = to_numbers(cells, table)
+        bounds = equal_bands(values[~np.isnan(values)], 5)
+        names = [f"up to {formats.level(float(f'{bound:.6g}'))}" for bound in bounds]
+        names.append(names[-1].replace("up to", "over"))
+        names[1:-1] = [
+            f"{low.replace('up to', 'over')}, {high}" for low, high in zip(names[:-2], names[1:-1], strict=True)
+        ]
+        codes = np.where(np.isnan(values), -1, np.searchsorted(bounds, values))
+    else:
+        codes, keys, spellings = to_labels(cells)
+        names = [
+            formats.level(key)
+            if isinstance(key, float) and str(spelt).lower() not in ("true", "false")
+            else str(spelt).strip()
+            for key, spelt in zip(keys, spellings, strict=True)
+        ]
+    if (codes < 0).any():
+        codes, names = np.where(codes < 0, len(names), codes), [*names, "(missing)"]
+    return pd.Categorical.from_codes(codes, names)
+
+
+def split_table(table: Table, settings: DataSettings) -> tuple[Table, Table]:
+    """The validation and the development rows of a table that holds both."""
+    split = settings.split
+    assert split is not None
+    if split.column:
+        codes, keys, spellings = to_labels(table.column(table.names.require(split.column, "data.split.column")))
+        for value in (*split.reference, *split.validation):
+            if comparable(value) not in keys:
+                raise InputError(
+                    f"data.split: '{split.column}' never holds '{value}'." + did_you_mean(value, map(str, spellings))
+                )
+        reference, validation = (
+            np.isin(codes, [keys.index(comparable(value)) for value in values])
+            for values in (split.reference, split.validation)
+        )
+        validation = validation & ~reference if split.validation else ~reference & (codes >= 0)
+    else:
+        if not settings.date:
+            raise InputError("data.split.date needs the date column: set data.date.")
+        when = dates.to_dates(
+            table.column(table.names.require(settings.date, "data.date")), table, settings.date_format
+        )
+        try:
+            first = (
+                float(str(split.date)) if when.dtype.kind == "f" else pd.to_datetime(str(split.date), format="ISO8601")
+            )
+        except ValueError:
+            raise InputError(
+                f"data.split.date: '{split.date}' is not a period number or a YYYY-MM-DD date, as data.date is."
+            ) from None
+        reference, validation = (when < first).to_numpy(), (when >= first).to_numpy()
+    if left_out := int((~reference & ~validation).sum()):
+        table.notes.append(
+            f"{formats.plural(left_out, 'row')} belong to neither sample of data.split and are left out."
+        )
+    return table.subset(validation, f"{table.name} (validation rows)"), table.subset(
+        reference, f"{table.name} (development rows)"
+    )

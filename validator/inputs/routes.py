@@ -1,0 +1,162 @@
+"""Chooses the fastest scorer that reproduces the model's own predictions on real and on altered rows."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from validator.errors import brief
+from validator.inputs.models.scikit import predictor
+from validator.inputs.models.trees import Unsupported, dense, read_trees
+from validator.inputs.scoring import Scoring
+from validator.methods.arrays import Array, quantiles
+from validator.methods.links import Link
+from validator.methods.scorers import AdditiveScorer, Encoding, Scorer
+from validator.methods.trees.scorer import TreeScorer
+
+MOST_ENCODED_COLUMNS = 3_000
+FLOOR = 1e-4  # for an opaque model whose output reaches 0 or 1
+
+
+@dataclass
+class Route:
+    scorer: Scorer
+    description: str
+    columns: Encoding | None = None  # of the last step's input, where preprocessing acts column by column
+
+
+def generic_scorer(scoring: Scoring, output: Array) -> Scorer:
+    width = len(scoring.schema.features)
+    link = Link(scoring.model.scale, FLOOR if output.min() <= 0 or output.max() >= 1 else 1e-12)
+    return Scorer(lambda rows: link.margin(scoring.output(rows)), Encoding.identity(width), link, width)
+
+
+def choose_route(scoring: Scoring, rows: Array, output: Array, population: Array) -> Route:
+    """`output` is the model's own on `rows`; `population` holds every value that checks may put in."""
+    generic = generic_scorer(scoring, output)
+    refusal = ""
+    for build in (_tree_scorer, _additive_scorer, _encoded_scorer):
+        try:
+            scorer = build(scoring, generic.link, rows, output, population)
+            if scorer is None:
+                continue
+            gap = _confirm(scorer, scoring, rows, output)
+        except Exception as error:  # libraries change their insides; the generic route does not depend on them
+            refusal = refusal or (
+                str(error) if isinstance(error, Unsupported) else f"reading it failed ({brief(error)})"
+            )
+            continue
+        agreement = f", which matched the model's own predictions to {max(gap, 1e-12):.0e} on real and altered rows"
+        return Route(scorer, scorer.route + agreement + _because(refusal), scorer.encoding)
+    plain = scoring.model.transform is None or scoring.model.final is None
+    return Route(generic, generic.route + _because(refusal), generic.encoding if plain else None)
+
+
+def _because(refusal: str) -> str:
+    return f"; no exact route is used because {refusal}" if refusal else ""
+
+
+def _confirm(scorer: Scorer, scoring: Scoring, rows: Array, output: Array) -> float:
+    rng = np.random.default_rng(0)
+    mixed = rng.permuted(rows[rng.integers(len(rows), size=500)], axis=0)
+    few = rows[rng.integers(len(rows), size=max(2, min(20, 1000 // rows.shape[1])))]
+    grids = dict(enumerate(mixed[:3].T))
+    one_changed = np.tile(few[None, :, None, :], (len(grids), 1, 3, 1))
+    for j, grid in grids.items():
+        one_changed[j, :, :, j] = grid
+    swept = np.concatenate([curve.ravel() for curve in scorer.curves(few, grids).values()])
+    ours = scorer.link.output(np.concatenate([scorer.margin(np.vstack([rows, mixed])), swept]))
+    own = np.append(output, scoring.output(np.vstack([mixed, one_changed.reshape(-1, rows.shape[1])])))
+    if scorer.link.scale == "identity":
+        allowed = 1e-4 * output.std() + 1e-5 * np.abs(own)
+    else:  # boosters add their leaves in single precision
+        allowed = 1e-4 * np.minimum(own, 1 - own) + 3e-7 + (0 if scorer.exact_shapley else scorer.link.floor)
+    gap = np.abs(ours - own)
+    if not (gap <= allowed).all():
+        raise Unsupported(f"it differed from the model's own predictions by {np.nanmax(gap):.2g}")
+    return float(gap.max())
+
+
+def _encoding(scoring: Scoring, prepare: Callable[[Any], Array], population: Array) -> Encoding:
+    transform = scoring.model.transform or (lambda frame: frame)
+
+    def apply(rows: Array) -> Array:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return prepare(transform(scoring.schema.frame(rows)))
+
+    base = population[:1]
+    start = apply(base)
+    if start.shape[1] > MOST_ENCODED_COLUMNS:
+        raise Unsupported(f"its preprocessing makes more than {MOST_ENCODED_COLUMNS:,} columns")
+    probes = []
+    for feature, column in zip(scoring.schema.features, population.T, strict=True):
+        values = np.unique(column)
+        if not feature.categorical and len(values) > 64:
+            present = column[~np.isnan(column)]
+            values = np.concatenate([quantiles(present, np.linspace(0, 1, 48)), values[:4], values[-2:]])
+        probes.append(values[: 2 * MOST_ENCODED_COLUMNS])
+    altered = np.repeat(base, sum(map(len, probes)), axis=0)
+    feature_of = np.repeat(np.arange(len(probes)), list(map(len, probes)))
+    altered[np.arange(len(altered)), feature_of] = np.concatenate(probes)
+    moved = np.zeros((len(probes), start.shape[1]), bool)
+    np.logical_or.at(moved, feature_of, _differs(apply(altered), start))
+    unexplained = _differs(apply(population[:: 1 + len(population) // 5000]), start).any(axis=0) & ~moved.any(axis=0)
+    if (moved.sum(axis=0) > 1).any() or unexplained.any():
+        raise Unsupported("its preprocessing combines features")
+    return Encoding(apply, moved.argmax(axis=0))
+
+
+def _differs(encoded: Array, start: Array) -> Array:
+    return (encoded != start) & ~(np.isnan(encoded) & np.isnan(start))
+
+
+def _intercept(link: Link, sums: Array, output: Array) -> float:
+    """What the leaves or terms leave of the model's margin, read where its output is most precise."""
+    row = np.argmin(np.abs(output - (0 if link.scale == "identity" else 0.5)))
+    return float(link.margin(output[row]) - sums[row])
+
+
+def _tree_scorer(scoring: Scoring, link: Link, rows: Array, output: Array, population: Array) -> Scorer | None:
+    read = read_trees(scoring.model.final)
+    if read is None:
+        return None
+    trees = [replace(tree, value=-tree.value) for tree in read.trees] if scoring.flipped else read.trees
+    encoding = _encoding(scoring, read.prepare, population)
+    scorer = TreeScorer(trees, 0.0, encoding, Link(link.scale), rows.shape[1], read.zero_is_missing)
+    scorer.base = _intercept(scorer.link, scorer.margin(rows), output)
+    return scorer
+
+
+def _additive_scorer(scoring: Scoring, link: Link, rows: Array, output: Array, population: Array) -> Scorer | None:
+    if scoring.model.coefficients is None:
+        return None
+    encoding = _encoding(scoring, dense, population)
+    slopes = scoring.model.coefficients * (-1 if scoring.flipped else 1)
+    by_feature = sparse.csr_array((slopes, (encoding.owner, np.arange(len(slopes)))), (rows.shape[1], len(slopes)))
+
+    def terms(encoded: Array) -> Array:
+        return (by_feature @ encoded.T).T
+
+    link = Link(link.scale)
+    intercept = _intercept(link, terms(encoding.apply(rows)).sum(axis=1), output)
+    return AdditiveScorer(terms, intercept, encoding, link, rows.shape[1])
+
+
+def _encoded_scorer(scoring: Scoring, link: Link, rows: Array, output: Array, population: Array) -> Scorer | None:
+    """Batched calls to the last step alone, with the preprocessing done once."""
+    model = scoring.model
+    if "pipeline" not in model.kind:
+        return None
+    predict = predictor(model.final, model.task == "classification", model.final)
+
+    def head(encoded: Array) -> Array:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            value = np.asarray(predict(encoded), float).ravel()
+        return link.margin(1 - value if scoring.flipped else value)
+
+    return Scorer(head, _encoding(scoring, dense, population), link, rows.shape[1])
