@@ -1,0 +1,49 @@
+"""The checklist, in the order of the report. Checks measure; they never judge or draw."""
+
+from importlib import import_module
+
+from validator.checks.declare import Check, Measurement, Parameters, between, check, estimated, info, key, metric, table
+
+__all__ = [
+    "BUILT_IN",
+    "Check",
+    "Measurement",
+    "Parameters",
+    "between",
+    "check",
+    "estimated",
+    "info",
+    "key",
+    "metric",
+    "table",
+]
+
+_NAMES = (
+    "data_quality",
+    "leakage",
+    "parity",
+    "discrimination",
+    "regression_fit",
+    "overfit",
+    "segments",
+    "calibration",
+    "rating_scale",
+    "drift",
+    "gam_benchmark",
+    "scorecard_benchmark",
+    "monotonicity",
+    "pdp_ale",
+    "interactions",
+    "missing_values",
+    "importance",
+    "shap",
+    "shap_stability",
+    "local_shap",
+    "lime",
+    "explainer_accuracy",
+    "what_if",
+    "reason_codes",
+    "fairness",
+    "robustness",
+)
+BUILT_IN: dict[str, Check] = {name: getattr(import_module(f"{__name__}.{name}"), name) for name in _NAMES}

@@ -1,0 +1,172 @@
+import numpy as np
+import pandas as pd
+
+from validator.checks.declare import DEFAULTS, FEATURE, ROWS, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.plots import bars, labels
+from validator.context import Context
+from validator.context.structure import correlation, suspected_codes
+from validator.formats import listing, percent, plural, real
+from validator.inputs.samples import Sample
+from validator.methods import columns
+from validator.methods.arrays import mean, quantiles
+from validator.results import Row
+
+
+@check(
+    "Data quality",
+    "data",
+    samples=table(
+        "The samples",
+        key("sample", "Sample"),
+        ROWS,
+        DEFAULTS,
+        info("default_rate", "Default rate", "percent"),
+        info("mean_score", "Mean score", "score", printed=False),
+        info("without_outcome", "No outcome", "count"),
+        info("period", "Period"),
+        metric("duplicate_share", "Duplicate rows", "percent"),
+    ),
+    features=table(
+        "Features, most remarkable first",
+        FEATURE,
+        info("kind", "Kind", printed=False),
+        info("distinct", "Distinct values", "count"),
+        metric("missing_share", "Missing", "percent"),
+        metric("missing_rise", "Rise in missing", "points"),
+        metric("constant", "Constant", "flag", printed=False),
+        metric("outside_share", "Outside development range", "percent"),
+        metric("unseen_share", "Unseen levels", "percent"),
+        metric("vif", "VIF", "real"),
+        info("suspected_codes", "Possible codes"),
+        printed_rows=6,
+    ),
+    pairs=table(
+        "Most correlated pairs",
+        FEATURE,
+        key("other", "With"),
+        metric("correlation", "Rank correlation", "ratio"),
+        printed_rows=0,
+    ),
+)
+def data_quality(ctx: Context, params: Parameters) -> Measurement:
+    """What the samples hold, and what in them could mislead.
+
+    Missing values include declared special codes. A duplicate row repeats another in every feature. Values outside the
+    development range, and levels that the model never saw, are places where it extrapolates. The variance inflation
+    factor (VIF) is computed on numeric features clipped at their 1st and 99th percentiles, with the median for missing
+    values; it matters most to linear models, but makes any model's attributions harder to read. Counts are unweighted.
+    """
+    reference = ctx.inputs.reference
+    samples = [
+        _sample(ctx, name, sample) for name, sample in (("Development", reference), ("Validation", ctx.data)) if sample
+    ]
+    lines = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
+    lines.sort(
+        key=lambda row: (
+            -(
+                row["constant"]
+                + bool(row["suspected_codes"])
+                + row["missing_share"]
+                + 5 * (row["outside_share"] or 0)
+                + 5 * (row["unseen_share"] or 0)
+                + min(row["vif"] or 0, 100) / 200
+            )
+        )
+    )
+    own = samples[-1]
+    summary = f"The validation data hold {plural(own['rows'], 'row')}" + (
+        f" and {plural(own['defaults'], 'default')}." if own["defaults"] is not None else "."
+    )
+    found = Measurement(summary, {"samples": samples, "features": lines})
+    if not lines:
+        found.notes.append("List the score's inputs under model.features to have them examined.")
+        return found
+    gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
+    found.summary += (
+        f" Values are missing in {len(gaps)} of {plural(len(lines), 'feature')}, most in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
+        if gaps
+        else " No values are missing."
+    )
+    if constant := [row for row in lines if row["constant"]]:
+        found.summary += f" Constant: {listing(labels(ctx, constant))}."
+    matrix = np.triu(correlation(ctx), 1)
+    strongest = zip(
+        *np.unravel_index(np.argsort(-np.abs(matrix), axis=None, kind="stable")[:20], matrix.shape), strict=True
+    )
+    found.tables["pairs"] = [
+        {**ctx.subject(j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
+        for j, k in strongest
+        if abs(matrix[j, k]) >= 0.5
+    ]
+    if gaps:
+        found.charts.append(
+            bars(
+                "Missing values",
+                labels(ctx, gaps),
+                gaps,
+                {"missing_share": ""},
+                "Share of rows",
+                "percent",
+                printed=False,
+            )
+        )
+    found.notes.append(f"Features are examined on {ctx.coverage(ctx.data.rows)}.")
+    return found
+
+
+def _sample(ctx: Context, name: str, sample: Sample) -> Row:
+    facts, rows = sample.facts(ctx.classification), sample.outcomes
+    return {
+        "sample": name,
+        **facts.model_dump(),
+        "default_rate": mean(rows.y, rows.weight) if ctx.classification else None,
+        "mean_score": mean(sample.score, sample.everyone.weight),
+        "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean() if ctx.features else None,
+    }
+
+
+def _feature(ctx: Context, j: int, vif: float | None) -> Row:
+    feature, values, column = ctx.features[j], ctx.ordinary[j], ctx.data.X[:, j]
+    missing, known = 1 - len(values) / len(column), feature.known_levels
+    line = {
+        **ctx.subject(j),
+        "kind": "category" if feature.categorical else "number",
+        "distinct": len(np.unique(values)),
+        "missing_share": missing,
+        "constant": len(np.unique(column)) == 1,
+        "outside_share": None,
+        "unseen_share": None if known is None else (column >= known).mean(),
+        "vif": vif,
+        "suspected_codes": listing(map(real, suspected_codes(ctx).get(j, []))) or None,
+    }
+    if ctx.inputs.reference is not None:
+        before = ctx.reference.X[:, j]
+        ordinary = before[feature.kind.ordinary(before)]
+        line["missing_rise"] = missing - (1 - len(ordinary) / len(before))
+        if len(ordinary):
+            outside = (
+                ~np.isin(values, ordinary)
+                if feature.categorical
+                else (values < ordinary.min()) | (values > ordinary.max())
+            )
+            line["outside_share"] = outside.sum() / len(column)
+    return line
+
+
+def _vif(ctx: Context) -> list[float | None]:
+    numeric = [
+        j
+        for j, values in enumerate(ctx.ordinary)
+        if not ctx.kinds[j].categorical and len(values) and values[0] < values[-1]
+    ]
+    if not numeric or len(ctx.data.X) <= 2 * len(numeric):
+        return [None] * len(ctx.features)
+    filled = []
+    for j in numeric:
+        low, median, high = quantiles(ctx.ordinary[j], [0.01, 0.5, 0.99])
+        column = ctx.data.X[:, j]
+        filled.append(np.where(ctx.kinds[j].ordinary(column), column.clip(low, high) if low < high else column, median))
+    # The small ridge gives exact copies a large finite VIF.
+    inverse = np.linalg.inv(columns.correlation(np.column_stack(filled)) + 1e-9 * np.eye(len(numeric)))
+    by_feature = dict(zip(numeric, np.diag(inverse).clip(1, 1e6).tolist(), strict=True))
+    return [by_feature.get(j) for j in range(len(ctx.features))]

@@ -1,0 +1,149 @@
+import numpy as np
+
+from validator.checks.declare import (
+    DEFAULTS,
+    FEATURE,
+    ROWS,
+    Measurement,
+    Parameters,
+    check,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.context import Context
+from validator.context.challengers import MOST_FEATURES, Gams, gams
+from validator.context.structure import curves, feature_panel, interactions
+from validator.context.trials import clone_scores, contender, lead, quality, trial
+from validator.formats import index, listing
+from validator.methods.arrays import share
+from validator.results import Chart, Row, Series
+
+RUNGS = {"loess": "1. GLM on LOESS transforms", "splines": "2. Spline GAM", "pairs": "3. Splines and pairs"}
+DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are marked
+
+
+@check(
+    "GAM benchmark",
+    "challengers",
+    total=table(
+        "The model against the best GAM",
+        ROWS,
+        DEFAULTS,
+        info("best", "Best rung"),
+        metric("auc_gain", "Model's lead in AUC", "index", interval=True),
+        metric("r2_gain", "Model's lead in R²", "index", interval=True),
+        info("p_value", "p", "p"),
+        info("additive", "Model is additive", "flag", printed=False),
+        metric("refit_stands_in", "Data look in-sample", "flag", printed=False),
+        info("sentence", "In words", printed=False),
+    ),
+    rungs=table(
+        "The ladder",
+        key("rung", "Model"),
+        info("train_ar", "Training AR", "index"),
+        metric("test_ar", "Test AR", "index", interval=True),
+        info("train_r2", "Training R²", "index"),
+        metric("test_r2", "Test R²", "index", interval=True),
+        metric("rung_gap", "Model's lead", "index", interval=True),
+        metric("gap_closed", "Gap closed", "percent"),
+    ),
+    shapes=table(
+        "Shapes in the GAM and in the model",
+        FEATURE,
+        metric("shape_agreement", "Correlation of the curves", "ratio"),
+        info("disagree", "Disagree", "flag"),
+        printed_rows=0,
+    ),
+)
+def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
+    """Whether a model that can be read as a set of curves does as well.
+
+    Three rungs are fitted: a probit GLM on LOESS-smoothed transforms with missing values imputed; a GAM on pygam's
+    penalised splines, in which missing values and special codes have terms of their own and tails are drawn in; and
+    that GAM with the pairs that H ranks first (H reads the model, never an outcome). For a regression each rung is
+    linear in the outcome, and R² replaces AR. Smoothing and the best rung (by AIC) are chosen on training rows alone.
+    Challengers are fitted on the development data, or else cross-fitted, as is a refit of the model; where the model
+    far outscores that refit, the data look in-sample and the refit stands in for it. Intervals are paired (DeLong).
+    The gap closed is the share of the model's lead over the first rung that a later rung makes up.
+    """
+    ground, ladder = trial(ctx), gams(ctx)
+    rows, (score, standing) = ground.rows, contender(ctx)
+    unit, name, per_lead = ("ar", "AR", 2) if ctx.classification else ("r2", "R²", 1)
+    own = quality(ctx, rows, score)
+    lines: list[Row] = []
+    for rung, fits in ladder.rungs.items():
+        theirs = ground.scores([fit.output for fit in fits])
+        gap, train = lead(ctx, rows, score, theirs).scaled(per_lead), ground.splits[0][0]
+        first_gap = lines[0]["rung_gap"] if lines else gap.value
+        lines.append(
+            {
+                "rung": RUNGS[rung],
+                f"train_{unit}": quality(ctx, train, fits[0].output(train.X)).value,
+                **estimated(f"test_{unit}", quality(ctx, rows, theirs)),
+                **estimated("rung_gap", gap),
+                "gap_closed": 1 - gap.value / first_gap if lines and lines[0]["rung_gap_low"] > 0 else None,
+            }
+        )
+    refitted = score is not rows.score
+    in_training = None if ground.cross_fitted or refitted else quality(ctx, train, train.score).value
+    lines.append(
+        {
+            "rung": "The model, refitted" if refitted else "The model",
+            f"train_{unit}": in_training,
+            **estimated(f"test_{unit}", own),
+        }
+    )
+    chosen = ladder.best()
+    best = ground.scores([ladder.rungs[rung][split].output for split, rung in enumerate(chosen)])
+    gain = lead(ctx, rows, score, best)
+    verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
+    sentence = (
+        f"The model{', refitted out of sample,' if refitted else ''} {verdict} the best GAM: {name} {index(own.value)} against "
+        f"{index(quality(ctx, rows, best).value)} (difference {index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
+    )
+    total = {
+        "rows": len(rows),
+        "defaults": rows.defaults if ctx.classification else None,
+        "best": RUNGS[max(chosen, key=chosen.count)],
+        **estimated("auc_gain" if ctx.classification else "r2_gain", gain),
+        "p_value": gain.p_value,
+        "additive": interactions(ctx).total < 1e-6,
+        "refit_stands_in": None if isinstance(clone_scores(ctx), str) else refitted,
+        "sentence": sentence,
+    }
+    shapes, chart = _shapes(ctx, ladder)
+    pairs = (
+        listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3)
+        or "none, as H found no material pair"
+    )
+    notes = [f"{ground.description} {standing}", f"Pairs in the third rung: {pairs}."]
+    if len(ctx.features) > MOST_FEATURES:
+        notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
+    rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
+    return Measurement(
+        f"{sentence} The three rungs reach {rungs}.",
+        {"total": [total], "rungs": lines, "shapes": shapes},
+        [chart] if chart.panels else [],
+        notes,
+        {"challenger": {"sentence": sentence, "lead": gain.value}},
+    )
+
+
+def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], Chart]:
+    rows, panels = [], []
+    link = ladder.rungs["splines"][0].link
+    for j, effect in list(curves(ctx).effects.items())[:12]:
+        gam = np.mean([fit.term(j, effect.grid) for fit in ladder.rungs["splines"]], axis=0)
+        own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(effect.pdp_output.clip(1e-4, 1 - 1e-4))
+        agreement = share(
+            effect.mass @ (effect.centred(gam) * effect.centred(own)), effect.size(gam) * effect.size(own)
+        )
+        disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
+        rows.append({**ctx.subject(j), "shape_agreement": agreement, "disagree": disagree})
+        lines = [Series(name="Model (PDP)", y=effect.centred(own)), Series(name="Spline GAM", y=effect.centred(gam))]
+        panels.append(feature_panel(ctx, j, effect, lines, link.scale if ctx.classification else "effect"))
+        panels[-1].x_label = "shapes disagree" if disagree else ""
+    return rows, Chart(kind="curves", title="The main features in the model and in the GAM", panels=panels[:6])

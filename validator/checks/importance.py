@@ -1,0 +1,117 @@
+import numpy as np
+from pydantic import Field
+from scipy.sparse.csgraph import connected_components
+
+from validator.checks.declare import FEATURE, Measurement, Parameters, between, check, info, key, metric, table
+from validator.checks.plots import bars, labels
+from validator.context import Context
+from validator.context.attribution import Shuffles, permutation
+from validator.context.challengers import gams
+from validator.context.structure import correlation
+from validator.context.trials import trial
+from validator.formats import index, listing
+from validator.methods.arrays import Array, members, share
+from validator.results import Row
+
+LEADERS = 5
+
+
+class ImportanceParameters(Parameters):
+    group_correlation: float = Field(
+        0.8, gt=0, le=1, description="Rank correlation above which features are also shuffled together."
+    )
+
+
+@check(
+    "Permutation importance",
+    "explanations",
+    features=table(
+        "Loss when a feature is shuffled",
+        FEATURE,
+        metric("ar_drop", "Drop in AR", "index"),
+        metric("r2_drop", "Drop in R²", "index"),
+        info("drop_sd", "Spread over repeats", "index"),
+        metric("gam_drop", "Drop in the GAM", "index"),
+        info("black_box_only", "Matters to the model only", "flag"),
+        printed_rows=0,
+    ),
+    groups=table(
+        "Correlated features shuffled together",
+        key("group", "Features"),
+        metric("group_drop", "Drop", "index"),
+        info("sum_of_drops", "Sum of single drops", "index"),
+        printed_rows=4,
+    ),
+)
+def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
+    """How much ranking power is lost when a feature's values are shuffled among borrowers.
+
+    The loss is the drop in accuracy ratio (R² for a regression), averaged over five shuffles. Where the GAM benchmark
+    runs, its spline rung gets the same shuffles, on rows that it was not fitted to. A feature matters to the model
+    only if it carries at least 5% of the model's total loss and under a fifth of that share in the GAM. Correlated
+    features cover for each other, so they are also shuffled as groups.
+    """
+    plan, drops = permutation(ctx)
+    loss, column, name = drops.mean(axis=0), *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²"))
+    gam = _gam_drops(ctx, plan).mean(axis=0) if "gam_benchmark" in ctx.selected else None
+    order = np.argsort(-loss, kind="stable").tolist()
+    rows: list[Row] = [{**ctx.subject(j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order]
+    summary = f"Shuffling {ctx.label(order[0])} costs most: {index(loss[order[0]])} of {name}."
+    if order[1:]:
+        summary += f" Next {'are' if order[2:] else 'is'} {listing(map(ctx.label, order[1:3]))}."
+    drawn = [between("loss", loss[j], drops[:, j].min(), drops[:, j].max()) for j in order]
+    if gam is not None:
+        own, theirs = (share(values, values.clip(0).sum()) for values in (loss, gam))
+        alone = (own >= 0.05) & ~(theirs >= own / 5)
+        for j, row, bar in zip(order, rows, drawn, strict=True):
+            row |= {"gam_drop": gam[j], "black_box_only": alone[j]}
+            bar["gam"] = gam[j]
+        both = [j for j in order[:LEADERS] if j in np.argsort(-gam)[:LEADERS] and loss[j] > 0]
+        summary += f" Leading in both the model and the GAM: {listing(map(ctx.label, both), LEADERS) or 'none'}."
+        summary += f" Important to the model only: {listing(ctx.label(j) for j in order if alone[j]) or 'none'}."
+    legend = {"loss": "Model"} | ({} if gam is None else {"gam": "Spline GAM"})
+    return Measurement(
+        summary,
+        {"features": rows, "groups": _groups(ctx, plan, loss, params.group_correlation)},
+        [
+            bars(
+                "Loss when a feature is shuffled",
+                labels(ctx, rows),
+                drawn,
+                legend,
+                f"Drop in {name}",
+                "real",
+                "Whiskers span the five shuffles.",
+            )
+        ],
+        [f"On {ctx.coverage(plan.rows)}."],
+    )
+
+
+def _gam_drops(ctx: Context, plan: Shuffles) -> Array:
+    ground, X = trial(ctx), plan.rows.X
+    unchanged, swapped = np.empty(len(X)), np.empty((len(plan.lenders), *X.shape))
+    for (_, test), fit in zip(ground.splits, gams(ctx).rungs["splines"], strict=True):
+        at = np.isin(plan.rows.index, ground.rows.index[test])
+        terms = np.column_stack([fit.term(j, X[:, j]) for j in range(X.shape[1])])
+        unchanged[at] = fit.margin(X[at])
+        for repeat, lenders in enumerate(plan.lenders):
+            swapped[repeat, at] = unchanged[at, None] + (terms[lenders[at]] - terms[at])
+    return plan.drops(unchanged, swapped)
+
+
+def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list[Row]:
+    groups, group = connected_components(np.abs(correlation(ctx)) >= threshold)
+    X, rows = plan.rows.X, []
+    before = plan.quality(ctx.scorer.margin(X))
+    for together in sorted((at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum())[:10]:
+        inside = np.isin(np.arange(X.shape[1]), together)
+        after = [plan.quality(ctx.scorer.margin(np.where(inside, X[lenders], X))) for lenders in plan.lenders]
+        rows.append(
+            {
+                "group": listing(map(ctx.label, together), 6),
+                "group_drop": before - np.mean(after),
+                "sum_of_drops": loss[together].sum(),
+            }
+        )
+    return sorted(rows, key=lambda row: -row["group_drop"])

@@ -1,0 +1,125 @@
+import numpy as np
+from pydantic import Field
+
+from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, check, key, metric, table
+from validator.checks.plots import bars, labels
+from validator.context import Context, structure
+from validator.formats import Format, percent, plural
+from validator.methods.arrays import Array, quantiles, share
+from validator.methods.effects import second_order_ale
+from validator.results import Chart, Panel, Series
+
+STORED_PAIRS = 1000
+
+
+class InteractionParameters(Parameters):
+    surfaces: int = Field(2, ge=0, le=10, description="Number of strongest pairs drawn.")
+
+
+@check(
+    "Interaction strength",
+    "soundness",
+    total=table("In total", ROWS, metric("h2_total", "Variance beyond main effects", "percent")),
+    pairs=table(
+        "Strongest pairs",
+        FEATURE,
+        key("other", "With"),
+        metric("pair_strength", "Strength", "index"),
+        metric("pair_share", "Strength / score's spread", "index"),
+        metric("h2_pair", "H²", "index"),
+        printed_rows=5,
+    ),
+    features=table(
+        "Each feature against all others",
+        FEATURE,
+        metric("overall_strength", "Strength", "index"),
+        metric("h2_overall", "H²", "index"),
+        printed_rows=0,
+    ),
+)
+def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
+    """How much of the score comes from features acting together.
+
+    Friedman and Popescu's H² compares joint partial dependence with the sum of its parts: for each pair, for each
+    feature against all others, and in total as the share of variance that main effects leave. It is computed on the
+    scale on which the model adds up, since even a logistic regression interacts on probabilities. H² is large for two
+    weak features whose joint effect is tiny, so pairs are ranked and judged by strength: the root mean square of the
+    interaction itself. Tree ensembles get every pair; other models the pairs among the eight features that interact most.
+    """
+    found = structure.interactions(ctx)
+    pairs = [
+        {
+            **ctx.subject(j),
+            "other": ctx.features[k].name,
+            "pair_strength": size,
+            "pair_share": share(size, found.spread),
+            "h2_pair": h2,
+        }
+        for (j, k), size, h2 in zip(found.pairs[:STORED_PAIRS], found.pair_strength, found.pair, strict=False)
+    ]
+    order = np.argsort(-found.overall_strength, kind="stable")
+    features = [
+        {**ctx.subject(j), "overall_strength": found.overall_strength[j], "h2_overall": found.overall[j]} for j in order
+    ]
+    strong = [pair for pair, row in zip(found.pairs, pairs, strict=False) if row["pair_share"] > 0.01]
+    summary = f"Main effects leave {percent(found.total)} of the score's variance to interactions."
+    if strong:
+        j, k = strong[0]
+        summary += f" The strongest pair is {ctx.label(j)} with {ctx.label(k)}, at {percent(pairs[0]['pair_share'])} of the score's spread."
+    elif found.total < 1e-6:
+        summary = "The model is additive: no feature's effect depends on another."
+    axis = f"Strength ({ctx.scorer.link.scale})"
+    charts = [
+        bars(
+            "Interaction with all other features",
+            labels(ctx, features),
+            features,
+            {"overall_strength": ""},
+            axis,
+            "real",
+            most=8,
+        )
+    ]
+    charts += [_surface(ctx, *pair, printed=place == 0) for place, pair in enumerate(strong[: params.surfaces])]
+    return Measurement(
+        summary,
+        {"total": [{"rows": found.rows, "h2_total": found.total}], "pairs": pairs, "features": features},
+        [chart for chart in charts if chart.panels],
+        [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows. {structure.scale_note(ctx)}"],
+    )
+
+
+def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:
+    rows = ctx.data.rows.representative(min(400, ctx.scorer.rows_for(500)), ctx.rng("surface"))
+    grids = {
+        f: ctx.kinds[f].points(ctx.data.X[:, f], 8) if ctx.kinds[f].categorical else _steps(ctx.ordinary[f])
+        for f in (j, k)
+    }
+    chart = Chart(kind="heatmap", title=f"{ctx.label(j)} with {ctx.label(k)}", panels=[], printed=printed)
+    if min(map(len, grids.values())) < 2:  # the pair acts through missing values
+        return chart
+
+    def panel(title: str, cells: Array, form: Format) -> Panel:
+        series = [
+            Series(name=ctx.features[j].describe(value), x=line) for value, line in zip(grids[j], cells, strict=True)
+        ]
+        names = [ctx.features[k].describe(value) for value in grids[k]]
+        return Panel(
+            title=title, series=series, categories=names, x_label=ctx.label(j), y_label=ctx.label(k), x_format=form
+        )
+
+    stacked = np.tile(rows, (len(grids[j]), 1))
+    stacked[:, j] = np.repeat(grids[j], len(rows))
+    joint = ctx.scorer.link.output(ctx.scorer.curves(stacked, {k: grids[k]})[k]).reshape(len(grids[j]), len(rows), -1)
+    chart.panels.append(panel(f"Average {ctx.output_name}", joint.mean(axis=1), ctx.output_format))
+    complete = ctx.data.rows.take(ctx.kinds[j].ordinary(ctx.data.X[:, j]) & ctx.kinds[k].ordinary(ctx.data.X[:, k]))
+    if len(complete) and not ctx.kinds[j].categorical and not ctx.kinds[k].categorical:
+        complete = complete.draw(3000, ctx.rng("surface"))
+        alone = second_order_ale(ctx.scorer.margin, complete.X, complete.weight, grids)
+        chart.panels.append(panel(f"Interaction alone (ALE, {ctx.scorer.link.scale})", alone, "ratio"))
+    return chart
+
+
+def _steps(values: Array) -> Array:
+    distinct = np.unique(values)
+    return distinct if len(distinct) <= 7 else np.unique(quantiles(values, np.linspace(0.01, 0.99, 7)))

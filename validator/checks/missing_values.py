@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import logit
+
+from validator.checks.declare import (
+    FEATURE,
+    ROWS,
+    Measurement,
+    Parameters,
+    between,
+    check,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.checks.plots import bars, labels
+from validator.context import Context
+from validator.context.attribution import attribution
+from validator.context.structure import curves
+from validator.errors import NotApplicable
+from validator.formats import listing, plural
+from validator.methods.arrays import Array, holm, mean, share, spread
+from validator.methods.ranking import Estimate
+from validator.methods.scorecard import weight_of_evidence
+from validator.results import Row
+
+
+@check(
+    "Missing values and special codes",
+    "soundness",
+    values=table(
+        "Where the model puts them",
+        FEATURE,
+        key("value", "Value"),
+        ROWS,
+        info("defaults", "Defaults", "count", printed=False),
+        info("evidence", "Defaults, expected or observed", "count", printed=False),
+        info("scored_like", "Scored like"),
+        info("model_shift", "Model's shift", "ratio", printed=False),
+        info("mean_pd", "Mean PD", "percent"),
+        info("default_rate", "Default rate", "percent", interval=True),
+        info("woe", "Weight of evidence", "ratio"),
+        metric("misplacement", "Misplaced by (log-odds)", "ratio", interval=True, printed=False),
+        info("p_value", "p (Holm)", "p", printed=False),
+        metric("missing_importance", "Share of importance", "percent"),
+        metric("contradicted", "Contradicted", "flag"),
+        printed_rows=6,
+    ),
+)
+def missing_values(ctx: Context, params: Parameters) -> Measurement:
+    """Whether the model treats missing values and special codes as the outcomes suggest.
+
+    The model's shift is how much those rows' scores differ from what ordinary values, drawn from other borrowers, would
+    give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how far
+    their observed log-odds exceed their predicted log-odds, beyond the same gap among all other rows. The data contradict
+    the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm, 5%). The
+    share of importance is the part of the variance of the feature's SHAP values that being missing explains.
+    """
+    everyone, scorer = ctx.data.rows, ctx.scorer
+    lines = []
+    for j, kind in enumerate(ctx.kinds):
+        blank = [float(code) for code, level in enumerate(ctx.features[j].levels) if level == ""]
+        for value in (np.nan, *kind.special, *blank):
+            if _is(everyone.X[:, j], value).any() and len(ctx.ordinary[j]):
+                lines.append(_model_side(ctx, j, value) | _outcome_side(ctx, j, value))
+    if not lines:
+        raise NotApplicable("No feature has missing values. Declare codes such as -9 with data.special_values.")
+    for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
+        if "p_value" in line:
+            line["p_value"] = adjusted
+            line["contradicted"] = bool(
+                adjusted < 0.05 and line["model_shift"] * line["woe"] > 0 > line["misplacement"] * line["woe"]
+            )
+    lines.sort(key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"]))
+    wrong = list(dict.fromkeys(labels(ctx, [line for line in lines if line.get("contradicted")])))
+    summary = f"{plural(len({line['feature'] for line in lines}), 'feature')} with missing values or special codes."
+    if wrong:
+        summary += f" The outcomes contradict the model's treatment of {listing(wrong)}; a separate missing-value indicator would let it learn the right direction."
+    elif "p_value" in lines[0]:
+        summary += " The outcomes contradict the model's direction for none of them."
+    names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, lines), lines, strict=True)]
+    if "p_value" in lines[0]:
+        chart = bars(
+            "Rows with a missing value or code",
+            names,
+            lines,
+            {"default_rate": "Default rate", "mean_pd": "Mean PD"},
+            "",
+            "percent",
+            most=6,
+        )
+    else:
+        chart = bars(
+            "The model's shift", names, lines, {"model_shift": ""}, f"Shift ({scorer.link.scale})", "real", most=6
+        )
+    return Measurement(summary, {"values": lines}, [chart], [f"On {ctx.coverage(everyone)}."])
+
+
+def _is(values: Array, value: float) -> Array:
+    return np.isnan(values) if np.isnan(value) else values == value
+
+
+def _model_side(ctx: Context, j: int, value: float) -> Row:
+    rng, holders = ctx.rng(f"missing {j} {value}"), ctx.data.rows.take(_is(ctx.data.X[:, j], value))
+    some = holders.draw(500, rng)
+    filled = some.X.copy()
+    filled[:, j] = rng.choice(ctx.ordinary[j], len(some))
+    own, ordinary = np.split(ctx.scorer.margin(np.vstack([some.X, filled])), 2)
+    shift, like = mean(own - ordinary, some.weight), None
+    if (effect := curves(ctx).effects.get(j)) is not None:
+        curve = effect.centred(effect.pdp)
+        nearest = ctx.features[j].describe(effect.grid[np.argmin(np.abs(curve - shift))])
+        like = (
+            "above any value"
+            if shift > curve.max() + 1e-9
+            else "below any value"
+            if shift < curve.min() - 1e-9
+            else nearest
+        )
+    found = attribution(ctx)
+    values, weight, held = found.values[:, j], found.rows.weight, _is(found.rows.X[:, j], value)
+    group_means = np.where(held, mean(values[held], weight[held]), mean(values[~held], weight[~held]))
+    explained = share(spread(group_means, weight) ** 2, spread(values, weight) ** 2) if held.any() else None
+    return {
+        **ctx.subject(j),
+        "value": ctx.features[j].describe(value),
+        "rows": len(holders),
+        "scored_like": like,
+        "model_shift": shift,
+        "missing_importance": explained,
+    }
+
+
+def _outcome_side(ctx: Context, j: int, value: float) -> Row:
+    rows = ctx.data.rows.labelled
+    held = _is(rows.X[:, j], value)
+    if not ctx.classification or not rows.both_classes or held.all() or not held.any():
+        return {}
+    groups = [replace(rows, X=rows.X[:, :0]).take(part) for part in (held, ~held)]
+    tests = [group.backtest() for group in groups]
+    gaps = []
+    for test in tests:  # half a default each way keeps an empty cell finite
+        bad, good = test.defaults + 0.5, test.rows - test.defaults + 0.5
+        expected = (test.pd * test.rows + 0.5) / (test.rows + 1)
+        gaps.append(Estimate(np.log(bad / good) - logit(expected), np.sqrt(1 / bad + 1 / good)))
+    gap = gaps[0].minus(gaps[1])
+    bads = np.array([group.weight @ group.y for group in groups])
+    woe = weight_of_evidence(np.array([group.weight.sum() for group in groups]) - bads, bads, rows.weight.mean())[0][0]
+    return {
+        "defaults": groups[0].defaults,
+        "evidence": max(groups[0].defaults, groups[0].score.sum()),
+        "mean_pd": tests[0].pd,
+        **between("default_rate", tests[0].rate, *tests[0].interval),
+        "woe": woe,
+        **estimated("misplacement", gap),
+        "p_value": gap.p_value,
+    }

@@ -1,0 +1,169 @@
+import numpy as np
+from pydantic import Field
+
+from validator.checks.declare import FEATURE, Measurement, Parameters, check, estimated, info, metric, table
+from validator.context import Context
+from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
+from validator.errors import NotApplicable
+from validator.formats import ordinal, percent, plural
+from validator.inputs.samples import Rows
+from validator.methods import reversals
+from validator.methods.arrays import Array, mean
+from validator.methods.backtests import mean_estimate
+from validator.methods.scorers import Grids
+from validator.results import Chart, Row, Series
+
+
+class MonotonicityParameters(Parameters):
+    tolerance: float | None = Field(
+        None,
+        gt=0,
+        description="Smallest reversal that counts; by default half a point of PD, or a tenth of the mean PD if less.",
+    )
+    points: int = Field(
+        100, ge=5, le=2000, description="Values tried for each feature where the model is not a tree ensemble."
+    )
+
+
+@check(
+    "Monotonicity",
+    "soundness",
+    features=table(
+        "Reversals by feature",
+        FEATURE,
+        info("direction", "Expected"),
+        info("source", "Basis"),
+        info("rows", "Rows", "count", printed=False),
+        info("points", "Values tried", "count", printed=False),
+        metric("violation_share", "Borrowers affected", "percent", interval=True),
+        metric("mean_reversal", "Mean reversal", "score_change", interval=True),
+        metric("relative_reversal", "Share of mean score", "percent", interval=True, printed=False),
+        metric("pdp_reversal", "Reversal of the average", "score_change"),
+        info("finding", "Result"),
+        info("counterexample", "Counterexample", printed=False),
+    ),
+)
+def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
+    """Whether each borrower's own score moves the expected way as one feature rises and the rest stay put.
+
+    A borrower's reversal is the largest move against that direction between any two values in the observed range;
+    missing values and special codes have no place in the order. For tree ensembles a value is tried between every two
+    thresholds, so no reversal is too narrow to find, and a feature in which every tree is monotone is proved for all
+    inputs. The direction is the config's, else the model's own constraint, else inferred from a clear average trend.
+    The fitted model is tested, whatever its parameters claim.
+    """
+    expected = directions(ctx)
+    grids = _test_points(ctx, expected, params.points)
+    if not expected:
+        raise NotApplicable(
+            "No feature has a clear trend. Declare directions with features.NAME.direction in the config."
+        )
+    rows = ctx.explained(sum(map(len, grids.values())))
+    level = mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
+    tolerance = params.tolerance or (min(0.005, level / 10) if ctx.classification else level / 100)
+    found = reversals.reversals(ctx.scorer, rows.X, grids, {j: expected[j].sign for j in grids}) if grids else {}
+    clean = {j: points for j, points in grids.items() if not found[j][:, 0].any() and not ctx.kinds[j].categorical}
+    proved = ctx.scorer.proved_directions(rows.X[0], clean) if clean else {}
+    lines = {}
+    for j, direction in expected.items():
+        lines[j] = {**ctx.subject(j), "direction": direction.word, "source": direction.source, "rows": len(rows)}
+        if j not in grids:
+            lines[j]["finding"] = (
+                f"not tested: {'list its levels in order' if ctx.kinds[j].categorical else 'it is constant'}"
+            )
+            continue
+        size = found[j][:, 0]
+        average = mean_estimate(size, rows.weight)
+        none = "proved for all inputs" if direction.sign in proved.get(j, ()) else "no reversal on these rows"
+        lines[j] |= {
+            "points": len(grids[j]),
+            **estimated("violation_share", mean_estimate(size > tolerance, rows.weight), 0, 1),
+            **estimated("mean_reversal", average, 0),
+            **estimated("relative_reversal", average.scaled(1 / level), 0),
+            "pdp_reversal": _pdp_reversal(ctx, j, direction),
+            "finding": "reversals" if size.any() else none,
+            "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
+        }
+    order = sorted(
+        lines,
+        key=lambda j: (
+            lines[j]["source"] == "inferred" or not lines[j].get("mean_reversal"),
+            -lines[j].get("mean_reversal", 0),
+        ),
+    )
+    affected = [j for j in order if lines[j].get("violation_share")]
+    notes = [f"On {ctx.coverage(rows)}. A borrower is affected by a reversal above {ctx.show_change(tolerance)}."]
+    if untested := len(ctx.features) - len(expected):
+        notes.append(f"Not tested, for want of a declared direction or a clear trend: {plural(untested, 'feature')}.")
+    return Measurement(
+        _summary(ctx, lines, affected), {"features": [lines[j] for j in order]}, _charts(ctx, order, rows, lines), notes
+    )
+
+
+def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> Grids:
+    numeric = {j: np.unique(ctx.ordinary[j]) for j in expected if not ctx.kinds[j].categorical}
+    numeric = {j: values for j, values in numeric.items() if len(values) > 1}
+    whole = {j for j, values in numeric.items() if not (values % 1).any()}
+    exact = ctx.scorer.test_points(ctx.data.X[0], numeric, whole) if numeric else None
+    grids = {j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points) for j in numeric}
+    levels = {j: ordered_levels(ctx, j) for j in expected if ctx.kinds[j].categorical}
+    return grids | {j: codes for j, codes in levels.items() if len(codes) > 1}
+
+
+def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:
+    effect = curves(ctx).effects.get(j)
+    if effect is None or ctx.kinds[j].categorical:
+        return None
+    rising = direction.sign * effect.pdp_output
+    return float((np.maximum.accumulate(rising) - rising).max().round(12))
+
+
+def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Array) -> str | None:
+    worst = int(np.argmax(found[:, 0]))
+    if found[worst, 0] == 0:
+        return None
+    pair = np.tile(rows.X[worst], (2, 1))
+    pair[:, j] = values[found[worst, 1:].astype(int)]
+    before, after = map(ctx.show_output, ctx.scoring.output(pair))
+    if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
+        start, end = map(ctx.features[j].describe, pair[:, j])
+        move = f"from {start} to {end}"
+    else:
+        start, end = map(ordinal, ctx.percentile(j, pair[:, j]))
+        move = f"within its {start} percentile" if start == end else f"from its {start} to its {end} percentile"
+    return f"For one borrower, raising {ctx.label(j)} {move} takes the {ctx.output_name} from {before} to {after}."
+
+
+def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
+    tested = [line for line in lines.values() if "points" in line]
+    if not tested:
+        return "No feature with an expected direction could be tested."
+    if not affected:
+        proofs = sum(line["finding"].startswith("proved") for line in tested)
+        proved = f" For {proofs} of them this is proved for all inputs." if proofs else ""
+        return f"No borrower meets a material reversal in the {plural(len(tested), 'feature')} tested.{proved}"
+    worst = lines[affected[0]]
+    return (
+        f"Borrowers meet reversals in {len(affected)} of the {plural(len(tested), 'feature')} tested. "
+        f"{ctx.label(affected[0])} ({worst['source']} direction) reverses for {percent(worst['violation_share'])} of borrowers, by "
+        f"{ctx.show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"
+    )
+
+
+def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -> list[Chart]:
+    effects = curves(ctx).effects
+    shown = [j for j in order if j in effects and not ctx.kinds[j].categorical][:6]
+    if not shown:
+        return []
+    few = rows.representative(10, ctx.rng("ice"))
+    own = ctx.scorer.curves(few, {j: effects[j].grid for j in shown})
+    panels = []
+    for j in shown:
+        series = [Series(name="Single borrowers", y=curve, style="faint") for curve in ctx.scorer.link.output(own[j])]
+        panel = feature_panel(
+            ctx, j, effects[j], [*series, Series(name="Average (PDP)", y=effects[j].pdp_output)], ctx.output_name
+        )
+        panel.y_format, panel.x_label = ctx.output_format, f"expected: {lines[j]['direction']}"
+        panels.append(panel)
+    caption = "Axes are spaced by percentile; grey bars show where the rows are. Narrow reversals can lie between the points drawn."
+    return [Chart(kind="curves", title="Borrowers' own curves and their average", caption=caption, panels=panels)]

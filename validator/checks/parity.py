@@ -1,0 +1,47 @@
+from validator.checks.declare import ROWS, Measurement, Parameters, check, info, metric, table
+from validator.context import Context
+from validator.errors import NotApplicable
+from validator.formats import count, real
+from validator.inputs.soundness import parity_gaps
+
+
+@check(
+    "Parity with the developer's scores",
+    "data",
+    total=table(
+        "Row by row",
+        ROWS,
+        metric("mismatch_share", "Rows that differ", "percent"),
+        metric("largest_gap", "Largest gap", "real"),
+        info("mean_gap", "Mean gap", "real"),
+        info("tolerance", "Tolerance", "real"),
+    ),
+)
+def parity(ctx: Context, params: Parameters) -> Measurement:
+    """Whether the model, as loaded here, gives the scores that the developer supplied.
+
+    Every row is compared. The tolerance is 0.00001, plus the rounding of the supplied column up to 0.0005.
+    A difference means that the file, the data or the library version is not the one that the developer used.
+    """
+    model = ctx.scoring.model
+    if ctx.data.given_score is None:
+        raise NotApplicable("It needs the developer's own scores: name the column with --score.")
+    if ctx.settings.data.score_kind in ("higher_is_safer", "higher_is_riskier"):
+        raise NotApplicable(
+            f"The score column holds points, and the {model.kind} gives PDs. Give a column of PDs with --score."
+        )
+    gaps, tolerance = parity_gaps(ctx.data, ctx.settings.data)
+    differing = int((gaps > tolerance).sum())
+    total = {
+        "rows": len(gaps),
+        "mismatch_share": differing / len(gaps),
+        "largest_gap": gaps.max(),
+        "mean_gap": gaps.mean(),
+        "tolerance": tolerance,
+    }
+    summary = f"The model reproduces the developer's scores on all {len(gaps):,} rows."
+    if differing:
+        summary = (
+            f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, by up to {real(gaps.max())}."
+        )
+    return Measurement(summary, {"total": [total]})

@@ -1,0 +1,84 @@
+import numpy as np
+from pydantic import Field
+
+from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, metric, table
+from validator.checks.plots import labels
+from validator.context import Context
+from validator.context.structure import correlation, curves, feature_panel, scale_note
+from validator.errors import NotApplicable
+from validator.formats import listing, percent, ratio
+from validator.methods.arrays import mean, share
+from validator.results import Chart, Row, Series
+
+
+class PdpAleParameters(Parameters):
+    panels: int = Field(6, ge=1, le=60, description="Number of main drivers drawn.")
+
+
+@check(
+    "Partial dependence against ALE",
+    "soundness",
+    features=table(
+        "Gap between the two curves",
+        FEATURE,
+        info("rank", "Rank by effect", "count"),
+        info("effect", "Size of effect", "ratio"),
+        metric("divergence", "Divergence", "index"),
+        info("correlated", "Correlated with"),
+        printed_rows=6,
+    ),
+)
+def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
+    """Whether a feature's average effect curve can be trusted.
+
+    Partial dependence (PDP) gives every borrower every value, even in combinations that never occur. Accumulated local
+    effects (ALE, after Apley and Zhu) move each borrower only within their own interval; a category's twenty commonest
+    levels are ordered by how alike their borrowers are. The two part ways where correlated features interact.
+    Divergence is the data-weighted root mean square gap between the centred curves, over the standard deviation of the
+    model's score, on the scale on which the model adds up. The size of effect is the PDP's spread in the same unit.
+    """
+    found = curves(ctx)
+    if not found.effects:
+        raise NotApplicable("No feature takes two or more ordinary values.")
+    rows: list[Row] = []
+    for rank, (j, effect) in enumerate(found.effects.items(), 1):
+        related = correlation(ctx)[j]
+        partners = [k for k in np.argsort(-np.abs(related), kind="stable")[:4] if k != j and abs(related[k]) >= 0.3]
+        rows.append(
+            {
+                **ctx.subject(j),
+                "rank": rank,
+                "effect": share(effect.size(effect.pdp), found.spread),
+                "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
+                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in partners[:2]) or "none strongly",
+            }
+        )
+    widest = max(rows, key=lambda row: row["divergence"])
+    summary = "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
+    if widest["divergence"] >= 0.005:
+        summary = (
+            f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by {percent(widest['divergence'])} of the score's "
+            f"spread; features correlated with it: {widest['correlated']}. Where the two differ, prefer ALE."
+        )
+    panels = []
+    for j, effect in list(found.effects.items())[: params.panels]:
+        anchor = mean(effect.pdp, effect.mass)
+        lines = [
+            Series(name=name, y=ctx.scorer.link.output(effect.centred(curve) + anchor))
+            for name, curve in (("PDP", effect.pdp), ("ALE", effect.ale))
+        ]
+        panels.append(feature_panel(ctx, j, effect, lines, ctx.output_name))
+        panels[-1].y_format = ctx.output_format
+    caption = f"Both curves are shown as the {ctx.output_name} of a borrower with an average score. They describe the model, not causes."
+    remembered = {
+        ctx.features[j].name: {"x": effect.grid, "y": effect.pdp_output, "mass": effect.mass}
+        for j, effect in found.effects.items()
+        if not ctx.kinds[j].categorical
+    }
+    return Measurement(
+        summary,
+        {"features": rows},
+        [Chart(kind="curves", title="Effect of the main drivers", caption=caption, panels=panels)],
+        [f"On {ctx.coverage(found.rows)}. {scale_note(ctx)}"],
+        {"curves": remembered},
+    )

@@ -1,0 +1,166 @@
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from validator.checks.declare import (
+    DEFAULTS,
+    ROWS,
+    Measurement,
+    Parameters,
+    between,
+    check,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.checks.plots import bars
+from validator.context import Context
+from validator.context.decision import Scale, scale
+from validator.formats import listing, percent
+from validator.methods.arrays import Array, holm, mean, members, share
+from validator.methods.backtests import concentration
+from validator.methods.ranking import Estimate
+from validator.results import Chart, Panel, Row, Series
+
+
+@check(
+    "Rating scale",
+    "calibration",
+    total=table(
+        "Concentration",
+        info("grades", "Grades", "count"),
+        info("declared", "The user's scale", "flag"),
+        metric("largest_share", "Largest grade", "percent"),
+        metric("variation", "Coefficient of variation", "ratio"),
+        metric("herfindahl", "Herfindahl index", "index"),
+    ),
+    grades=table(
+        "Default rates by grade",
+        key("grade", "Grade"),
+        ROWS,
+        DEFAULTS,
+        info("share", "Share", "percent"),
+        info("rate", "Default rate", "percent", interval=True),
+        metric("rate_fall", "Fall from the grade before", "points", interval=True),
+        info("p_value", "p (Holm)", "p"),
+        printed_rows=0,
+    ),
+    migration=table(
+        "Observed migration",
+        info("moves", "Borrowers seen twice", "count"),
+        metric("stable_share", "Same grade", "percent"),
+        info("upgraded", "Better", "percent"),
+        info("downgraded", "Worse", "percent"),
+        metric("jump_share", "Two or more grades", "percent"),
+    ),
+)
+def rating_scale(ctx: Context, params: Parameters) -> Measurement:
+    """Whether the grades order risk, spread borrowers out and hold still.
+
+    Each grade's default rate is tested against that of the grade before it, one-sided and Holm-corrected. Concentration
+    follows the ECB: for K grades with shares R, CV = sqrt(K sum (R - 1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K; it
+    says nothing of stand-in bands, which are equal by construction. Observed migration follows a borrower from each
+    date to their next, or from the development data to the validation data.
+    """
+    ctx.need_classifier()
+    grades, everyone = scale(ctx), ctx.data.everyone
+    grade = grades.grade(everyone.score)
+    shares = np.bincount(grade, everyone.weight, len(grades.names)) / everyone.weight.sum()
+    variation, herfindahl = concentration(shares)
+    lines, previous = [], None
+    for name, part, at in zip(grades.names, shares, members(grade, len(shares)), strict=True):
+        line: Row = {"grade": name, "rows": len(at), "share": part}
+        if len(rows := everyone.take(at).labelled):
+            test = rows.backtest()
+            smoothed = (test.defaults + 0.5) / (test.rows + 1)
+            rate = Estimate(test.rate, np.sqrt(smoothed * (1 - smoothed) / test.rows))
+            line |= {"defaults": rows.defaults, **between("rate", test.rate, *test.interval)}
+            if previous:
+                fall = previous.minus(rate)
+                line |= {**estimated("rate_fall", fall), "p_value": ndtr(-fall.value / fall.error)}
+            previous = rate
+        lines.append(line)
+    for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
+        line["p_value"] = adjusted
+    total = {
+        "grades": len(shares),
+        "declared": grades.declared,
+        "largest_share": shares.max(),
+        "variation": variation,
+        "herfindahl": herfindahl,
+    }
+    falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0]
+    order = (
+        f"The default rate falls at grade {listing(falls)}. "
+        if falls
+        else "Default rates rise from grade to grade. "
+        if previous
+        else ""
+    )
+    found = Measurement(
+        f"{order}The largest grade, {grades.names[shares.argmax()]}, holds {percent(shares.max())} of borrowers.",
+        {"total": [total], "grades": lines},
+    )
+    found.charts.append(
+        bars(
+            "Borrowers by grade",
+            grades.names,
+            lines,
+            {"share": ""},
+            "Share of borrowers",
+            "percent",
+            most=30,
+            printed=False,
+        )
+    )
+    _add_migration(ctx, grades, found)
+    return found
+
+
+def _transitions(ctx: Context) -> tuple[Array, Array, Array] | None:
+    """Earlier score, later score and weight of each move."""
+    data, reference = ctx.data, ctx.inputs.reference
+    if data.ids is None:
+        return None
+    if data.dates is not None and data.everyone.cluster is not None:
+        when = pd.factorize(data.dates, sort=True)[0]
+        order = np.lexsort((when, data.ids))
+        earlier, later = order[:-1], order[1:]
+        same = (data.ids[earlier] == data.ids[later]) & (when[earlier] < when[later]) & (when[earlier] >= 0)
+        if same.any():
+            return data.score[earlier[same]], data.score[later[same]], data.everyone.weight[later[same]]
+    if reference is None or reference.ids is None:
+        return None
+    order = (
+        np.arange(len(reference.ids))
+        if reference.dates is None
+        else np.argsort(reference.dates.to_numpy(), kind="stable")
+    )
+    _, last, now = np.intersect1d(reference.ids[order][::-1], data.ids, return_indices=True)
+    return (reference.score[order][::-1][last], data.score[now], data.everyone.weight[now]) if len(now) else None
+
+
+def _add_migration(ctx: Context, grades: Scale, found: Measurement) -> None:
+    moves = _transitions(ctx)
+    if moves is None:
+        found.notes.append("Observed migration needs the same borrowers at two dates: set data.id and data.date.")
+        return
+    before, after, weight = grades.grade(moves[0]), grades.grade(moves[1]), moves[2]
+    steps, matrix = after - before, np.zeros((len(grades.names),) * 2)
+    np.add.at(matrix, (before, after), weight)
+    matrix = share(matrix, matrix.sum(axis=1, keepdims=True))
+    found.tables["migration"] = [
+        {
+            "moves": len(steps),
+            "stable_share": mean(steps == 0, weight),
+            "upgraded": mean(steps < 0, weight),
+            "downgraded": mean(steps > 0, weight),
+            "jump_share": mean(np.abs(steps) >= 2, weight),
+        }
+    ]
+    found.summary += f" Of borrowers seen twice, {percent(mean(steps == 0, weight))} keep their grade."
+    series = [Series(name=name, x=column) for name, column in zip(grades.names, matrix.T, strict=True)]
+    panel = Panel(series=series, categories=grades.names, x_label="To grade", y_label="From grade", x_format="percent")
+    found.charts.append(Chart(kind="heatmap", title="Observed migration", panels=[panel]))

@@ -1,0 +1,152 @@
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from validator.checks.declare import Measurement, Parameters, check, estimated, info, key, metric, table
+from validator.checks.plots import bars
+from validator.config import Value
+from validator.context import Context
+from validator.context.attribution import drivers
+from validator.context.decision import scale
+from validator.context.trials import lead
+from validator.errors import InputError, did_you_mean
+from validator.formats import listing, percent
+from validator.inputs.names import Names
+from validator.inputs.tables.values import comparable
+from validator.methods.arrays import Array, mean, share
+from validator.methods.columns import jitter
+from validator.yamlfile import Strict
+
+
+class Shock(Strict):
+    multiply: float = 1
+    add: float = 0
+    set: Value | None = None
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if not self.model_fields_set or (self.set is not None and (self.multiply != 1 or self.add != 0)):
+            raise ValueError("give 'set', or 'multiply' and 'add'")
+        return self
+
+
+class RobustnessParameters(Parameters):
+    noise: float = Field(
+        0.05, gt=0, le=0.5, description="Standard deviation of the step, as a share of the percentile range."
+    )
+    features: int = Field(5, ge=0, le=100, description="Number of main drivers that go missing, one at a time.")
+    scenarios: dict[str, dict[str, Shock]] = Field(
+        {}, description="Stress scenarios by name; each maps features to {multiply: 1.2}, {add: -0.05} or {set: value}."
+    )
+
+    def verify(self, ctx: Context) -> None:
+        for name, shocks in self.scenarios.items() if ctx.inputs.scoring else []:
+            _stressed(ctx, ctx.data.X[:1], name, shocks)
+
+
+@check(
+    "Robustness",
+    "robustness",
+    shocks=table(
+        "Response to altered inputs",
+        key("shock", "Shock"),
+        info("kind", "Kind", printed=False),
+        info("defaults", "Defaults", "count", printed=False),
+        info("mean_score", "Mean score", "score"),
+        metric("score_change", "Change", "score_change"),
+        metric("relative_change", "Relative change", "percent", printed=False),
+        metric("ar_change", "Change in AR", "index", interval=True),
+        metric("r2_change", "Change in R²", "index", interval=True),
+        metric("grade_change_share", "Change grade", "percent"),
+        metric("grade_jump_share", "By two or more", "percent"),
+        printed_rows=12,
+    ),
+)
+def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
+    """How scores, grades and ranking power respond when inputs are wrong, absent or stressed.
+
+    Noise moves every number by a normal step in percentile and redraws a category with the same small chance. Then each
+    main driver goes missing for everyone, as when a feed fails. Scenarios from the config change features by a factor, by
+    an amount or to a value; missing values and special codes stay as they are. The user's own model scores every altered
+    row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how losses would.
+    """
+    scoring, grades = ctx.scoring, scale(ctx)
+    rows = ctx.explained(20)
+    noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
+    scores = [("noise", f"Noise of {100 * params.noise:g} percentile points", scoring.output(noisy))]
+    refused = []
+    for j in drivers(ctx)[: params.features]:
+        try:
+            scores.append(
+                (
+                    "missing",
+                    f"{ctx.label(j)} missing",
+                    scoring.checked_output(np.where(np.arange(rows.X.shape[1]) == j, np.nan, rows.X), ""),
+                )
+            )
+        except InputError:
+            refused.append(ctx.label(j))
+    scores += [
+        ("scenario", name, scoring.checked_output(_stressed(ctx, rows.X, name, shocks), f"the scenario '{name}'"))
+        for name, shocks in params.scenarios.items()
+    ]
+    before, known, lines = mean(rows.score, rows.weight), rows.labelled, []
+    for kind, name, score in scores:
+        steps, after = np.abs(grades.grade(score) - grades.grade(rows.score)), mean(score, rows.weight)
+        line = {
+            "shock": name,
+            "kind": kind,
+            "mean_score": after,
+            "score_change": after - before,
+            "relative_change": share(after - before, abs(before)),
+            "grade_change_share": mean(steps >= 1, rows.weight),
+            "grade_jump_share": mean(steps >= 2, rows.weight),
+        }
+        if known.both_classes if ctx.classification else len(known) > 2:
+            change = lead(ctx, known, score[~np.isnan(rows.y)], known.score)
+            line |= (
+                {"defaults": known.defaults, **estimated("ar_change", change.scaled(2))}
+                if ctx.classification
+                else estimated("r2_change", change)
+            )
+        lines.append(line)
+    summary = f"{lines[0]['shock']} changes the grade of {percent(lines[0]['grade_change_share'])} of borrowers, and of {percent(lines[0]['grade_jump_share'])} by two or more."
+    if lines[1:]:
+        worst = max(lines[1:], key=lambda line: abs(line["score_change"]))
+        summary += f" The mean {ctx.output_name} moves most with '{worst['shock']}': from {ctx.show_output(before)} to {ctx.show_output(worst['mean_score'])}."
+    notes = [f"On {ctx.coverage(rows)}."]
+    notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(refused)
+    notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (not params.scenarios)
+    legend = {"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"}
+    chart = bars(
+        "Borrowers who change grade",
+        [line["shock"] for line in lines],
+        lines,
+        legend,
+        "Share of borrowers",
+        "percent",
+        printed=False,
+    )
+    return Measurement(summary, {"shocks": lines}, [chart], notes)
+
+
+def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]) -> Array:
+    names, rows = [feature.name for feature in ctx.features], rows.copy()
+    for name, shock in shocks.items():
+        place = f"checks.robustness.scenarios.{scenario}"
+        j = names.index(Names(names, "the model's features").require(name, place))
+        feature, ordinary = ctx.features[j], ctx.kinds[j].ordinary(rows[:, j])
+        if feature.categorical:
+            codes = {comparable(level): code for code, level in enumerate(feature.levels)}
+            if shock.set is None or comparable(shock.set) not in codes:
+                raise InputError(
+                    f"{place}: '{name}' is a category, so 'set' it to one of its levels."
+                    + did_you_mean(shock.set, map(str, feature.levels))
+                )
+            rows[ordinary, j] = codes[comparable(shock.set)]
+        elif isinstance(shock.set, str):
+            raise InputError(f"{place}: '{name}' is a number, and cannot be set to '{shock.set}'.")
+        else:
+            rows[ordinary, j] = rows[ordinary, j] * shock.multiply + shock.add if shock.set is None else shock.set
+    return rows

@@ -1,0 +1,196 @@
+import numpy as np
+from pydantic import Field
+
+from validator.checks.declare import (
+    DEFAULTS,
+    FEATURE,
+    Measurement,
+    Parameters,
+    check,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.checks.plots import bars, labels
+from validator.context import Context
+from validator.context.challengers import scorecards
+from validator.context.structure import directions
+from validator.context.trials import clone_scores, contender, refit, trial
+from validator.formats import index, listing, plural
+from validator.inputs.models.scikit import monotone_parameter
+from validator.methods.scorecard import Binning, Scorecard
+from validator.results import Row
+
+
+class ScorecardParameters(Parameters):
+    price_of_monotonicity: bool = Field(
+        True, description="Refit a booster under monotone constraints; needs --reference."
+    )
+
+
+@check(
+    "Scorecard benchmark",
+    "challengers",
+    total=table(
+        "The model against a scorecard",
+        info("rows", "Rows", "count", printed=False),
+        DEFAULTS,
+        info("model_ar", "Model AR", "index"),
+        metric("scorecard_ar", "Scorecard AR", "index", interval=True),
+        metric("ar_gain", "Lead in AR", "index", interval=True),
+        info("model_ks", "Model KS", "index"),
+        info("scorecard_ks", "Scorecard KS", "index"),
+        metric("ks_gain", "Lead in KS", "index", interval=True),
+        info("p_value", "p", "p", printed=False),
+    ),
+    monotone=table(
+        "The price of monotonicity",
+        info("constrained", "Features constrained", "count"),
+        metric("monotone_ar_change", "Change in AR", "index", interval=True),
+        metric("monotone_ks_change", "Change in KS", "index", interval=True),
+    ),
+    information=table(
+        "Information values",
+        FEATURE,
+        metric("information_value", "Information value", "index"),
+        info("used", "In the scorecard", "flag"),
+        printed_rows=0,
+    ),
+    points=table(
+        "Scorecard points",
+        FEATURE,
+        key("bin", "Bin"),
+        info("share", "Share of rows", "percent"),
+        info("rate", "Default rate", "percent"),
+        info("woe", "Weight of evidence", "ratio"),
+        info("points", "Points", "count"),
+        printed_rows=0,
+    ),
+)
+def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measurement:
+    """Whether a classic scorecard does as well, and what monotone constraints would cost.
+
+    Each number is cut into monotone bins of at least 5% of rows, categories are grouped by default rate, and missing
+    values and special codes have bins of their own. A logistic regression on the weights of evidence, ln(share of
+    non-defaults / share of defaults), keeps features with an information value of 0.02 or more and the expected sign.
+    600 points mean odds of 50 to 1, and 20 points double them. It is fitted and compared on the same rows as the GAM.
+    With development data, a booster is also refitted with and without constraints in the expected directions.
+    """
+    ctx.need_classifier()
+    ground, (score, standing), cards = trial(ctx), contender(ctx), scorecards(ctx)
+    own, theirs = ground.rows.ranking(score), ground.rows.ranking(ground.scores([card.output for card in cards]))
+    gain = own.auc_over(theirs).scaled(2)
+    total = {
+        "rows": len(ground.rows),
+        "defaults": ground.rows.defaults,
+        "model_ar": own.ar.value,
+        **estimated("scorecard_ar", theirs.ar),
+        **estimated("ar_gain", gain),
+        "model_ks": own.ks.value,
+        "scorecard_ks": theirs.ks.value,
+        **estimated("ks_gain", own.ks_over(theirs)),
+        "p_value": gain.p_value,
+    }
+    card = cards[0]
+    order = sorted(card.binnings, key=lambda j: -card.binnings[j].information)
+    information = [
+        {**ctx.subject(j), "information_value": card.binnings[j].information, "used": j in card.slopes} for j in order
+    ]
+    verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
+    sentence = (
+        f"The model{', refitted out of sample,' if score is not ground.rows.score else ''} {verdict} a scorecard of {plural(len(card.slopes), 'feature')}: "
+        f"AR {index(own.ar.value)} against {index(theirs.ar.value)} (difference {index(gain.low)} to {index(gain.high)})."
+    )
+    notes = [
+        f"{ground.description} {standing}" + (" The points shown are the first fold's." if ground.cross_fitted else "")
+    ]
+    price = _price_of_monotonicity(ctx) if params.price_of_monotonicity else "it is switched off"
+    summary = sentence
+    if isinstance(price, str):
+        notes.append(f"The price of monotonicity is not measured: {price}.")
+    else:
+        summary += f" Monotone constraints on {plural(price['constrained'], 'feature')} would change the model's AR by {price['monotone_ar_change']:+.3f}."
+    return Measurement(
+        summary,
+        {
+            "total": [total],
+            "monotone": [] if isinstance(price, str) else [price],
+            "information": information,
+            "points": [row for j in order if j in card.slopes for row in _points(ctx, card, j)],
+        },
+        [
+            bars(
+                "Information value of single features",
+                labels(ctx, information),
+                information,
+                {"information_value": ""},
+                "Information value",
+                "real",
+                most=8,
+            )
+        ],
+        notes,
+        {"challenger": {"sentence": sentence, "lead": gain.value / 2}},
+    )
+
+
+def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
+    binning = card.binnings[j]
+    mass = binning.good + binning.bad
+    return [
+        {
+            **ctx.subject(j),
+            "bin": _bin_name(ctx, j, binning, group),
+            "share": mass[group] / mass.sum(),
+            "rate": binning.bad[group] / mass[group],
+            "woe": binning.woe[group],
+            "points": card.points(j)[group],
+        }
+        for group in dict.fromkeys(binning.group.tolist())
+        if mass[group] > 0
+    ]
+
+
+def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
+    bounds, fine = binning.fine.bounds, np.flatnonzero(binning.group == group)
+    if fine[0] == binning.fine.size - 1:
+        return "missing"
+    if ctx.kinds[j].categorical or fine[0] > len(bounds):
+        return listing(
+            ctx.features[j].describe(binning.fine.points[i - len(bounds) - 1]) if i else "rare levels" for i in fine
+        )
+    ends = [
+        f"over {bounds[fine[0] - 1]:.6g}" if fine[0] else "",
+        f"up to {bounds[fine[-1]]:.6g}" if fine[-1] < len(bounds) else "",
+    ]
+    return ", ".join(filter(None, ends)) or "any value"
+
+
+def _price_of_monotonicity(ctx: Context) -> Row | str:
+    ground, encoding = trial(ctx), ctx.route.columns
+    if monotone_parameter(ctx.scoring.model.final) is None:
+        return "it applies to XGBoost, LightGBM and histogram boosting"
+    if ground.cross_fitted:
+        return "it needs separate development data (--reference)"
+    expected = {j: d.sign for j, d in directions(ctx).items() if not ctx.kinds[j].categorical and len(ctx.ordinary[j])}
+    if not expected or encoding is None:
+        return "no input of the booster has an expected direction"
+    ends = encoding.of_grids(ctx.data.X[0], {j: ctx.ordinary[j][[0, -1]] for j in expected})
+    slope = np.sign(np.nan_to_num(ends[1] - ends[0])) * (-1 if ctx.scoring.flipped else 1)
+    signs = [int(expected.get(owner, 0) * rise) for owner, rise in zip(encoding.owner.tolist(), slope, strict=True)]
+    if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in enumerate(signs) if sign):
+        return "the model already has these constraints"
+    free = clone_scores(ctx)
+    if isinstance(free, str):
+        return free
+    constrained = refit(ctx, ground.splits[0][0], signs)
+    if isinstance(constrained, str):
+        return constrained
+    after, before = ground.rows.ranking(constrained.output(ground.rows.X)), ground.rows.ranking(free)
+    return {
+        "constrained": len(expected),
+        **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),
+        **estimated("monotone_ks_change", after.ks_over(before)),
+    }

@@ -1,0 +1,216 @@
+import numpy as np
+from pydantic import Field
+from scipy.special import logit, ndtr
+
+from validator.checks.declare import (
+    DEFAULTS,
+    ROWS,
+    Measurement,
+    Parameters,
+    between,
+    check,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.checks.plots import bars
+from validator.context import Context
+from validator.context.attribution import drivers
+from validator.context.groups import ar_shortfall, recalibrated
+from validator.errors import NotApplicable
+from validator.formats import listing, plural, real
+from validator.inputs.samples import Rows
+from validator.inputs.tables.dates import periods
+from validator.methods.arrays import Array, holm, members, quantiles, share
+from validator.results import Column, Row
+
+MOST_SEGMENTS = 40  # of one column
+SEARCHED_FEATURES = 30
+
+
+def _columns(prefix: str) -> list[Column]:
+    return [
+        ROWS,
+        DEFAULTS,
+        info("evidence", "Defaults, expected or observed", "count", printed=False),
+        metric(f"{prefix}_ar", "AR", "index", interval=True),
+        metric(f"{prefix}_shortfall", "AR shortfall", "index", interval=True, printed=False),
+        info("shortfall_p", "Shortfall p (Holm)", "p", printed=False),
+        info("mean_pd", "Mean PD", "percent"),
+        info("default_rate", "Default rate", "percent", interval=True),
+        metric(f"{prefix}_ratio", "Observed / expected, relative", "ratio", interval=True),
+        info("ratio_p", "p (Holm)", "p"),
+    ]
+
+
+class SegmentParameters(Parameters):
+    search: bool = Field(True, description="Search the features for weak segments.")
+
+
+@check(
+    "Segments",
+    "discrimination",
+    declared=table(
+        "Declared segments and periods, weakest first",
+        key("by", "By"),
+        key("segment", "Segment"),
+        *_columns("segment"),
+        printed_rows=6,
+    ),
+    found=table(
+        "Searched segments, measured on rows that the search did not see",
+        key("segment", "Segment"),
+        *_columns("found"),
+        printed_rows=3,
+    ),
+)
+def segments(ctx: Context, params: SegmentParameters) -> Measurement:
+    """Whether the model is weak in a part of the portfolio: a declared segment, a period, or one found by search.
+
+    Both tests first take out the portfolio's own error in level and slope, which the calibration check reports. The
+    relative ratio is observed over expected defaults after that. The AR shortfall is the accuracy ratio that the
+    segment's PDs would reach if they were true, less the one that they do reach. The search tries tails, levels and
+    missing values of the main features, and pairs of those, on half of the borrowers; its few best candidates are then
+    measured on the other half alone. P-values are Holm-corrected within each table.
+    """
+    ctx.need_classifier()
+    rows = ctx.outcomes
+    groupings = {name: ctx.data.groups[name] for name in ctx.settings.data.segments}
+    if ctx.data.dates is not None:
+        groupings["period"] = periods(ctx.data.dates)
+    declared, notes = [], []
+    for by, groups in groupings.items():
+        parts = zip(groups.categories, members(groups.codes[rows.index], len(groups.categories)), strict=True)
+        largest = sorted((part for part in parts if len(part[1])), key=lambda part: -len(part[1]))
+        declared += [
+            {"by": by, "segment": name, **_measure(ctx, rows.take(at), "segment")}
+            for name, at in largest[:MOST_SEGMENTS]
+        ]
+        notes += [f"Only the {MOST_SEGMENTS} largest segments of {by} are measured."] * (len(largest) > MOST_SEGMENTS)
+    searchable = params.search and bool(ctx.features) and ctx.inputs.score_is_pd and ctx.data.rows.defaults >= 40
+    found = _search(ctx) if searchable else []
+    if not declared and not found:
+        raise NotApplicable("It needs data.segments or data.date in the config, or features and 40 defaults to search.")
+    if not declared:
+        notes.append("Name columns in data.segments, and data.date, to have them measured.")
+    declared, found = _corrected(declared), _corrected(found)
+    weak = [line.get("by", "") + " " + line["segment"] for line in declared + found if _least_p(line) < 0.01]
+    summary = f"Of {plural(len(declared), 'declared segment')} and {len(found)} from the search, "
+    summary += (
+        f"these differ clearly from the rest: {listing(map(str.strip, weak), 3)}."
+        if weak
+        else "none is clearly weaker than its PDs promise."
+    )
+    shown = (declared or found)[:8]
+    names = [f"{line.get('by', '')} {line['segment']}".strip() for line in shown]
+    legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"} if ctx.inputs.score_is_pd else {"segment_ar": "AR"}
+    return Measurement(
+        summary,
+        {"declared": declared, "found": found},
+        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)],
+        notes,
+    )
+
+
+def _least_p(line: Row) -> float:
+    return float(np.nanmin([line["ratio_p"], line["shortfall_p"], 1]))
+
+
+def _corrected(lines: list[Row]) -> list[Row]:
+    lines = sorted(lines, key=_least_p)
+    for column in ("ratio_p", "shortfall_p"):
+        for line, adjusted in zip(lines, holm([line[column] for line in lines]), strict=True):
+            line[column] = adjusted
+    return lines
+
+
+def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
+    test = rows.backtest()
+    line = {
+        "rows": len(rows),
+        "defaults": rows.defaults,
+        "evidence": rows.defaults,
+        **between("default_rate", test.rate, *test.interval),
+        "ratio_p": np.nan,
+        "shortfall_p": np.nan,
+    }
+    ranked = min(rows.defaults, len(rows) - rows.defaults) >= 10
+    if ranked:
+        line |= estimated(f"{prefix}_ar", rows.ranking().ar, -1, 1)
+    if ctx.inputs.score_is_pd:
+        fair = recalibrated(ctx, rows)
+        relative = fair.backtest()
+        line |= {
+            "mean_pd": test.pd,
+            "evidence": max(rows.defaults, fair.score.sum()),
+            "ratio_p": relative.two_sided,
+            **between(f"{prefix}_ratio", relative.ratio, *np.divide(relative.interval, relative.pd)),
+        }
+        if ranked:
+            shortfall = ar_shortfall(fair)
+            line |= {
+                **estimated(f"{prefix}_shortfall", shortfall),
+                "shortfall_p": ndtr(-share(shortfall.value, shortfall.error)),
+            }
+    return line
+
+
+def _candidates(ctx: Context, X: Array, searched: Array) -> dict[str, Array]:
+    found = {}
+    for j in drivers(ctx)[:SEARCHED_FEATURES]:
+        feature, values = ctx.features[j], np.ascontiguousarray(X[:, j])
+        ordinary = feature.kind.ordinary(values)
+        found[f"{feature.label} missing"] = np.isnan(values)
+        found |= {
+            f"{feature.label} = {feature.describe(point)}": values == point
+            for point in feature.kind.points(values[searched], 15)
+        }
+        if not feature.categorical and (ordinary & searched).any():
+            for cut in np.unique(quantiles(values[ordinary & searched], [0.1, 0.25, 0.5, 0.75, 0.9])):
+                cut = float(real(cut).replace(",", ""))  # the segment is exactly what its name says
+                found |= {
+                    f"{feature.label} ≤ {real(cut)}": ordinary & (values <= cut),
+                    f"{feature.label} > {real(cut)}": ordinary & (values > cut),
+                }
+    return found
+
+
+def _search(ctx: Context) -> list[Row]:
+    rows = ctx.data.rows.labelled
+    borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
+    searched = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
+    fair = recalibrated(ctx, rows)
+    residual, variance, x = (
+        rows.weight * (rows.y - fair.score),
+        rows.weight**2 * fair.score * (1 - fair.score),
+        logit(fair.score),
+    )
+    sums = np.column_stack([residual, residual * x, variance, variance * x, variance * x**2])[searched]
+
+    def surprise(inside: Array) -> tuple[float, float]:
+        """Score tests, on the searched half, of a wrong level and of too flat a slope."""
+        r, rx, v, vx, vxx = inside[searched] @ sums
+        if not 0.02 <= inside.mean() <= 0.6 or v <= 0:
+            return 0, 0
+        return abs(r) / np.sqrt(v), -(rx - r * vx / v) / np.sqrt(max(vxx - vx**2 / v, 1e-9))
+
+    singles = _candidates(ctx, rows.X, searched)
+    scores = {name: surprise(inside) for name, inside in singles.items()}
+    chosen = {}
+    for test in (0, 1):
+        best = sorted(scores, key=lambda name: -scores[name][test])[:12]
+        pairs = {f"{a} and {b}": singles[a] & singles[b] for a in best[:3] for b in best if a != b}
+        by_pair = {name: surprise(inside)[test] for name, inside in pairs.items()}
+        chosen |= {name: singles[name] for name in best[:1] if scores[name][test] > 0}
+        chosen |= {
+            name: pairs[name]
+            for name in sorted(by_pair, key=lambda name: -by_pair[name])[:1]
+            if by_pair[name] > scores[best[0]][test] + 0.5
+        }
+    return [
+        {"segment": name, **_measure(ctx, rows.take(inside & ~searched), "found")}
+        for name, inside in chosen.items()
+        if (inside & ~searched).any()
+    ]

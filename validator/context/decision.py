@@ -1,0 +1,43 @@
+"""The cut-off and the rating scale: the user's, or stated stand-ins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.context import Context, shared
+from validator.methods.arrays import Array, equal_bands, quantiles
+
+
+@dataclass(frozen=True)
+class Scale:
+    names: list[str]
+    bounds: Array  # upper score of every grade but the last
+    declared: bool
+
+    def grade(self, score: Array) -> Array:
+        return np.searchsorted(self.bounds, score)
+
+
+@shared
+def scale(ctx: Context) -> Scale:
+    grades = ctx.settings.decision.grades
+    if grades and ctx.output_format == "percent":
+        return Scale(list(grades), np.array(list(grades.values())[:-1]), True)
+    bounds = equal_bands(ctx.data.score, 6, ctx.data.weight)
+    names = list("ABCDEF"[: len(bounds) + 1])
+    ctx.assume(f"Grades A to {names[-1]} are score bands of about equal size (set decision.grades for your own).")
+    return Scale(names, bounds, False)
+
+
+@shared
+def cutoff(ctx: Context) -> float:
+    """Scores above it are declined."""
+    ctx.need_classifier()
+    if ctx.settings.decision.cutoff is not None and ctx.inputs.score_is_pd:
+        return ctx.settings.decision.cutoff
+    value = float(quantiles(ctx.data.score, 0.8, ctx.data.weight))
+    if value == ctx.data.score.max():  # ties at the top would leave nobody declined
+        value = float(ctx.data.score[ctx.data.score < value].max())
+    where = f", with a PD above {ctx.show_output(value)}," if ctx.inputs.score_is_pd else ""
+    ctx.assume(f"The riskiest fifth{where} counts as declined (set decision.cutoff for your own).")
+    return value

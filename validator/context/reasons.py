@@ -1,0 +1,54 @@
+"""Adverse-action reasons: contributions, mapped through the config's wording."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.context import Context, shared
+from validator.context.attribution import background
+from validator.context.decision import cutoff
+from validator.errors import NotApplicable
+from validator.methods.arrays import Array, spread
+from validator.methods.shapley import top_adverse
+
+MOST_REASONS = 4
+BASELINES = {"all": "all applicants", "just_approved": "the tenth of applicants just inside the cut-off"}
+
+
+@dataclass(frozen=True)
+class Wording:
+    texts: list[str]
+    usual: Array  # by feature: its place in `texts`
+    when_missing: Array
+    floor: float
+
+    def reasons(self, rows: Array, contributions: Array) -> Array:
+        """Places in `texts`, strongest first; -1 where a row has no more. Features that share a text add up."""
+        totals = np.zeros((len(rows), len(self.texts)))
+        for j in range(rows.shape[1]):
+            totals[np.arange(len(rows)), np.where(np.isnan(rows[:, j]), self.when_missing[j], self.usual[j])] += (
+                contributions[:, j]
+            )
+        return top_adverse(totals, MOST_REASONS, self.floor)
+
+
+@shared
+def wording(ctx: Context) -> Wording:
+    usual = [feature.settings.reason or feature.label for feature in ctx.features]
+    missing = [f"Value missing: {feature.label}" for feature in ctx.features]
+    texts = list(dict.fromkeys(usual + missing))
+    place = {text: i for i, text in enumerate(texts)}
+    rows = ctx.explained(1)
+    floor = max(1e-9, ctx.settings.decision.reason_floor * spread(ctx.scorer.margin(rows.X), rows.weight))
+    return Wording(texts, np.array([place[t] for t in usual]), np.array([place[t] for t in missing]), floor)
+
+
+def baseline(ctx: Context, name: str) -> Array:
+    if name == "all":
+        return background(ctx)
+    rows = ctx.data.rows
+    approved = np.flatnonzero(rows.score <= cutoff(ctx))
+    if not len(approved):
+        raise NotApplicable("Nobody is approved at this cut-off: check decision.cutoff.")
+    nearest = approved[np.argsort(-rows.score[approved], kind="stable")[: max(1, len(rows) // 10)]]
+    return background(ctx, "just approved", rows.take(nearest))

@@ -1,0 +1,160 @@
+"""Whether the validation rows are new to the model, and fair ground on which to compare it with challengers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from validator.context import Context, shared
+from validator.errors import brief
+from validator.formats import index, percent
+from validator.inputs.samples import Rows
+from validator.inputs.scoring import Scoring
+from validator.methods.arrays import Array, mean, spread
+from validator.methods.backtests import mean_estimate
+from validator.methods.ranking import Estimate
+
+IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
+IN_SAMPLE_LEAD = 0.03  # AUC (or R²) by which the model outscores its own out-of-sample refit
+
+
+@shared
+def overlap(ctx: Context) -> float | None:
+    """Share of validation rows that are development rows, beyond the matches that coarse features give anyway."""
+    reference = ctx.inputs.reference
+    if reference is None or not ctx.features:
+        return None
+    theirs, ours = pd.Series(reference.fingerprints), pd.Series(ctx.data.fingerprints)
+    if len(theirs) == len(ours) and reference.fingerprints.sum() == ctx.data.fingerprints.sum():
+        return 1.0
+    by_chance = theirs.duplicated(keep=False).mean()
+    return None if by_chance > 0.8 else max(0.0, float((ours.isin(theirs).mean() - by_chance) / (1 - by_chance)))
+
+
+@dataclass(frozen=True)
+class Trial:
+    rows: Rows
+    splits: list[tuple[Rows, Array]]  # training rows, and positions in `rows` that they may be scored on
+    cross_fitted: bool
+
+    def scores(self, outputs: Sequence[Callable[[Array], Array]]) -> Array:
+        """Each row's score from the one fit, of those given for each split, that did not see it."""
+        score = np.empty(len(self.rows))
+        for (_, test), output in zip(self.splits, outputs, strict=True):
+            score[test] = output(self.rows.X[test])
+        return score
+
+    @property
+    def description(self) -> str:
+        if self.cross_fitted:
+            return f"Challengers are cross-fitted in {len(self.splits)} folds of {len(self.rows):,} validation rows."
+        return f"Challengers are fitted on {len(self.splits[0][0]):,} development rows and scored on {len(self.rows):,} validation rows."
+
+
+@shared
+def trial(ctx: Context) -> Trial:
+    rows, reference = ctx.labelled_rows(), ctx.inputs.reference
+    if reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE:
+        train = reference.rows.labelled
+        if (overlap(ctx) or 0) > 0:
+            train = train.take(~np.isin(reference.fingerprints[train.index], ctx.data.fingerprints[rows.index]))
+        return Trial(rows, [(train, np.arange(len(rows)))], False)
+    folds = 5 if len(rows) < 10_000 else 3
+    # A borrower's rows, and copies of one row, stay in one fold; defaults are dealt out evenly.
+    unit = rows.cluster
+    if unit is None:
+        copies = pd.factorize(ctx.data.fingerprints[rows.index])[0]
+        unit = copies if copies.max() >= len(rows) / 2 else np.arange(len(rows))
+    unit = np.unique(unit, return_inverse=True)[1]
+    bad = np.bincount(unit, rows.y) > 0 if ctx.classification else np.zeros(unit.max() + 1)
+    order = np.lexsort((ctx.rng("folds").random(len(bad)), bad))
+    fold = (np.argsort(order) % folds)[unit]
+    return Trial(rows, [(rows.take(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)], True)
+
+
+def quality(ctx: Context, rows: Rows, score: Array) -> Estimate:
+    """AR, or R² for a regression."""
+    if ctx.classification:
+        return rows.ranking(score).ar
+    return mean_estimate(1 - ((rows.y - score) / spread(rows.y, rows.weight)) ** 2, rows.weight, rows.cluster)
+
+
+def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:
+    """Paired difference in AUC, or in R² for a regression."""
+    if ctx.classification:
+        return rows.ranking(first).auc_over(rows.ranking(second))
+    saved = ((rows.y - second) ** 2 - (rows.y - first) ** 2) / mean(
+        (rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight
+    )
+    return mean_estimate(saved, rows.weight, rows.cluster)
+
+
+def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
+    """The same estimator fitted to these rows, or the reason why that cannot be done."""
+    if ctx.scoring.model.refit is None:
+        return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
+    try:
+        return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
+    except Exception as error:  # training may need what the file does not hold, such as an evaluation set
+        return f"refitting failed ({brief(error)})"
+
+
+@shared
+def clone_scores(ctx: Context) -> Array | str:
+    outputs = []
+    for train, _ in trial(ctx).splits:
+        clone = refit(ctx, train)
+        if isinstance(clone, str):
+            return clone
+        outputs.append(clone.output)
+    try:
+        return trial(ctx).scores(outputs)
+    except Exception as error:  # a fold can lack a level that the model refuses to meet unseen
+        return f"its refit cannot score every row ({brief(error)})"
+
+
+@dataclass(frozen=True)
+class Novelty:
+    status: Literal["in_sample", "out_of_sample", "unknown"]
+    note: str
+
+
+def novelty(ctx: Context) -> Novelty:
+    """Uses the refit only if a check has made it."""
+    shared_rows, clone = overlap(ctx), ctx.computed.get(clone_scores)
+    if shared_rows is not None and shared_rows >= IN_SAMPLE_SHARE:
+        return Novelty(
+            "in_sample",
+            f"The results are in-sample: {percent(shared_rows)} of the validation rows are development rows.",
+        )
+    if isinstance(clone, np.ndarray):
+        rows = trial(ctx).rows
+        gain = lead(ctx, rows, rows.score, clone)
+        if gain.value > IN_SAMPLE_LEAD and gain.low > IN_SAMPLE_LEAD / 3:
+            own, fair = (index(quality(ctx, rows, score).value) for score in (rows.score, clone))
+            return Novelty(
+                "in_sample",
+                (
+                    f"The data look in-sample, which flatters the results: the model's {'AR' if ctx.classification else 'R²'} "
+                    f"is {own}, but the same estimator reaches {fair} on rows that it has not seen."
+                ),
+            )
+    if shared_rows is not None:
+        found = f"{percent(shared_rows)} of the" if shared_rows >= 0.005 else "next to no" if shared_rows else "no"
+        return Novelty("out_of_sample", f"Out of sample: {found} validation rows are among the development rows given.")
+    hint = "" if ctx.inputs.reference else " Give --reference to settle it."
+    return Novelty("unknown", f"Whether these rows are in or out of sample is unknown.{hint}")
+
+
+def contender(ctx: Context) -> tuple[Array, str]:
+    """The scores that stand for the model against challengers, and a note on them."""
+    clone = clone_scores(ctx)
+    if isinstance(clone, str):
+        return trial(
+            ctx
+        ).rows.score, f"The model could not be refitted to test whether the data are in-sample: {clone}."
+    if novelty(ctx).status == "in_sample":
+        return clone, "The data look in-sample, so a refit of the model on the challengers' own rows stands in for it."
+    return trial(ctx).rows.score, "The model's own scores are compared."

@@ -1,0 +1,134 @@
+"""Chooses the checks and runs them. One that crashes does not stop the others."""
+
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator import formats, usercode
+from validator.checks import BUILT_IN, Check, Measurement, Parameters
+from validator.config import Settings
+from validator.context import Context
+from validator.context.cases import named_rows
+from validator.context.structure import suspected_codes
+from validator.errors import InputError, NotApplicable, brief, did_you_mean
+from validator.results import CheckResult, Table, plain
+from validator.yamlfile import Document
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Planned:
+    check: Check
+    parameters: Parameters
+
+
+def catalogue(settings: Settings) -> dict[str, Check]:
+    checks = dict(BUILT_IN)
+    for reference in settings.custom_checks:
+        found = usercode.import_name(reference)
+        if not isinstance(found, Check):
+            raise InputError(f"{reference} is not a check. Decorate the function with validator.checks.check.")
+        if found.name in checks:
+            raise InputError(f"{reference}: there is already a check named '{found.name}'.")
+        checks[found.name] = found
+    return checks
+
+
+def plan(
+    checks: dict[str, Check],
+    settings: Settings,
+    config: Document,
+    by_pack: dict[str, bool],
+    only: Sequence[str],
+    skip: Sequence[str],
+) -> list[Planned]:
+    """The command line overrules the config, which overrules the rule pack."""
+    for option, names in (("--only", only), ("--skip", skip)):
+        for name in names:
+            if name not in checks:
+                raise InputError(f"{option}: there is no check '{name}'." + did_you_mean(name, checks))
+    wanted = {name: by_pack.get(name, check.by_default) for name, check in checks.items()}
+    parameters = {
+        name: check.parameters() for name, check in checks.items() if not isinstance(settings.checks.get(name), dict)
+    }
+    for name, entry in settings.checks.items():
+        if name not in checks:
+            raise config.error(("checks", name), "unknown check." + did_you_mean(name, checks))
+        wanted[name] = entry is not False
+        if isinstance(entry, dict):
+            parameters[name] = config.parse(checks[name].parameters, entry, ("checks", name))
+    chosen = [name for name in checks if (name in only if only else wanted[name]) and name not in skip]
+    return [Planned(checks[name], parameters[name]) for name in chosen]
+
+
+def run_checks(
+    ctx: Context, planned: list[Planned], progress: Progress, finished: Callable[[str, CheckResult], None]
+) -> dict[str, CheckResult]:
+    named_rows(ctx)
+    for item in planned:
+        item.parameters.verify(ctx)
+    if codes := suspected_codes(ctx):
+        values = formats.listing(map(formats.real, sorted({code for found in codes.values() for code in found})))
+        features = formats.listing(map(ctx.label, codes), 2)
+        ctx.assume(
+            f"Values that look like codes ({values}) in {features} are read as numbers: declare them in data.special_values."
+        )
+    results = {}
+    for number, item in enumerate(planned, 1):
+        progress(f"[{number}/{len(planned)}] {item.check.title}")
+        results[item.check.name] = run_check(ctx, item)
+        finished(item.check.name, results[item.check.name])
+    return results
+
+
+def run_check(ctx: Context, item: Planned) -> CheckResult:
+    check, start = item.check, time.perf_counter()
+    result = CheckResult(
+        title=check.title,
+        area=check.area,
+        method=check.method,
+        status="measured",
+        parameters=item.parameters.model_dump(),
+    )
+    try:
+        # An undefined number becomes null, which no rule passes; a warning would only clutter the terminal.
+        with warnings.catch_warnings(), np.errstate(all="ignore"):
+            warnings.simplefilter("ignore")
+            found = check.measure(ctx, item.parameters)
+        result.memory = plain(found.memory)
+        if not found.applicable:
+            raise NotApplicable(found.summary)
+        result.tables = _tables(ctx, check, found)
+        result.summary, result.notes, result.charts = found.summary, found.notes, found.charts
+        result.model_dump_json()  # what cannot be stored must fail this check, not the run
+    except NotApplicable as reason:
+        result.status, result.reason = "not_applicable", str(reason)
+    except (Exception, SystemExit) as error:
+        result = result.model_copy(
+            update={"status": "error", "reason": brief(error), "tables": {}, "charts": [], "memory": {}, "summary": ""}
+        )
+    result.seconds = round(time.perf_counter() - start, 3)
+    return result
+
+
+def _tables(ctx: Context, check: Check, found: Measurement) -> dict[str, Table]:
+    units = formats.PD_UNITS if ctx.output_format == "percent" else formats.OTHER_UNITS
+    tables = {}
+    if unknown := set(found.tables) - set(check.tables):
+        raise KeyError(f"undeclared table {sorted(unknown)}")
+    for name, declared in check.tables.items():
+        names, rows = [column.name for column in declared.columns], found.tables.get(name, [])
+        if unknown := {column for row in rows for column in row} - set(names):
+            raise KeyError(f"undeclared columns {sorted(unknown)} in table '{name}'")
+        columns = [
+            column.model_copy(update={"format": units.get(column.format, column.format)}) for column in declared.columns
+        ]
+        stored = [{column: plain(row.get(column)) for column in names} for row in rows]
+        if any(isinstance(row[c.name], str) for c in columns if c.role == "metric" for row in stored):
+            raise TypeError(f"a metric in table '{name}' is text")
+        tables[name] = declared.model_copy(update={"columns": columns, "rows": stored})
+    return tables
