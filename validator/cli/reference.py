@@ -1,0 +1,55 @@
+"""Commands that explain the tool and help to set it up."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from validator.cli.options import LOADING, options
+from validator.errors import InputError, did_you_mean
+
+
+@click.command()
+@click.argument("model")
+@click.argument("data", required=False)
+@click.option("--out", metavar="FILE", type=Path, default="validation.yaml", show_default=True, help="A new file.")
+@options("target", "event", "score", *LOADING)
+def init(model: str, data: str | None, out: Path, **given: Any) -> None:
+    """Write a commented validation.yaml for this model."""
+    from validator.request import Request
+    from validator.store.folder import new_file
+    from validator.tasks.starter import starter
+
+    with new_file(out) as staging:
+        staging.write_text(starter(Request(model, data, **given)), "utf-8")
+    click.echo(f"Wrote {out}. Edit it, then add --config {out} to the command.")
+
+
+@click.command()
+@click.argument("name", required=False)
+def checks(name: str | None) -> None:
+    """List the checks, or explain one: method, parameters, metrics."""
+    from validator.checks import BUILT_IN
+    from validator.policy.rules import built_in_packs
+    from validator.tasks.manual import describe_check
+
+    if name is None:
+        for check in BUILT_IN.values():
+            click.echo(
+                f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}"
+            )
+        click.echo(f"\nRule packs: {', '.join(built_in_packs())}")
+    elif name in BUILT_IN:
+        click.echo(describe_check(BUILT_IN[name]))
+    else:
+        raise InputError(f"There is no check '{name}'." + did_you_mean(name, BUILT_IN))
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["config", "rules", "waivers", "inventory", "results", "findings"]))
+def schema(kind: str) -> None:
+    """Print the JSON Schema of a file that the tool reads or writes."""
+    from validator.tasks.manual import json_schema
+
+    click.echo(json.dumps(json_schema(kind), indent=1))

@@ -1,0 +1,195 @@
+"""Applies rules to results. Nothing that is skipped, null or short of evidence passes."""
+
+import datetime
+
+from validator.config import Waiver
+from validator.formats import Format, show
+from validator.policy import changes
+from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Status, Verdict
+from validator.policy.rules import PLACEHOLDER, Condition, Pack, Rule
+from validator.results import Column, Results, Row, Table, find_metric
+
+
+def judge(
+    results: Results,
+    pack: Pack,
+    waivers: list[Waiver],
+    baseline: JudgedRun | None = None,
+    today: datetime.date | None = None,
+) -> Findings:
+    today = today or datetime.date.today()
+    not_comparable = changes.not_comparable(results, baseline.results) if baseline else {}
+    rules = [
+        rule for rule in pack.rules if rule.check in results.checks and rule.applies_to in (None, results.run.task)
+    ]
+    findings = []
+    for rule in rules:
+        before = baseline.results if baseline and rule.check not in not_comparable else None
+        findings += sorted(_apply(rule, results, before), key=lambda f: (SEVERITY[f.status], -f.excess))
+    gaps = [f"{check.title} crashed: {check.reason}" for check in results.checks.values() if check.status == "error"]
+    for rule in rules:
+        unassessed = [f for f in findings if f.rule == rule.id and f.status == "not_assessed"]
+        if rule.required and unassessed and results.checks[rule.check].status != "error":
+            gaps.append(f"The required rule '{rule.id}' was not assessed. {unassessed[0].message}")
+    if all(finding.status == "not_assessed" for finding in findings):
+        gaps.append("No rule was assessed.")
+    for finding in findings:
+        finding.since = results.run.created if finding.open else None
+    earlier = changes.track(findings, results, baseline) if baseline else []
+    notes = _waive(findings, waivers, today)
+    statuses = {finding.status for finding in findings}
+    verdict: Verdict = (
+        "fail" if "fail" in statuses else "incomplete" if gaps else "warn" if "warn" in statuses else "pass"
+    )
+    return Findings(
+        verdict=verdict,
+        judged_on=today.isoformat(),
+        incomplete_because=gaps,
+        findings=findings,
+        earlier=earlier,
+        waiver_notes=notes,
+        changes=changes.describe(results, pack, baseline, not_comparable) if baseline else None,
+        pack=pack,
+    )
+
+
+def _apply(rule: Rule, results: Results, before: Results | None) -> list[Finding]:
+    check = results.checks[rule.check]
+    found = find_metric(check.tables, rule.column)
+    unassessed = Finding(id=rule.id, rule=rule.id, metric=rule.metric, status="not_assessed")
+    if check.status != "measured" or found is None:
+        return [unassessed.model_copy(update={"message": check.reason or "These results do not hold the metric."})]
+    table, column = found
+    rows = [row for row in table.rows if all(_is_among(row.get(name), values) for name, values in rule.where.items())]
+    if not rows:
+        wanted = "; ".join(f"{name} is {' or '.join(map(str, values))}" for name, values in rule.where.items())
+        message = f"Nothing was measured where {wanted}." if wanted and table.rows else "Nothing was measured for it."
+        return [unassessed.model_copy(update={"message": message, "label": column.label})]
+    earlier = (
+        find_metric(before.checks[rule.check].tables, rule.column) if before and rule.check in before.checks else None
+    )
+    previous = {subject_of(earlier[0], row): row for row in earlier[0].rows} if earlier else {}
+    return [
+        _judge_row(rule, table, column, row, previous.get(subject_of(table, row), {}), results.run.labels)
+        for row in rows
+    ]
+
+
+def _is_among(value: object, values: list) -> bool:
+    return value in values or str(value) in map(str, values)
+
+
+def subject_of(table: Table, row: Row) -> str | None:
+    return " / ".join(table.subject(row).values()) or None
+
+
+def _number(rule: Rule, condition: Condition, row: Row, previous: Row) -> float | None:
+    name = rule.column_of(condition)
+    if condition.bound == "change":
+        return None if row.get(name) is None or previous.get(name) is None else row[name] - previous[name]
+    return row.get(name if condition.bound == "value" else f"{name}_{condition.bound}")
+
+
+def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, str]:
+    if row.get(rule.column) is None:
+        return "not_assessed", "There is no value."
+    for name, least in rule.min_evidence.items():
+        if (row.get(name) or 0) < least:
+            column = table.column(name)
+            return (
+                "not_assessed",
+                f"Too little evidence: {(column.label if column else name).lower()} {show(row.get(name) or 0, 'count')}, where {least:g} are needed.",
+            )
+    doubt = ""
+    levels: list[tuple[Status, list[Condition]]] = [("fail", rule.fail), ("warn", rule.warn)]
+    for level, conditions in levels:
+        numbers = [_number(rule, condition, row, previous) for condition in conditions]
+        unmet = [c for c, number in zip(conditions, numbers, strict=True) if number is not None and not c.holds(number)]
+        if not conditions:
+            continue
+        if not unmet and None not in numbers:
+            return level, ""
+        if not unmet:
+            changed = any(condition.bound == "change" for condition in conditions)
+            doubt = (
+                "There is no comparable earlier value (--baseline)."
+                if changed
+                else "A number that the rule needs is undefined."
+            )
+        elif conditions[0] not in unmet and all(_tests_significance(rule, table, condition) for condition in unmet):
+            doubt = "The value is past the limit, but there is too little evidence to tell that from chance."
+    return ("not_assessed", doubt) if doubt else ("pass", "")
+
+
+def _tests_significance(rule: Rule, table: Table, condition: Condition) -> bool:
+    column = table.column(rule.column_of(condition))
+    return condition.bound in ("low", "high") or (column is not None and column.format == "p")
+
+
+def _judge_row(rule: Rule, table: Table, column: Column, row: Row, previous: Row, labels: dict[str, str]) -> Finding:
+    def text(name: str) -> str:
+        found = table.column(name)
+        value = labels.get(row[name], row[name]) if name in ("feature", "other") and name in row else row.get(name)
+        return show(value, found.format if found else "text")
+
+    subject, (status, doubt) = subject_of(table, row), _status(rule, table, row, previous)
+    subject_label = " / ".join(map(text, table.subject(row)))
+    first = (rule.fail if status == "fail" else rule.warn or rule.fail)[0]
+    number = _number(rule, first, row, previous)
+    limit = describe_limit(rule, first, column.format)
+    seen = f"{column.label}{f' for {subject_label}' if subject else ''} is {text(column.name)} (limit: {limit})."
+    if rule.says and status in ("warn", "fail"):
+        seen = PLACEHOLDER.sub(lambda match: text(match[1]), rule.says).strip()
+    return Finding(
+        id=f"{rule.id}:{subject}" if subject else rule.id,
+        rule=rule.id,
+        metric=rule.metric,
+        subject=subject,
+        status=status,
+        value=row.get(column.name),
+        low=row.get(f"{column.name}_low"),
+        high=row.get(f"{column.name}_high"),
+        previous=previous.get(column.name),
+        label=column.label,
+        format=column.format,
+        subject_label=subject_label,
+        limit=limit,
+        excess=0 if number is None else _excess(first, number),
+        message=doubt or seen,
+    )
+
+
+def _excess(condition: Condition, value: float) -> float:
+    sides = [
+        (sign * (value - limit)) / (abs(limit) or 1)
+        for sign, limit in ((1, condition.above), (-1, condition.below))
+        if limit is not None
+    ]
+    return max(sides)
+
+
+def describe_limit(rule: Rule, condition: Condition, form: Format) -> str:
+    """The acceptable side, in words."""
+    own = rule.column_of(condition) == rule.column
+    if form == "flag" and own:
+        return "no"
+    low, high = (
+        None if limit is None else show(limit, form if own else "real") for limit in (condition.below, condition.above)
+    )
+    what = {"value": "", "low": "lower end ", "high": "upper end ", "change": "change "}[condition.bound]
+    what = what if own else f"{rule.column_of(condition).replace('_', ' ')} {what}"
+    return what + (f"{low} to {high}" if low and high else f"≥ {low}" if low else f"≤ {high}")
+
+
+def _waive(findings: list[Finding], waivers: list[Waiver], today: datetime.date) -> list[str]:
+    notes = []
+    for waiver in waivers:
+        covered = [finding for finding in findings if finding.open and waiver.finding in (finding.id, finding.rule)]
+        if not covered:
+            notes.append(f"The waiver for '{waiver.finding}' matches no open finding.")
+        elif waiver.expires < today:
+            notes.append(f"The waiver for '{waiver.finding}' expired on {waiver.expires} and no longer applies.")
+        else:
+            for finding in covered:
+                finding.unwaived, finding.status, finding.waiver = finding.unwaived or finding.status, "waived", waiver
+    return notes

@@ -1,0 +1,90 @@
+"""The Jinja environment that every page shares."""
+
+import base64
+import mimetypes
+from pathlib import Path
+from typing import Any
+
+from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader, PackageLoader, StrictUndefined
+from jinja2.sandbox import SandboxedEnvironment
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from validator import __version__, formats
+from validator.config import ReportSettings
+from validator.errors import InputError
+from validator.report import tables
+from validator.report.painting import Limits, Painter
+from validator.results import Chart
+
+LOGO_BYTES = 500_000
+STATUS_WORDS = {
+    "pass": "✓ Pass",
+    "warn": "▲ Warning",
+    "fail": "✕ Fail",
+    "not_assessed": "○ Not assessed",
+    "waived": "◆ Waived",
+    "incomplete": "○ Incomplete",
+    "error": "○ Crashed",
+    "measured": "· No rule",
+}
+
+
+def data_uri(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def logo_uri(settings: ReportSettings) -> str | None:
+    if settings.logo is None:
+        return None
+    path, kind = Path(settings.logo), mimetypes.guess_type(settings.logo)[0]
+    if (
+        kind not in ("image/png", "image/jpeg", "image/svg+xml")
+        or not path.is_file()
+        or path.stat().st_size > LOGO_BYTES
+    ):
+        raise InputError(
+            f"report.logo must be a PNG, JPEG or SVG file of at most {LOGO_BYTES:,} bytes, and {path} is not."
+        )
+    return data_uri(path.read_bytes(), kind)
+
+
+def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
+    loaders: list[BaseLoader] = [PackageLoader("validator.templates", ".")]
+    if settings.templates:
+        if not Path(settings.templates).is_dir():
+            raise InputError(f"report.templates: there is no folder {settings.templates}.")
+        loaders.insert(0, FileSystemLoader(settings.templates))
+    env = SandboxedEnvironment(
+        loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+
+    def figure(chart: Chart, limits: Limits, printing: bool) -> Markup:
+        svg = painter.svg(chart, limits)
+        # As an image, a chart is spared the page's style sheet, which WeasyPrint would match against its every stroke.
+        return (
+            Markup('<img src="{}" alt="{}">').format(data_uri(svg.encode(), "image/svg+xml"), chart.title)
+            if printing
+            else Markup(svg)
+        )
+
+    filters: dict[str, Any] = {
+        "show": formats.show,
+        "listing": formats.listing,
+        "plural": formats.plural,
+        "count": formats.count,
+        "markdown": lambda text: Markup(markdown.render(text)),
+        "paragraphs": lambda text: text.split("\n\n"),
+    }
+    env.filters.update(filters)
+    env.globals.update(
+        figure=figure,
+        grid=tables.grid,
+        words=STATUS_WORDS,
+        look=settings,
+        logo=logo_uri(settings),
+        version=__version__,
+        printing=False,
+    )
+    return env

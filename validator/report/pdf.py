@@ -1,0 +1,43 @@
+"""HTML to PDF, with no access to the network or to local files."""
+
+import contextlib
+import io
+import logging
+from collections.abc import Callable
+from typing import Any
+
+PANGO_HELP = (
+    "PDF output needs the Pango library. Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0; "
+    "macOS: brew install pango; conda or Windows: conda install -c conda-forge pango."
+)
+
+
+def available() -> bool:
+    try:
+        with (
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):  # it prints advice of its own
+            import weasyprint  # noqa: F401
+    except (OSError, ImportError):
+        return False
+    return True
+
+
+def _lay_out(html: str) -> Any:
+    from weasyprint import HTML
+    from weasyprint.urls import URLFetcher
+
+    for name in ("weasyprint", "fontTools"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    return HTML(string=html, url_fetcher=URLFetcher(allowed_protocols={"data"})).render()
+
+
+def to_pdf(html: str, archival: bool) -> bytes:
+    return _lay_out(html).write_pdf(pdf_variant="pdf/a-3b" if archival else None)
+
+
+def fitting_size(page_one: Callable[[float], str]) -> float:
+    """The largest type size, in points, at which page one is one page."""
+    *sizes, smallest = (8.2, 7.6, 7.0, 6.4, 5.8)
+    return next((size for size in sizes if len(_lay_out(page_one(size)).pages) == 1), smallest)

@@ -1,0 +1,89 @@
+"""Hashes of inputs and outputs, and the comparison of two runs' numbers."""
+
+import hashlib
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from validator.errors import InputError
+from validator.results import Results
+
+MANIFEST = "manifest.json"
+LIMITS_OF_PROOF = (
+    "A hash kept beside the files shows accidents only: whoever can change the files can write a new manifest. "
+    "Only an evidence id recorded elsewhere shows that nothing was changed on purpose, and no hash shows who made "
+    "the run, when, or that its inputs were the right ones."
+)
+
+
+def hash_path(path: Path) -> str:
+    if path.is_dir():
+        parts = sorted(file for file in path.rglob("*") if file.is_file())
+        return hashlib.sha256(
+            "".join(f"{file.relative_to(path).as_posix()} {hash_path(file)}\n" for file in parts).encode()
+        ).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def seal(files: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
+    """The files with their manifest, and the evidence id: the manifest's own hash."""
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
+    manifest = json.dumps({"schema_version": 1, "algorithm": "sha256", "files": hashes}, indent=1).encode()
+    return files | {MANIFEST: manifest}, hashlib.sha256(manifest).hexdigest()
+
+
+def inspect(folder: Path) -> tuple[str | None, list[str]]:
+    """The folder's evidence id, and what no longer matches its manifest."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    try:
+        hashes = dict(json.loads((folder / MANIFEST).read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None, [f"{MANIFEST} is missing or damaged."]
+    present = {entry.name: entry for entry in folder.iterdir()}
+    problems = [f"{name} is missing." for name in hashes if name not in present]
+    problems += [
+        f"{name} has changed."
+        for name, digest in hashes.items()
+        if name in present and hash_path(present[name]) != digest
+    ]
+    problems += [
+        f"{name} was added, and is not part of the run."
+        for name in sorted(present)
+        if name not in (*hashes, MANIFEST) and not name.startswith(".")
+    ]
+    return hash_path(folder / MANIFEST), problems
+
+
+def _same(stored: Any, again: Any) -> bool:
+    if isinstance(stored, float) and isinstance(again, float):
+        return math.isclose(stored, again, rel_tol=1e-4, abs_tol=1e-6)
+    return bool(stored == again)
+
+
+def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
+    """How many metric values were compared, and the first difference in each table."""
+    compared, problems = 0, []
+    for name, check in again.checks.items():
+        original = stored.checks[name]
+        if original.status != check.status:
+            problems.append(f"{name} was {original.status} and is now {check.status}.")
+            continue
+        for title, table in original.tables.items():
+            now = {tuple(table.subject(row).values()): row for row in check.tables[title].rows}
+            cells = [
+                (row, column.name)
+                for row in table.rows
+                for column in table.columns
+                if column.role == "metric" and row[column.name] is not None
+            ]
+            compared += len(cells)
+            for row, column in cells:
+                subject = tuple(table.subject(row).values())
+                value = now.get(subject, {}).get(column)
+                if not _same(row[column], value):
+                    problems.append(f"{' '.join([f'{name}.{column}', *subject])} was {row[column]} and is now {value}.")
+                    break
+    return compared, problems
