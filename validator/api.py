@@ -77,8 +77,11 @@ def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: An
     )
 
 
-def run(request: Request, progress: "Progress", extra_files: dict[str, bytes] | None = None) -> Validation:
+def run(
+    request: Request, progress: "Progress", extra_files: dict[str, bytes] | None = None, name: str | None = None
+) -> Validation:
     settings, config = request.settings()
+    settings.model.name = settings.model.name or name
     if request.out:
         folder.ensure_free(Path(request.out))
     drawing = request.format is None or bool({"html", "pdf"} & set(split(request.format)))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from validator import yamlfile
 from validator.yamlfile import Document, Strict
@@ -15,11 +15,15 @@ def _listed(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
-Text = Annotated[str, BeforeValidator(yamlfile.as_typed)]
+def _one_or_more(*kinds: str) -> WithJsonSchema:
+    return WithJsonSchema({"anyOf": [{"type": [*kinds, "null"]}, {"type": "array", "items": {"type": list(kinds)}}]})
+
+
+Text = Annotated[str, BeforeValidator(yamlfile.as_typed), WithJsonSchema({"type": ["string", "number"]})]
 Value = bool | int | float | str
-Names = Annotated[list[Text], BeforeValidator(_listed)]
-Numbers = Annotated[list[float], BeforeValidator(_listed)]
-Values = Annotated[list[Value], BeforeValidator(_listed)]
+Names = Annotated[list[Text], BeforeValidator(_listed), _one_or_more("string", "number")]
+Numbers = Annotated[list[float], BeforeValidator(_listed), _one_or_more("number")]
+Values = Annotated[list[Value], BeforeValidator(_listed), _one_or_more("string", "number", "boolean")]
 
 
 class ModelSettings(Strict):

@@ -37,6 +37,9 @@ _LIBRARIES = {
 }
 
 
+IN_MEMORY = " in memory"
+
+
 def versions() -> dict[str, str]:
     found = {"credit-model-validator": __version__, "python": platform.python_version()}
     for module, name in _LIBRARIES.items():
@@ -61,4 +64,4 @@ def describe_input(source: Any) -> InputFile:
         else:
             content = pickle.dumps(source)
         digest = None if hasattr(source, "__code__") else hashlib.sha256(content).hexdigest()
-    return InputFile(name=f"{type(source).__name__} in memory", sha256=digest)
+    return InputFile(name=type(source).__name__ + IN_MEMORY, sha256=digest)

@@ -38,8 +38,12 @@ class Condition(Strict):
         return (self.above is not None and value > self.above) or (self.below is not None and value < self.below)
 
 
+def _listed(conditions: Any) -> Any:
+    return [] if conditions is None else conditions if isinstance(conditions, list) else [conditions]
+
+
 Conditions = Annotated[
-    list[Condition], BeforeValidator(lambda v: [] if v is None else v if isinstance(v, list) else [v])
+    list[Condition], BeforeValidator(_listed, json_schema_input_type=Condition | list[Condition] | None)
 ]
 
 

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from validator import __version__, formats
 from validator.config import ReportSettings
 from validator.errors import InputError
-from validator.report import tables
+from validator.report import pdf, tables
 from validator.report.painting import Limits, Painter
 from validator.results import Chart
 
@@ -88,3 +88,11 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         printing=False,
     )
     return env
+
+
+def standalone(template: str, stem: str, **view: Any) -> dict[str, bytes]:
+    """A page other than the validation report: as HTML and, where Pango is installed, as PDF."""
+    look = ReportSettings()
+    page = environment(look, Painter(look.colour)).get_template(template)
+    files = {f"{stem}.html": page.render(view).encode()}
+    return files | ({f"{stem}.pdf": pdf.to_pdf(page.render(view, printing=True), False)} if pdf.available() else {})

@@ -1,0 +1,87 @@
+"""An inventory of models, resolved into one job each."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from validator import yamlfile
+from validator.config import Names, Text, Value, is_rule_file
+from validator.yamlfile import Strict
+
+_PATHS = ("model", "data", "reference", "config", "waivers")
+
+
+class Options(Strict):
+    model: Text | None = Field(None, description="Model file, or scoring.py:function; none for scores alone.")
+    data: Text | None = Field(None, description="Validation data.")
+    reference: Text | None = Field(None, description="Development data.")
+    config: Text | None = Field(None, description="The model's validation.yaml.")
+    rules: Text | None = Field(None, description="Rule pack or file.")
+    waivers: Text | None = Field(None, description="Waiver file.")
+    target: Text | None = None
+    event: Value | None = None
+    score: Text | None = None
+    only: Names = []
+    skip: Names = []
+    format: Names | None = None
+    seed: int | None = None
+    code: Names = []
+    trust_model: bool = False
+    allow_version_mismatch: bool = False
+    timeout: float = Field(3600, gt=0, description="Seconds after which the model's run is stopped.")
+    memory_mb: float | None = Field(
+        None, gt=0, description="Memory past which it is stopped; by default its share of the machine's."
+    )
+
+
+class Entry(Options):
+    name: Text = Field(description="Unique; it names the model's folder.")
+
+
+class Inventory(Strict):
+    name: Text = Field("Model inventory", description="Title of the portfolio page.")
+    defaults: Options = Options()
+    models: list[Entry] = Field(min_length=1)
+
+
+class Job(BaseModel):
+    name: str
+    folder: str
+    options: dict[str, Any]
+    timeout: float
+    memory_mb: float | None
+
+    def fingerprint(self) -> str:
+        """Changes when the options or an input file do, so that a resumed batch keeps no stale run."""
+        files = [Path(re.sub(r"\.py:\w+$", ".py", str(self.options.get(key)))) for key in (*_PATHS, "rules")]
+        stamps = [
+            (part.stat().st_size, part.stat().st_mtime_ns)
+            for file in files
+            if file.exists()
+            for part in (file, *sorted(file.rglob("*")))
+        ]
+        return hashlib.sha256(json.dumps([self.options, stamps], sort_keys=True).encode()).hexdigest()
+
+
+def read_inventory(path: Path) -> tuple[str, list[Job]]:
+    document = yamlfile.read(path, "inventory")
+    inventory, jobs = document.parse(Inventory), {}
+    for i, entry in enumerate(inventory.models):
+        options = inventory.defaults.model_dump() | entry.model_dump(exclude_unset=True)
+        folder = re.sub(r"[^\w.-]+", "-", entry.name).strip(".-")[:80]
+        if not folder or folder.casefold() in (*jobs, "batches"):
+            raise document.error(
+                ("models", i, "name"), f"'{entry.name}' is empty or reserved, or shares a folder with another name."
+            )
+        if not options["data"]:
+            raise document.error(("models", i), f"'{entry.name}' has no data.")
+        for key in (*_PATHS, *["rules"] * is_rule_file(options["rules"] or "")):
+            options[key] = options[key] and str(document.folder / options[key])
+        options["code"] = [str(document.folder / file) for file in options["code"]]
+        limits = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
+        jobs[folder.casefold()] = Job(folder=folder, options=options, **limits)
+    return inventory.name, list(jobs.values())

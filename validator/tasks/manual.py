@@ -1,0 +1,67 @@
+"""Reference text and JSON Schemas, derived from the declarations so that they cannot drift."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from validator import config
+from validator.checks import BUILT_IN, Check
+from validator.policy.findings import Findings
+from validator.policy.rules import Pack
+from validator.results import Results
+from validator.tasks.inventory import Inventory
+
+_SCHEMAS: dict[str, type[BaseModel]] = {
+    "config": config.Settings,
+    "rules": Pack,
+    "waivers": config.WaiverFile,
+    "inventory": Inventory,
+    "results": Results,
+    "findings": Findings,
+}
+
+
+def json_schema(kind: str) -> dict[str, Any]:
+    schema = _SCHEMAS[kind].model_json_schema()
+    if kind == "config":
+        checks = {
+            name: {"anyOf": [{"type": ["boolean", "null"]}, check.parameters.model_json_schema()]}
+            for name, check in BUILT_IN.items()
+        }
+        for entry in checks.values():
+            schema["$defs"] |= entry["anyOf"][1].pop("$defs", {})
+        schema["properties"]["checks"]["properties"] = checks
+        schema["properties"]["waivers"] = {"anyOf": [schema["properties"]["waivers"], {"type": "string"}]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def describe_fields(kind: type[BaseModel]) -> list[str]:
+    lines = []
+    for name, field in kind.model_fields.items():
+        unset = field.is_required() or field.default in (None, "", [], {})
+        if field.description:
+            lines.append(
+                f"- `{name}`{'' if unset else f' ({str(field.default).lower() if isinstance(field.default, bool) else field.default})'}: {field.description}"
+            )
+    return lines
+
+
+def describe_check(check: Check) -> str:
+    lines = [
+        f"## {check.name}",
+        "",
+        f"**{check.title}.**{'' if check.by_default else ' Off by default.'}",
+        check.method,
+    ]
+    if parameters := describe_fields(check.parameters):
+        lines += ["", "Parameters:", "", *parameters]
+    for name, table in check.tables.items():
+        keys, others = ([f"`{c.name}`" for c in table.columns if c.role == role] for role in ("key", "info"))
+        lines += ["", f"Table `{name}`{' by ' + ', '.join(keys) if keys else ''}. {table.title}:", ""]
+        lines += [
+            f"- `{check.name}.{c.name}`: {c.label}{', with an interval' * c.interval}"
+            for c in table.columns
+            if c.role == "metric"
+        ]
+        lines += [f"- other columns: {', '.join(others)}"] * bool(others)
+    return "\n".join(lines)
