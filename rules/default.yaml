@@ -138,8 +138,8 @@ rules:
     warn: [{above: 1.25, below: 0.8}, {metric: slope_p, below: 0.01}]
     fail: [{above: 2, below: 0.5}, {metric: slope_p, below: 0.001}]
     min_evidence: {defaults: 20}
-    title: PDs are spread too widely or too narrowly
-    says: "The calibration slope is {slope} ({slope_low} to {slope_high}); below 1, the highest PDs are too high and the lowest too low."
+    title: The spread of PDs is wrong
+    says: "The calibration slope is {slope} ({slope_low} to {slope_high}), where 1 is right: PDs are {spread}."
     why: The total can be right while the best and worst grades are mispriced.
     action: Recalibrate the slope on held-out data.
     source: *measured
@@ -175,7 +175,7 @@ rules:
   - id: score-drift
     metric: drift.score_psi
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
-    fail: [{above: 0.25}, {metric: p_value, below: 0.001}]
+    fail: [{above: 0.25}, {metric: p_value, below: 0.001}, {metric: inputs_shifted, above: 0}]
     min_evidence: {rows: 100}
     title: The population's scores have shifted
     says: "The score's PSI is {score_psi}, where chance gives up to {chance_level}; its mean went from {mean_before} to {mean_now}."

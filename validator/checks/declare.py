@@ -7,8 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from validator.context import Context
 from validator.formats import Format
+from validator.methods.arrays import Array, mean
+from validator.methods.backtests import effective_rows, rate_interval
 from validator.results import AREAS, Chart, Column, Row, Table
 from validator.yamlfile import Strict
 
@@ -89,6 +93,12 @@ def between(name: str, value: float, low: float, high: float) -> Row:
 def estimated(name: str, estimate: Any, least: float = float("-inf"), most: float = float("inf")) -> Row:
     """A value with its interval, kept within the range that the statistic can take."""
     return between(name, estimate.value, max(estimate.low, least), min(estimate.high, most))
+
+
+def proportion(name: str, which: Array, weight: Array) -> Row:
+    """A share of rows with Jeffreys' interval, which is not empty at 0% or 100%."""
+    value = float(np.clip(mean(which, weight), 0, 1))
+    return between(name, value, *rate_interval(value, effective_rows(which, weight)))
 
 
 FEATURE = key("feature", "Feature")

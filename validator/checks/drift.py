@@ -25,6 +25,7 @@ from validator.results import Chart, Panel, Row, Series
         metric("score_psi", "Score PSI", "index"),
         info("chance_level", "Chance level", "index"),
         info("p_value", "p", "p"),
+        info("inputs_shifted", "Inputs shifted too", "flag", printed=False),
     ),
     features=table(
         "Features, most important first",
@@ -84,6 +85,11 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
         f"Against {before['source']}, the score's PSI is {index(shift.psi)} (chance level {index(shift.chance_level)}), and its mean "
         f"has gone from {ctx.show_output(before['mean'])} to {ctx.show_output(average)}."
     )
+    score["inputs_shifted"] = not features or any(row["p_value"] < 0.01 for row in features)
+    if not score["inputs_shifted"] and shift.p_value < 0.01:
+        summary += (
+            " No input has shifted, so the model may score its own training rows unlike new ones, or have changed."
+        )
     place = np.arange(1, len(now))
     series = [
         Series(name=name, x=place, y=totals[:-1] / totals.sum()) for name, totals in (("Now", now), ("Before", earlier))

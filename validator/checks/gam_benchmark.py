@@ -81,7 +81,7 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
         lines.append(
             {
                 "rung": RUNGS[rung],
-                f"train_{unit}": quality(ctx, train, fits[0].output(train.X)).value,
+                f"train_{unit}": quality(ctx, train, fits[0].training_margin).value,
                 **estimated(f"test_{unit}", quality(ctx, rows, theirs)),
                 **estimated("rung_gap", gap),
                 "gap_closed": 1 - gap.value / first_gap if lines and lines[0]["rung_gap_low"] > 0 else None,

@@ -25,7 +25,7 @@ class InteractionParameters(Parameters):
         FEATURE,
         key("other", "With"),
         metric("pair_strength", "Strength", "index"),
-        metric("pair_share", "Strength / score's spread", "index"),
+        metric("pair_share", "Interaction / score's spread", "index"),
         metric("h2_pair", "H²", "index"),
         printed_rows=5,
     ),

@@ -25,7 +25,7 @@ DATE_WORDS = {"date", "timestamp", "datetime"}
         "Single features against the outcome",
         FEATURE,
         info("defaults", "Defaults", "count", printed=False),
-        metric("single_auc", "AUC alone", "index", interval=True),
+        metric("single_auc", "AUC of the feature alone", "index", interval=True),
         metric("missing_auc", "AUC of being missing", "index"),
         metric("outcome_correlation", "Rank correlation with the outcome", "ratio"),
         metric("settled_rows", "Rows whose outcome it settles", "count"),
@@ -34,8 +34,8 @@ DATE_WORDS = {"date", "timestamp", "datetime"}
     ),
     samples=table(
         "In both samples",
-        metric("row_overlap", "Validation rows", "percent"),
-        metric("borrower_overlap", "Validation borrowers", "percent"),
+        metric("row_overlap", "Validation rows seen in development", "percent"),
+        metric("borrower_overlap", "Validation borrowers seen in development", "percent"),
     ),
 )
 def leakage(ctx: Context, params: Parameters) -> Measurement:

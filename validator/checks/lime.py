@@ -5,7 +5,7 @@ from pydantic import Field
 
 from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import attribution, drivers, explain
+from validator.context.attribution import drivers, explain
 from validator.context.cases import Case, cases, describe
 from validator.context.structure import scale_note
 from validator.formats import percent, plural
@@ -60,9 +60,8 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     pool = ctx.data.rows.representative(1000, ctx.rng("lime"))
     bins = [_bins(ctx, j, pool[:, j]) for j in varied]
     chosen, top = cases(ctx, params.cases), int(np.clip(len(varied) // 3, 1, 4))
-    contributions = explain(
-        ctx.scorer, np.array([case.row for case in chosen]), attribution(ctx).background, ctx.settings.seed
-    )[0]
+    others = ctx.data.rows.representative(min(1000, ctx.scorer.shapley_sizes()[1]), ctx.rng("lime"))
+    contributions = explain(ctx.scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)[0]
     lines, weights, panels = [], [], []
     for case, shap_values in zip(chosen, contributions[:, varied], strict=True):
         runs = [_explain(ctx, case, varied, bins, pool, params.samples, seed) for seed in range(params.seeds)]

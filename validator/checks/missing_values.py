@@ -55,7 +55,7 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
 
     The model's shift is how much those rows' scores differ from what ordinary values, drawn from other borrowers, would
     give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how far
-    their observed log-odds exceed their predicted log-odds, beyond the same gap among all other rows. The data contradict
+    their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data contradict
     the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm, 5%). The
     share of importance is the part of the variance of the feature's SHAP values that being missing explains.
     """
@@ -146,7 +146,8 @@ def _outcome_side(ctx: Context, j: int, value: float) -> Row:
         bad, good = test.defaults + 0.5, test.rows - test.defaults + 0.5
         expected = (test.pd * test.rows + 0.5) / (test.rows + 1)
         gaps.append(Estimate(np.log(bad / good) - logit(expected), np.sqrt(1 / bad + 1 / good)))
-    gap = gaps[0].minus(gaps[1])
+    # An error shared by all rows is not about being missing, and nor is one that only the other rows have.
+    gap = min(gaps[0], gaps[0].minus(gaps[1]), key=lambda estimate: abs(estimate.value))
     bads = np.array([group.weight @ group.y for group in groups])
     woe = weight_of_evidence(np.array([group.weight.sum() for group in groups]) - bads, bads, rows.weight.mean())[0][0]
     return {

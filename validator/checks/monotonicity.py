@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, estimated, info, metric, table
+from validator.checks.declare import FEATURE, Measurement, Parameters, check, estimated, info, metric, proportion, table
 from validator.context import Context
 from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
 from validator.errors import NotApplicable
@@ -37,7 +37,7 @@ class MonotonicityParameters(Parameters):
         info("points", "Values tried", "count", printed=False),
         metric("violation_share", "Borrowers affected", "percent", interval=True),
         metric("mean_reversal", "Mean reversal", "score_change", interval=True),
-        metric("relative_reversal", "Share of mean score", "percent", interval=True, printed=False),
+        metric("relative_reversal", "Reversal / mean score", "percent", interval=True, printed=False),
         metric("pdp_reversal", "Reversal of the average", "score_change"),
         info("finding", "Result"),
         info("counterexample", "Counterexample", printed=False),
@@ -77,7 +77,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         none = "proved for all inputs" if direction.sign in proved.get(j, ()) else "no reversal on these rows"
         lines[j] |= {
             "points": len(grids[j]),
-            **estimated("violation_share", mean_estimate(size > tolerance, rows.weight), 0, 1),
+            **proportion("violation_share", size > tolerance, rows.weight),
             **estimated("mean_reversal", average, 0),
             **estimated("relative_reversal", average.scaled(1 / level), 0),
             "pdp_reversal": _pdp_reversal(ctx, j, direction),

@@ -26,7 +26,7 @@ from validator.methods.arrays import share
         DEFAULTS,
         info("initial_auc", "Initial AUC", "index"),
         info("current_auc", "AUC now", "index"),
-        metric("auc_decline", "Decline", "index", interval=True),
+        metric("auc_decline", "Decline in AUC", "index", interval=True),
         info("statistic", "S", "ratio"),
         metric("decline_p", "One-sided p", "p"),
     ),

@@ -23,7 +23,7 @@ class PdpAleParameters(Parameters):
         FEATURE,
         info("rank", "Rank by effect", "count"),
         info("effect", "Size of effect", "ratio"),
-        metric("divergence", "Divergence", "index"),
+        metric("divergence", "PDP-ALE divergence", "index"),
         info("correlated", "Correlated with"),
         printed_rows=6,
     ),

@@ -1,6 +1,6 @@
 import numpy as np
 
-from validator.checks.declare import ROWS, Measurement, Parameters, check, estimated, info, key, metric, table
+from validator.checks.declare import ROWS, Measurement, Parameters, check, info, key, metric, proportion, table
 from validator.checks.plots import bars
 from validator.context import Context
 from validator.context.attribution import attribution, explain
@@ -10,7 +10,6 @@ from validator.context.reasons import BASELINES, baseline, wording
 from validator.errors import NotApplicable
 from validator.formats import percent, real
 from validator.methods.arrays import mean, members, quantiles, share, spread
-from validator.methods.backtests import mean_estimate
 from validator.methods.shapley import overlap
 from validator.results import Row
 
@@ -21,7 +20,7 @@ from validator.results import Row
     total=table(
         "Reasons for declines",
         info("declines", "Declines examined", "count"),
-        metric("no_reason_share", "With no reason", "percent", interval=True),
+        metric("no_reason_share", "Declines with no reason", "percent", interval=True),
         info("mean_reasons", "Reasons each", "ratio"),
         metric("baseline_change", "First reason changes with the baseline", "percent", interval=True),
         metric("unworded_features", "Features without wording", "count"),
@@ -63,14 +62,9 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     given = by_baseline[chosen]
     total = {
         "declines": len(rows),
-        **estimated("no_reason_share", mean_estimate(given[:, 0] < 0, rows.weight), 0, 1),
+        **proportion("no_reason_share", given[:, 0] < 0, rows.weight),
         "mean_reasons": mean((given >= 0).sum(axis=1), rows.weight),
-        **estimated(
-            "baseline_change",
-            mean_estimate(by_baseline["all"][:, 0] != by_baseline["just_approved"][:, 0], rows.weight),
-            0,
-            1,
-        ),
+        **proportion("baseline_change", by_baseline["all"][:, 0] != by_baseline["just_approved"][:, 0], rows.weight),
         "unworded_features": sum(not feature.settings.reason for feature in ctx.features),
     }
     reasons: list[Row] = [

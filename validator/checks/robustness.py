@@ -59,7 +59,7 @@ class RobustnessParameters(Parameters):
         metric("ar_change", "Change in AR", "index", interval=True),
         metric("r2_change", "Change in R²", "index", interval=True),
         metric("grade_change_share", "Change grade", "percent"),
-        metric("grade_jump_share", "By two or more", "percent"),
+        metric("grade_jump_share", "Move two or more grades", "percent"),
         printed_rows=12,
     ),
 )

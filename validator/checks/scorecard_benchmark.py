@@ -76,7 +76,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     values and special codes have bins of their own. A logistic regression on the weights of evidence, ln(share of
     non-defaults / share of defaults), keeps features with an information value of 0.02 or more and the expected sign.
     600 points mean odds of 50 to 1, and 20 points double them. It is fitted and compared on the same rows as the GAM.
-    With development data, a booster is also refitted with and without constraints in the expected directions.
+    With development data, a booster is also refitted with constraints in the expected directions.
     """
     ctx.need_classifier()
     ground, (score, standing), cards = trial(ctx), contender(ctx), scorecards(ctx)

@@ -51,7 +51,7 @@ class SegmentParameters(Parameters):
 
 @check(
     "Segments",
-    "discrimination",
+    "segments",
     declared=table(
         "Declared segments and periods, weakest first",
         key("by", "By"),

@@ -32,9 +32,9 @@ class StabilityParameters(Parameters):
         "Share of the top adverse features that stay the same",
         ROWS,
         info("top", "Features compared", "count"),
-        metric("noise_overlap", "Under input noise", "ratio", interval=True),
-        metric("refit_overlap", "After a refit", "ratio", interval=True),
-        metric("background_overlap", "With another background", "ratio", interval=True),
+        metric("noise_overlap", "Reasons kept under noise", "ratio", interval=True),
+        metric("refit_overlap", "Reasons kept after a refit", "ratio", interval=True),
+        metric("background_overlap", "Kept with another background", "ratio", interval=True),
         metric("explainer_overlap", "Explainer against itself", "ratio", interval=True),
     ),
     rankings=table(

@@ -41,13 +41,10 @@ def gams(ctx: Context) -> Gams:
     strong = [pair for pair, size in zip(found.pairs, found.pair_strength, strict=True) if size > 0.02 * found.spread]
     pairs = [pair for pair in strong if set(pair) <= set(kinds)][:MOST_PAIRS]
     link = Link("log-odds" if ctx.classification else "identity")
-    rungs: dict[str, list[Challenger]] = {"loess": [], "splines": [], "pairs": []}
-    for train, _ in trial(ctx).splits:
-        ladder = Ladder(train.X, train.y, train.weight, kinds, link, SPLINES)
-        rungs["loess"].append(ladder.loess())
-        rungs["splines"].append(ladder.splines([]))
-        rungs["pairs"].append(ladder.splines(pairs) if pairs else rungs["splines"][-1])
-    return Gams(rungs, pairs)
+    ladders = [
+        Ladder(train.X, train.y, train.weight, kinds, link, SPLINES).rungs(pairs) for train, _ in trial(ctx).splits
+    ]
+    return Gams({name: [ladder[name] for ladder in ladders] for name in ladders[0]}, pairs)
 
 
 @shared

@@ -68,7 +68,7 @@ def feature_panel(ctx: Context, j: int, effect: Effect, lines: list[Series], y_l
     feature, points = ctx.features[j], len(effect.grid)
     few = feature.categorical or points <= 12
     x = np.arange(points, dtype=float) if few else ctx.percentile(j, effect.grid)
-    marked = np.arange(points) if few else np.unique(np.abs(x[:, None] - [0.04, 0.27, 0.5, 0.73, 0.96]).argmin(axis=0))
+    marked = np.arange(points) if few else np.unique(np.abs(x[:, None] - [0.04, 0.35, 0.65, 0.96]).argmin(axis=0))
     for line in lines:
         line.x = Series(x=x).x
         line.style = "points" if feature.categorical and line.style == "line" else line.style

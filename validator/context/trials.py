@@ -103,6 +103,16 @@ def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scorin
 
 @shared
 def clone_scores(ctx: Context) -> Array | str:
+    """The trial's rows, scored by the same estimator fitted to the challengers' training rows."""
+    ground = trial(ctx)
+    if not ground.cross_fitted and not overlap(ctx):
+        # Rows that the model scores far worse than its development rows are plainly new, and it is its own refit.
+        train, per_lead = ground.splits[0][0], 2 if ctx.classification else 1
+        if (
+            quality(ctx, train, train.score).minus(quality(ctx, ground.rows, ground.rows.score)).low
+            > per_lead * IN_SAMPLE_LEAD
+        ):
+            return ground.rows.score
     outputs = []
     for train, _ in trial(ctx).splits:
         clone = refit(ctx, train)

@@ -15,10 +15,16 @@ Z95 = 1.959963984540054
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile with numba, releasing the GIL so that `in_threads` can spread the work."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        return numba.njit(function, nogil=True, cache=True, error_model="numpy")
+        return numba.njit(function, cache=True, **options)
     except RuntimeError:  # neither the install nor the user's home can hold a cache
-        return numba.njit(function, nogil=True, error_model="numpy")
+        return numba.njit(function, **options)
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """For steps of inner loops. Counting references to their array arguments would cost more than the step."""
+    return numba.njit(function, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import chain
 
 import numpy as np
 
 from validator.methods import glm
-from validator.methods.arrays import Array, mean, quantiles, spread
+from validator.methods.arrays import Array, in_threads, mean, quantiles, spread
 from validator.methods.columns import Kind
 from validator.methods.links import Link
 from validator.methods.scorers import Pairs
 
+FIRST_PENALTY = 10.0  # where tuning starts
 STEPS = 4096  # the basis is tabulated once on this many steps and looked up
 
 
@@ -31,7 +33,7 @@ def spline_table(splines: int) -> Array:
 
 
 def spline_columns(position: Array, splines: int) -> Array:
-    return spline_table(splines)[np.rint(np.clip(position, 0, 1) * STEPS).astype(int)]
+    return spline_table(splines).take(np.rint(np.clip(position, 0, 1) * STEPS).astype(int), axis=0)
 
 
 class Term:
@@ -86,6 +88,7 @@ class Challenger:
     margin: Callable[[Array], Array]
     term: Callable[[int, Array], Array]  # a feature's main effect at the given values
     criterion: float  # AIC on the training rows; lower is better
+    training_margin: Array
 
     def output(self, rows: Array) -> Array:
         return self.link.output(self.margin(rows))
@@ -111,7 +114,8 @@ class Ladder:
         def design(rows: Array) -> Array:
             return np.column_stack([np.ones(len(rows)), *(smooth(rows[:, j]) for j, smooth in smoothers.items())])
 
-        fitted = glm.fit(design(self.rows), self.y, self.weight, link, np.append(0, np.full(len(smoothers), 0.1)))
+        training = design(self.rows)
+        fitted = glm.fit(training, self.y, self.weight, link, np.append(0, np.full(len(smoothers), 0.1)))
         slopes = dict(zip(smoothers, fitted.coefficients[1:] * self.unit, strict=True))
         smoothing = sum(len(t.points) - 1 if t.kind.categorical else min(3, len(t.knots)) for t in self.terms.values())
         return Challenger(
@@ -119,34 +123,54 @@ class Ladder:
             lambda rows: design(rows) @ fitted.coefficients * self.unit + self.centre,
             lambda j, values: slopes[j] * smoothers[j](values) if j in slopes else np.zeros(len(values)),
             self._criterion(fitted, smoothing),
+            training @ fitted.coefficients * self.unit + self.centre,
         )
+
+    def _main_design(self, rows: Array) -> Array:
+        columns = in_threads(lambda j: self.terms[j].columns(rows[:, j]), self.terms)
+        return np.hstack([np.ones((len(rows), 1), np.float32), *columns])
+
+    @cached_property
+    def _splines(self) -> tuple[Array, list[int], glm.Fit]:
+        design = self._main_design(self.rows)
+        groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]
+        penalties = np.append(0, np.full(len(groups) - 1, FIRST_PENALTY))
+        return design, groups, glm.fit(design, self.y, self.weight, self.link, penalties, np.array(groups))
 
     def splines(self, pairs: Pairs) -> Challenger:
-        centres = {j: self.terms[j].coarse(self.rows[:, j]).mean(axis=0) for pair in pairs for j in pair}
+        design, groups, fitted = self._splines
+        centres = {j: self.terms[j].coarse(self.rows[:, j]).mean(axis=0) for j in set(chain(*pairs))}
 
-        def parts(rows: Array) -> list[Array]:
+        def products(rows: Array) -> list[Array]:
             coarse = {j: self.terms[j].coarse(rows[:, j]) - centre for j, centre in centres.items()}
-            products = [(coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(rows), -1) for j, k in pairs]
-            return [
-                np.ones((len(rows), 1), np.float32),
-                *(t.columns(rows[:, j]) for j, t in self.terms.items()),
-                *products,
-            ]
+            return [(coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(rows), -1) for j, k in pairs]
 
-        widths = [part.shape[1] for part in parts(self.rows[:1])]
-        groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]
-        for i, width in enumerate(widths[1 + len(self.terms) :], len(self.terms)):
-            groups += [3 * i + (column > 0) for column in range(width)]
-        start = np.append(0, np.full(len(groups) - 1, 10.0))
-        fitted = glm.fit(np.hstack(parts(self.rows)), self.y, self.weight, self.link, start, np.array(groups))
-        pieces = np.split(fitted.coefficients * self.unit, np.cumsum(widths)[:-1])
-        main = dict(zip(self.terms, pieces[1:], strict=False))
-        return Challenger(
-            self.link,
-            lambda rows: sum(part @ piece for part, piece in zip(parts(rows), pieces, strict=True)) + self.centre,
-            lambda j, values: self.terms[j].columns(values) @ main[j] if j in main else np.zeros(len(values)),
-            self._criterion(fitted),
-        )
+        if pairs:  # the fit goes on from where the main effects ended
+            added = products(self.rows)
+            extra = [
+                3 * i + (column > 0) for i, part in enumerate(added, len(self.terms)) for column in range(part.shape[1])
+            ]
+            design, start = np.hstack([design, *added]), np.pad(fitted.coefficients, (0, len(extra)))
+            penalties = np.append(fitted.penalties, np.full(len(extra), FIRST_PENALTY))
+            fitted = glm.fit(design, self.y, self.weight, self.link, penalties, np.array(groups + extra), start)
+        beta = (fitted.coefficients * self.unit).astype(np.float32)
+        ends = np.cumsum([1, *(len(term.groups()) for term in self.terms.values())])
+        main = dict(zip(self.terms, np.split(beta, ends)[1:], strict=False))
+
+        def term(j: int, values: Array) -> Array:
+            return (self.terms[j].columns(values) @ main[j]).astype(float) if j in main else np.zeros(len(values))
+
+        def margin(rows: Array) -> Array:
+            interplay = np.hstack(products(rows)) @ beta[ends[-1] :] if pairs else 0
+            return self.centre + beta[0] + interplay + sum(term(j, rows[:, j]) for j in main)
+
+        return Challenger(self.link, margin, term, self._criterion(fitted), (design @ beta).astype(float) + self.centre)
+
+    def rungs(self, pairs: Pairs) -> dict[str, Challenger]:
+        splines = self.splines([])
+        found = {"loess": self.loess(), "splines": splines, "pairs": self.splines(pairs) if pairs else splines}
+        del self._splines  # the design is large, and the challengers outlive it
+        return found
 
 
 def _smoother(term: Term, values: Array, y: Array, weight: Array, link: Link) -> Callable[[Array], Array]:

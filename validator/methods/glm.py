@@ -19,28 +19,30 @@ class Fit:
     freedom: float  # effective number of parameters
 
 
-def fit(design: Array, y: Array, weight: Array, link: Link, penalties: Array, groups: Array | None = None) -> Fit:
+def fit(
+    design: Array,
+    y: Array,
+    weight: Array,
+    link: Link,
+    penalties: Array,
+    groups: Array | None = None,
+    start: Array | None = None,
+) -> Fit:
     """Column 0 is the intercept. Columns that share a group number of 0 or more share one tuned ridge penalty.
 
     Tuning is the Fellner-Schall update, which climbs the marginal likelihood: no held-out row is needed.
     """
     weight = weight / weight.mean()  # the scale of the weights must not change the smoothing
-    if link.scale == "identity":
-        return _newton(design, y, weight, link, penalties, groups, _start(design, y, weight, link))
-    start = _start(design, y, weight, link)
-    if len(y) > 20_000:  # most of the way is covered on the rarer class and a part of the other
-        rare = y == (y.mean() < 0.5)
-        step = len(y) // 10_000
-        part = np.flatnonzero((rare & (rare.mean() < 0.1)) | (np.arange(len(y)) % step == 0))
-        scale = np.where(rare[part] & (rare.mean() < 0.1), 1, step)
-        start = _newton(design[part], y[part], weight[part] * scale, link, penalties, None, start).coefficients
-    return _newton(design, y, weight, link, penalties, groups, start)
-
-
-def _start(design: Array, y: Array, weight: Array, link: Link) -> Array:
-    start = np.zeros(design.shape[1])
-    start[0] = link.margin(mean(y, weight))
-    return start
+    if start is None:
+        start = np.append(link.margin(mean(y, weight)), np.zeros(design.shape[1] - 1))
+        if len(y) > 20_000 and link.scale != "identity":  # most of the way is covered on the defaults and a few others
+            kept, step = (y == 1) & (y.mean() < 0.1), len(y) // 8_000
+            part = np.flatnonzero(kept | (np.arange(len(y)) % step == 0))
+            scaled = weight[part] * np.where(kept[part], 1, step)
+            start = _newton(
+                design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, start, 1e-3
+            ).coefficients
+    return _newton(design, y, weight, link, penalties, groups, start, 1e-8)
 
 
 def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
@@ -67,7 +69,14 @@ def _information(design: Array, curvature: Array) -> Array:
 
 
 def _newton(
-    design: Array, y: Array, weight: Array, link: Link, penalties: Array, groups: Array | None, beta: Array
+    design: Array,
+    y: Array,
+    weight: Array,
+    link: Link,
+    penalties: Array,
+    groups: Array | None,
+    beta: Array,
+    tolerance: float,
 ) -> Fit:
     def evaluate(beta: Array) -> tuple[float, Array, Array]:
         deviance, slope, curvature = _working(y, (design @ beta.astype(design.dtype)).astype(float), link)
@@ -77,7 +86,7 @@ def _newton(
     deviance, slope, curvature = evaluate(beta)
     gain = np.inf
     for iteration in range(50):
-        if gain > 5 or iteration % 4 == 0:  # near the optimum the curvature hardly moves
+        if gain > 0.004 * deviance or iteration % 6 == 0:  # near the optimum the curvature hardly moves
             information = _information(design, curvature)
         gradient = (slope.astype(design.dtype) @ design).astype(float)
         tuning = groups is not None and iteration < 4
@@ -93,7 +102,7 @@ def _newton(
                 break
             step /= 2
         beta = beta + step
-        if not tuning and gain < 1e-8 * before + 1e-10:
+        if not tuning and gain < tolerance * before + 1e-10:
             break
     freedom = _freedom(information, penalties)[0].sum()
     return Fit(beta, penalties, deviance, float(freedom))

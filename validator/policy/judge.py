@@ -61,6 +61,14 @@ def _apply(rule: Rule, results: Results, before: Results | None) -> list[Finding
         return [unassessed.model_copy(update={"message": check.reason or "These results do not hold the metric."})]
     table, column = found
     rows = [row for row in table.rows if all(_is_among(row.get(name), values) for name, values in rule.where.items())]
+    if (
+        not rows
+        and table.rows
+        and not rule.required
+        and rule.where
+        and all(isinstance(v[0], bool) for v in rule.where.values() if v)
+    ):
+        return []  # it is for another kind of model, such as an additive one
     if not rows:
         wanted = "; ".join(f"{name} is {' or '.join(map(str, values))}" for name, values in rule.where.items())
         message = f"Nothing was measured where {wanted}." if wanted and table.rows else "Nothing was measured for it."

@@ -57,7 +57,7 @@ class Area:
     title: str
     checks: dict[str, CheckResult]
     status: str
-    headline: Finding | None
+    headlines: list[Finding]  # the required measure, and the worst finding if that is another
     unassessed: int  # rules that could not be assessed, wholly or in part
 
 
@@ -68,13 +68,17 @@ def areas(run: JudgedRun) -> list[Area]:
         checks = {key: check for key, check in run.results.checks.items() if check.area == name}
         findings = [finding for finding in run.findings.findings if finding.check in checks]
         valued = [finding for finding in findings if finding.value is not None]
-        headline = min(valued, key=lambda finding: SEVERITY[finding.status], default=None)
+        worst, main = (
+            sorted(valued, key=lambda f: SEVERITY[f.status])[:1],
+            [f for f in valued if f.rule in required][:1],
+        )
+        headlines = main + [f for f in worst if not main or SEVERITY[f.status] < SEVERITY[main[0].status]]
         status = status_of(findings, list(checks.values()))
         unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
         if status == "pass" and unassessed & required:
             status = "not_assessed"
         if checks:
-            found.append(Area(name, title, checks, status, headline, len(unassessed)))
+            found.append(Area(name, title, checks, status, headlines, len(unassessed)))
     return found
 
 

@@ -89,5 +89,7 @@ class Painter:
 if __name__ == "__main__":
     import validator.report.charts  # noqa: F401  (loaded while the model is)
 
+    if hasattr(os, "nice"):
+        os.nice(19)  # it should take only the time that the checks leave idle
     for line in sys.stdin:
         print(json.dumps(_draw(line)), flush=True)

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.methods.arrays import Array, kernel
-from validator.methods.trees.ensemble import Forest, goes_left
+from validator.methods.trees.ensemble import Forest, side
 
 MOST_SLOTS = 16
 ALL_MET = 0xFFFF
 
 
 class Paths(NamedTuple):
-    """By node, and `order` lists each tree's nodes depth first (-1 for those that its root never reaches)."""
+    """By node, and `order` lists each tree's nodes depth first."""
 
     order: Array
     depth: Array
@@ -46,7 +46,7 @@ def _trace(nodes: Array, roots: Array) -> tuple[Array, Array, Array, Array, Arra
                 continue
             while slot[n] < min(slots[n], MOST_SLOTS) and features[n, slot[n]] != nodes[n]["feature"]:
                 slot[n] += 1
-            for child in (nodes[n]["right"], nodes[n]["left"]):
+            for child in range(nodes[n]["first"], nodes[n]["first"] + 2):
                 for s in range(MOST_SLOTS):
                     features[child, s] = features[n, s]
                 features[child, slot[n]] = nodes[n]["feature"]
@@ -63,17 +63,16 @@ def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, st
         patterns[:] = ALL_MET
         return patterns
     above, parent = stack[paths.depth[n] - 1], nodes[paths.parent[n]]
-    is_left, x = parent["left"] == n, columns[parent["column"]]
+    is_first, x = parent["first"] == n, columns[parent["column"]]
     unmet = np.uint16(ALL_MET ^ (1 << paths.slot[paths.parent[n]]))
-    if_left, if_right = (np.uint16(ALL_MET), unmet) if is_left else (unmet, np.uint16(ALL_MET))
+    if_first, if_second = (np.uint16(ALL_MET), unmet) if is_first else (unmet, np.uint16(ALL_MET))
     if parent["set_start"] >= 0:
         for r in range(len(x)):
-            patterns[r] = above[r] & (if_left if goes_left(parent, sets, x[r]) else if_right)
-    else:  # the same test as goes_left, in a form that the compiler vectorises
-        threshold, missing_left = parent["threshold"], parent["missing_left"]
+            patterns[r] = above[r] & (if_second if side(parent, sets, x[r]) else if_first)
+    else:  # the test of `side`, in a form that the compiler vectorises
+        sign, bar = parent["sign"], parent["bar"]
         for r in range(len(x)):
-            left = (x[r] <= threshold) | ((x[r] != x[r]) & missing_left)
-            patterns[r] = above[r] & (if_left if left else if_right)
+            patterns[r] = above[r] & (if_second if sign * x[r] > bar else if_first)
     return patterns
 
 
@@ -130,7 +129,7 @@ def shapley(
         if nodes[n]["leaf"]:
             slots = paths.slots[n]
             full = np.uint16((1 << slots) - 1)
-            table = _shapley_table(_shares(background_patterns, slots), slots, nodes[n]["threshold"], weights)
+            table = _shapley_table(_shares(background_patterns, slots), slots, nodes[n]["value"], weights)
             for s in range(slots):
                 line, values = out[paths.features[n, s]], table[s]
                 for r in range(len(patterns)):
@@ -159,7 +158,7 @@ def dependence(
         patterns = _descend(nodes, sets, paths, n, columns, stack)
         if not nodes[n]["leaf"]:
             continue
-        slots, value = paths.slots[n], nodes[n]["threshold"]
+        slots, value = paths.slots[n], nodes[n]["value"]
         shares, full = _shares(patterns, slots), (1 << slots) - 1
         for s in range(slots):
             j, bit = paths.features[n, s], np.uint16(1 << s)
@@ -203,8 +202,8 @@ def paired_shapley(
                     node = nodes[n]
                     if not node["leaf"]:
                         feature, column = node["feature"], node["column"]
-                        own = node["left"] if goes_left(node, sets, rows[r, column]) else node["right"]
-                        other = node["left"] if goes_left(node, sets, background[b, column]) else node["right"]
+                        own = node["first"] + side(node, sets, rows[r, column])
+                        other = node["first"] + side(node, sets, background[b, column])
                         if own != other and source[feature] == 0:
                             pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = other, length, feature
                             waiting += 1
@@ -215,7 +214,7 @@ def paired_shapley(
                     taken = 0
                     for step in range(length):
                         taken += source[trail[step]] > 0
-                    value = node["threshold"] / len(background)
+                    value = node["value"] / len(background)
                     gain = value * weights[taken - 1, length - taken] if taken else 0.0
                     loss = value * weights[taken, length - taken - 1] if taken < length else 0.0
                     for step in range(length):

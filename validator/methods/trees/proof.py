@@ -3,7 +3,7 @@
 import numpy as np
 
 from validator.methods.arrays import Array
-from validator.methods.trees.ensemble import Forest
+from validator.methods.trees.ensemble import Forest, thresholds
 
 MOST_LEAVES = 512  # every pair of leaves is compared
 
@@ -37,20 +37,20 @@ def may_move(forest: Forest, columns: int, asked: Array) -> tuple[Array, Array]:
 def _boxes(nodes: Array, root: int, used: Array) -> tuple[Array, Array, Array, Array]:
     """Each leaf's bounds, whether it takes missing values, and its value. Categorical splits bound nothing."""
     place = {column: i for i, column in enumerate(used.tolist())}
-    table = nodes.tolist()
+    table, cuts = nodes.tolist(), thresholds(nodes).tolist()
     leaves = []
     pending = [(0, [-np.inf] * len(used), [np.inf] * len(used), [True] * len(used))]
     while pending:
         n, low, high, missing = pending.pop()
-        threshold, left, right, column, _, set_start, leaf, missing_left = table[n]
+        (_, value, sign, first, set_start, column, _, leaf), threshold = table[n], cuts[n]
         if leaf:
-            leaves.append((low, high, missing, threshold))
+            leaves.append((low, high, missing, value))
             continue
-        for child, is_left in ((left, True), (right, False)):
+        for child, is_left in ((first, sign > 0), (first + 1, sign < 0)):
             box, i = (low.copy(), high.copy(), missing.copy()), place[column]
             if set_start < 0:
                 box[is_left][i] = min(high[i], threshold) if is_left else max(low[i], threshold)
-                box[2][i] &= missing_left == is_left
+                box[2][i] &= child == first
             pending.append((child - root, *box))
     lows, highs, takes_missing, values = map(np.array, zip(*leaves, strict=True))
     return lows, highs, takes_missing, values

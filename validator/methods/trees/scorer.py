@@ -59,7 +59,7 @@ class TreeScorer(Scorer):
 
     def _predict(self, encoded: Array) -> Array:
         encoded, margin = np.ascontiguousarray(encoded), np.full(len(encoded), self.base)
-        in_threads(lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]), blocks(len(encoded), 1024))
+        in_threads(lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]), blocks(len(encoded), 512))
         return margin
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
@@ -84,10 +84,10 @@ class TreeScorer(Scorer):
         margin, change = np.full(len(rows), self.base), np.zeros((len(rows), self.features, len(donors)))
 
         def block(part: slice) -> None:
-            given = np.ascontiguousarray(np.stack([other[part] for other in others], axis=2))
-            sweep.swap(*self.forest, encoded[part], given, margin[part], change[part])
+            given = np.ascontiguousarray(np.stack([other[part] for other in (encoded, *others)], axis=2))
+            sweep.swap(*self.forest, given, margin[part], change[part])
 
-        in_threads(block, blocks(len(rows), 1024))
+        in_threads(block, blocks(len(rows), 128))
         change += margin[:, None, None]
         return change.transpose(2, 0, 1)
 
@@ -100,7 +100,7 @@ class TreeScorer(Scorer):
     def _over_trees(self, chosen: Array, work: Callable[[Array], Array]) -> Array:
         """Sum of `work` over groups of the chosen trees, each given as its nodes, depth first."""
         tree_of = np.repeat(np.arange(len(chosen)), np.diff(self.forest.roots))
-        wanted = chosen[tree_of] & (self.paths.order >= 0)
+        wanted = chosen[tree_of]
         groups = [self.paths.order[wanted & (tree_of % TREE_GROUPS == group)] for group in range(TREE_GROUPS)]
         total, *others = in_threads(work, groups)
         for other in others:
@@ -159,7 +159,7 @@ class TreeScorer(Scorer):
         found: dict[int, Array | None] = {}
         for column in np.unique(splits["column"]).tolist():
             own = splits[splits["column"] == column]
-            found[column] = None if (own["set_start"] >= 0).any() else np.unique(own["threshold"])
+            found[column] = None if (own["set_start"] >= 0).any() else np.unique(ensemble.thresholds(own))
         return found
 
     def _split_columns(self, feature: int) -> dict[int, Array | None]:

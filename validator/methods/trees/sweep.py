@@ -1,9 +1,13 @@
-"""What-if scores without scoring altered rows: only the features on a row's path can change its leaf."""
+"""What-if scores without scoring altered rows: only the features on a row's path can change its leaf.
+
+As in `predict`, many walks advance in step through a list of jobs, and the list is updated by arithmetic
+rather than by branches.
+"""
 
 import numpy as np
 
 from validator.methods.arrays import Array, kernel
-from validator.methods.trees.ensemble import goes_left
+from validator.methods.trees.ensemble import side
 
 ROWS_AT_ONCE = 32  # their difference arrays stay in the cache while a tree does
 
@@ -13,9 +17,9 @@ def grid_turns(nodes: Array, sets: Array, lines: Array, ascending: Array, starts
     """Where on its feature's grid each node changes its answer.
 
     Grids are laid end to end; feature j has positions starts[j] to starts[j + 1], and `lines[k, column]`
-    encodes its k-th value. Returns each node's first answer and its slice of the turning positions.
+    encodes its k-th value. Returns each node's first side and its slice of the turning positions.
     """
-    first_left = np.zeros(len(nodes), np.bool_)
+    first_side = np.zeros(len(nodes), np.uint32)
     offsets = np.zeros(len(nodes) + 1, np.uint32)
     turns = [np.uint32(0)]
     for n in range(len(nodes)):
@@ -25,24 +29,24 @@ def grid_turns(nodes: Array, sets: Array, lines: Array, ascending: Array, starts
         points = np.int64(starts[node["feature"] + 1]) - np.int64(start)
         if node["leaf"] or points == 0:
             continue
-        left = first_left[n] = goes_left(node, sets, lines[0, column])
-        if ascending[column] and node["set_start"] < 0:
+        current = first_side[n] = side(node, sets, lines[0, column])
+        if ascending[column] and node["set_start"] < 0:  # at most one turn, found by bisection
             low, high = 0, points
             while low < high:
                 middle = (low + high) // 2
-                if lines[middle, column] <= node["threshold"]:
+                if side(node, sets, lines[middle, column]) == current:
                     low = middle + 1
                 else:
                     high = middle
-            if 0 < low < points:
+            if low < points:
                 turns.append(np.uint32(start + low))
             continue
         for k in range(1, points):
-            if goes_left(node, sets, lines[k, column]) != left:
-                left = not left
+            if side(node, sets, lines[k, column]) != current:
+                current = np.uint32(1 - current)
                 turns.append(np.uint32(start + k))
     offsets[len(nodes)] = len(turns)
-    return first_left, offsets, np.array(turns)
+    return first_side, offsets, np.array(turns)
 
 
 @kernel
@@ -50,7 +54,7 @@ def sweep(
     nodes: Array,
     roots: Array,
     sets: Array,
-    first_left: Array,
+    first_side: Array,
     offsets: Array,
     turns: Array,
     starts: Array,
@@ -59,54 +63,55 @@ def sweep(
     out: Array,
 ) -> None:
     """Fill out[row, position] with the row's margin at that grid position. `out` has one spare column."""
-    pending = np.empty((out.shape[1] + 1, 3), np.uint32)  # stretches are disjoint, so this cannot overflow
-    seen = np.zeros(len(starts), np.int64)
-    entries = np.empty(len(starts), np.uint32)
-    visit = 0
+    # A job is a node, a row, the feature set free, and a stretch of its grid. A row's stretches never overlap.
+    jobs, later = np.empty((2, ROWS_AT_ONCE * out.shape[1] + 1, 5), np.uint32)
+    seen, own, visit = np.zeros(len(starts), np.int64), np.empty(len(rows)), 0
     for first in range(0, len(rows), ROWS_AT_ONCE):
         last = min(first + ROWS_AT_ONCE, len(rows))
         for root in roots[:-1]:
-            for r in range(first, last):
+            count = np.uint32(0)
+            for r in range(first, last):  # the row's own path: a job starts where each feature first appears
                 visit += 1
-                n, count = root, 0
-                while not nodes[n]["leaf"]:  # the row's own path, noting where each feature first appears
+                n = np.uint32(root)
+                while not nodes[n]["leaf"]:
                     node = nodes[n]
-                    entries[count] = n
-                    count += seen[node["feature"]] != visit
-                    seen[node["feature"]] = visit
-                    n = node["left"] if goes_left(node, sets, rows[r, node["column"]]) else node["right"]
-                own = nodes[n]["threshold"]
-                out[r, 0] += own
-                for entry in range(count):
-                    n = entries[entry]
-                    free = nodes[n]["feature"]
-                    low, high, waiting = starts[free], starts[free + 1], 0
-                    while low < high:
-                        node = nodes[n]
-                        if node["leaf"]:
-                            change = node["threshold"] - own
-                            out[r, low] += change
-                            out[r, high] -= change
-                            if waiting == 0:
-                                break
-                            waiting -= 1
-                            n, low, high = pending[waiting, 0], pending[waiting, 1], pending[waiting, 2]
-                            continue
-                        if node["feature"] != free:
-                            left = goes_left(node, sets, rows[r, node["column"]])
-                        else:
-                            left = first_left[n]
-                            for t in range(offsets[n], offsets[n + 1]):
-                                turn = turns[t]
-                                if turn >= high:
-                                    break
-                                if turn > low:
-                                    pending[waiting, 0] = node["left"] if left else node["right"]
-                                    pending[waiting, 1], pending[waiting, 2] = low, turn
-                                    waiting += 1
-                                    low = turn
-                                left = not left
-                        n = node["left"] if left else node["right"]
+                    free = node["feature"]
+                    low, high = starts[free], starts[np.uint32(free + 1)]
+                    jobs[count, 0], jobs[count, 1], jobs[count, 2], jobs[count, 3], jobs[count, 4] = (
+                        n,
+                        r,
+                        free,
+                        low,
+                        high,
+                    )
+                    count = np.uint32(count + ((seen[free] != visit) & (low < high)))
+                    seen[free] = visit
+                    n = np.uint32(node["first"] + side(node, sets, rows[r, node["column"]]))
+                own[r] = nodes[n]["value"]
+                out[r, 0] += own[r]
+            while count:
+                still = np.uint32(0)
+                for i in range(count):
+                    n, row, free, low, high = jobs[i, 0], jobs[i, 1], jobs[i, 2], jobs[i, 3], jobs[i, 4]
+                    node = nodes[n]
+                    if node["leaf"]:
+                        change = node["value"] - own[row]
+                        out[row, low] += change
+                        out[row, high] -= change
+                        continue
+                    if node["feature"] != free:
+                        way = side(node, sets, rows[row, node["column"]])
+                    else:
+                        way = first_side[n]
+                        for t in range(offsets[n], offsets[np.uint32(n + 1)]):
+                            turn = min(max(turns[t], low), high)
+                            later[still, 0], later[still, 1], later[still, 2] = node["first"] + way, row, free
+                            later[still, 3], later[still, 4] = low, turn
+                            still, low, way = np.uint32(still + (low < turn)), turn, np.uint32(1 - way)
+                    later[still, 0], later[still, 1], later[still, 2] = node["first"] + way, row, free
+                    later[still, 3], later[still, 4] = low, high
+                    still = np.uint32(still + (low < high))
+                jobs, later, count = later, jobs, still
         for r in range(first, last):
             running = base
             for k in range(out.shape[1]):
@@ -115,32 +120,41 @@ def sweep(
 
 
 @kernel
-def swap(nodes: Array, roots: Array, sets: Array, rows: Array, donors: Array, margin: Array, out: Array) -> None:
-    """Add to margin[row] its leaves, and to out[row, feature, d] the change from taking donors[row, :, d]."""
-    seen = np.zeros((out.shape[1], out.shape[2]), np.int64)
-    jobs = np.empty((out.shape[1] * out.shape[2] + 1, 3), np.uint32)
+def swap(nodes: Array, roots: Array, sets: Array, rows: Array, margin: Array, out: Array) -> None:
+    """rows[r, column] holds the row's own value and then its donors'. Add to margin[r] the row's leaves, and to
+    out[r, feature, d] the change from taking that feature from donor d."""
+    size, features, donors = out.shape
+    parted, own = np.zeros((features, donors), np.int64), np.empty(size)
+    jobs = np.empty((size * features * donors + 1, 4), np.uint32)  # node, row, feature, donor
     visit = 0
-    for first in range(0, len(rows), 4 * ROWS_AT_ONCE):
-        for root in roots[:-1]:
-            for r in range(first, min(first + 4 * ROWS_AT_ONCE, len(rows))):
-                visit += 1
-                node, count = nodes[root], 0
-                while not node["leaf"]:  # note where each donor first leaves the row's own path
-                    feature, column = node["feature"], node["column"]
-                    left = goes_left(node, sets, rows[r, column])
-                    other = node["right"] if left else node["left"]
-                    for d in range(out.shape[2]):
-                        parts = (goes_left(node, sets, donors[r, column, d]) != left) & (seen[feature, d] != visit)
-                        jobs[count, 0], jobs[count, 1], jobs[count, 2] = other, feature, d
-                        seen[feature, d] = visit if parts else seen[feature, d]
-                        count += parts
-                    node = nodes[node["left"] if left else node["right"]]
-                own = node["threshold"]
-                margin[r] += own
-                for job in range(count):
-                    node, feature, donor = nodes[jobs[job, 0]], jobs[job, 1], jobs[job, 2]
-                    while not node["leaf"]:
-                        column = node["column"]
-                        x = donors[r, column, donor] if node["feature"] == feature else rows[r, column]
-                        node = nodes[node["left"] if goes_left(node, sets, x) else node["right"]]
-                    out[r, feature, donor] += node["threshold"] - own
+    for root in roots[:-1]:
+        count = np.uint32(0)
+        for r in range(size):  # the row's own path: a job starts where each donor first leaves it
+            visit += 1
+            node = nodes[root]
+            while not node["leaf"]:
+                feature, column = node["feature"], node["column"]
+                way = side(node, sets, rows[r, column, 0])
+                for d in range(donors):
+                    leaves = (side(node, sets, rows[r, column, d + 1]) ^ way) & np.uint32(parted[feature, d] != visit)
+                    jobs[count, 0], jobs[count, 1], jobs[count, 2], jobs[count, 3] = (
+                        node["first"] + 1 - way,
+                        r,
+                        feature,
+                        d,
+                    )
+                    parted[feature, d] += (visit - parted[feature, d]) * np.int64(leaves)
+                    count = np.uint32(count + leaves)
+                node = nodes[node["first"] + way]
+            own[r] = node["value"]
+            margin[r] += own[r]
+        while count:
+            still = np.uint32(0)
+            for i in range(count):
+                node, row, feature, donor = nodes[jobs[i, 0]], jobs[i, 1], jobs[i, 2], jobs[i, 3]
+                out[row, feature, donor] += (node["value"] - own[row]) * np.float64(np.uint8(node["leaf"]))
+                source = np.uint32((donor + 1) * (node["feature"] == feature))
+                step = node["first"] + side(node, sets, rows[row, node["column"], source])
+                jobs[still, 0], jobs[still, 1], jobs[still, 2], jobs[still, 3] = step, row, feature, donor
+                still = np.uint32(still + (not node["leaf"]))
+            count = still
