@@ -349,7 +349,7 @@ rules:
     source: *measured
   - id: reasons-under-noise
     metric: shap_stability.noise_overlap
-    warn: [{below: 0.8}, {bound: high, below: 0.85}]
+    warn: [{below: 0.88}, {bound: high, below: 0.92}]
     min_evidence: {rows: 20}
     title: Reasons change with tiny changes in the inputs
     says: "Risky borrowers keep {noise_overlap} of their top reasons when inputs move slightly."
@@ -358,7 +358,7 @@ rules:
     source: *measured
   - id: reasons-after-refit
     metric: shap_stability.refit_overlap
-    warn: [{below: 0.55}, {bound: high, below: 0.6}]
+    warn: [{below: 0.6}, {bound: high, below: 0.65}]
     min_evidence: {rows: 20}
     title: Reasons depend on the training sample
     says: "Risky borrowers keep {refit_overlap} of their top reasons after a refit on a resample."

@@ -42,7 +42,9 @@ class ModelSettings(Strict):
         None, description="For scoring functions and score columns, which do not say; by default classification."
     )
     event_class: Value | None = Field(None, description="The model's own class that means default, if not the data's.")
-    missing: float | None = Field(None, description="The missing= code of a bare XGBoost booster or native file.")
+    missing: float | Literal["nan"] | None = Field(
+        None, description="The missing= that a bare XGBoost booster or native file was trained with: a code, or nan."
+    )
     code: Names = Field([], description="Python files that define a pickle's own classes; needs --trust-model.")
 
 

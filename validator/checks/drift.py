@@ -55,8 +55,9 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     codes and the thirty commonest levels have bins of their own, and an empty bin is given half a row. Its chance level,
     (1/n + 1/m) times the 95th percentile of chi-squared, is what two samples of one population exceed one time in
     twenty; n and m allow for weights and repeated borrowers. The change in mean score is shared among features by the
-    change in their mean SHAP value, each row's values being rescaled to add up to its PD. The bins are stored, so that
-    a later run with --baseline needs no old data.
+    change in their mean SHAP value, times the average slope from that scale to PD; the parts add up only roughly, since
+    a change in the scores' spread moves the mean PD too. The bins are stored, so that a later run with --baseline needs no old
+    data.
     """
     stored = ctx.baseline.checks["drift"].memory if ctx.baseline and "drift" in ctx.baseline.checks else None
     if ctx.inputs.reference is not None:
@@ -195,18 +196,16 @@ def _features(ctx: Context, before: dict[str, Any], size: float) -> list[Row]:
 
 def _contributions(ctx: Context) -> Array:
     most, background_rows = ctx.scorer.shapley_sizes()
-    others, link, means = (
-        ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift")),
-        ctx.scorer.link,
-        [],
-    )
+    others, means, margins = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift")), [], []
     for sample in (ctx.reference, ctx.data):
-        rows = sample.rows.representative(min(most, 10_000), ctx.rng("drift rows"))
-        values, base = explain(ctx.scorer, rows, others, ctx.settings.seed)
-        moved = values.sum(axis=1)
-        moved = np.where(np.abs(moved) < 1e-6, 1e-6, moved)
-        means.append(((link.output(base + moved) - link.output(np.array(base))) / moved) @ values / len(rows))
-    return means[1] - means[0]
+        values, base = explain(
+            ctx.scorer, sample.rows.representative(min(most, 10_000), ctx.rng("drift rows")), others, ctx.settings.seed
+        )
+        means.append(values.mean(axis=0))
+        margins.append(quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000))
+    low, high = np.minimum(*margins) - 1e-6, np.maximum(*margins) + 1e-6
+    slope = np.mean((ctx.scorer.link.output(high) - ctx.scorer.link.output(low)) / (high - low))
+    return slope * (means[1] - means[0])
 
 
 def _periods(ctx: Context, bins: Bins, earlier: Array, earlier_rows: float) -> list[Row]:

@@ -66,7 +66,7 @@ def trial(ctx: Context) -> Trial:
     unit = rows.cluster
     if unit is None:
         copies = pd.factorize(ctx.data.fingerprints[rows.index])[0]
-        unit = copies if copies.max() >= len(rows) / 2 else np.arange(len(rows))
+        unit = copies if copies.max() >= len(rows) / 10 else np.arange(len(rows))
     unit = np.unique(unit, return_inverse=True)[1]
     bad = np.bincount(unit, rows.y) > 0 if ctx.classification else np.zeros(unit.max() + 1)
     order = np.lexsort((ctx.rng("folds").random(len(bad)), bad))

@@ -71,8 +71,10 @@ class _Assembly:
         sample = reading.read_sample(
             table, schema, scoring, self.settings.data, self.settings.cases, self.settings.seed
         )
-        if target is None and str(self.settings.data.target).lower() != "none":
+        if target is None and self.settings.data.target is None:
             target = self._only_candidate(table, schema, sample)
+        elif target and self.settings.data.target is None and self.task != "regression":
+            self._doubt_name(table, schema, sample, target)
         inputs = Inputs(self._task(table, target), schema, scoring, sample, None, target, assumptions=self.notes)
         if self.model:
             self.model.task = inputs.task
@@ -81,6 +83,8 @@ class _Assembly:
             inputs.reference = self._reference(development, schema, scoring)
         samples = [(table, sample), *([(development, inputs.reference)] if development and inputs.reference else [])]
         soundness.check_scores(scoring, sample, inputs.task)
+        if scoring:
+            soundness.check_missing_code(scoring, sample, self.notes)
         labels, event = self._outcomes(inputs, samples)
         if inputs.task == "classification":
             self._orient(inputs, [sample for _, sample in samples], labels, event)
@@ -120,6 +124,18 @@ class _Assembly:
         names = binding.names_from_table(self.model, table, free, self.settings, self.notes)
         schema = binding.build_schema(self.model, names, table, self.settings)
         return schema if self.model.width else binding.drop_ignored(self.model, schema, table, self.notes), target
+
+    def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:
+        """A name that merely contains a telling word gives way to a question if the model ranks another column far better."""
+        if outcomes.plain_name(target):
+            return
+        candidates = outcomes.two_valued(table, self._free(table, [feature.name for feature in schema.features]))
+        power = {
+            name: abs(outcomes.ranking_gain(Labels.read(table, name).indicator(1), sample.score).value)
+            for name in candidates
+        }
+        if target in power and max(power.values()) > power[target] + 0.1:
+            raise outcomes.ask_for_target(candidates)
 
     def _only_candidate(self, table: Table, schema: Schema, sample: Sample) -> str | None:
         described = [*self.settings.data.segments, *self.settings.data.protected]

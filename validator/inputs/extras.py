@@ -1,5 +1,6 @@
 """Libraries beyond the core, imported when an input needs them."""
 
+import sys
 from importlib import import_module
 from types import ModuleType
 
@@ -19,9 +20,9 @@ EXTRAS = {
 def require(module: str) -> ModuleType:
     try:
         return import_module(module)
-    except ModuleNotFoundError as error:
+    except ModuleNotFoundError:
         library = module.partition(".")[0]
-        if error.name != library or library not in EXTRAS:
+        if library not in EXTRAS or sys.modules.get(library):
             raise
         raise InputError(
             f"This needs {library}, which is not installed. It comes with the '{EXTRAS[library]}' extra: "

@@ -11,7 +11,7 @@ from validator.inputs.names import loose, words
 from validator.inputs.tables.table import Table
 from validator.inputs.tables.values import comparable, to_labels
 from validator.methods.arrays import Array
-from validator.methods.ranking import Ranking
+from validator.methods.ranking import Estimate, Ranking
 
 NEUTRAL_NAMES = {
     "target",
@@ -80,6 +80,10 @@ def conventional(name: str, regression: bool = False) -> bool:
     return loose(name) in NEUTRAL_NAMES or (telling and not set(words(name)) & HISTORY_WORDS)
 
 
+def plain_name(name: str) -> bool:
+    return loose(name) in NEUTRAL_NAMES | BAD_WORDS
+
+
 def two_valued(table: Table, columns: list[str]) -> list[str]:
     if not columns:
         return []
@@ -94,7 +98,7 @@ def named_target(table: Table, unused: list[str], regression: bool) -> str | Non
     if len(fitting) > 1:
         raise ask_for_target(fitting)
     # A column that is plainly the outcome is taken even if it is flawed, so that its flaw is reported.
-    plain = [name for name in named if loose(name) in NEUTRAL_NAMES | BAD_WORDS]
+    plain = [name for name in named if plain_name(name)]
     return next(iter(fitting or plain), None)
 
 
@@ -105,11 +109,16 @@ def ask_for_target(candidates: list[str]) -> InputError:
     )
 
 
-def ranks(y: Array, score: Array) -> int:
-    """1 if high scores clearly go with y = 1, -1 if with y = 0, else 0."""
+def ranking_gain(y: Array, score: Array) -> Estimate:
+    """AUC less a half."""
     known = np.flatnonzero(~np.isnan(y))
     known = known[:: 1 + len(known) // 200_000]
-    gain = Ranking(y[known], score[known]).auc.scaled(1, -0.5)
+    return Ranking(y[known], score[known]).auc.scaled(1, -0.5)
+
+
+def ranks(y: Array, score: Array) -> int:
+    """1 if high scores clearly go with y = 1, -1 if with y = 0, else 0."""
+    gain = ranking_gain(y, score)
     return int(np.sign(gain.value)) if abs(gain.value) > 0.05 and gain.p_value < 0.001 else 0
 
 

@@ -34,6 +34,22 @@ def check_scores(scoring: Scoring | None, sample: Sample, task: Task) -> None:
         )
 
 
+def check_missing_code(scoring: Scoring, sample: Sample, notes: list[str]) -> None:
+    """A code that was missing in training and is a number now would give wrong scores, and nothing would show it."""
+    if not scoring.model.missing_unknown:
+        return
+    for feature, values in zip(scoring.schema.features, sample.X.T, strict=True):
+        codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
+        if len(codes) > 0.005 * len(values) and sample.given_score is None:
+            raise InputError(
+                f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model in this form does not store whether that meant "
+                f"missing in training. Set model.missing in the config: {codes[0]:.0f} if it did, nan if not."
+            )
+    notes.append(
+        "The model does not store its missing= setting: only empty cells count as missing (see model.missing)."
+    )
+
+
 def check_range(sample: Sample, what: str, is_pd: bool) -> None:
     low, high = sample.score.min(), sample.score.max()
     if is_pd and (low < 0 or high > 1):

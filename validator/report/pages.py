@@ -78,6 +78,8 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         "paragraphs": lambda text: text.split("\n\n"),
     }
     env.filters.update(filters)
+    # Breaking anywhere makes WeasyPrint measure every letter, so only cells that need it get it.
+    env.tests["unbroken"] = lambda text: any(len(word) > 24 for word in text.split())
     env.globals.update(
         figure=figure,
         grid=tables.grid,

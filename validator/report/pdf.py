@@ -1,6 +1,7 @@
 """HTML to PDF, with no access to the network or to local files."""
 
 import contextlib
+import gc
 import io
 import logging
 from collections.abc import Callable
@@ -34,7 +35,13 @@ def _lay_out(html: str) -> Any:
 
 
 def to_pdf(html: str, archival: bool) -> bytes:
-    return _lay_out(html).write_pdf(pdf_variant="pdf/a-3b" if archival else None)
+    collecting = gc.isenabled()
+    gc.disable()  # layout makes millions of objects that all live to its end
+    try:
+        return _lay_out(html).write_pdf(pdf_variant="pdf/a-3b" if archival else None)
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def fitting_size(page_one: Callable[[float], str]) -> float:

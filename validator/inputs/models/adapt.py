@@ -25,7 +25,7 @@ def adapt(loaded: Loaded, settings: ModelSettings) -> Model:
         model = others.onnx_session(thing)
     elif hasattr(thing, "predict") and "sklearn" in libraries:
         if loaded.native and settings.missing is not None:
-            thing.set_params(missing=settings.missing)
+            thing.set_params(missing=float(settings.missing))
         model = scikit.estimator(thing)
     elif callable(method := getattr(thing, "predict_proba", None) or getattr(thing, "predict", thing)):
         model = others.function(method, thing)
@@ -36,10 +36,7 @@ def adapt(loaded: Loaded, settings: ModelSettings) -> Model:
         )
     if loaded.native:
         model.refit = None
-    if "xgboost" in libraries and model.refit is None and settings.missing is None:
-        model.notes.append(
-            "A bare XGBoost model does not store missing=: only empty cells count as missing (model.missing)."
-        )
+    model.missing_unknown = "xgboost" in libraries and model.refit is None and settings.missing is None
     if settings.task and model.task not in (None, settings.task):
         raise InputError(f"model.task is {settings.task}, but this {model.kind} is a {model.task} model.")
     model.task = model.task or settings.task

@@ -1,7 +1,8 @@
 """The exact names that a model file may refer to without --trust-model.
 
 Nothing here may run a string, import by name, read an attribute by name or touch a file while it is loaded,
-scored or refitted. That rules out formula models, scipy's distributions and builtins such as getattr.
+scored or refitted. That rules out scipy's distributions and builtins such as getattr. statsmodels' formulas
+have no name of their own, and are refused in pickles.py.
 """
 
 _NAMES = """

@@ -39,7 +39,7 @@ def xgboost_booster(booster: Any, settings: ModelSettings) -> Model:
     if objective.startswith("multi:"):
         raise multi_class("XGBoost booster", int(learner["learner_model_param"]["num_class"]))
     task = _task(objective, ("binary:logistic", "binary:logitraw", "reg:logistic"), settings)
-    missing = np.nan if settings.missing is None else settings.missing
+    missing = np.nan if settings.missing is None else float(settings.missing)
 
     def predict(frame: pd.DataFrame) -> Array:
         matrix = xgboost.DMatrix(frame, missing=missing, enable_categorical=True)
@@ -227,5 +227,8 @@ def settle_for_refit(fresh: Any, fitted: Any) -> dict[str, Any]:
         )
         rate = {} if "eta" in fresh.get_params() else {"learning_rate": fitted.learning_rate_}
         fresh.set_params(allow_writing_files=False, use_best_model=False, **{rounds: fitted.tree_count_}, **rate)
-        return {"cat_features": fitted.get_cat_feature_indices(), "verbose": False}
+        return {
+            "cat_features": fresh.get_params().get("cat_features", fitted.get_cat_feature_indices()),
+            "verbose": False,
+        }
     return {}

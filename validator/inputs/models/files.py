@@ -102,6 +102,6 @@ def _skops(raw: bytes, path: Path, trusted: bool) -> Any:
     skops = require("skops.io")
     unknown = skops.get_untrusted_types(data=raw)
     for name in unknown:
-        if not trusted and tuple(name.rsplit(".", 1)) not in ALLOWED:
+        if not trusted and (tuple(name.rsplit(".", 1)) not in ALLOWED or name.startswith("statsmodels")):
             raise pickles.refusal(path.name, name)
     return skops.loads(raw, trusted=unknown)

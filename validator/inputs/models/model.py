@@ -36,6 +36,7 @@ class Model:
     has_classes: bool = True  # false where the one output is meant to be the PD itself
     scale: Scale = "log-odds"
     expects: dict[int, Expectation] = field(default_factory=dict)  # by input position
+    missing_unknown: bool = False  # it may have been trained with a code for missing values that it does not store
     unused: set[int] = field(default_factory=set)
     unplaced_levels: list[list[Any]] = field(default_factory=list)  # stored in order, without their columns
     # The model as preprocessing and a last step, for routes that are checked against `predict` before use.

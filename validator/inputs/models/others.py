@@ -42,7 +42,7 @@ def statsmodels_result(result: Any) -> Model:
         raise multi_class(name, result.params.shape[1] + 1)
     if any(getattr(source, part, None) is not None for part in ("offset", "exposure")):
         raise InputError(f"This {name} was fitted with an offset, which it does not store. Use scoring.py:function.")
-    family = getattr(source, "family", None)
+    family = vars(source).get("family")
     classifier = name in ("Logit", "Probit") or type(family).__name__ == "Binomial"
     link = type(family.link).__name__.lower() if family else name.lower()
     scale: Scale = "identity" if not classifier else "probit" if link == "probit" else "log-odds"

@@ -58,7 +58,7 @@ class _Unpickler(NumpyUnpickler):
             return self.own_code[name]
         try:
             require(module)
-            return super().find_class(module, name)
+            found = super().find_class(module, name)
         except (ImportError, AttributeError):
             if module.partition(".")[0] in {allowed.partition(".")[0] for allowed, _ in ALLOWED}:
                 raise
@@ -66,6 +66,18 @@ class _Unpickler(NumpyUnpickler):
                 f"{self.name} needs {module}.{name}, which cannot be imported. Install its library, or name the "
                 "file that defines it with --code FILE.py."
             ) from None
+        return found if self.trusted or module != "statsmodels.base.data" else _without_formula(found, self.name)
+
+
+def _without_formula(holder: type, file: str) -> type:
+    """statsmodels keeps a formula as a string in its data holder, and evaluates it while that loads."""
+
+    def set_state(self: object, state: dict[str, Any]) -> None:
+        if any(key == "formula" or key.startswith("restore_") for key in state):
+            raise refusal(file, "a statsmodels formula")
+        vars(self).update(state)
+
+    return type(holder.__name__, (holder,), {"__setstate__": set_state})
 
 
 def unpickle(raw: bytes, name: str, trusted: bool, own_code: dict[str, Any]) -> Any:

@@ -1,0 +1,161 @@
+"""The document: what it shows, what it hides, and how it behaves in a browser."""
+
+import io
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from helpers import booster, borrowers, mixed
+from pypdf import PdfReader
+
+from validator import validate
+from validator.report import pdf
+
+HOSTILE = "$x^2$ <script>alert(1)</script> 负债率 é"
+FORMULA = "=HYPERLINK(1)"
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    names = {"a": "a_" * 30, "b": FORMULA}
+    train, data = (mixed(2000, seed).astype({"job": "category"}).rename(columns=names) for seed in (1, 2))
+    data = data.assign(
+        surname="Unusedsurname",
+        loan=[f"LOAN{i}" for i in range(len(data))],
+        region=np.where(data.index % 2, "<i>north", "_south"),
+    )
+    config = {
+        "model": {"name": HOSTILE},
+        "data": {"id": "loan", "segments": ["region"], "protected": ["region"]},
+        "features": {"c": {"label": HOSTILE, "direction": "decreasing"}, "d": {"direction": "decreasing"}},
+        "narrative": {
+            "purpose": "*Lending* <img src=x onerror=alert(1)> ![x](https://example.org/x.png) [y](javascript:alert(1))"
+        },
+        "waivers": [
+            {"finding": "gam-comparison", "reason": "Kept for now", "approver": "Committee", "expires": "2999-01-01"}
+        ],
+    }
+    model = booster(train, [*names.values(), "c", "d"])
+    return validate(
+        model,
+        data,
+        reference=train,
+        config=config,
+        rules="us-sr-26-2",
+        out=tmp_path_factory.mktemp("run") / "out",
+        quiet=True,
+    )
+
+
+def test_page_one_stands_alone(report):
+    document = PdfReader(report.folder / "report.pdf")
+    first, second = (" ".join(page.extract_text().split()) for page in document.pages[:2])
+    for words in (
+        "2,000 rows",
+        "Out of sample",
+        "Fail",
+        "Signature",
+        "(1 more like it.)",
+        "AUC",
+        "simple challenger",
+        "Kept for now",
+        "by its name",
+        "Not assessed",
+        "Page 1 of",
+    ):
+        assert words in first
+    assert second.startswith("Contents") and len(document.pages) <= 45
+    assert {"Findings", "Calibration", "Appendix: US SR 26-2"} <= {
+        entry.title for entry in document.outline if not isinstance(entry, list)
+    }
+
+
+def test_users_text_stays_text(report):
+    html = (report.folder / "report.html").read_text()
+    assert (
+        html.count("<script>") == 1 and "<img" not in html and "<i>north" not in html and 'href="javascript' not in html
+    )
+    assert re.search(r"<text[^>]*>\$x\^2\$ &lt;script", html) and "<em>Lending</em>" in html
+    cells = [
+        cell
+        for sheet in openpyxl.load_workbook(report.folder / "tables.xlsx")
+        for row in sheet.iter_rows()
+        for cell in row
+        if cell.value == FORMULA
+    ]
+    assert cells and {cell.data_type for cell in cells} == {"s"}
+
+
+def test_unused_columns_and_ids_reach_no_output(report):
+    for name in ("report.html", "results.json", "findings.json"):
+        assert not re.search("surname|LOAN[0-9]", (report.folder / name).read_text())
+
+
+def test_the_words_are_fit_for_a_committee(report):
+    html = (report.folder / "report.html").read_text()
+    text = re.sub(r"<style.*?</style>|<script.*?</script>|<[^>]*>", " ", html, flags=re.DOTALL)
+    assert not re.findall(r"\b(nan|NaN|inf|None(?!\.)|compliant)\b", text) and len(html) < 3_000_000
+
+
+def test_the_pdf_fetches_nothing():
+    Path("secret.css").write_text("p::after { content: 'SECRET' }")
+    made = pdf.to_pdf(f'<link rel="stylesheet" href="{Path("secret.css").resolve().as_uri()}"><p>text</p>', False)
+    assert PdfReader(io.BytesIO(made)).pages[0].extract_text() == "text"
+
+
+def test_own_look_paper_and_archival_format():
+    Path("mine").mkdir()
+    Path("mine/scope.html").write_text("<section id='scope'>Our own scope for {{ run.model_name }}</section>")
+    Path("logo.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9"/></svg>'
+    )
+    look = {"paper": "Letter", "archival": True, "logo": "logo.svg", "colour": "#123abc", "templates": "mine"}
+    found = validate(
+        booster(borrowers(200)), borrowers(200, seed=1), only="discrimination", config={"report": look}, quiet=True
+    )
+    html, document = (found.folder / "report.html").read_text(), PdfReader(found.folder / "report.pdf")
+    assert "Our own scope" in html and "stroke: #123abc" in html and 'class="logo"' in html
+    assert document.pages[0].mediabox[2:] == [612, 792] and b"pdfaid" in document.xmp_metadata.stream.get_data()
+
+
+@pytest.fixture
+def browser():
+    playwright, program = (
+        pytest.importorskip("playwright.sync_api"),
+        shutil.which("chromium") or shutil.which("google-chrome"),
+    )
+    if not program:
+        pytest.skip("needs Chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+        )
+
+
+def test_in_a_browser(report, browser):
+    page, address, events = browser.new_page(), (report.folder / "report.html").as_uri(), []
+    for event in ("request", "dialog", "pageerror"):
+        page.on(event, events.append)
+    page.goto(address)
+    assert [event.url for event in events] == [address]
+    page.click("nav >> text=Calibration")
+    assert (
+        page.locator("#area-calibration h2").bounding_box()["y"] < 100 and page.locator("nav").bounding_box()["y"] == 0
+    )
+    table = page.locator("table:has(caption:text-is('By grade'))")
+    for _ in range(2):
+        table.get_by_role("columnheader", name="Mean PD").click()
+    assert table.locator("tbody td:first-child").all_inner_texts() == list("FEDCBA")
+    page.select_option("#filter select", "fail")
+    assert page.locator(".check:visible").evaluate_all("checks => checks.map(check => check.id)") == [
+        "check-monotonicity"
+    ]
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.select_option("#filter select", "")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    plain = browser.new_context(java_script_enabled=False).new_page()
+    plain.goto(address)
+    assert plain.locator("#check-calibration svg").is_visible() and not plain.locator("#filter").is_visible()
