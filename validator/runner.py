@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numba.core import event
 
 from validator import formats, usercode
 from validator.checks import BUILT_IN, Check, Measurement, Parameters
@@ -24,6 +25,21 @@ Progress = Callable[[str], None]
 class Planned:
     check: Check
     parameters: Parameters
+
+
+class _Compiling(event.Listener):
+    """Explains the wait when numba finds nothing in its cache."""
+
+    def __init__(self, progress: Progress, step: str) -> None:
+        self.progress, self.step, self.said = progress, step, False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            self.progress(f"{self.step}: compiling, on first use only")
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def catalogue(settings: Settings) -> dict[str, Check]:
@@ -79,8 +95,9 @@ def run_checks(
         )
     results = {}
     for number, item in enumerate(planned, 1):
-        progress(f"[{number}/{len(planned)}] {item.check.title}")
-        results[item.check.name] = run_check(ctx, item)
+        progress(step := f"[{number}/{len(planned)}] {item.check.title}")
+        with event.install_listener("numba:compile", _Compiling(progress, step)):
+            results[item.check.name] = run_check(ctx, item)
         finished(item.check.name, results[item.check.name])
     return results
 

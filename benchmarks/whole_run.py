@@ -1,0 +1,201 @@
+"""Whole commands, timed from outside: python benchmarks/whole_run.py PART...
+
+small    5,000 rows by 9 features; give --deepchecks PYTHON, an interpreter that has Deepchecks, to compare
+scaling  100,000, 1 million and 10 million rows by 40 features
+kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
+start    --help, and compiling the kernels on first use
+"""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from contextlib import chdir, suppress
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pyarrow as pa
+import pyarrow.parquet as pq
+from workloads import fit, print_head, print_row, samples, timed
+
+import validator
+from validator.inputs.scoring import Scoring
+
+VALIDATE = [sys.executable, "-m", "validator"]
+RUN = [*VALIDATE, "model.pkl", "data.parquet", "--reference", "reference.parquet", "--quiet"]
+DEEPCHECKS = """
+import pandas as pd, xgboost
+from deepchecks.tabular import Dataset
+from deepchecks.tabular.suites import full_suite
+model = xgboost.XGBClassifier(); model.load_model("model.json")
+train, test = (Dataset(pd.read_parquet(name), label="default", cat_features=[]) for name in ("reference.parquet", "data.parquet"))
+full_suite().run(train, test, model).save_as_html("deepchecks.html")
+"""
+
+
+def measured(command, **environment):
+    """Seconds, and peak GB of the process and its children together."""
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children())))
+        time.sleep(0.05)
+    assert process.returncode in (0, 1), (command, process.returncode)
+    return time.perf_counter() - start, peak / 1e9
+
+
+def save(model, development, validation):
+    Path("model.pkl").write_bytes(pickle.dumps(model))
+    development.to_parquet("reference.parquet")
+    validation.to_parquet("data.parquet")
+
+
+def small(options):
+    development, validation = samples(5_000, 9)
+    model = fit("xgboost", development)
+    save(model, development, validation)
+    model.save_model("model.json")
+    print_head("5,000 rows by 9 features", "Seconds")
+    print_row("Command, HTML", min(measured([*RUN, "--format", "html"])[0] for _ in range(2)))
+    print_row("Command, HTML and PDF", measured(RUN)[0])
+    print_row(
+        "Python API, HTML, second call",
+        [
+            timed(lambda: validator.validate(model, validation, reference=development, format="html", quiet=True))[0]
+            for _ in range(2)
+        ][1],
+    )
+    if options.deepchecks:
+        runs = [
+            timed(
+                lambda: subprocess.run(
+                    [options.deepchecks, "-c", DEEPCHECKS],
+                    check=True,
+                    capture_output=True,
+                    env=os.environ
+                    | {"DISABLE_LATEST_VERSION_CHECK": "True", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY": "True"},
+                )
+            )[0]
+            for _ in range(2)
+        ]
+        print_row("Deepchecks' full suite, HTML", min(runs))
+
+
+def scaling(options):
+    development, validation = samples(1_000_000, 40)
+    model = fit("xgboost", development[:80_000])
+    print_head("Rows by 40 features", "Seconds", "Peak GB")
+    for rows in (100_000, 1_000_000, 10_000_000):
+        save(model, development[: rows * 4 // 5], validation[: rows // 5])
+        if rows > 1_000_000:  # the million rows ten times over, each time slightly moved so that no row repeats
+            for name, part in (("reference.parquet", development), ("data.parquet", validation)):
+                with pq.ParquetWriter(name, pa.Table.from_pandas(part, preserve_index=False).schema) as writer:
+                    for copy in range(rows // 1_000_000):
+                        writer.write_table(
+                            pa.Table.from_pandas(
+                                part.assign(x01=part.x01 + copy * 1e-4 * (part.x01 % 1 > 0)), preserve_index=False
+                            )
+                        )
+        print_row(f"{rows:,}", *measured(RUN))
+
+
+def taiwan_models(X, y):
+    import catboost
+    import lightgbm
+    import optbinning
+    import pygam
+    import statsmodels.api as sm
+    import xgboost
+    from sklearn import calibration, ensemble, linear_model, neural_network, pipeline, preprocessing
+
+    def scaled(last):
+        return pipeline.make_pipeline(preprocessing.StandardScaler(), last)
+
+    logistic, booster = scaled(linear_model.LogisticRegression()), xgboost.XGBClassifier(n_estimators=50, max_depth=3)
+    estimators = {
+        "XGBoost": xgboost.XGBClassifier(),
+        "LightGBM": lightgbm.LGBMClassifier(verbose=-1),
+        "CatBoost": catboost.CatBoostClassifier(300, verbose=0, allow_writing_files=False),
+        "Logistic pipeline": logistic,
+        "Random forest": ensemble.RandomForestClassifier(n_jobs=-1),
+        "Gradient boosting": ensemble.GradientBoostingClassifier(),
+        "Histogram boosting": ensemble.HistGradientBoostingClassifier(),
+        "Neural network": scaled(neural_network.MLPClassifier(early_stopping=True)),
+        "Calibrated XGBoost": calibration.CalibratedClassifierCV(booster, cv=3),
+        "Stack": ensemble.StackingClassifier([("x", booster), ("l", logistic)], cv=3),
+        "optbinning scorecard": optbinning.Scorecard(
+            optbinning.BinningProcess(list(X)), linear_model.LogisticRegression()
+        ),
+    }
+    for name, estimator in estimators.items():
+        yield name, estimator.fit(X, y)
+    yield "statsmodels Logit", sm.Logit(y, sm.add_constant(X)).fit(disp=0)
+    yield "pygam", pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
+
+
+def kinds(options):
+    """In one process, so that the time spent inside the model can be told apart."""
+    data = pd.read_parquet(options.taiwan).drop(columns="ID").sample(frac=1, random_state=0)
+    development, validation = data[:18_000], data[18_000:]
+    spent = {"output": 0.0, "refit": 0.0}
+
+    def clocked(name, method):
+        def call(*args):
+            seconds, result = timed(lambda: method(*args))
+            spent[name] += seconds
+            return result
+
+        setattr(Scoring, name, call)
+
+    for name in spent:
+        clocked(name, getattr(Scoring, name))
+    print_head(
+        "Model on Taiwan",
+        "Seconds",
+        "Of which predicting",
+        "Of which refitting",
+        "Ratio to XGBoost, without predicting",
+    )
+    first = None
+    for name, model in taiwan_models(development.iloc[:, :-1], development.iloc[:, -1]):
+        for _ in range(1 if first else 2):  # the first run also imports the libraries
+            spent.update(output=0.0, refit=0.0)
+            seconds = timed(
+                lambda model=model: validator.validate(model, validation, reference=development, quiet=True)
+            )[0]
+        first = first or seconds - spent["output"]
+        print_row(name, seconds, spent["output"], spent["refit"], (seconds - spent["output"]) / first)
+
+
+def start(options):
+    development, validation = samples(5_000, 9)
+    save(fit("xgboost", development), development, validation)
+    cold, warm = (
+        measured([*RUN, "--format", "junit"], NUMBA_CACHE_DIR=str(Path("cache").resolve()))[0] for _ in range(2)
+    )
+    print_head("Start-up", "Seconds")
+    print_row(
+        "validate --help",
+        min(timed(lambda: subprocess.run([*VALIDATE, "--help"], capture_output=True))[0] for _ in range(5)),
+    )
+    print_row("Compiling on first use", cold - warm)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (small, scaling, kinds, start)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="+", choices=parts)
+    parser.add_argument("--deepchecks", type=os.path.abspath)
+    parser.add_argument("--taiwan", type=os.path.abspath)
+    chosen = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in chosen.parts:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            parts[name](chosen)
+        print()
