@@ -9,7 +9,7 @@ from validator.context.attribution import drivers, explain
 from validator.formats import index, level
 from validator.inputs.samples import Sample
 from validator.inputs.tables.dates import periods
-from validator.methods.arrays import Array, holm, mean, members
+from validator.methods.arrays import Array, holm, mean, members, quantiles
 from validator.methods.stability import Bins, kish_rows, psi
 from validator.results import Chart, Panel, Row, Series
 

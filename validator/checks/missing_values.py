@@ -60,14 +60,22 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     share of importance is the part of the variance of the feature's SHAP values that being missing explains.
     """
     everyone, scorer = ctx.data.rows, ctx.scorer
-    lines = []
-    for j, kind in enumerate(ctx.kinds):
-        blank = [float(code) for code, level in enumerate(ctx.features[j].levels) if level == ""]
-        for value in (np.nan, *kind.special, *blank):
-            if _is(everyone.X[:, j], value).any() and len(ctx.ordinary[j]):
-                lines.append(_model_side(ctx, j, value) | _outcome_side(ctx, j, value))
-    if not lines:
+    gaps = [
+        (j, value)
+        for j, feature in enumerate(ctx.features)
+        for value in (
+            np.nan,
+            *feature.kind.special,
+            *(float(code) for code, level in enumerate(feature.levels) if level == ""),
+        )
+        if _is(everyone.X[:, j], value).any() and len(ctx.ordinary[j])
+    ]
+    if not gaps:
         raise NotApplicable("No feature has missing values. Declare codes such as -9 with data.special_values.")
+    lines = [
+        _model_side(ctx, *gap, shift) | _outcome_side(ctx, *gap)
+        for gap, shift in zip(gaps, _shifts(ctx, gaps), strict=True)
+    ]
     for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
         if "p_value" in line:
             line["p_value"] = adjusted
@@ -103,13 +111,22 @@ def _is(values: Array, value: float) -> Array:
     return np.isnan(values) if np.isnan(value) else values == value
 
 
-def _model_side(ctx: Context, j: int, value: float) -> Row:
-    rng, holders = ctx.rng(f"missing {j} {value}"), ctx.data.rows.take(_is(ctx.data.X[:, j], value))
-    some = holders.draw(500, rng)
-    filled = some.X.copy()
-    filled[:, j] = rng.choice(ctx.ordinary[j], len(some))
-    own, ordinary = np.split(ctx.scorer.margin(np.vstack([some.X, filled])), 2)
-    shift, like = mean(own - ordinary, some.weight), None
+def _shifts(ctx: Context, gaps: list[tuple[int, float]]) -> list[float]:
+    rng, rows, altered, weights = ctx.rng("missing values"), ctx.data.rows, [], []
+    for j, value in gaps:
+        some = rng.permutation(np.flatnonzero(_is(rows.X[:, j], value)))[: np.clip(20_000 // len(gaps), 30, 500)]
+        filled = rows.X[some]
+        filled[:, j] = rng.choice(ctx.ordinary[j], len(some))
+        altered += [rows.X[some], filled]
+        weights.append(rows.weight[some])
+    margins = np.split(ctx.scorer.margin(np.vstack(altered)), np.cumsum([len(part) for part in altered])[:-1])
+    return [
+        mean(own - filled, weight) for own, filled, weight in zip(margins[::2], margins[1::2], weights, strict=True)
+    ]
+
+
+def _model_side(ctx: Context, j: int, value: float, shift: float) -> Row:
+    like = None
     if (effect := curves(ctx).effects.get(j)) is not None:
         curve = effect.centred(effect.pdp)
         nearest = ctx.features[j].describe(effect.grid[np.argmin(np.abs(curve - shift))])
@@ -127,7 +144,7 @@ def _model_side(ctx: Context, j: int, value: float) -> Row:
     return {
         **ctx.subject(j),
         "value": ctx.features[j].describe(value),
-        "rows": len(holders),
+        "rows": _is(ctx.data.X[:, j], value).sum(),
         "scored_like": like,
         "model_shift": shift,
         "missing_importance": explained,

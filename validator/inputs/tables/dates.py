@@ -11,6 +11,7 @@ from validator.inputs.tables.values import BLANKS, cell_error, holds_numbers, to
 from validator.methods.arrays import equal_bands
 
 MOST_PERIODS = 12
+SERIAL_DATES = (29_221, 55_153)  # 1980 to 2050, as spreadsheets count days
 _DAY_AND_MONTH = r"^(\d{1,2})[./-](\d{1,2})[./-]\d{2,4}\b"
 
 
@@ -34,6 +35,8 @@ def _parse(cells: pd.Series, table: Table, date_format: str | None) -> pd.Series
             for compact, low, high in (("%Y%m%d", 19000101, 21001231), ("%Y%m", 190001, 210012)):
                 if numbers.dropna().between(low, high).all():
                     date_format = compact
+            if numbers.dropna().between(*SERIAL_DATES).all():
+                return pd.to_datetime(numbers, unit="D", origin="1899-12-30")
             if date_format is None:
                 return numbers
         elif text.dropna().str.fullmatch(r"[A-Za-z]{3}-\d\d").all():

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from validator.inputs.names import loose
+from validator.inputs.tables.values import BLANKS
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 
@@ -36,7 +37,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Heade
     below = [i for i in wide if i > row]
     if len(below) > 2 and not numeric[below[0]] and numeric[below[1]]:
         cells = [mine for mine, next_ in zip(rows[below[0]], rows[below[1]], strict=False) if _NUMBER.fullmatch(next_)]
-        if len({cell.strip() for cell in cells} - {""}) > 1 and not any(cell.strip() in ("NA", "?") for cell in cells):
+        if sum(cell.strip().lower() not in BLANKS for cell in cells) > 1:
             start = below[0] + 1
     return Header([cell.strip().lstrip("\ufeff") for cell in rows[row]], row, start, matches[row])
 

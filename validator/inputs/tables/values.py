@@ -2,6 +2,7 @@
 
 import numbers
 import re
+import unicodedata
 from decimal import Decimal
 from typing import Any
 
@@ -134,7 +135,7 @@ def comparable(value: Any) -> Any:
         return None
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         return float(value)  # type: ignore[arg-type]
-    text = " ".join(str(value).split()).casefold()
+    text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text):
         return float(text.replace(",", "."))
     return {"true": 1.0, "false": 0.0}.get(text, None if text in BLANKS else text)
