@@ -1,6 +1,7 @@
 """The scorers against their fastest peers, side by side: python benchmarks/engine.py [--kinds xgboost --sizes large]
 
-Needs the 'test' extra and woodelf-explainer. Compilation and imports are warmed up on both sides, except for the command.
+Needs the 'test' extra and woodelf-explainer. Compilation and imports are warmed up on both sides, except for the
+command.
 """
 
 import argparse

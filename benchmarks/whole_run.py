@@ -29,12 +29,10 @@ from validator.inputs.scoring import Scoring
 VALIDATE = [sys.executable, "-m", "validator"]
 RUN = [*VALIDATE, "model.pkl", "data.parquet", "--reference", "reference.parquet", "--quiet"]
 DEEPCHECKS = """
-import pandas as pd, xgboost
-from deepchecks.tabular import Dataset
-from deepchecks.tabular.suites import full_suite
-model = xgboost.XGBClassifier(); model.load_model("model.json")
-train, test = (Dataset(pd.read_parquet(name), label="default", cat_features=[]) for name in ("reference.parquet", "data.parquet"))
-full_suite().run(train, test, model).save_as_html("deepchecks.html")
+import pandas as pd, xgboost from deepchecks.tabular import Dataset from deepchecks.tabular.suites import full_suite
+model = xgboost.XGBClassifier(); model.load_model("model.json") train, test = (Dataset(pd.read_parquet(name),
+label="default", cat_features=[]) for name in ("reference.parquet", "data.parquet")) full_suite().run(train, test,
+model).save_as_html("deepchecks.html")
 """
 
 

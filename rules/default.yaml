@@ -262,7 +262,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: The search found a segment whose PDs are off
-    says: "Where {segment}, the mean PD is {mean_pd} and the default rate {default_rate}."
+    says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}."
     why: Errors that cancel in total still misprice the segment.
     action: Review how the model treats these features.
     source: *measured
@@ -271,7 +271,7 @@ rules:
     applies_to: classification
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The search found a segment that is ranked poorly
-    says: "Where {segment}, AR is {found_ar}: {found_shortfall} less than its PDs promise."
+    says: "Where {definition}, AR is {found_ar}: {found_shortfall} less than its PDs promise."
     why: Within the segment, grades say less about risk than they claim.
     action: Review how the model treats these features.
     source: *measured

@@ -139,7 +139,10 @@ def test_python_api():
 
 
 def test_help_loads_no_numerical_library():
-    script = "import sys; from validator.cli import exit_code; exit_code(['--help']); print({'numpy', 'pydantic', 'yaml'} & set(sys.modules))"
+    script = (
+        "import sys; from validator.cli import exit_code; exit_code(['--help']); "
+        "print({'numpy', 'pydantic', 'yaml'} & set(sys.modules))"
+    )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith("set()\n")
 
 
@@ -161,8 +164,10 @@ STAGES = {
 )
 def test_a_kill_at_any_stage_leaves_no_output(files, stage, sent, code):
     script = (
-        "import os, signal, time, unittest.mock as mock; from validator.cli import main; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        f"mock.patch({STAGES[stage]!r}, lambda *_: (os.kill(os.getpid(), signal.{sent}), time.sleep(30))).start(); main()"
+        "import os, signal, time, unittest.mock as mock; from validator.cli import "
+        "main; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"mock.patch({STAGES[stage]!r}, lambda *_: (os.kill(os.getpid(), "
+        f"signal.{sent}), time.sleep(30))).start(); main()"
     )
     done = subprocess.run(
         [sys.executable, "-c", script, *files, "--only", "discrimination", "--format", "junit", "--out", "out"],

@@ -30,9 +30,8 @@ def test_a_model_of_noise_fails_and_too_few_defaults_are_no_pass():
 def test_pds_that_are_off_in_either_direction_fail(shift, word):
     run, pds = Run(lambda X: expit(linear(X) + shift), DATA, "calibration"), expit(linear(DATA) + shift)
     assert run.status("pd-level") == "fail"
-    assert (
-        run.findings.findings[0].message
-        == f"The model expected {pds.sum():,.0f} defaults; {DATA['default'].sum():,} occurred. Every grade is too {word}."
+    assert run.findings.findings[0].message == (
+        f"The model expected {pds.sum():,.0f} defaults; {DATA['default'].sum():,} occurred. Every grade is too {word}."
     )
     tests = run.row("calibration.tests")
     assert tests["brier"] == approx(brier_score_loss(DATA["default"], pds)) and tests["intercept"] == approx(
@@ -146,7 +145,7 @@ def test_weak_segments_declared_and_found():
     )
     raised = Run(logistic(), data, "segments", config={"data": {"segments": ["region"]}}).raised
     assert "segment-ranking:region / north" in raised and any(
-        name.startswith("hidden-segment-ranking:d > ") for name in raised
+        name.startswith("hidden-segment-ranking:d high") for name in raised
     )
 
 
@@ -230,7 +229,8 @@ def test_the_mortgage_panel():
     finding = Run(model, panel, "calibration", config=config).findings.findings[0]
     assert finding.status == "fail"
     assert finding.message.startswith(
-        f"The model expected {model.predict_proba(later[honest])[:, 1].sum():.0f} defaults; {later['default'].sum()} occurred."
+        f"The model expected {model.predict_proba(later[honest])[:, 1].sum():.0f} "
+        f"defaults; {later['default'].sum()} occurred."
     )
     assert {
         name.partition(":")[2] for name in Run(booster(train, honest + leaks), panel, "leakage", config=config).raised

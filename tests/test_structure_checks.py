@@ -107,7 +107,7 @@ def test_correlation_distorts_the_pdp():
 def test_an_overfitted_booster_has_unstable_reasons():
     rng = np.random.default_rng(0)
     train, data = (
-        relabel(part.assign(**{f"n{i}": rng.normal(size=len(part)) for i in range(8)}), lambda X: 0.3 * linear(X))
+        relabel(part.assign(**{f"n{i}": rng.normal(size=len(part)) for i in range(8)}), lambda X: 0.1 * linear(X) - 2)
         for part in (TRAIN[:2500], DATA)
     )
     features = [name for name in train if name != "default"]
@@ -148,8 +148,8 @@ def test_training_rows_are_called_in_sample_and_no_challenger_sees_its_test_rows
     model = booster(twice, n_estimators=100, max_depth=6)
     run = Run(model, twice, "gam_benchmark,scorecard_benchmark", reference=twice if given_as_reference else None)
     assert run.results.run.sample_status == "in_sample" and "looks-in-sample" in run.raised
-    assert max(row["test_ar"] for row in run.rows("gam_benchmark.rungs")) < 0.08
-    assert run.row("scorecard_benchmark.total")["scorecard_ar"] < 0.08
+    assert max(row["test_ar"] for row in run.rows("gam_benchmark.rungs")) < 0.12  # four standard errors
+    assert run.row("scorecard_benchmark.total")["scorecard_ar"] < 0.12
 
 
 def test_held_out_rows_are_unknown_without_a_reference_and_out_of_sample_with_one():

@@ -55,21 +55,27 @@ class Validation:
         return pd.DataFrame(result.tables[name or next(iter(result.tables))].rows)
 
     def __repr__(self) -> str:
-        return f"<Validation {self.verdict}: {self.findings.count('fail')} failed, {self.findings.count('warn')} warned, in {self.folder}>"
+        return (
+            f"<Validation {self.verdict}: {self.findings.count('fail')} failed, "
+            f"{self.findings.count('warn')} warned, in {self.folder}>"
+        )
 
     def _repr_html_(self) -> str | None:
         page = self.folder / FORMATS["html"]
         if not page.exists():
             return None
-        return f'<iframe sandbox="allow-scripts" style="width:100%;height:800px;border:0" srcdoc="{html.escape(page.read_text("utf-8"))}"></iframe>'
+        return (
+            '<iframe sandbox="allow-scripts" style="width:100%;height:800px;border:0" '
+            f'srcdoc="{html.escape(page.read_text("utf-8"))}"></iframe>'
+        )
 
 
 def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: Any) -> Validation:
     """Run the checklist on a fitted model and its data, judge it and write the report.
 
     `model` is an object, a callable or a path; `data` and `reference` are DataFrames or paths; `config` and `rules` are
-    paths or dictionaries. The options are the command's: target, event, reference, score, config, rules, only, skip, out,
-    format, baseline, waivers, seed, code, trust_model, allow_version_mismatch and fail_on. For scores alone, call
+    paths or dictionaries. The options are the command's: target, event, reference, score, config, rules, only, skip,
+    out, format, baseline, waivers, seed, code, trust_model, allow_version_mismatch and fail_on. For scores alone, call
     `validate(data, score="pd")`. Bad input raises `validator.InputError`.
     """
     return run(
@@ -103,9 +109,11 @@ def run(
             for chart in result.charts:
                 painter.order(chart, limits_for(chart, name, pack))
 
-        results = measure(request, settings, planned, baseline and baseline.results, progress, finished)
+        results = measure(request, settings, planned, baseline.results if baseline else None, progress, finished)
         results.run.out_of_scope = [
-            check.title for name, check in checks.items() if name not in results.checks and check.by_default
+            check.title
+            for name, check in checks.items()
+            if name not in results.checks and (check.by_default or pack.selection(tables).get(name))
         ]
         progress("Writing the report")
         validation = _conclude(results, pack, baseline, request, formats, settings.report, painter, extra_files or {})

@@ -91,7 +91,8 @@ def run_checks(
         values = formats.listing(map(formats.real, sorted({code for found in codes.values() for code in found})))
         features = formats.listing(map(ctx.label, codes), 2)
         ctx.assume(
-            f"Values that look like codes ({values}) in {features} are read as numbers: declare them in data.special_values."
+            f"Values that look like codes ({values}) in {features} are read "
+            "as numbers: declare them in data.special_values."
         )
     results = {}
     for number, item in enumerate(planned, 1):

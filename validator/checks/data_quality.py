@@ -83,7 +83,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         return found
     gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
     found.summary += (
-        f" Values are missing in {len(gaps)} of {plural(len(lines), 'feature')}, most in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
+        f" Values are missing in {len(gaps)} of {plural(len(lines), 'feature')}, most "
+        f"in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
         if gaps
         else " No values are missing."
     )

@@ -56,7 +56,8 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
         )
     ]
     return Measurement(
-        f"The accuracy ratio is {index(ranking.ar.value)} (AUC {index(ranking.auc.value)}) on {plural(rows.defaults, 'default')}. "
+        f"The accuracy ratio is {index(ranking.ar.value)} (AUC "
+        f"{index(ranking.auc.value)}) on {plural(rows.defaults, 'default')}. "
         f"The riskiest fifth of borrowers holds {percent(np.interp(0.2, everyone, bads))} of the defaults.",
         {"total": [total]},
         [Chart(kind="curves", title="Defaults caught as the cut-off moves", panels=panels)],

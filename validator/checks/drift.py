@@ -52,12 +52,12 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     """Whether today's borrowers resemble those that the model was built on.
 
     The population stability index (PSI) compares all rows on ten bins from the earlier sample; missing values, special
-    codes and the thirty commonest levels have bins of their own, and an empty bin is given half a row. Its chance level,
-    (1/n + 1/m) times the 95th percentile of chi-squared, is what two samples of one population exceed one time in
-    twenty; n and m allow for weights and repeated borrowers. The change in mean score is shared among features by the
-    change in their mean SHAP value, times the average slope from that scale to PD; the parts add up only roughly, since
-    a change in the scores' spread moves the mean PD too. The bins are stored, so that a later run with --baseline needs no old
-    data.
+    codes and the thirty commonest levels have bins of their own, and an empty bin is given half a row. Its chance
+    level, (1/n + 1/m) times the 95th percentile of chi-squared, is what two samples of one population exceed one time
+    in twenty; n and m allow for weights and repeated borrowers. The change in mean score is shared among features by
+    the change in their mean SHAP value, times the average slope from that scale to PD; the parts add up only roughly,
+    since a change in the scores' spread moves the mean PD too. The bins are stored, so that a later run with --baseline
+    needs no old data.
     """
     stored = ctx.baseline.checks["drift"].memory if ctx.baseline and "drift" in ctx.baseline.checks else None
     if ctx.inputs.reference is not None:
@@ -83,7 +83,8 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     }
     features, by_period = _features(ctx, before, size), _periods(ctx, score_bins, earlier, before["rows"])
     summary = (
-        f"Against {before['source']}, the score's PSI is {index(shift.psi)} (chance level {index(shift.chance_level)}), and its mean "
+        f"Against {before['source']}, the score's PSI is {index(shift.psi)} "
+        f"(chance level {index(shift.chance_level)}), and its mean "
         f"has gone from {ctx.show_output(before['mean'])} to {ctx.show_output(average)}."
     )
     score["inputs_shifted"] = not features or any(row["p_value"] < 0.01 for row in features)

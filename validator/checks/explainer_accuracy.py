@@ -41,10 +41,10 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
     """How far this report's rankings of features can be trusted. It tests the explainers, not the model.
 
     Data sets with a known ranking are simulated to match this case in rows, features (up to 60), default rate and mean
-    absolute correlation. A model of the same family (boosted trees, logistic regression, or a neural network for any other)
-    is fitted to each and explained by the code that made this report. Rank-biased overlap (persistence 0.9) compares the
-    recovered order with the true one, and agreement in magnitude is the correlation of the importances with the true
-    strengths. The intervals are over data sets. Real data may be harder than these.
+    absolute correlation. A model of the same family (boosted trees, logistic regression, or a neural network for any
+    other) is fitted to each and explained by the code that made this report. Rank-biased overlap (persistence 0.9)
+    compares the recovered order with the true one, and agreement in magnitude is the correlation of the importances
+    with the true strengths. The intervals are over data sets. Real data may be harder than these.
     """
     ctx.need_classifier()
     outcomes, features = ctx.outcomes, int(np.clip(len(ctx.features), 2, 60))
@@ -79,8 +79,10 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
             )
         lines.append(line)
     return Measurement(
-        f"On simulated data like these, SHAP recovers the true ranking with an overlap of {ratio(lines[0]['rank_overlap'])} and permutation "
-        f"importance with {ratio(lines[1]['rank_overlap'])}, where 1 is perfect. This tests the explainers, not the model.",
+        "On simulated data like these, SHAP recovers the true ranking with an "
+        f"overlap of {ratio(lines[0]['rank_overlap'])} and permutation "
+        f"importance with {ratio(lines[1]['rank_overlap'])}, where 1 is "
+        "perfect. This tests the explainers, not the model.",
         {"explainers": lines},
         [
             bars(
@@ -93,6 +95,7 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
             )
         ],
         [
-            f"{MODELS[kind]} on {rows:,} rows, {features} features, {percent(rate)} defaults and a mean correlation of {ratio(related)}."
+            f"{MODELS[kind]} on {rows:,} rows, {features} features, {percent(rate)} "
+            f"defaults and a mean correlation of {ratio(related)}."
         ],
     )

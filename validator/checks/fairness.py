@@ -67,8 +67,8 @@ SMALLEST_GROUP = 30
 def fairness(ctx: Context, params: Parameters) -> Measurement:
     """How decisions and accuracy differ between the groups of each protected column.
 
-    The approval ratio is a group's approval rate at the cut-off over that of the most approved group with at least 5% of
-    rows; its interval is Katz's, on the log scale. It depends on the cut-off, so it is also drawn across cut-offs. A
+    The approval ratio is a group's approval rate at the cut-off over that of the most approved group with at least 5%
+    of rows; its interval is Katz's, on the log scale. It depends on the cut-off, so it is also drawn across cut-offs. A
     numeric column with many values is cut into fifths. A proxy is a feature from which group membership can be told, by
     its cross-validated AUC. These are measurements of difference: whether one is lawful is not a statistical question.
     """
@@ -119,9 +119,15 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     lowest = min(
         [line for line in lines if line["rows"] >= SMALLEST_GROUP] or lines, key=lambda line: line["approval_ratio"]
     )
-    summary = f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, for {lowest['protected']} {lowest['group']}."
+    summary = (
+        f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, "
+        f"for {lowest['protected']} {lowest['group']}."
+    )
     if proxies:
-        summary += f" The strongest proxy is {labels(ctx, proxies)[0]}, for {proxies[0]['protected']} (AUC {index(proxies[0]['proxy_auc'])})."
+        summary += (
+            f" The strongest proxy is {labels(ctx, proxies)[0]}, for "
+            f"{proxies[0]['protected']} (AUC {index(proxies[0]['proxy_auc'])})."
+        )
     if direct := [row["protected"] for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
     charts = (

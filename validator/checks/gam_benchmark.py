@@ -101,8 +101,10 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     gain = lead(ctx, rows, score, best)
     verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
     sentence = (
-        f"The model{', refitted out of sample,' if refitted else ''} {verdict} the best GAM: {name} {index(own.value)} against "
-        f"{index(quality(ctx, rows, best).value)} (difference {index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
+        f"The model{', refitted out of sample,' if refitted else ''} {verdict} "
+        f"the best GAM: {name} {index(own.value)} against "
+        f"{index(quality(ctx, rows, best).value)} (difference "
+        f"{index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
     )
     total = {
         "rows": len(rows),

@@ -44,7 +44,8 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     feature against all others, and in total as the share of variance that main effects leave. It is computed on the
     scale on which the model adds up, since even a logistic regression interacts on probabilities. H² is large for two
     weak features whose joint effect is tiny, so pairs are ranked and judged by strength: the root mean square of the
-    interaction itself. Tree ensembles get every pair; other models the pairs among the eight features that interact most.
+    interaction itself. Tree ensembles get every pair; other models the pairs among the eight features that interact
+    most.
     """
     found = structure.interactions(ctx)
     pairs = [
@@ -65,7 +66,10 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     summary = f"Main effects leave {percent(found.total)} of the score's variance to interactions."
     if strong:
         j, k = strong[0]
-        summary += f" The strongest pair is {ctx.label(j)} with {ctx.label(k)}, at {percent(pairs[0]['pair_share'])} of the score's spread."
+        summary += (
+            f" The strongest pair is {ctx.label(j)} with {ctx.label(k)}, at "
+            f"{percent(pairs[0]['pair_share'])} of the score's spread."
+        )
     elif found.total < 1e-6:
         summary = "The model is additive: no feature's effect depends on another."
     axis = f"Strength ({ctx.scorer.link.scale})"

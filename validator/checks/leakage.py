@@ -42,10 +42,11 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
     """Whether the model knows what it could not know when it is used.
 
     Each feature is binned, with missing values apart, and each half of the rows is scored by the other half's default
-    rates. A feature settles the outcome where its being missing or present, or one of its two or three values, goes with
-    nothing but defaults (20 rows or more, 98%), or with none where 15 or more are expected. Ids and dates are recognised by
-    their role in the config, their name, or their values. Rows in both samples are matched on all their features, less the
-    matches that occur within the development data anyway. A high information value alone is not taken as leakage.
+    rates. A feature settles the outcome where its being missing or present, or one of its two or three values, goes
+    with nothing but defaults (20 rows or more, 98%), or with none where 15 or more are expected. Ids and dates are
+    recognised by their role in the config, their name, or their values. Rows in both samples are matched on all their
+    features, less the matches that coarse features give by chance. A high information value alone is not taken as
+    leakage.
     """
     lines: list[Row] = [{**ctx.subject(j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))]
     rows = ctx.data.rows.labelled
@@ -69,7 +70,8 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
     if lines and "single_auc" in lines[0]:
         ranked = sorted(lines, key=lambda line: -line["single_auc"])
         sentences.append(
-            f"The strongest single feature, {labels(ctx, ranked)[0]}, has an AUC of {index(ranked[0]['single_auc'])} alone."
+            f"The strongest single feature, {labels(ctx, ranked)[0]}, has "
+            f"an AUC of {index(ranked[0]['single_auc'])} alone."
         )
         charts.append(
             bars(

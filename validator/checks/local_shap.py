@@ -40,8 +40,9 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
 
     The Shapley values are computed on the PD itself, because the base of log-odds SHAP is not the average PD. The
     background is one row from each hundredth of the portfolio, chosen to match that hundredth's mean. Up to nine
-    features every coalition is evaluated; beyond that the shap library samples them, and the steps still add up exactly.
-    Borrowers are anonymous and their values are given as percentile bands, unless report.show_borrowers is set.
+    features every coalition is evaluated; beyond that the shap library samples them, and the steps still add up
+    exactly. Borrowers are anonymous and their values are given as percentile bands, unless report.show_borrowers is
+    set.
     """
     others, chosen = _background(ctx), cases(ctx, params.cases)
     values, base = ctx.scorer.output_shapley(np.array([case.row for case in chosen]), others, ctx.settings.seed)
@@ -70,7 +71,8 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     first, strongest = chosen[0], int(np.argmax(np.abs(values[0])))
     title = f"From the average {ctx.output_name} to the borrower's"
     return Measurement(
-        f"The case '{first.name}' has a {ctx.output_name} of {ctx.show_output(first.score)} against an average of {ctx.show_output(base)}; "
+        f"The case '{first.name}' has a {ctx.output_name} of {ctx.show_output(first.score)} "
+        f"against an average of {ctx.show_output(base)}; "
         f"{ctx.label(strongest)} moves it most, by {ctx.show_change(values[0, strongest])}.",
         {"cases": [{"case": case.name, "base": base, "case_score": case.score} for case in chosen], "steps": steps},
         [

@@ -54,10 +54,10 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     """Whether the model treats missing values and special codes as the outcomes suggest.
 
     The model's shift is how much those rows' scores differ from what ordinary values, drawn from other borrowers, would
-    give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how far
-    their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data contradict
-    the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm, 5%). The
-    share of importance is the part of the variance of the feature's SHAP values that being missing explains.
+    give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
+    far their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data
+    contradict the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm,
+    5%). The share of importance is the part of the variance of the feature's SHAP values that being missing explains.
     """
     everyone, scorer = ctx.data.rows, ctx.scorer
     gaps = [
@@ -86,7 +86,10 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     wrong = list(dict.fromkeys(labels(ctx, [line for line in lines if line.get("contradicted")])))
     summary = f"{plural(len({line['feature'] for line in lines}), 'feature')} with missing values or special codes."
     if wrong:
-        summary += f" The outcomes contradict the model's treatment of {listing(wrong)}; a separate missing-value indicator would let it learn the right direction."
+        summary += (
+            f" The outcomes contradict the model's treatment of {listing(wrong)}; a separate "
+            "missing-value indicator would let it learn the right direction."
+        )
     elif "p_value" in lines[0]:
         summary += " The outcomes contradict the model's direction for none of them."
     names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, lines), lines, strict=True)]

@@ -145,7 +145,8 @@ def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
     worst = lines[affected[0]]
     return (
         f"Borrowers meet reversals in {len(affected)} of the {plural(len(tested), 'feature')} tested. "
-        f"{ctx.label(affected[0])} ({worst['source']} direction) reverses for {percent(worst['violation_share'])} of borrowers, by "
+        f"{ctx.label(affected[0])} ({worst['source']} direction) reverses for "
+        f"{percent(worst['violation_share'])} of borrowers, by "
         f"{ctx.show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"
     )
 
@@ -165,5 +166,8 @@ def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -
         )
         panel.y_format, panel.x_label = ctx.output_format, f"expected: {lines[j]['direction']}"
         panels.append(panel)
-    caption = "Axes are spaced by percentile; grey bars show where the rows are. Narrow reversals can lie between the points drawn."
+    caption = (
+        "Axes are spaced by percentile; grey bars show where the rows are. "
+        "Narrow reversals can lie between the points drawn."
+    )
     return [Chart(kind="curves", title="Borrowers' own curves and their average", caption=caption, panels=panels)]

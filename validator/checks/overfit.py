@@ -35,9 +35,9 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
     """How much ranking power is lost between the development and the validation rows, and since the initial validation.
 
     The drop in accuracy ratio (R² for a regression) has an interval from the two samples' variances. It mixes
-    overfitting with any real change in the population. The ECB's statistic is S = (initial AUC - AUC now) / its standard
-    error now. It treats the initial value as exact, so it raises more false alarms than its level says, and it means
-    nothing unless that value was measured out of sample.
+    overfitting with any real change in the population. The ECB's statistic is S = (initial AUC - AUC now) / its
+    standard error now. It treats the initial value as exact, so it raises more false alarms than its level says, and it
+    means nothing unless that value was measured out of sample.
     """
     rows, initial, reference = ctx.outcomes, ctx.settings.model.initial_auc, ctx.inputs.reference
     separate = reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE

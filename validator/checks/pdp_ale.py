@@ -57,7 +57,8 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     summary = "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
     if widest["divergence"] >= 0.005:
         summary = (
-            f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by {percent(widest['divergence'])} of the score's "
+            f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by "
+            f"{percent(widest['divergence'])} of the score's "
             f"spread; features correlated with it: {widest['correlated']}. Where the two differ, prefer ALE."
         )
     panels = []
@@ -69,7 +70,10 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         ]
         panels.append(feature_panel(ctx, j, effect, lines, ctx.output_name))
         panels[-1].y_format = ctx.output_format
-    caption = f"Both curves are shown as the {ctx.output_name} of a borrower with an average score. They describe the model, not causes."
+    caption = (
+        f"Both curves are shown as the {ctx.output_name} of a borrower with "
+        "an average score. They describe the model, not causes."
+    )
     remembered = {
         ctx.features[j].name: {"x": effect.grid, "y": effect.pdp_output, "mass": effect.mass}
         for j, effect in found.effects.items()

@@ -77,10 +77,16 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     ]
     reasons.sort(key=lambda row: (-row["first_share"], -row["any_share"]))
     deciles = _against_scorecard(ctx) if "scorecard_benchmark" in ctx.selected else []
-    summary = f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of baseline changes the first reason for {percent(total['baseline_change'])}."
+    summary = (
+        f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of "
+        f"baseline changes the first reason for {percent(total['baseline_change'])}."
+    )
     charts = []
     if reasons:
-        summary = f"The commonest first reason is '{reasons[0]['reason']}' ({percent(reasons[0]['first_share'])} of declines). {summary}"
+        summary = (
+            f"The commonest first reason is '{reasons[0]['reason']}' "
+            f"({percent(reasons[0]['first_share'])} of declines). {summary}"
+        )
         legend = {"any_share": "Among the reasons", "first_share": "First reason"}
         charts.append(
             bars(

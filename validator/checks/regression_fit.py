@@ -88,7 +88,8 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         Series(name="Predicted", x=x, y=x, style="guide"),
     ]
     return Measurement(
-        f"The model predicts {real(mean(rows.score, rows.weight))} on average and {real(mean(rows.y, rows.weight))} occurred. "
+        f"The model predicts {real(mean(rows.score, rows.weight))} on "
+        f"average and {real(mean(rows.y, rows.weight))} occurred. "
         f"Its R² is {index(total['r2'])}, and its rank correlation with the outcomes {index(spearman)}.",
         {"total": [total], "bands": bands},
         [

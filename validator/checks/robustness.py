@@ -67,9 +67,10 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     """How scores, grades and ranking power respond when inputs are wrong, absent or stressed.
 
     Noise moves every number by a normal step in percentile and redraws a category with the same small chance. Then each
-    main driver goes missing for everyone, as when a feed fails. Scenarios from the config change features by a factor, by
-    an amount or to a value; missing values and special codes stay as they are. The user's own model scores every altered
-    row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how losses would.
+    main driver goes missing for everyone, as when a feed fails. Scenarios from the config change features by a factor,
+    by an amount or to a value; missing values and special codes stay as they are. The user's own model scores every
+    altered row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how
+    losses would.
     """
     scoring, grades = ctx.scoring, scale(ctx)
     rows = ctx.explained(20)
@@ -111,10 +112,16 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
                 else estimated("r2_change", change)
             )
         lines.append(line)
-    summary = f"{lines[0]['shock']} changes the grade of {percent(lines[0]['grade_change_share'])} of borrowers, and of {percent(lines[0]['grade_jump_share'])} by two or more."
+    summary = (
+        f"{lines[0]['shock']} changes the grade of {percent(lines[0]['grade_change_share'])} of "
+        f"borrowers, and of {percent(lines[0]['grade_jump_share'])} by two or more."
+    )
     if lines[1:]:
         worst = max(lines[1:], key=lambda line: abs(line["score_change"]))
-        summary += f" The mean {ctx.output_name} moves most with '{worst['shock']}': from {ctx.show_output(before)} to {ctx.show_output(worst['mean_score'])}."
+        summary += (
+            f" The mean {ctx.output_name} moves most with '{worst['shock']}': from "
+            f"{ctx.show_output(before)} to {ctx.show_output(worst['mean_score'])}."
+        )
     notes = [f"On {ctx.coverage(rows)}."]
     notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(refused)
     notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (not params.scenarios)

@@ -16,7 +16,7 @@ from validator.checks.declare import (
 from validator.checks.plots import bars, labels
 from validator.context import Context
 from validator.context.challengers import scorecards
-from validator.context.structure import directions
+from validator.context.structure import column_signs, directions
 from validator.context.trials import clone_scores, contender, refit, trial
 from validator.formats import index, listing, plural
 from validator.inputs.models.scikit import monotone_parameter
@@ -100,8 +100,10 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     ]
     verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
     sentence = (
-        f"The model{', refitted out of sample,' if score is not ground.rows.score else ''} {verdict} a scorecard of {plural(len(card.slopes), 'feature')}: "
-        f"AR {index(own.ar.value)} against {index(theirs.ar.value)} (difference {index(gain.low)} to {index(gain.high)})."
+        f"The model{', refitted out of sample,' if score is not ground.rows.score else ''} "
+        f"{verdict} a scorecard of {plural(len(card.slopes), 'feature')}: "
+        f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
+        f"(difference {index(gain.low)} to {index(gain.high)})."
     )
     notes = [
         f"{ground.description} {standing}" + (" The points shown are the first fold's." if ground.cross_fitted else "")
@@ -111,7 +113,10 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     if isinstance(price, str):
         notes.append(f"The price of monotonicity is not measured: {price}.")
     else:
-        summary += f" Monotone constraints on {plural(price['constrained'], 'feature')} would change the model's AR by {price['monotone_ar_change']:+.3f}."
+        summary += (
+            f" Monotone constraints on {plural(price['constrained'], 'feature')} would "
+            f"change the model's AR by {price['monotone_ar_change']:+.3f}."
+        )
     return Measurement(
         summary,
         {
@@ -177,9 +182,10 @@ def _price_of_monotonicity(ctx: Context) -> Row | str:
     expected = {j: d.sign for j, d in directions(ctx).items() if not ctx.kinds[j].categorical and len(ctx.ordinary[j])}
     if not expected or encoding is None:
         return "no input of the booster has an expected direction"
-    ends = encoding.of_grids(ctx.data.X[0], {j: ctx.ordinary[j][[0, -1]] for j in expected})
-    slope = np.sign(np.nan_to_num(ends[1] - ends[0])) * (-1 if ctx.scoring.flipped else 1)
-    signs = [int(expected.get(owner, 0) * rise) for owner, rise in zip(encoding.owner.tolist(), slope, strict=True)]
+    signs = [
+        int(expected.get(owner, 0) * sign)
+        for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
+    ]
     if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in enumerate(signs) if sign):
         return "the model already has these constraints"
     free = clone_scores(ctx)

@@ -1,6 +1,6 @@
 import numpy as np
 from pydantic import Field
-from scipy.special import logit, ndtr
+from scipy.special import ndtr
 
 from validator.checks.declare import (
     DEFAULTS,
@@ -16,18 +16,16 @@ from validator.checks.declare import (
     table,
 )
 from validator.checks.plots import bars
-from validator.context import Context
-from validator.context.attribution import drivers
+from validator.context import Context, search
 from validator.context.groups import ar_shortfall, recalibrated
 from validator.errors import NotApplicable
-from validator.formats import listing, plural, real
+from validator.formats import listing, plural
 from validator.inputs.samples import Rows
 from validator.inputs.tables.dates import periods
-from validator.methods.arrays import Array, holm, members, quantiles, share
+from validator.methods.arrays import holm, members, share
 from validator.results import Column, Row
 
 MOST_SEGMENTS = 40  # of one column
-SEARCHED_FEATURES = 30
 
 
 def _columns(prefix: str) -> list[Column]:
@@ -61,7 +59,8 @@ class SegmentParameters(Parameters):
     ),
     found=table(
         "Searched segments, measured on rows that the search did not see",
-        key("segment", "Segment"),
+        Column(name="segment", label="Segment", role="key", printed=False),
+        info("definition", "Where"),
         *_columns("found"),
         printed_rows=3,
     ),
@@ -90,28 +89,33 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         ]
         notes += [f"Only the {MOST_SEGMENTS} largest segments of {by} are measured."] * (len(largest) > MOST_SEGMENTS)
     searchable = params.search and bool(ctx.features) and ctx.inputs.score_is_pd and ctx.data.rows.defaults >= 40
-    found = _search(ctx) if searchable else []
+    found, candidates = _searched(ctx) if searchable else ([], {})
     if not declared and not found:
         raise NotApplicable("It needs data.segments or data.date in the config, or features and 40 defaults to search.")
     if not declared:
         notes.append("Name columns in data.segments, and data.date, to have them measured.")
     declared, found = _corrected(declared), _corrected(found)
-    weak = [line.get("by", "") + " " + line["segment"] for line in declared + found if _least_p(line) < 0.01]
+    weak = [_title(line) for line in declared + found if _least_p(line) < 0.01]
     summary = f"Of {plural(len(declared), 'declared segment')} and {len(found)} from the search, "
     summary += (
-        f"these differ clearly from the rest: {listing(map(str.strip, weak), 3)}."
+        f"these differ clearly from the rest: {listing(weak, 3)}."
         if weak
         else "none is clearly weaker than its PDs promise."
     )
     shown = (declared or found)[:8]
-    names = [f"{line.get('by', '')} {line['segment']}".strip() for line in shown]
+    names = list(map(_title, shown))
     legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"} if ctx.inputs.score_is_pd else {"segment_ar": "AR"}
     return Measurement(
         summary,
         {"declared": declared, "found": found},
         [bars("The weakest segments", names, shown, legend, "", "percent", most=6)],
         notes,
+        {"found": [candidates[line["segment"]] for line in found if _least_p(line) < 0.05]},
     )
+
+
+def _title(line: Row) -> str:
+    return line.get("definition") or f"{line['by']} {line['segment']}"
 
 
 def _least_p(line: Row) -> float:
@@ -157,60 +161,22 @@ def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
     return line
 
 
-def _candidates(ctx: Context, X: Array, searched: Array) -> dict[str, Array]:
-    found = {}
-    for j in drivers(ctx)[:SEARCHED_FEATURES]:
-        feature, values = ctx.features[j], np.ascontiguousarray(X[:, j])
-        ordinary = feature.kind.ordinary(values)
-        found[f"{feature.label} missing"] = np.isnan(values)
-        found |= {
-            f"{feature.label} = {feature.describe(point)}": values == point
-            for point in feature.kind.points(values[searched], 15)
-        }
-        if not feature.categorical and (ordinary & searched).any():
-            for cut in np.unique(quantiles(values[ordinary & searched], [0.1, 0.25, 0.5, 0.75, 0.9])):
-                cut = float(real(cut).replace(",", ""))  # the segment is exactly what its name says
-                found |= {
-                    f"{feature.label} ≤ {real(cut)}": ordinary & (values <= cut),
-                    f"{feature.label} > {real(cut)}": ordinary & (values > cut),
-                }
-    return found
-
-
-def _search(ctx: Context) -> list[Row]:
+def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
     rows = ctx.data.rows.labelled
     borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
-    searched = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
-    fair = recalibrated(ctx, rows)
-    residual, variance, x = (
-        rows.weight * (rows.y - fair.score),
-        rows.weight**2 * fair.score * (1 - fair.score),
-        logit(fair.score),
-    )
-    sums = np.column_stack([residual, residual * x, variance, variance * x, variance * x**2])[searched]
-
-    def surprise(inside: Array) -> tuple[float, float]:
-        """Score tests, on the searched half, of a wrong level and of too flat a slope."""
-        r, rx, v, vx, vxx = inside[searched] @ sums
-        if not 0.02 <= inside.mean() <= 0.6 or v <= 0:
-            return 0, 0
-        return abs(r) / np.sqrt(v), -(rx - r * vx / v) / np.sqrt(max(vxx - vx**2 / v, 1e-9))
-
-    singles = _candidates(ctx, rows.X, searched)
-    scores = {name: surprise(inside) for name, inside in singles.items()}
-    chosen = {}
-    for test in (0, 1):
-        best = sorted(scores, key=lambda name: -scores[name][test])[:12]
-        pairs = {f"{a} and {b}": singles[a] & singles[b] for a in best[:3] for b in best if a != b}
-        by_pair = {name: surprise(inside)[test] for name, inside in pairs.items()}
-        chosen |= {name: singles[name] for name in best[:1] if scores[name][test] > 0}
-        chosen |= {
-            name: pairs[name]
-            for name in sorted(by_pair, key=lambda name: -by_pair[name])[:1]
-            if by_pair[name] > scores[best[0]][test] + 0.5
-        }
-    return [
-        {"segment": name, **_measure(ctx, rows.take(inside & ~searched), "found")}
-        for name, inside in chosen.items()
-        if (inside & ~searched).any()
+    first_half = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
+    # What the last run found is measured again, so that its findings can close.
+    stored = ctx.baseline.checks["segments"].memory if ctx.baseline and "segments" in ctx.baseline.checks else {}
+    earlier = [tuple(search.Condition(*condition) for condition in segment) for segment in stored.get("found", [])]
+    names, unseen = {feature.name for feature in ctx.features}, rows.take(~first_half)
+    earlier = [segment for segment in earlier if all(condition.feature in names for condition in segment)]
+    segments = {
+        search.name(segment): segment for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
+    }
+    parts = {name: unseen.take(search.inside(ctx, segment, unseen.X)) for name, segment in segments.items()}
+    lines = [
+        {"segment": name, "definition": search.definition(ctx, segments[name]), **_measure(ctx, part, "found")}
+        for name, part in parts.items()
+        if len(part)
     ]
+    return lines, segments

@@ -39,7 +39,8 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     Interventional SHAP values, on the scale on which the model adds up, attributed to the user's own columns. They are
     exact for tree ensembles and additive models, and come from the shap library's Kernel SHAP otherwise. On every run
     the base value and the contributions must add up to the model's score. The ranking is compared with permutation
-    importance by rank-biased overlap (RBO, persistence 0.9), where 1 is the same order. They describe the model, not causes.
+    importance by rank-biased overlap (RBO, persistence 0.9), where 1 is the same order. They describe the model, not
+    causes.
     """
     found, order = attribution(ctx), drivers(ctx)
     shares = share(found.importance, found.importance.sum())
@@ -85,7 +86,10 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
                 kind="swarm",
                 title="Contributions to single borrowers' scores",
                 panels=[Panel(categories=labels(ctx, rows[:10]), series=swarm, x_label=axis)],
-                caption="Dark points are high values of the feature and light points low; crosses are categories, codes or missing values.",
+                caption=(
+                    "Dark points are high values of the feature and light points "
+                    "low; crosses are categories, codes or missing values."
+                ),
             ),
             bars(
                 "Mean absolute SHAP value", labels(ctx, rows), rows, {"mean_abs_shap": ""}, axis, "real", printed=False

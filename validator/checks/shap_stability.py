@@ -83,13 +83,14 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
         rankings.append(
             {
                 "change": _WORDS[name],
-                "rank_overlap": rank_biased_overlap(*(_order(v, rows.weight) for v in (first, second))),
+                "rank_overlap": rank_biased_overlap(_order(first, rows.weight), _order(second, rows.weight)),
             }
         )
     drawn = [{f"same{end}": total[f"{name}_overlap{end}"] for end in ("", "_low", "_high")} for name in comparisons]
     after_refit = f", and {percent(total['refit_overlap'])} after a refit" if "refit" in comparisons else ""
     return Measurement(
-        f"Risky borrowers keep {percent(total['noise_overlap'])} of their top reasons when inputs move slightly{after_refit}.",
+        f"Risky borrowers keep {percent(total['noise_overlap'])} of their "
+        f"top reasons when inputs move slightly{after_refit}.",
         {"total": [total], "rankings": rankings + _by_period(ctx)},
         [
             bars(

@@ -46,10 +46,10 @@ def what_if(ctx: Context, params: WhatIfParameters) -> Measurement:
     """What single features do to grades.
 
     For a few borrowers, each feature in turn is replaced by the population's median or commonest level, and the one
-    that moves the score most is put into words. Across the portfolio, each numeric feature is set to its 95th and to its
-    5th percentile, and the shares of borrowers who change grade are counted. The last two shares count only borrowers
-    whose value really moves toward that end: many moving each way suggest an interaction, and moves against the
-    expected direction a reversal. These are the model's answers to altered inputs, not observed migration.
+    that moves the score most is put into words. Across the portfolio, each numeric feature is set to its 95th and to
+    its 5th percentile, and the shares of borrowers who change grade are counted. The last two shares count only
+    borrowers whose value really moves toward that end: many moving each way suggest an interaction, and moves against
+    the expected direction a reversal. These are the model's answers to altered inputs, not observed migration.
     """
     grades = scale(ctx)
     usual = np.array([usual_value(ctx, j) for j in range(len(ctx.features))])
@@ -82,7 +82,10 @@ def what_if(ctx: Context, params: WhatIfParameters) -> Measurement:
     moves.sort(key=lambda row: -row["moved_share"])
     summary, charts = lines[0]["long"], []
     if moves:
-        summary = f"Setting {labels(ctx, moves)[0]} to its {moves[0]['percentile']} percentile changes the grade of {percent(moves[0]['moved_share'])} of borrowers."
+        summary = (
+            f"Setting {labels(ctx, moves)[0]} to its {moves[0]['percentile']} percentile changes "
+            f"the grade of {percent(moves[0]['moved_share'])} of borrowers."
+        )
         mixed = list(dict.fromkeys(labels(ctx, [row for row in moves if row["both_ways_share"] >= 0.1])))
         summary += f" Moving a tenth or more each way, a sign of interaction: {listing(mixed)}." if mixed else ""
         charts = [
@@ -119,7 +122,10 @@ def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
         "score_change": case.score - scores[j],
         "grades_moved": actual - without,
         "short": f"{feature.label} ({value}) {effect}.",
-        "long": f"{feature.label} ({value}), against {typical}, {effect}: the {ctx.output_name} is {ctx.show_output(case.score)} instead of {ctx.show_output(scores[j])}.",
+        "long": (
+            f"{feature.label} ({value}), against {typical}, {effect}: the {ctx.output_name} is "
+            f"{ctx.show_output(case.score)} instead of {ctx.show_output(scores[j])}."
+        ),
     }
 
 

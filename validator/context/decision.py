@@ -7,6 +7,8 @@ import numpy as np
 from validator.context import Context, shared
 from validator.methods.arrays import Array, equal_bands, quantiles
 
+ON_THE_BOUND = 1 + 2e-7  # a PD stored in single precision may lie just past the bound that it equals
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -22,7 +24,7 @@ class Scale:
 def scale(ctx: Context) -> Scale:
     grades = ctx.settings.decision.grades
     if grades and ctx.output_format == "percent":
-        return Scale(list(grades), np.array(list(grades.values())[:-1]), True)
+        return Scale(list(grades), np.array(list(grades.values())[:-1]) * ON_THE_BOUND, True)
     bounds = equal_bands(ctx.data.score, 6, ctx.data.weight)
     names = list("ABCDEF"[: len(bounds) + 1])
     ctx.assume(f"Grades A to {names[-1]} are score bands of about equal size (set decision.grades for your own).")
@@ -34,7 +36,7 @@ def cutoff(ctx: Context) -> float:
     """Scores above it are declined."""
     ctx.need_classifier()
     if ctx.settings.decision.cutoff is not None and ctx.inputs.score_is_pd:
-        return ctx.settings.decision.cutoff
+        return ctx.settings.decision.cutoff * ON_THE_BOUND
     value = float(quantiles(ctx.data.score, 0.8, ctx.data.weight))
     if value == ctx.data.score.max():  # ties at the top would leave nobody declined
         value = float(ctx.data.score[ctx.data.score < value].max())

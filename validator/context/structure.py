@@ -76,7 +76,7 @@ def feature_panel(ctx: Context, j: int, effect: Effect, lines: list[Series], y_l
         title=feature.label,
         series=lines,
         y_label=y_label,
-        x_ticks=[(x[k], feature.describe(effect.grid[k])) for k in marked],
+        x_ticks=[(x[k], feature.describe(effect.grid[k])) for k in map(int, marked)],
         density=Series(x=x, y=effect.mass),
     )
 
@@ -91,12 +91,30 @@ class Direction:
         return "increasing" if self.sign > 0 else "decreasing"
 
 
+def column_signs(ctx: Context) -> Array:
+    """For each input of the model's last step: 1 or -1 if constraining it upward makes the PD rise or fall with its
+    feature, and 0 where preprocessing does not keep the feature's order."""
+    encoding = ctx.route.columns
+    assert encoding is not None
+    grids = {
+        j: quantiles(values, np.linspace(0, 1, 50))
+        for j, values in enumerate(ctx.ordinary)
+        if len(values) and not ctx.kinds[j].categorical
+    }
+    if not grids:
+        return np.zeros(len(encoding.owner), int)
+    steps = np.nan_to_num(np.diff(encoding.of_grids(ctx.data.X[0], grids), axis=0))
+    return ((steps > 0).any(axis=0).astype(int) - (steps < 0).any(axis=0)) * (-1 if ctx.scoring.flipped else 1)
+
+
 def _constraints(ctx: Context) -> dict[int, int]:
-    encoding, scoring = ctx.route.columns, ctx.scoring
-    if encoding is None:
+    encoding, constraints = ctx.route.columns, ctx.scoring.model.constraints
+    if encoding is None or not constraints:
         return {}
-    flip = -1 if scoring.flipped else 1
-    return {int(encoding.owner[column]): sign * flip for column, sign in scoring.model.constraints.items()}
+    signs = column_signs(ctx)
+    return {
+        int(encoding.owner[column]): int(sign * signs[column]) for column, sign in constraints.items() if signs[column]
+    }
 
 
 @shared

@@ -29,8 +29,19 @@ def overlap(ctx: Context) -> float | None:
     theirs, ours = pd.Series(reference.fingerprints), pd.Series(ctx.data.fingerprints)
     if len(theirs) == len(ours) and reference.fingerprints.sum() == ctx.data.fingerprints.sum():
         return 1.0
+    matched, copies = ours.isin(theirs), theirs.value_counts()
+    if (
+        ctx.data.dates is not None
+        and reference.dates is not None
+        and reference.dates.dtype.kind == ctx.data.dates.dtype.kind
+    ):
+        matched &= ~(ctx.data.dates > reference.dates.max()).to_numpy()  # a later row is another observation
+    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
+    if shuffled.duplicated().mean() * len(theirs) / len(shuffled) < 0.01:
+        # Features this fine match by chance only in heaps, such as applicants with no bureau record.
+        return float((matched & ~ours.isin(copies.index[copies > max(20, len(theirs) / 500)])).mean())
     by_chance = theirs.duplicated(keep=False).mean()
-    return None if by_chance > 0.8 else max(0.0, float((ours.isin(theirs).mean() - by_chance) / (1 - by_chance)))
+    return None if by_chance > 0.8 else max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,10 @@ class Trial:
     def description(self) -> str:
         if self.cross_fitted:
             return f"Challengers are cross-fitted in {len(self.splits)} folds of {len(self.rows):,} validation rows."
-        return f"Challengers are fitted on {len(self.splits[0][0]):,} development rows and scored on {len(self.rows):,} validation rows."
+        return (
+            f"Challengers are fitted on {len(self.splits[0][0]):,} development "
+            f"rows and scored on {len(self.rows):,} validation rows."
+        )
 
 
 @shared
@@ -147,7 +161,8 @@ def novelty(ctx: Context) -> Novelty:
             return Novelty(
                 "in_sample",
                 (
-                    f"The data look in-sample, which flatters the results: the model's {'AR' if ctx.classification else 'R²'} "
+                    "The data look in-sample, which flatters the results: the "
+                    f"model's {'AR' if ctx.classification else 'R²'} "
                     f"is {own}, but the same estimator reaches {fair} on rows that it has not seen."
                 ),
             )

@@ -19,8 +19,8 @@ from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
 from validator.inputs.scoring import Scoring
 from validator.inputs.tables.files import open_table
-from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import settle_decimal_mark, to_numbers
+from validator.inputs.tables.table import Table, is_saved_index
+from validator.inputs.tables.values import comparable, settle_decimal_mark, to_numbers
 from validator.results import Task
 
 
@@ -50,7 +50,7 @@ def assemble(
         raise InputError("The config's cases are ids, so it needs data.id too.")
     loaded = None if model is None else files.load(model, trust_model, settings.model.code)
     with soundness.version_gate(loaded, settings, allow_mismatch):
-        inputs = _Assembly(loaded and adapt(loaded, settings.model), settings).run(data, reference)
+        inputs = _Assembly(adapt(loaded, settings.model) if loaded else None, settings).run(data, reference)
     if loaded:
         inputs.model_path = loaded.path
         inputs.cautions += soundness.confirm_versions(loaded, inputs.data, settings, allow_mismatch, inputs.assumptions)
@@ -88,6 +88,7 @@ class _Assembly:
         labels, event = self._outcomes(inputs, samples)
         if inputs.task == "classification":
             self._orient(inputs, [sample for _, sample in samples], labels, event)
+        soundness.check_given_score(inputs.task, sample, self.settings.data)
         self._disclose(inputs)
         return inputs
 
@@ -97,8 +98,13 @@ class _Assembly:
         development = None if reference is None else open_table(reference, wanted, self.settings.data, "the reference")
         opened = [table, *([development] if development else [])]
         for one in opened:
-            found = [column for name in wanted if (column := one.names.find(name))]
-            settle_decimal_mark(one, found if one.typed and found else one.columns)
+            dates = one.names.find(self.settings.data.date or "")
+            found = [column for name in wanted if (column := one.names.find(name)) and column != dates]
+            for columns in (
+                found,
+                [] if one.typed and names else [column for column in one.columns if column != dates],
+            ):
+                settle_decimal_mark(one, columns)
         if self.settings.data.split:
             table, development = reading.split_table(table, self.settings.data)
         self.notes += [note for one in opened for note in one.notes]
@@ -106,7 +112,7 @@ class _Assembly:
 
     def _free(self, table: Table, names: list[str]) -> list[str]:
         taken = {table.names.find(name) for name in (*names, *binding.role_columns(self.settings))}
-        return [column for column in table.columns if column not in taken]
+        return [column for column in table.columns if column not in taken and not is_saved_index(column)]
 
     def _columns(self, table: Table, names: list[str]) -> tuple[Schema, str | None]:
         used = [name for i, name in enumerate(names) if not self.model or i not in self.model.unused]
@@ -117,16 +123,19 @@ class _Assembly:
             if target:
                 self.notes.append(f"The outcome is the column '{target}' (by its name).")
         else:
-            target = None if declared.lower() == "none" else table.names.require(declared, "--target")
+            target = None if declared.lower() == "none" else outcomes.declared_target(table, declared)
         if self.model is None or names:
             return binding.build_schema(self.model, names, table, self.settings), target
         free = [column for column in self._free(table, []) if column != target]
+        if self.model.width is None:  # a function may read these too
+            roles = (self.settings.data.id, self.settings.data.date, self.settings.data.weight)
+            free += [column for name in roles if name and (column := table.names.find(name))]
         names = binding.names_from_table(self.model, table, free, self.settings, self.notes)
         schema = binding.build_schema(self.model, names, table, self.settings)
         return schema if self.model.width else binding.drop_ignored(self.model, schema, table, self.notes), target
 
     def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:
-        """A name that merely contains a telling word gives way to a question if the model ranks another column far better."""
+        """A telling word within a name is not enough if the model ranks another column far better."""
         if outcomes.plain_name(target):
             return
         candidates = outcomes.two_valued(table, self._free(table, [feature.name for feature in schema.features]))
@@ -145,7 +154,7 @@ class _Assembly:
                 raise outcomes.ask_for_target(free)
             candidates = []
         else:
-            candidates = outcomes.two_valued(table, free)
+            candidates = outcomes.two_valued(table, [name for name in free if not outcomes.is_prediction(name)])
         if not candidates:
             self.notes.append(
                 "The data hold no outcome, so checks that need one are not assessed. Name one with --target."
@@ -175,7 +184,12 @@ class _Assembly:
         self.notes += [
             f"{table.name} has no column '{getattr(data, role)}', so it is read without a {role}." for role in absent
         ]
-        roles = {**dict.fromkeys(absent), "segments": [], "protected": [], "score": None if scoring else data.score}
+        roles: dict[str, Any] = {
+            **dict.fromkeys(absent),
+            "segments": [],
+            "protected": [],
+            "score": None if scoring else data.score,
+        }
         return reading.read_sample(table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed)
 
     def _outcomes(self, inputs: Inputs, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
@@ -188,6 +202,11 @@ class _Assembly:
                 sample.y = to_numbers(table.column(column), table)
                 if len(np.unique(sample.y[~np.isnan(sample.y)])) < 2:
                     raise InputError(f"{table.name}: the outcome '{column}' is constant or empty.")
+                if len(np.unique(sample.y[~np.isnan(sample.y)])) == 2 and self.settings.model.task is None:
+                    raise InputError(
+                        f"The model is a regressor, but '{column}' has two values. Set model.task in the config: "
+                        "classification if it predicts a PD, else regression."
+                    )
             elif labels is None:
                 labels = Labels.read(table, column)
                 event, note = outcomes.settle_event(labels, self.settings.data.event)
@@ -195,10 +214,7 @@ class _Assembly:
                 self.notes += [note] if note else []
             else:
                 theirs = Labels.read(table, column)
-                code = theirs.code_of(labels.keys[event])
-                sample.y = theirs.indicator(
-                    outcomes.settle_event(theirs, self.settings.data.event)[0] if code is None else code
-                )
+                sample.y = theirs.indicator(outcomes.same_event(labels, event, theirs))
         return labels, event
 
     def _orient(self, inputs: Inputs, samples: list[Sample], labels: Labels | None, event: int) -> None:
@@ -211,7 +227,13 @@ class _Assembly:
             return
         model = inputs.scoring.model
         declared = self.settings.model.event_class
-        declared = self.settings.data.event if declared is None and labels is None else declared
+        declared = self.settings.data.event if declared is None and labels is None and model.has_classes else declared
+        if (
+            self.settings.model.event_class is None
+            and outcomes.meaning(declared)
+            and comparable(declared) not in map(comparable, model.classes)
+        ):
+            declared = None  # the data call it 'Bad', say, and the model was trained on 0 and 1
         if declared is None and not model.has_classes:
             flipped = False
             self.notes.append("The model's output is taken to be the PD.")
@@ -261,5 +283,6 @@ class _Assembly:
                 )
                 levels = listing((f"'{level(value)}'" for value in feature.levels[known:]), most=3)
                 inputs.cautions.append(
-                    f"{plural(rows, 'row')} with levels of '{feature.name}' that the model never saw ({levels}): {treated}."
+                    f"{plural(rows, 'row')} with levels of '{feature.name}' "
+                    f"that the model never saw ({levels}): {treated}."
                 )

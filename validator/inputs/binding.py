@@ -56,7 +56,8 @@ def names_from_table(model: Model, table: Table, free: list[str], settings: Sett
             "could be them. List them in the model's order under model.features in the config."
         )
     notes.append(
-        f"The model stores no feature names; its inputs are taken to be the data's columns, in order: {listing(free, 6)}."
+        "The model stores no feature names; its inputs are taken to be "
+        f"the data's columns, in order: {listing(free, 6)}."
     )
     return free
 
@@ -97,16 +98,27 @@ def build_schema(model: Model | None, names: list[str], table: Table, settings: 
         )
         for i, name in used.items()
     }
-    opaque = model is not None and not model.expects
-    single = any(feature.dtype == np.float32 for feature in features.values())
-    return Schema({name: features.get(name) for name in names}, as_stored=opaque or single)
+    if any(feature.dtype == np.float32 for feature in features.values()):  # the other types then decide the precision
+        for feature in features.values():
+            feature.as_stored = feature.as_stored or isinstance(feature.dtype, np.dtype)
+    return Schema({name: features.get(name) for name in names})
 
 
 def drop_ignored(model: Model, schema: Schema, table: Table, notes: list[str]) -> Schema:
     """A function is offered every column. Those without which it gives the same scores are not its features."""
+    head, unreadable = table.head(list(schema.inputs)).head(20_000), {}
+    for feature in schema.features:
+        try:
+            feature.encode(head[feature.name], table)
+        except InputError as error:  # which matters only if the function reads the column
+            unreadable[feature.name] = error
+    schema = Schema({name: feature for name, feature in schema.inputs.items() if name not in unreadable})
     columns = list(schema.inputs)
-    rows = schema.encode(table.head(columns).head(20_000), columns, table)
-    full = Scoring(model, schema).checked_output(rows, table.name)
+    rows = schema.encode(head, columns, table)
+    try:
+        full = Scoring(model, schema).checked_output(rows, table.name)
+    except InputError as failure:
+        raise next((error for name, error in unreadable.items() if name in str(failure)), failure) from failure
     frame = schema.frame(rows)
     for name in columns:
         try:
@@ -118,6 +130,7 @@ def drop_ignored(model: Model, schema: Schema, table: Table, notes: list[str]) -
         if same and frame.shape[1] > 1:
             frame = frame.drop(columns=name)
     notes.append(
-        f"The model stores no feature names; it reads {frame.shape[1]} of the data's columns: {listing(frame.columns, 6)}."
+        f"The model stores no feature names; it reads {frame.shape[1]} "
+        f"of the data's columns: {listing(frame.columns, 6)}."
     )
-    return Schema({name: schema.inputs[name] for name in frame.columns}, schema.as_stored)
+    return Schema({name: schema.inputs[name] for name in frame.columns})

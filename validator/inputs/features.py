@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas._libs.parsers import STR_NA_VALUES
 
 from validator import formats, limits
 from validator.config import FeatureSettings
@@ -23,13 +24,15 @@ class Feature:
     settings: FeatureSettings
     expects: Expectation
     kind: Kind
-    dtype: Any = None  # as stored in a typed file
+    dtype: Any = None  # as stored, or as pandas would read it
+    as_stored: bool = False  # the model may tell an integer from a float, or a single from a double
+    heading: str | None = None
     levels: list[Any] = field(default_factory=list)  # a category's code is its place here; unseen ones are added
     respelt: dict[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:
-        return self.settings.label or self.name
+        return self.settings.label or self.heading or self.name
 
     @property
     def categorical(self) -> bool:
@@ -64,6 +67,8 @@ class Feature:
     def _takes_numbers(self, cells: pd.Series, table: Table) -> bool:
         if self.expects.levels:
             return not any(isinstance(level, str) for level in self.expects.levels) and holds_numbers(cells, table)
+        if self.expects.text:
+            return False
         # Leading zeros make a code text.
         return not table.typed and holds_numbers(cells, table) and not cells.astype(str).str.match(r"0\d").any()
 
@@ -79,11 +84,7 @@ class Feature:
         return found
 
     def code(self, value: Any, typed: bool = True) -> float:
-        if pd.isna(value) or (
-            not typed
-            and value not in self._exact
-            and str(value).strip() in ("", "NA", "N/A", "#N/A", "NULL", "nan", "NaN")
-        ):
+        if pd.isna(value) or (not typed and value not in self._exact and str(value).strip() in STR_NA_VALUES):
             # A text file cannot tell empty text from a missing value; the model's own levels can.
             return self._exact.get("", np.nan) if not typed else np.nan
         if value in self._exact:
@@ -96,13 +97,15 @@ class Feature:
         self.levels.append(value)
         return self._exact.setdefault(value, len(self.levels) - 1)
 
-    def decode(self, values: Array, as_stored: bool) -> Any:
+    def decode(self, values: Array) -> Any:
         if not self.categorical:
-            return _retyped(values, self.dtype) if as_stored else values
+            return _retyped(values, self.dtype) if self.as_stored else values
         codes = np.nan_to_num(values, nan=-1).astype(int)
         if self.expects.as_category:
             known = self.expects.levels or self.levels
             return pd.Categorical.from_codes(np.where(codes < len(known), codes, -1), known)
+        if getattr(self.dtype, "kind", "") == "M":
+            return pd.Series([*self.levels, None], dtype=self.dtype).array[codes]
         cells = np.array([*self.levels, self.expects.missing_as], object)
         if all(isinstance(cell, int | float | np.number) and not isinstance(cell, bool) for cell in cells):
             return _retyped(cells.astype(float)[codes], np.dtype(int))
@@ -113,9 +116,29 @@ def _sort_key(value: Any) -> tuple[bool, Any]:
     return (False, value) if isinstance(value, int | float) else (True, str(value))
 
 
-def _retyped(values: Array, dtype: Any) -> Array:
-    if not isinstance(dtype, np.dtype) or dtype.kind not in "fiub":
+def _type_when_read(cells: pd.Series) -> Any:
+    """The type that pandas gives a column of a text file or workbook, which is what a developer's code expects."""
+    if pd.api.types.is_numeric_dtype(cells.dtype) or cells.dtype.kind == "M":
+        return cells.dtype
+    text = cells.astype(str).str.strip().str.lower()
+    return (
+        np.dtype(int)
+        if text.str.fullmatch(r"[-+]?\d+", na=False).all()
+        else np.dtype(bool)
+        if text.isin(["true", "false"]).all()
+        else None
+    )
+
+
+def _retyped(values: Array, dtype: Any) -> Any:
+    if getattr(dtype, "kind", "O") not in "fiub":
         return values
+    if not isinstance(dtype, np.dtype):  # nullable
+        return (
+            pd.array(values, dtype="Float64").astype(dtype)
+            if dtype.kind == "f" or not np.nan_to_num(values % 1).any()
+            else values
+        )
     with np.errstate(invalid="ignore"):
         cast = values.astype(dtype)
     return cast if dtype.kind == "f" or (cast == values).all() else values
@@ -125,7 +148,8 @@ def define_feature(
     name: str, cells: pd.Series, table: Table, expects: Expectation, settings: FeatureSettings, special: list[float]
 ) -> Feature:
     stored_as_category = isinstance(cells.dtype, pd.CategoricalDtype)
-    if not expects.numeric and not expects.categorical:  # the model does not say
+    unsaid = not expects.numeric and not expects.categorical
+    if unsaid:
         numeric = pd.api.types.is_numeric_dtype(cells.dtype) or (
             not stored_as_category
             and (not table.typed or pd.api.types.infer_dtype(cells) != "string")
@@ -139,7 +163,10 @@ def define_feature(
     categorical = expects.categorical or settings.categorical
     codes = special if settings.special_values is None else settings.special_values
     feature = Feature(name, settings, expects, Kind(categorical, () if categorical else tuple(codes)))
-    feature.dtype = cells.dtype if table.typed else None
+    feature.dtype = cells.dtype if table.typed else _type_when_read(cells) if unsaid else None
+    feature.as_stored = unsaid
+    if str(cells.name).replace(" ", "_") == name:  # LightGBM replaces spaces
+        feature.heading = str(cells.name)
     feature.levels = list(expects.levels or [])
     return feature
 
@@ -166,7 +193,6 @@ class Schema:
     """The model's inputs in order; None stands for a column that it was given and drops."""
 
     inputs: dict[str, Feature | None]
-    as_stored: bool  # the model may tell an integer from a float, or a single from a double
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -175,7 +201,7 @@ class Schema:
     @cached_property
     def plain(self) -> bool:
         """Whether the matrix is itself what the model takes."""
-        return not self.as_stored and all(feature and not feature.categorical for feature in self.inputs.values())
+        return all(feature and not feature.categorical and not feature.as_stored for feature in self.inputs.values())
 
     def encode(self, batch: pd.DataFrame, columns: list[str], table: Table) -> Array:
         lines = np.empty((len(columns), len(batch)))
@@ -186,5 +212,5 @@ class Schema:
     def frame(self, rows: Array) -> pd.DataFrame:
         if self.plain:
             return pd.DataFrame(rows, columns=list(self.inputs), copy=False)
-        decoded = {feature.name: feature.decode(rows[:, j], self.as_stored) for j, feature in enumerate(self.features)}
+        decoded = {feature.name: feature.decode(rows[:, j]) for j, feature in enumerate(self.features)}
         return pd.DataFrame({name: decoded.get(name, np.nan) for name in self.inputs})

@@ -1,6 +1,8 @@
 """Which column is the outcome, which of its values is a default, and which output of the model predicts it."""
 
+import contextlib
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -48,36 +50,56 @@ BAD_WORDS = {
 }
 GOOD_WORDS = {"good", "paid", "repaid", "performing", "solvent", "survived", "healthy", "current"}
 NEGATIONS = {"no", "non", "not", "never"}
-HISTORY_WORDS = {
-    "prior",
-    "previous",
-    "prev",
-    "past",
-    "history",
-    "hist",
-    "ever",
-    "last",
-    "file",
+HISTORY_WORDS = {"prior", "previous", "prev", "past", "history", "hist", "ever", "last", "file", "lag"}
+PREDICTION_WORDS = {
     "pred",
     "predicted",
-    "lag",
+    "prediction",
+    "forecast",
+    "model",
+    "estimate",
+    "estimated",
+    "expected",
+    "score",
+    "hat",
 }
+FILLERS = {"is", "flag", "ind", "indicator", "fully", "off", "loan", "customer", "client", "status", "standing", "time"}
 YES, NO = {1.0, "yes", "y", "t"}, {0.0, -1.0, "no", "n", "f"}
 MOST_DEFAULTS = 0.6
 
 
+class NoOutcome(InputError):
+    """The outcome is absent or unusable; a job that needs none can go on without it."""
+
+
 def meaning(text: Any) -> bool | None:
-    """True if the words say 'default', False if they say the opposite, None if neither."""
-    found = set(words(str(text).replace("nondefault", "non default")))
-    bad, good = bool(found & BAD_WORDS), bool(found & GOOD_WORDS)
-    return None if bad == good else bad != bool(found & NEGATIONS)
+    """True if the words say 'default', False if they say the opposite, None if they leave doubt."""
+    found = [word for word in words(str(text).replace("nondefault", "non default")) if word not in FILLERS]
+    said = set()
+    for before, word in pairwise(["", *found]):
+        # 'paid' is good, but 'paid_late' and 'current_dpd90' are not.
+        if word in BAD_WORDS or (word in GOOD_WORDS and set(found) <= GOOD_WORDS | BAD_WORDS | NEGATIONS):
+            said.add((word in BAD_WORDS) != (before in NEGATIONS and "yes" not in found))
+    return said.pop() if len(said) == 1 else None
+
+
+def is_prediction(name: str) -> bool:
+    return bool(set(words(name)) & PREDICTION_WORDS)
 
 
 def conventional(name: str, regression: bool = False) -> bool:
+    if is_prediction(name) or set(words(name)) & HISTORY_WORDS:
+        return False
     if regression:
         return loose(name) in ("target", "y", "label", "outcome") or bool(set(words(name)) & REGRESSION_WORDS)
-    telling = meaning(name) is not None and "current" not in words(name)
-    return loose(name) in NEUTRAL_NAMES or (telling and not set(words(name)) & HISTORY_WORDS)
+    return loose(name) in NEUTRAL_NAMES or (meaning(name) is not None and loose(name) != "current")
+
+
+def declared_target(table: Table, name: str) -> str:
+    try:
+        return table.names.require(name, "--target")
+    except InputError as error:
+        raise NoOutcome(str(error)) from None
 
 
 def plain_name(name: str) -> bool:
@@ -104,7 +126,7 @@ def named_target(table: Table, unused: list[str], regression: bool) -> str | Non
 
 def ask_for_target(candidates: list[str]) -> InputError:
     quoted = listing((f"'{name}'" for name in candidates), most=12)
-    return InputError(
+    return NoOutcome(
         f"Cannot tell which column is the outcome. Candidates: {quoted}. Name it with --target (or --target none)."
     )
 
@@ -137,10 +159,10 @@ class Labels:
         labels = cls(column, table.name, *to_labels(table.column(column)))
         shown = listing(f"'{level(value)}'" for value in labels.spellings)
         if len(labels.keys) == 1:
-            raise InputError(f"{table.name}: the outcome '{column}' has one class only, {shown}. Both are needed.")
+            raise NoOutcome(f"{table.name}: the outcome '{column}' has one class only, {shown}. Both are needed.")
         if len(labels.keys) != 2:
             held = f"holds {len(labels.keys):,} values: {shown}" if labels.keys else "is empty"
-            raise InputError(f"{table.name}: the outcome '{column}' must have two values, and {held}.")
+            raise NoOutcome(f"{table.name}: the outcome '{column}' must have two values, and {held}.")
         return labels
 
     def indicator(self, code: int) -> Array:
@@ -174,7 +196,9 @@ def settle_event(labels: Labels, declared: Any) -> tuple[int, str | None]:
         code, why = said.index(True) if True in said else said.index(None), "from the words"
     elif yes_and_no(labels.keys):
         yes = int(labels.keys[1] in YES)
-        rate = np.nanmean(labels.indicator(yes))
+        rate = float(np.nanmean(labels.indicator(yes)))
+        if meaning(labels.column) is False and rate < 1 - MOST_DEFAULTS:
+            raise InputError(f"{ask}; its name suggests that {percent(1 - rate)} of rows are defaults.")
         if meaning(labels.column) is not None:
             code, why = yes if meaning(labels.column) else 1 - yes, "from the column's name"
         elif rate > MOST_DEFAULTS:
@@ -183,8 +207,22 @@ def settle_event(labels: Labels, declared: Any) -> tuple[int, str | None]:
             code, why = yes, "by convention"
     else:
         raise InputError(f"{ask}.")
-    rate = percent(np.nanmean(labels.indicator(code)))
-    return code, f"'{level(labels.spellings[code])}' means default ({why}); it covers {rate} of rows."
+    covered = percent(float(np.nanmean(labels.indicator(code))))
+    return code, f"'{level(labels.spellings[code])}' means default ({why}); it covers {covered} of rows."
+
+
+def same_event(ours: Labels, event: int, theirs: Labels) -> int:
+    """The code of the default event in another sample, which may spell it differently."""
+    if theirs.keys == ours.keys:
+        return event
+    if yes_and_no(ours.keys) and yes_and_no(theirs.keys):
+        return [key in YES for key in theirs.keys].index(ours.keys[event] in YES)
+    with contextlib.suppress(InputError):
+        return settle_event(theirs, None)[0]
+    spelt = [listing(f"'{level(value)}'" for value in labels.spellings) for labels in (ours, theirs)]
+    raise InputError(
+        f"The outcome holds {spelt[0]} in {ours.source} but {spelt[1]} in {theirs.source}. Code both alike."
+    )
 
 
 def settle_output(

@@ -1,6 +1,8 @@
 """Reads one table into a sample: features and scores in batches, then the columns that have a role."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from validator import formats
 from validator.config import DataSettings
 from validator.errors import InputError, did_you_mean
 from validator.inputs.features import Schema
+from validator.inputs.names import loose
 from validator.inputs.samples import Sample
 from validator.inputs.scoring import Scoring
 from validator.inputs.tables import dates
@@ -17,7 +20,7 @@ from validator.inputs.tables.values import cell_error, comparable, holds_numbers
 from validator.methods.arrays import Array, equal_bands
 
 KEPT_ROWS = 100_000
-MOST_GROUPS = 12  # a numeric column with more values is cut into bands
+MOST_SEGMENTS, MOST_GROUPS = 40, 12  # a numeric column with more values is cut into fifths
 
 
 def feature_columns(table: Table, names: list[str]) -> list[str]:
@@ -47,7 +50,7 @@ def read_sample(
 
     given = _scores(column(settings.score, "--score"), table) if settings.score else None
     ids = _hashed_ids(column(settings.id, "data.id")) if settings.id else None
-    named = (
+    named: Any = (
         np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object)))) if ids is not None and cases else []
     )
     size = len(given) if given is not None else sum(len(batch) for batch in table.batches(columns[:1]))
@@ -74,8 +77,14 @@ def read_sample(
     if settings.date:
         sample.dates = dates.to_dates(column(settings.date, "data.date"), table, settings.date_format)
         sample.period = dates.span(sample.dates)
-    for setting, names in (("data.segments", settings.segments), ("data.protected", settings.protected)):
-        sample.groups |= {name: _groups(column(name, setting), table) for name in names}
+    coded = {loose(feature.name) for feature in schema.features if feature.categorical}
+    for setting, names, most in (
+        ("data.segments", settings.segments, MOST_SEGMENTS),
+        ("data.protected", settings.protected, MOST_GROUPS),
+    ):
+        sample.groups |= {
+            name: _groups(column(name, setting), table, np.inf if loose(name) in coded else most) for name in names
+        }
     return sample
 
 
@@ -98,14 +107,12 @@ def _weights(cells: pd.Series, table: Table) -> Array:
 def _fingerprints(rows: Array) -> Array:
     """Equal for equal features, to single precision, so that a trip through a text file changes nothing."""
     total = np.zeros(len(rows), np.uint64)
-    multipliers = np.random.default_rng(0).integers(2**63, size=rows.shape[1], dtype=np.uint64) * np.uint64(
-        2
-    ) + np.uint64(1)
+    multipliers: Any = np.random.PCG64(0).random_raw(rows.shape[1]) | np.uint64(1)
     with np.errstate(over="ignore"):
         for column, multiplier in zip(rows.T, multipliers, strict=True):
             single = column.astype(np.float32) + np.float32(0)
             single[np.isnan(single)] = np.inf
-            total += single.view(np.uint32) * multiplier
+            total += single.view(np.uint32).astype(np.uint64) * multiplier
     return total
 
 
@@ -128,8 +135,8 @@ def _hashed_ids(cells: pd.Series) -> Array:
     return ids
 
 
-def _groups(cells: pd.Series, table: Table) -> pd.Categorical:
-    if cells.nunique() > MOST_GROUPS and holds_numbers(cells.head(10_000), table):
+def _groups(cells: pd.Series, table: Table, most: float) -> pd.Categorical:
+    if cells.dtype != "category" and cells.nunique() > most and holds_numbers(cells.head(10_000), table):
         values = to_numbers(cells, table)
         bounds = equal_bands(values[~np.isnan(values)], 5)
         names = [f"up to {formats.level(float(f'{bound:.6g}'))}" for bound in bounds]
@@ -139,7 +146,7 @@ def _groups(cells: pd.Series, table: Table) -> pd.Categorical:
         ]
         codes = np.where(np.isnan(values), -1, np.searchsorted(bounds, values))
     else:
-        codes, keys, spellings = to_labels(cells)
+        codes, keys, spellings = to_labels(cells, blank_words=False)
         names = [
             formats.level(key)
             if isinstance(key, float) and str(spelt).lower() not in ("true", "false")
@@ -173,15 +180,15 @@ def split_table(table: Table, settings: DataSettings) -> tuple[Table, Table]:
         when = dates.to_dates(
             table.column(table.names.require(settings.date, "data.date")), table, settings.date_format
         )
-        try:
-            first = (
-                float(str(split.date)) if when.dtype.kind == "f" else pd.to_datetime(str(split.date), format="ISO8601")
-            )
-        except ValueError:
+        first = dates.to_dates(
+            pd.Series([str(split.date)], name="data.split.date"), replace(table, name="The config"), None
+        )
+        if (first.dtype.kind == "f") != (when.dtype.kind == "f"):
             raise InputError(
-                f"data.split.date: '{split.date}' is not a period number or a YYYY-MM-DD date, as data.date is."
-            ) from None
-        reference, validation = (when < first).to_numpy(), (when >= first).to_numpy()
+                f"data.split.date must be a {'period number' if when.dtype.kind == 'f' else 'date, YYYY-MM-DD'}, "
+                f"as '{settings.date}' is."
+            )
+        reference, validation = (when < first[0]).to_numpy(), (when >= first[0]).to_numpy()
     if left_out := int((~reference & ~validation).sum()):
         table.notes.append(
             f"{formats.plural(left_out, 'row')} belong to neither sample of data.split and are left out."

@@ -42,7 +42,8 @@ def check_missing_code(scoring: Scoring, sample: Sample, notes: list[str]) -> No
         codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
         if len(codes) > 0.005 * len(values) and sample.given_score is None:
             raise InputError(
-                f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model in this form does not store whether that meant "
+                f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model "
+                "in this form does not store whether that meant "
                 f"missing in training. Set model.missing in the config: {codes[0]:.0f} if it did, nan if not."
             )
     notes.append(
@@ -79,6 +80,19 @@ def settle_score_kind(sample: Sample, settings: DataSettings, notes: list[str]) 
             )
         notes.append(f"The column '{settings.score}' is read as {reading}.")
     return {"percent": 0.01, "higher_is_safer": -1}.get(kind, 1), kind in ("pd", "percent")
+
+
+def check_given_score(task: Task, sample: Sample, settings: DataSettings) -> None:
+    given = sample.given_score
+    if (
+        given is not None
+        and task == "classification"
+        and not settings.score_kind
+        and (given.min() < 0 or given.max() > 1)
+    ):
+        raise InputError(
+            f"'{settings.score}' runs up to {real(given.max())}, so it is not a PD. Set data.score_kind in the config."
+        )
 
 
 def parity_gaps(sample: Sample, settings: DataSettings) -> tuple[Array, float]:

@@ -24,7 +24,8 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """For steps of inner loops. Counting references to their array arguments would cost more than the step."""
-    return numba.njit(function, _nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, error_model="numpy", **options)
 
 
 def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:

@@ -78,7 +78,7 @@ class Term:
         """The few columns that enter a pair."""
         curve = self.curve(values)[:, :4]
         if self.splines:
-            curve = curve / spline_table(self.splines)[:, :4].std(axis=0) / np.float32([1, 2, 3, 4][: curve.shape[1]])
+            curve = curve / spline_table(self.splines)[:, :4].std(axis=0) / np.arange(1, curve.shape[1] + 1)
         return np.hstack([curve, self.flags(values)[:, :6]], dtype=np.float32)
 
 
@@ -99,7 +99,9 @@ class Ladder:
 
     def __init__(self, rows: Array, y: Array, weight: Array, kinds: dict[int, Kind], link: Link, splines: int) -> None:
         self.rows, self.weight, self.link = rows, weight, link
-        self.centre, self.unit = (mean(y, weight), spread(y, weight) or 1.0) if link.scale == "identity" else (0.0, 1.0)
+        self.centre, self.unit = (
+            (float(mean(y, weight)), spread(y, weight) or 1.0) if link.scale == "identity" else (0.0, 1.0)
+        )
         self.y = (y - self.centre) / self.unit
         self.terms = {j: Term(rows[:, j], kind, splines) for j, kind in kinds.items()}
 

@@ -31,7 +31,7 @@ def h_statistics(scorer: Scorer, rows: Array) -> Interactions:
     alone, rest = scorer.main_effects(rows)
     variance = float(_variance(margin))
     overall = _variance(margin[:, None] - alone - rest)
-    pairs = _pairs_to_test(overall, scorer.pair_limit)
+    pairs = _pairs_to_test(overall, scorer.paired_features)
     excess, joint = np.zeros((2, len(pairs)))
     by_feature = np.ascontiguousarray(alone.T)
     for part in blocks(len(pairs), 1000):
@@ -56,8 +56,4 @@ def h_statistics(scorer: Scorer, rows: Array) -> Interactions:
 def _pairs_to_test(overall: Array, limit: int | None) -> Pairs:
     """A feature that interacts with nothing is in no interacting pair, so the others come first."""
     order = np.argsort(-overall, kind="stable")
-    if limit is None:
-        kept = order[: max(40, int((overall > 0).sum()))]
-    else:
-        kept = order[: int((1 + np.sqrt(1 + 8 * limit)) / 2)]
-    return list(combinations(sorted(kept.tolist()), 2))
+    return list(combinations(sorted(order[: limit or max(40, (overall > 0).sum())].tolist()), 2))

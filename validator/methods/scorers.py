@@ -48,7 +48,7 @@ class Scorer:
     route = "batched calls to the model"
     exact_shapley = False
     row_limit = 5_000
-    pair_limit: int | None = 28  # None: every pair is affordable
+    paired_features: int | None = 8  # those whose pairs are tested; None: every pair is affordable
 
     def __init__(self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int) -> None:
         self.head, self.encoding, self.link, self.features = head, encoding, link, features
@@ -177,7 +177,7 @@ class AdditiveScorer(Scorer):
     route = "closed forms for an additive model"
     exact_shapley = True
     row_limit = 20_000
-    pair_limit = None
+    paired_features = None
 
     def __init__(
         self, terms: Callable[[Array], Array], intercept: float, encoding: Encoding, link: Link, features: int

@@ -40,7 +40,8 @@ def simulate(
         rows >= 100 and 2 <= features <= limits.FEATURES and rows * features <= MOST_CELLS and 0 < default_rate < 1
     ):
         raise InputError(
-            f"Ask for 100 rows or more, 2 to {limits.FEATURES:,} features, at most {MOST_CELLS:,} cells, and a default rate between 0 and 1."
+            f"Ask for 100 rows or more, 2 to {limits.FEATURES:,} features, at most "
+            f"{MOST_CELLS:,} cells, and a default rate between 0 and 1."
         )
     if set(ranges) != set(RANGES) or not all(0 <= low <= high <= 1 for low, high in ranges.values()):
         raise InputError(
@@ -81,7 +82,8 @@ def _correlations(features: int, overall: float, top: float | None) -> tuple[flo
     common = overall if part == 1 else (overall - part * top) / (1 - part)
     if not -1e-9 <= common <= top + 1e-9 or top >= 1:
         raise InputError(
-            f"With {features} features the mean correlation must lie between {part:.2g} times the top ten's and the top ten's, which must be under 1."
+            f"With {features} features the mean correlation must lie between {part:.2g} "
+            "times the top ten's and the top ten's, which must be under 1."
         )
     return float(np.clip(common, 0, top)), top
 

@@ -17,6 +17,8 @@ class Bins:
 
     @classmethod
     def of(cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10) -> "Bins":
+        if len(ordinary) and np.ptp(ordinary) == 0:  # a constant gets a band of its own, so that any other value shows
+            return cls(np.array([np.nextafter(ordinary[0], -np.inf), ordinary[0]]), points)
         return cls(equal_bands(ordinary, bands, weight) if len(ordinary) else np.empty(0), points)
 
     @property

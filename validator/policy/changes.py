@@ -21,7 +21,7 @@ _MEANINGS = {
         "robustness",
     ),
     "decision.cutoff": ("fairness", "reason_codes"),
-    "decision.grades": ("rating_scale", "what_if", "robustness"),
+    "decision.grades": ("calibration", "rating_scale", "what_if", "robustness"),
     "decision.reason_baseline": ("reason_codes",),
     "decision.reason_floor": ("reason_codes",),
     "data.target": None,
@@ -259,9 +259,10 @@ def _ranking(results: Results, before: Results) -> Table:
 
 
 def _curves(results: Results, before: Results) -> list[Chart]:
-    now, old = (
-        r.checks["pdp_ale"].memory.get("curves", {}) if "pdp_ale" in r.checks else {} for r in (results, before)
-    )
+    def curves(run: Results) -> dict[str, Any]:
+        return run.checks["pdp_ale"].memory.get("curves", {}) if "pdp_ale" in run.checks else {}
+
+    now, old = curves(results), curves(before)
     panels = []
     for name in [name for name in now if name in old][:6]:
         inner = slice(2, -2) if len(now[name]["x"]) > 12 else slice(None)  # outliers would squeeze a real axis

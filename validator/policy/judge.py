@@ -106,7 +106,8 @@ def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, 
             column = table.column(name)
             return (
                 "not_assessed",
-                f"Too little evidence: {(column.label if column else name).lower()} {show(row.get(name) or 0, 'count')}, where {least:g} are needed.",
+                f"Too little evidence: {(column.label if column else name).lower()} "
+                f"{show(row.get(name) or 0, 'count')}, where {least:g} are needed.",
             )
     doubt = ""
     levels: list[tuple[Status, list[Condition]]] = [("fail", rule.fail), ("warn", rule.warn)]

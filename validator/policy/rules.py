@@ -104,7 +104,11 @@ class Pack(Strict):
     regime: Regime | None = Field(None, description="An appendix that maps a regime's expectations to the evidence.")
 
     def selection(self, checks: Catalogue) -> dict[str, bool]:
-        return {name: name in self.only for name in checks if self.only} | dict.fromkeys(self.enable, True)
+        """A check that a rule names runs even if it is off by default."""
+        chosen = (
+            {name: name in self.only for name in checks} if self.only else {rule.check: True for rule in self.rules}
+        )
+        return chosen | dict.fromkeys(self.enable, True)
 
 
 def built_in_packs() -> dict[str, Path]:

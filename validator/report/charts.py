@@ -50,14 +50,24 @@ Limits = list[tuple[str, float]]
 
 
 def _width(text: str) -> int:
-    return max(sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line) for line in text.split("\n"))
+    """In average letters."""
+
+    def letter(c: str) -> float:
+        return (
+            1.8 if unicodedata.east_asian_width(c) in "WF" or c in "WM%@" else 1.25 if c.isupper() or c in "mw" else 1
+        )
+
+    return round(max(sum(map(letter, line)) for line in text.split("\n")))
 
 
 def _wrap(text: str, width: int, lines: int = 2) -> str:
     """Long names break onto further lines; past those, the middle goes, since names often differ at the end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     width = max(4, width * len(text) // max(1, _width(text)))
-    wrapped = textwrap.wrap(text, width)
+    wrapped = [
+        line.replace("_ ", "_")
+        for line in textwrap.wrap(text if len(text) <= width else text.replace("_", "_ "), width)
+    ]
     if len(wrapped) > lines:
         room = width * lines
         text = text if len(text) <= room else f"{text[: room // 2]}…{text[-(room - room // 2 - 1) :]}"
@@ -79,7 +89,7 @@ def _tick(value: float, form: Format) -> str:
 
 
 def _scale(axis: Any, limits: tuple[float, float], form: Format, most: int = 4) -> Any:
-    ticks = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count").tick_values(*limits)
+    ticks: Any = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count").tick_values(*limits)
     ticks = ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
     axis.set_ticks(ticks, [_tick(tick, form) for tick in ticks])
     return ticks
@@ -125,7 +135,7 @@ class _Painter:
                     color=self.palette[i],
                     ls="" if series.style == "points" else DASHES[i],
                     marker=marker,
-                    ms=3,
+                    ms=3.6 if i == 0 else 2.4,
                     mew=0,
                     label=series.name,
                 )
@@ -286,13 +296,13 @@ def _boxes(ax: Axes, y: Any, left: Any, right: Any, height: float, colour: str, 
         ax.add_collection(PolyCollection(corners, facecolors=colour, linewidths=0, label=name))
 
 
-def draw(chart: Chart, colour: str, limits: Limits) -> str:
+def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> str:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         warnings.simplefilter("ignore")  # text stays text, so a glyph that matplotlib lacks is the viewer's to find
         buffer = io.StringIO()
-        FigureCanvasSVG(_figure(chart, colour, limits)).print_svg(
+        FigureCanvasSVG(_figure(chart, colour, limits, with_legend)).print_svg(
             buffer, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
     svg = buffer.getvalue()
@@ -306,10 +316,10 @@ def draw(chart: Chart, colour: str, limits: Limits) -> str:
     )
 
 
-def _figure(chart: Chart, colour: str, limits: Limits) -> Figure:
+def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Figure:
     """Margins are worked out from the labels' lengths: matplotlib's own layout engines would double the time."""
     panels, sideways = chart.panels, chart.kind != "curves"
-    columns = 1 if chart.kind == "waterfall" else min(len(panels), 2 if sideways or len(panels) == 4 else 3)
+    columns = len(panels)
     names = [
         [
             _wrap(
@@ -333,7 +343,7 @@ def _figure(chart: Chart, colour: str, limits: Limits) -> Figure:
     per_row = max(
         0.04 + 0.11 * name_lines, 0.2 if chart.kind in ("swarm", "heatmap") or len(panels[0].series) == 2 else 0
     )
-    height = max(len(part) for part in names) * per_row if sideways else 1.1 if len(panels) > 2 else 1.5
+    height = max(len(part) for part in names) * per_row if sideways else 1.15 if len(panels) > 2 else 1.4
     titles = [_wrap(p.title, int((room + left - 0.15) / 0.072)) for p in panels]
     x_labels = [_wrap(p.x_label, int(room / LETTER)) for p in panels]
     ticks = [[(0.0, s.name) for s in p.series] if chart.kind == "heatmap" else p.x_ticks for p in panels]
@@ -348,12 +358,12 @@ def _figure(chart: Chart, colour: str, limits: Limits) -> Figure:
         or bool(limits)
         or (chart.kind != "heatmap" and any(len(p.series) > 1 for p in panels))
     )
-    cell, rows = above + height + below, -(-len(panels) // columns)
-    total = rows * cell + 0.2 * has_legend
+    has_legend = has_legend and with_legend
+    total = above + height + below + 0.2 * has_legend
     figure, painter = Figure((WIDTH, total), frameon=False), _Painter(colour, limits, room)
     legend: dict[str, Any] = {}
     for i, panel in enumerate(panels):
-        x, y = i % columns * WIDTH / columns, (rows - 1 - i // columns) * cell + below
+        x, y = i * WIDTH / columns, below
         ax = figure.add_axes(
             ((x + left) / WIDTH, y / total, room / WIDTH, height / total), frameon=True, facecolor="none"
         )
@@ -371,7 +381,7 @@ def _figure(chart: Chart, colour: str, limits: Limits) -> Figure:
         legend |= {
             str(a.get_label()): a
             for a in (*ax.collections, *ax.lines)
-            if a.get_label() and not str(a.get_label()).startswith("_child")
+            if a.get_label() not in ("", *legend) and not str(a.get_label()).startswith("_child")
         }
     if has_legend and legend:
         figure.legend(

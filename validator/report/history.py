@@ -57,7 +57,10 @@ def _history(name: str, found: list[tuple[str, JudgedRun, bool]]) -> History:
         for check, reason in reasons.items()
     ]
     panels = [panel for rule in judged[-1].findings.pack.rules if (panel := _panel(rule, judged, apart))]
-    caption = "Whiskers are 95% intervals, and dashed lines the first limit of each run's own rules. A rule with several subjects shows its worst."
+    caption = (
+        "Whiskers are 95% intervals, and dashed lines the first limit of each run's "
+        "own rules. A rule with several subjects shows its worst."
+    )
     charts = [
         Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels[start : start + 6])
         for start in range(0, len(panels), 6)

@@ -61,12 +61,13 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
     def figure(chart: Chart, limits: Limits, printing: bool) -> Markup:
-        svg = painter.svg(chart, limits)
+        pictures = painter.svgs(chart, limits)
+        if not printing:
+            return Markup("".join(pictures))
         # As an image, a chart is spared the page's style sheet, which WeasyPrint would match against its every stroke.
-        return (
+        return Markup().join(
             Markup('<img src="{}" alt="{}">').format(data_uri(svg.encode(), "image/svg+xml"), chart.title)
-            if printing
-            else Markup(svg)
+            for svg in pictures
         )
 
     filters: dict[str, Any] = {

@@ -29,8 +29,8 @@ def limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
 def _draw(job: str) -> str:
     from validator.report.charts import draw
 
-    chart, colour, limits = json.loads(job)
-    return draw(Chart.model_validate(chart), colour, limits)
+    chart, *style = json.loads(job)
+    return draw(Chart.model_validate(chart), *style)
 
 
 class Painter:
@@ -61,8 +61,15 @@ class Painter:
             self._helper.kill()
             self._helper.wait()
 
-    def _job(self, chart: Chart, limits: Limits) -> str:
-        return json.dumps([chart.model_dump(), self.colour, limits])
+    def _jobs(self, chart: Chart, limits: Limits) -> list[str]:
+        """One picture for each row of panels, so that a page can break between rows."""
+        count = len(chart.panels)
+        across = 1 if chart.kind == "waterfall" else 3 if chart.kind == "curves" and count != 4 else 2
+        rows = [
+            chart.model_copy(update={"panels": chart.panels[start : start + across]})
+            for start in range(0, count, across)
+        ]
+        return [json.dumps([row.model_dump(), self.colour, limits, row is rows[0]]) for row in rows]
 
     def _feed(self) -> None:
         assert self._helper and self._helper.stdin and self._helper.stdout
@@ -74,10 +81,13 @@ class Painter:
                         self._drawn[job] = json.loads(answers.readline())
 
     def order(self, chart: Chart, limits: Limits) -> None:
-        self._waiting.put(self._job(chart, limits))
+        for job in self._jobs(chart, limits):
+            self._waiting.put(job)
 
-    def svg(self, chart: Chart, limits: Limits) -> str:
-        job = self._job(chart, limits)
+    def svgs(self, chart: Chart, limits: Limits) -> list[str]:
+        return list(map(self._svg, self._jobs(chart, limits)))
+
+    def _svg(self, job: str) -> str:
         if job not in self._drawn and self._claims.setdefault(job, "page") == "helper":
             with self._busy:  # it is being drawn now
                 pass

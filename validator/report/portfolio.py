@@ -44,7 +44,7 @@ def _line(name: str, outcome: Path | str, store: Path) -> Line:
         name=name,
         verdict=judged.verdict,
         problem=" ".join(judged.incomplete_because[:1]),
-        previous=judged.changes and judged.changes.baseline_verdict,
+        previous=judged.changes.baseline_verdict if judged.changes else None,
         folder=folder,
         report=next((f"{folder}/{file}" for file in ("report.html", "report.pdf") if (outcome / file).exists()), None),
         evidence_id=evidence_id,

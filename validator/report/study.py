@@ -84,8 +84,10 @@ def study_files(rows: list[Row], design: str) -> tuple[dict[str, bytes], list[st
     trials["lead"] = trials.groupby(["dataset", "model"])["rank_overlap"].diff(-1)
     overall = _averages(trials, ["model", "explainer"], "All data sets")
     summary = [
-        f"{shap['model']}: SHAP {ratio(shap['rank_overlap'])}, permutation importance {ratio(other['rank_overlap'])} in rank-biased overlap "
-        f"with the truth (difference {shap['lead_low']:+.3f} to {shap['lead_high']:+.3f}); mean test AUC {ratio(shap['auc'])}."
+        f"{shap['model']}: SHAP {ratio(shap['rank_overlap'])}, permutation importance "
+        f"{ratio(other['rank_overlap'])} in rank-biased overlap "
+        f"with the truth (difference {shap['lead_low']:+.3f} to "
+        f"{shap['lead_high']:+.3f}); mean test AUC {ratio(shap['auc'])}."
         for shap, other in zip(overall.rows[::2], overall.rows[1::2], strict=True)
     ]
     tables = [

@@ -30,7 +30,8 @@ def _read(path: Path, kind: type[T]) -> T:
         content = json.loads(path.read_bytes())
         if isinstance(content, dict) and content.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
             raise InputError(
-                f"{path} has format version {content['schema_version']}; this release reads {SCHEMA_VERSION}. Upgrade it."
+                f"{path} has format version {content['schema_version']}; "
+                f"this release reads {SCHEMA_VERSION}. Upgrade it."
             )
         return kind.model_validate(content)
     except OSError as error:

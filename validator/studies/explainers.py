@@ -50,7 +50,7 @@ def _fit(kind: str, train: pd.DataFrame, tuning: pd.DataFrame, seed: int) -> Any
 
 
 def _network(Z: Any, y: Any, tuning: Any, tuning_y: Any, seed: int) -> Any:
-    """Stopped on the tuning rows' log loss. scikit-learn's own early stopping watches accuracy, which rare defaults hardly move."""
+    """Stopped on log loss. scikit-learn's own early stopping watches accuracy, which rare defaults hardly move."""
     from copy import deepcopy
 
     from sklearn.metrics import log_loss

@@ -75,7 +75,7 @@ def run_batch(
 
 
 def _begin(records: Path, jobs: list[Job], label: str | None) -> _State:
-    """Resumes the named batch, or the last one if it was cut short; never one whose finished runs are of other inputs."""
+    """Resumes the named batch, or the last if it was cut short; never one whose runs are of other inputs."""
     now = {job.name: job.fingerprint() for job in jobs}
     earlier = (
         records / f"{label}.json"

@@ -69,7 +69,8 @@ class Job(BaseModel):
 
 def read_inventory(path: Path) -> tuple[str, list[Job]]:
     document = yamlfile.read(path, "inventory")
-    inventory, jobs = document.parse(Inventory), {}
+    inventory = document.parse(Inventory)
+    jobs: dict[str, Job] = {}
     for i, entry in enumerate(inventory.models):
         options = inventory.defaults.model_dump() | entry.model_dump(exclude_unset=True)
         folder = re.sub(r"[^\w.-]+", "-", entry.name).strip(".-")[:80]

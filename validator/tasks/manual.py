@@ -1,5 +1,6 @@
 """Reference text and JSON Schemas, derived from the declarations so that they cannot drift."""
 
+import json
 from typing import Any
 
 from pydantic import BaseModel
@@ -40,9 +41,8 @@ def describe_fields(kind: type[BaseModel]) -> list[str]:
     for name, field in kind.model_fields.items():
         unset = field.is_required() or field.default in (None, "", [], {})
         if field.description:
-            lines.append(
-                f"- `{name}`{'' if unset else f' ({str(field.default).lower() if isinstance(field.default, bool) else field.default})'}: {field.description}"
-            )
+            default = "" if unset else f" (default {json.dumps(field.default)})"
+            lines.append(f"- `{name}`{default}: {field.description}")
     return lines
 
 

@@ -8,6 +8,7 @@ from validator.api import open_context
 from validator.context.attribution import explain
 from validator.context.decision import cutoff, scale
 from validator.context.reasons import BASELINES, MOST_REASONS, baseline, wording
+from validator.inputs.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
 from validator.methods.arrays import blocks
 from validator.request import Request
@@ -23,7 +24,11 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
     settings, _ = request.settings()
     settings.data.split = settings.data.reference = None  # every row of the file gets its reasons
     progress("Reading and scoring the data")
-    ctx = open_context(request, settings)
+    try:
+        ctx = open_context(request, settings)
+    except NoOutcome:  # applicants have none yet
+        settings.data.target = "none"
+        ctx = open_context(request, settings)
     ctx.need_pd()
     grades, words, data = scale(ctx), wording(ctx), ctx.data
     others, limit = baseline(ctx, settings.decision.reason_baseline), cutoff(ctx)

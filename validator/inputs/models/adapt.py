@@ -37,6 +37,8 @@ def adapt(loaded: Loaded, settings: ModelSettings) -> Model:
     if loaded.native:
         model.refit = None
     model.missing_unknown = "xgboost" in libraries and model.refit is None and settings.missing is None
+    if settings.task == "classification" and model.task == "regression":  # a PD fitted as a number
+        model.task, model.has_classes, model.scale = settings.task, False, "log-odds"
     if settings.task and model.task not in (None, settings.task):
         raise InputError(f"model.task is {settings.task}, but this {model.kind} is a {model.task} model.")
     model.task = model.task or settings.task

@@ -167,7 +167,7 @@ def lightgbm_booster(booster: Any, settings: ModelSettings) -> Model:
 def catboost_expects(model: Any) -> dict[int, Expectation]:
     categorical = set(model.get_cat_feature_indices())
     return {
-        i: Expectation(numeric=i not in categorical, categorical=i in categorical)
+        i: Expectation(numeric=i not in categorical, categorical=i in categorical, text=i in categorical)
         for i in range(len(model.feature_names_))
     }
 

@@ -20,6 +20,7 @@ class Expectation:
     numeric: bool = False
     levels: list[Any] | None = None  # None: not stored
     categorical: bool = False
+    text: bool = False  # it reads every level as text, so a file's spelling must reach it unchanged
     as_category: bool = False  # it takes pandas' category type, whose codes it reads
     missing_as: Any = np.nan
     fits_levels: Callable[[list[Any]], bool] | None = None  # recognises levels that are stored but not readable

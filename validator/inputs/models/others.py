@@ -146,7 +146,10 @@ def onnx_session(session: Any) -> Model:
             raise multi_class("ONNX model", output.shape[1])
         return output.reshape(len(frame), -1)[:, -1]
 
-    expects = {i: Expectation(numeric=s.type in types, categorical=s.type not in types) for i, s in enumerate(inputs)}
+    expects = {
+        i: Expectation(numeric=s.type in types, categorical=s.type not in types, text=s.type not in types)
+        for i, s in enumerate(inputs)
+    }
     model = Model(
         "ONNX model",
         "classification" if len(outputs) > 1 else None,

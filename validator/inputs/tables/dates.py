@@ -7,7 +7,7 @@ import pandas as pd
 
 from validator.formats import level
 from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import BLANKS, cell_error, holds_numbers, to_numbers
+from validator.inputs.tables.values import BLANKS, MONTH_AND_YEAR, cell_error, holds_numbers, to_numbers
 from validator.methods.arrays import equal_bands
 
 MOST_PERIODS = 12
@@ -29,6 +29,8 @@ def to_dates(cells: pd.Series, table: Table, date_format: str | None) -> pd.Seri
 def _parse(cells: pd.Series, table: Table, date_format: str | None) -> pd.Series:
     text = cells.astype(object).map(level).astype(str).str.strip()
     text = text.mask(text.str.lower().isin([*BLANKS, "(blank)"]))
+    if date_format is None and cells.dtype.kind != "f" and text.dropna().str.fullmatch(MONTH_AND_YEAR).all():
+        text, date_format = text.str.replace("[./]", "-", regex=True), "%m-%Y"
     if date_format is None and not text.str.contains(_DAY_AND_MONTH.replace("(", "(?:"), na=False).any():
         if holds_numbers(cells, table):
             numbers = pd.Series(to_numbers(cells, table), cells.index)

@@ -67,7 +67,8 @@ def _arrow(path: Path, kind: str) -> Table:
         rows = BATCH_CELLS // max(4, len(columns))
         # Read-ahead would hold many batches in memory at once.
         for batch in dataset.to_batches(columns=columns, batch_size=rows, batch_readahead=0, fragment_readahead=0):
-            yield batch.to_pandas(ignore_metadata=True)
+            frame = batch.to_pandas()
+            yield frame if set(columns) <= set(frame.columns) else batch.to_pandas(ignore_metadata=True)  # an index
 
     return Table(path.name, dataset.schema.names, scan)
 

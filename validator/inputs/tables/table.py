@@ -1,7 +1,7 @@
 """A table that is read again, in batches, whenever columns are needed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -30,8 +30,6 @@ class Table:
 
     def __post_init__(self) -> None:
         refuse_too_wide(len(self.columns), self.name)
-        # Nameless columns are saved indexes and trailing separators.
-        self.columns = [c for c in self.columns if c.strip() and not c.startswith(("Unnamed: ", "__index_level_"))]
         repeated = [name for name, times in Counter(self.columns).items() if times > 1]
         if repeated:
             raise InputError(f"{self.name} has duplicate columns named '{repeated[0]}'. Keep one of them.")
@@ -68,6 +66,15 @@ class Table:
         return replace(self, chosen=np.asarray(chosen), name=name)
 
 
+def headings(names: Iterable[object]) -> list[str]:
+    """Blank headings get the names that pandas gives them, which a model may have been fitted on."""
+    return [str(name) if str(name).strip() else f"Unnamed: {i}" for i, name in enumerate(names)]
+
+
+def is_saved_index(name: str) -> bool:
+    return name.startswith(("Unnamed: ", "__index_level_"))
+
+
 def refuse_too_wide(columns: int, name: str) -> None:
     if columns > limits.COLUMNS:
         raise InputError(f"{name} has {columns:,} columns; the limit is {limits.COLUMNS:,}.")
@@ -85,7 +92,7 @@ def unreadable(name: str, error: Exception) -> InputError:
 def from_frame(frame: pd.DataFrame, name: str, typed: bool = True) -> Table:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index()
-    frame = frame.set_axis([str(column) for column in frame.columns], axis=1)
+    frame = frame.set_axis(headings(frame.columns), axis=1)
 
     def scan(columns: list[str]) -> Iterator[pd.DataFrame]:
         for part in blocks(len(frame), BATCH_CELLS // max(1, len(columns))):

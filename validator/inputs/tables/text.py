@@ -17,7 +17,7 @@ from pandas.io.common import get_handle
 from validator import limits
 from validator.errors import InputError
 from validator.inputs.tables.header import Header, find_header, header_notes
-from validator.inputs.tables.table import Table, refuse_too_wide
+from validator.inputs.tables.table import Table, headings, refuse_too_wide
 
 SEPARATORS = ",;\t| "
 BLOCK_BYTES = 16 * 1024**2
@@ -37,7 +37,7 @@ def read_text(path: Path, wanted: Collection[str], encoding: str) -> Table:
     names = header.names
     if width == len(names) + 1 and separator == " ":  # R writes no heading over its row names
         names = ["", *names]
-    names = (names + [""] * width)[:width] if not any(names[width:]) else names
+    names = headings((names + [""] * width)[:width] if not any(names[width:]) else names)
 
     def scan(columns: list[str]) -> Iterator[pd.DataFrame]:
         for batch in _batches(path, encoding, separator, skipped_lines, len(names)):

@@ -17,6 +17,7 @@ from validator.methods.arrays import Array
 
 BLANKS = ["", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "nat", ".", "?", "-"]
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+"
+MONTH_AND_YEAR = r"(0?[1-9]|1[0-2])[./-](19|20)\d\d"
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
 
 
@@ -48,19 +49,18 @@ def _as_text(cells: pd.Series) -> pa.Array:
 
 
 def settle_decimal_mark(table: Table, columns: list[str]) -> None:
-    """One unambiguous number, such as 0,5 or 1.234,5, settles the mark for the whole file."""
-    if table.decimal:
-        return
+    """One unambiguous number, such as 0,5 or 1.234,5, settles the mark for the whole file. Each column has one vote."""
     votes = {".": 0, ",": 0}
-    for batch in table.batches(columns):
+    for batch in table.batches(columns) if columns and not table.decimal else []:
         for _, cells in batch.items():
-            if pd.api.types.is_string_dtype(cells.dtype) and not any(votes[mark] > 1000 for mark in votes):
+            if pd.api.types.is_string_dtype(cells.dtype) and max(votes.values()) < 5:
                 text = _tidy(_as_text(cells[[isinstance(c, str) for c in cells]] if cells.dtype == object else cells))
-                for mark, other in (".,", ",."):
+                for mark, other in ((".", ","), (",", ".")):
                     decimal = _matches(text, rf"([-+]?\d*|{_GROUPED.format(other)})\{mark}\d+(e[-+]?\d+)?")
                     clear = pc.and_not(decimal, _matches(text, _GROUPED.format(mark)))
                     twice_grouped = _matches(text, _GROUPED.format(other) + rf"\{other}\d{{3}}")
-                    votes[mark] += pc.sum(pc.or_(clear, twice_grouped)).as_py() or 0
+                    months = pc.all(_matches(text, MONTH_AND_YEAR)).as_py()
+                    votes[mark] += bool(pc.any(pc.or_(clear, twice_grouped)).as_py() and not months)
         if any(votes.values()) or table.typed:
             break
     if votes["."] != votes[","]:
@@ -134,17 +134,21 @@ def comparable(value: Any) -> Any:
     if pd.isna(value):
         return None
     if isinstance(value, numbers.Real | Decimal | np.bool_):
-        return float(value)  # type: ignore[arg-type]
+        return float(value)
     text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text):
         return float(text.replace(",", "."))
     return {"true": 1.0, "false": 0.0}.get(text, None if text in BLANKS else text)
 
 
-def to_labels(cells: pd.Series) -> tuple[Array, list[Any], list[Any]]:
+def to_labels(cells: pd.Series, blank_words: bool = True) -> tuple[Array, list[Any], list[Any]]:
     """Codes (-1 for blank), and each code's key and first spelling."""
     codes, spellings = pd.factorize(cells)
     keys = [comparable(spelling) for spelling in spellings]
+    if not blank_words:  # NA may be North America
+        keys = [
+            (str(spelt).strip() or None) if key is None else key for key, spelt in zip(keys, spellings, strict=True)
+        ]
     first = {key: spelling for key, spelling in zip(keys[::-1], spellings[::-1], strict=True) if key is not None}
     ordered = sorted(first, key=lambda key: (isinstance(key, str), key))
     place = {key: code for code, key in enumerate(ordered)}

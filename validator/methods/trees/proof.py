@@ -1,5 +1,7 @@
 """Proof of monotonicity for all inputs, from the boxes that leaves cover."""
 
+from typing import Any
+
 import numpy as np
 
 from validator.methods.arrays import Array
@@ -47,10 +49,11 @@ def _boxes(nodes: Array, root: int, used: Array) -> tuple[Array, Array, Array, A
             leaves.append((low, high, missing, value))
             continue
         for child, is_left in ((first, sign > 0), (first + 1, sign < 0)):
-            box, i = (low.copy(), high.copy(), missing.copy()), place[column]
+            box: list[list[Any]] = [low.copy(), high.copy(), missing.copy()]
+            i = place[column]
             if set_start < 0:
                 box[is_left][i] = min(high[i], threshold) if is_left else max(low[i], threshold)
                 box[2][i] &= child == first
-            pending.append((child - root, *box))
+            pending.append((child - root, box[0], box[1], box[2]))
     lows, highs, takes_missing, values = map(np.array, zip(*leaves, strict=True))
     return lows, highs, takes_missing, values

@@ -42,7 +42,7 @@ class TreeScorer(Scorer):
         self.mostly_deep = self.deep.mean() > 0.25
         self.row_limit = 5_000 if self.mostly_deep else 20_000
         self._patterned_pairs = not self.mostly_deep and not self.too_wide.any()
-        self.pair_limit = None if self._patterned_pairs else Scorer.pair_limit
+        self.paired_features = None if self._patterned_pairs else Scorer.paired_features
 
     def rows_for(self, predictions_per_row: int) -> int:
         return int(np.clip(500_000_000 // max(1, predictions_per_row), 1000, self.row_limit))

@@ -26,7 +26,7 @@ def grid_turns(nodes: Array, sets: Array, lines: Array, ascending: Array, starts
         node = nodes[n]
         offsets[n] = len(turns)
         start, column = starts[node["feature"]], node["column"]
-        points = np.int64(starts[node["feature"] + 1]) - np.int64(start)
+        points = int(np.int64(starts[node["feature"] + 1]) - np.int64(start))
         if node["leaf"] or points == 0:
             continue
         current = first_side[n] = side(node, sets, lines[0, column])
