@@ -200,7 +200,10 @@ def _contributions(ctx: Context) -> Array:
     others, means, margins = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift")), [], []
     for sample in (ctx.reference, ctx.data):
         values, base = explain(
-            ctx.scorer, sample.rows.representative(min(most, 10_000), ctx.rng("drift rows")), others, ctx.settings.seed
+            ctx.scorer,
+            sample.rows.representative(max(100, most // 3), ctx.rng("drift rows")),
+            others,
+            ctx.settings.seed,
         )
         means.append(values.mean(axis=0))
         margins.append(quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000))

@@ -97,7 +97,8 @@ def _encoding(scoring: Scoring, prepare: Callable[[Any], Array], population: Arr
         values = np.unique(column)
         if not feature.categorical and len(values) > 64:
             present = column[~np.isnan(column)]
-            values = np.concatenate([quantiles(present, np.linspace(0, 1, 48)), values[:4], values[-2:]])
+            across = values[np.searchsorted(values, np.linspace(present.min(), present.max(), 32)[1:-1])]
+            values = np.concatenate([quantiles(present, np.linspace(0, 1, 32)), across, values[:4], values[-2:]])
         probes.append(values[: 2 * MOST_ENCODED_COLUMNS])
     altered = np.repeat(base, sum(map(len, probes)), axis=0)
     feature_of = np.repeat(np.arange(len(probes)), list(map(len, probes)))

@@ -12,7 +12,7 @@ from validator.errors import InputError
 LEADERS = 10
 MOST_CELLS = 200_000_000
 # Each setting's value for the strongest and for the weakest possible feature.
-RANGES = {"overlap": (0.55, 1.0), "noise": (0.0, 0.4), "corruption": (0.0, 0.4), "sparsity": (0.0, 0.3)}
+RANGES = {"overlap": (0.4, 1.0), "noise": (0.0, 0.4), "corruption": (0.0, 0.4), "sparsity": (0.0, 0.3)}
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ class TreeScorer(Scorer):
     def shapley_sizes(self) -> tuple[int, int]:
         if not self.deep.any():
             return self.row_limit, self.row_limit
-        walks = 2_000_000 / self.deep.sum()
+        walks = 1_200_000 / self.deep.sum()
         background = int(np.clip(np.sqrt(walks / 10), 24, 500))
         return int(np.clip(walks / background, 100, self.row_limit)), background
 
