@@ -29,10 +29,14 @@ from validator.inputs.scoring import Scoring
 VALIDATE = [sys.executable, "-m", "validator"]
 RUN = [*VALIDATE, "model.pkl", "data.parquet", "--reference", "reference.parquet", "--quiet"]
 DEEPCHECKS = """
-import pandas as pd, xgboost from deepchecks.tabular import Dataset from deepchecks.tabular.suites import full_suite
-model = xgboost.XGBClassifier(); model.load_model("model.json") train, test = (Dataset(pd.read_parquet(name),
-label="default", cat_features=[]) for name in ("reference.parquet", "data.parquet")) full_suite().run(train, test,
-model).save_as_html("deepchecks.html")
+import pandas as pd, xgboost
+from deepchecks.tabular import Dataset
+from deepchecks.tabular.suites import full_suite
+model = xgboost.XGBClassifier()
+model.load_model("model.json")
+frames = map(pd.read_parquet, ("reference.parquet", "data.parquet"))
+train, test = (Dataset(frame, label="default", cat_features=[]) for frame in frames)
+full_suite().run(train, test, model).save_as_html("deepchecks.html")
 """
 
 
@@ -103,7 +107,7 @@ def scaling(options):
         print_row(f"{rows:,}", *measured(RUN))
 
 
-def taiwan_models(X, y):
+def taiwan_models(X, y, wanted):
     import catboost
     import lightgbm
     import optbinning
@@ -131,10 +135,10 @@ def taiwan_models(X, y):
             optbinning.BinningProcess(list(X)), linear_model.LogisticRegression()
         ),
     }
-    for name, estimator in estimators.items():
-        yield name, estimator.fit(X, y)
-    yield "statsmodels Logit", sm.Logit(y, sm.add_constant(X)).fit(disp=0)
-    yield "pygam", pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
+    fits = {name: lambda estimator=estimator: estimator.fit(X, y) for name, estimator in estimators.items()}
+    fits["statsmodels Logit"] = lambda: sm.Logit(y, sm.add_constant(X)).fit(disp=0)
+    fits["pygam"] = lambda: pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
+    return ((name, make()) for name, make in fits.items() if not wanted or name in ("XGBoost", *wanted))
 
 
 def kinds(options):
@@ -161,7 +165,7 @@ def kinds(options):
         "Ratio to XGBoost, without predicting",
     )
     first = None
-    for name, model in taiwan_models(development.iloc[:, :-1], development.iloc[:, -1]):
+    for name, model in taiwan_models(development.iloc[:, :-1], development.iloc[:, -1], options.models):
         for _ in range(1 if first else 2):  # the first run also imports the libraries
             spent.update(output=0.0, refit=0.0)
             seconds = timed(
@@ -191,6 +195,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--deepchecks", type=os.path.abspath)
     parser.add_argument("--taiwan", type=os.path.abspath)
+    parser.add_argument("--models", nargs="+", help="for 'kinds': only these, beside XGBoost")
     chosen = parser.parse_args()
     warnings.simplefilter("ignore")
     for name in chosen.parts:

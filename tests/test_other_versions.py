@@ -14,16 +14,26 @@ from helpers import ROOT, context
 from validator import InputError
 
 WRITER = """
-import pickle from helpers import * from sklearn.calibration import CalibratedClassifierCV from sklearn.ensemble import
-HistGradientBoostingClassifier, RandomForestClassifier from sklearn.pipeline import make_pipeline from
-sklearn.preprocessing import StandardScaler data = mixed().fillna(0) data["job"] = pd.Categorical(data.job, ["sales",
-"other", "clerk", "manager"]) models = { "logistic": make_pipeline(StandardScaler(), LogisticRegression()), "forest":
-RandomForestClassifier(5), "histogram": HistGradientBoostingClassifier(max_iter=5), "calibrated":
-CalibratedClassifierCV(XGBClassifier(n_estimators=5), cv=2), "xgboost": XGBClassifier(n_estimators=5), "categories":
-XGBClassifier(n_estimators=5, enable_categorical=True), } for name, model in models.items(): features = FEATURES +
-["job"] * (name == "categories") data[name] = fit(model, data, features).predict_proba(data[features])[:, 1]
-Path(f"{name}.pkl").write_bytes(pickle.dumps(model)) models["xgboost"].save_model("xgboost.json") data.astype({"job":
-str}).to_parquet("data.parquet")
+import pickle
+from helpers import *
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+data = mixed().fillna(0)
+data["job"] = pd.Categorical(data.job, ["sales", "other", "clerk", "manager"])
+models = {
+    "logistic": make_pipeline(StandardScaler(), LogisticRegression()), "forest": RandomForestClassifier(5),
+    "histogram": HistGradientBoostingClassifier(max_iter=5),
+    "calibrated": CalibratedClassifierCV(XGBClassifier(n_estimators=5), cv=2),
+    "xgboost": XGBClassifier(n_estimators=5), "categories": XGBClassifier(n_estimators=5, enable_categorical=True),
+}
+for name, model in models.items():
+    features = FEATURES + ["job"] * (name == "categories")
+    data[name] = fit(model, data, features).predict_proba(data[features])[:, 1]
+    Path(f"{name}.pkl").write_bytes(pickle.dumps(model))
+models["xgboost"].save_model("xgboost.json")
+data.astype({"job": str}).to_parquet("data.parquet")
 """
 
 

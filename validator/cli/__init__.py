@@ -74,6 +74,8 @@ def exit_code(args: list[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except (Exception, SystemExit) as error:
+        if isinstance(error.__context__, BrokenPipeError):  # the reader, such as `head`, has gone
+            return 3
         if os.environ.get("VALIDATOR_DEBUG"):
             traceback.print_exc()
         click.echo(f"Internal error: {brief(error)}. Set VALIDATOR_DEBUG=1 to see where.", err=True)

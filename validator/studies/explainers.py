@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.config import DataSettings, Settings
+from validator.config import DataSettings, FeatureSettings, Settings
 from validator.context import Context
 from validator.context.attribution import attribution, permutation
 from validator.inputs.assemble import assemble
@@ -76,7 +76,11 @@ def recover(simulation: Simulation, kind: str, seed: int) -> list[Row]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         model = _fit(kind, data[:first], data[first:second], seed)
-    settings = Settings(data=DataSettings(target="default", event=1), seed=seed)
+    levels = {
+        name: FeatureSettings(levels=list(cells.cat.categories))
+        for name, cells in data.select_dtypes("category").items()
+    }
+    settings = Settings(data=DataSettings(target="default", event=1), features=levels, seed=seed)
     ctx = Context(assemble(model, data[second:], None, settings), settings)
     importances = {"shap": attribution(ctx).importance, "permutation": permutation(ctx)[1].mean(axis=0)}
     true_order = np.argsort(truth["rank"].to_numpy())

@@ -88,13 +88,14 @@ def xgboost_expects(booster: Any) -> dict[int, Expectation]:
 
 def _xgboost_levels(stored: dict[str, Any] | None) -> Expectation:
     expectation = Expectation(categorical=True, as_category=True)
-    if stored is None or not stored["values"]:
+    values = stored and stored.get("utf8_bytes", stored.get("values"))
+    if stored is None or not values:
         return expectation
     if "offsets" not in stored:
-        expectation.levels = stored["values"]
+        expectation.levels = values
         return expectation
-    raw, offsets = bytes(value % 256 for value in stored["values"]), stored["offsets"]
-    if raw.isascii():
+    raw, offsets = bytes(value % 256 for value in values), stored["offsets"]
+    if raw.isascii() or "utf8_bytes" in stored:
         expectation.levels = [raw[start:stop].decode() for start, stop in pairwise(offsets)]
         return expectation
 
