@@ -12,7 +12,7 @@ rules:
     says: "{feature} alone has an AUC of {single_auc}."
     why: A feature recorded after the outcome makes every other result here meaningless.
     action: Confirm that it is known when the score is used; if not, rebuild without it.
-    source: &measured Its detection and false-alarm rates are measured in docs/error-rates.md.
+    source: &measured Detection and false alarms are measured in docs/error-rates.md.
   - id: settled-outcome
     metric: leakage.settled_rows
     applies_to: classification
@@ -21,7 +21,7 @@ rules:
     says: "One value of {feature}, or its being missing, settles the outcome of {settled_rows} rows."
     why: Honest risk drivers shift the odds; one that settles the outcome is usually recorded after it.
     action: Check when the feature is recorded.
-    source: *measured
+    source: &judged A judgement, whose false alarms are measured in docs/error-rates.md.
   - id: leaking-amount
     metric: leakage.outcome_correlation
     applies_to: regression
@@ -30,7 +30,7 @@ rules:
     says: "{feature} has a rank correlation of {outcome_correlation} with the outcome."
     why: A feature recorded after the outcome makes every other result here meaningless.
     action: Confirm that it is known when the model is used.
-    source: &judged A judgement; docs/error-rates.md lists it among the rules whose detection rate is not measured.
+    source: &unmeasured A judgement, which the simulations of docs/error-rates.md do not cover.
   - id: score-parity
     metric: parity.mismatch_share
     fail: {above: 0}
@@ -38,7 +38,7 @@ rules:
     says: "{mismatch_share} of rows differ, by up to {largest_gap}."
     why: The model, data or library validated here is then not the one in use.
     action: Find the difference before relying on any other result.
-    source: *judged
+    source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
     applies_to: classification
@@ -62,7 +62,7 @@ rules:
     says: "AUC is {auc} ({auc_low} to {auc_high}) on {defaults} defaults."
     why: A score that hardly separates defaults from others cannot support decisions.
     action: Review the features, or restrict the model's use.
-    source: *measured
+    source: *judged
   - id: amount-bias
     metric: regression_fit.relative_bias
     applies_to: regression
@@ -74,7 +74,7 @@ rules:
     says: "On average, predictions are off by {relative_bias} of the mean outcome."
     why: Expected loss is proportional to the level of the prediction.
     action: Recalibrate the level.
-    source: *judged
+    source: *unmeasured
   - id: amount-ranking
     metric: regression_fit.spearman
     applies_to: regression
@@ -86,7 +86,7 @@ rules:
     says: "The rank correlation with the outcomes is {spearman}."
     why: A model that cannot order outcomes adds nothing to their average.
     action: Review the features, or use the average.
-    source: *judged
+    source: *unmeasured
   - id: expected-direction
     metric: monotonicity.relative_reversal
     where: {source: [declared, constraint]}
@@ -112,7 +112,7 @@ rules:
     says: The model scores far better on these rows than the same estimator does on rows that it has not seen.
     why: Ranking power and calibration are then overstated.
     action: Validate on rows held out from development.
-    source: *measured
+    source: *judged
   - id: ranking-decline
     metric: discrimination.ar
     applies_to: classification
@@ -121,7 +121,7 @@ rules:
     title: Ranking power has fallen since the last review
     why: A falling accuracy ratio is the usual sign that a model is ageing.
     action: See which segments and features have changed.
-    source: *judged
+    source: *unmeasured
   - id: initial-auc
     metric: overfit.auc_decline
     applies_to: classification
@@ -131,7 +131,7 @@ rules:
     says: "AUC is {current_auc}, against {initial_auc} at the initial validation."
     why: The model was accepted on the strength of its initial ranking power.
     action: See which segments and features have changed.
-    source: *judged
+    source: *unmeasured
   - id: pd-slope
     metric: calibration.slope
     applies_to: classification
@@ -152,7 +152,7 @@ rules:
     says: "Grade {grade} has a PD of {grade_pd} and a default rate of {grade_default_rate}."
     why: Limits and prices are set by grade.
     action: Recalibrate the grade, or move its bounds.
-    source: *measured
+    source: *judged
   - id: overfitting
     metric: overfit.ar_gap
     applies_to: classification
@@ -171,7 +171,7 @@ rules:
     says: "R² is {development} on the development rows and {validation} on the validation rows."
     why: Much of what it learnt is noise, or the population has changed.
     action: Regularise more, and quote only out-of-sample performance.
-    source: *judged
+    source: *unmeasured
   - id: score-drift
     metric: drift.score_psi
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
@@ -215,7 +215,7 @@ rules:
     says: "{sentence}"
     why: The model misses shapes that a GAM finds in the same features.
     action: Bin or transform the features whose shapes differ.
-    source: *measured
+    source: *judged
   - id: gam-comparison-amount
     metric: gam_benchmark.r2_gain
     applies_to: regression
@@ -226,7 +226,7 @@ rules:
     says: "{sentence}"
     why: Complexity that buys no accuracy costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
-    source: *judged
+    source: *unmeasured
   - id: scorecard-comparison
     metric: scorecard_benchmark.ar_gain
     applies_to: classification
@@ -330,7 +330,7 @@ rules:
     says: "On average the score is {direction} in {feature}, but {violation_share} of borrowers meet a reversal, of {mean_reversal} on average."
     why: Large reversals are either noise or an effect that needs explaining. The direction is inferred, so this cannot fail.
     action: Declare the expected directions, and consider monotone constraints.
-    source: *measured
+    source: *judged
   - id: strong-interaction
     metric: interactions.pair_share
     warn: {above: 0.2}
@@ -385,7 +385,7 @@ rules:
     says: "One grade holds {largest_share} of borrowers."
     why: The scale then tells most borrowers nothing apart.
     action: Split the grade.
-    source: *judged
+    source: *unmeasured
   - id: declines-without-reason
     metric: reason_codes.no_reason_share
     applies_to: classification
@@ -429,7 +429,7 @@ rules:
     says: "{unseen_share} of rows have a level of {feature} that is new to the model."
     why: Those borrowers are scored by a fallback that nobody has validated.
     action: Map the new levels, or refit.
-    source: *judged
+    source: *unmeasured
   - id: more-missing
     metric: data_quality.missing_rise
     warn: {above: 0.1}

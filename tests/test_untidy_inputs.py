@@ -187,3 +187,17 @@ def test_reasons_for_applicants_without_an_outcome(files):
     Path("config.yaml").write_text("data: {target: default, event: 1}")
     assert cli("reasons", *files, "--config", "config.yaml", "--out", "reasons.csv") == 0
     assert pd.read_csv("reasons.csv").pd.to_numpy() == approx(logistic().predict_proba(DATA[FEATURES])[:, 1])
+
+
+@pytest.mark.parametrize("kind", ["logistic", "booster", "function"])
+@pytest.mark.parametrize("features", [["a"], ["flag"], ["a", "flag", "empty", "same"]])
+def test_few_rows_and_degenerate_features_crash_nothing(kind, features):
+    train, data = (part[:200].assign(flag=part.a > 0, empty=np.nan, same=1.0) for part in (TRAIN, DATA))
+    fitted = fit(make_pipeline(FunctionTransformer(np.nan_to_num), LogisticRegression()), train.astype(float), features)
+    model = {
+        "logistic": fitted,
+        "booster": booster(train, features),
+        "function": lambda X: fitted.predict_proba(X.astype(float)),
+    }[kind]
+    run = Run(model, data.astype(float), reference=train.astype(float), config={"model": {"features": features}})
+    assert not run.errors and run.checks["shap"].status == "measured"

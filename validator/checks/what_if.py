@@ -60,11 +60,11 @@ def what_if(ctx: Context, params: WhatIfParameters) -> Measurement:
         ordinary = kind.ordinary(ctx.data.X[:, j])
         if ordinary.any() and not kind.categorical:
             ends[j] = quantiles(ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary])
-    before = grades.grade(ctx.scorer.output(rows.X) - 1e-12)
+    before = _grade(grades, ctx.scorer.output(rows.X))
     for j, margins in (ctx.scorer.curves(rows.X, ends) if ends else {}).items():
         expected = directions(ctx).get(j)
         for end, (name, toward) in enumerate((("5th", -1), ("95th", 1))):
-            steps = grades.grade(ctx.scorer.link.output(margins[:, end]) - 1e-12) - before
+            steps = _grade(grades, ctx.scorer.link.output(margins[:, end])) - before
             pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (toward * (ends[j][end] - rows.X[:, j]) > 0)
             up, down = (mean(pushed & (sign * steps > 0), rows.weight) for sign in (1, -1))
             shares = (mean(which, rows.weight) for which in (steps <= -2, steps == -1, steps == 1, steps >= 2))
@@ -96,6 +96,11 @@ def what_if(ctx: Context, params: WhatIfParameters) -> Measurement:
             )
         ]
     return Measurement(summary, {"cases": lines, "moves": moves}, charts, [f"On {ctx.coverage(rows)}."])
+
+
+def _grade(grades: Scale, score: Array) -> Array:
+    """Stand-in bounds are scores of the model itself, which a faster route can exceed by its rounding."""
+    return grades.grade(score - 1e-5 * np.abs(score))
 
 
 def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:

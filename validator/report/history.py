@@ -61,10 +61,7 @@ def _history(name: str, found: list[tuple[str, JudgedRun, bool]]) -> History:
         "Whiskers are 95% intervals, and dashed lines the first limit of each run's "
         "own rules. A rule with several subjects shows its worst."
     )
-    charts = [
-        Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels[start : start + 6])
-        for start in range(0, len(panels), 6)
-    ]
+    charts = [Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels)] if panels else []
     return History(name, found, _ages(judged), charts, notes)
 
 

@@ -12,7 +12,7 @@ from typing import Self
 from validator.policy.rules import Pack
 from validator.results import Chart
 
-Limits = list[tuple[str, float]]
+Limits = list[tuple[str, float]]  # as in marks.py, which is not imported until something is drawn
 
 
 def limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
