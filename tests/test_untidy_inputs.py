@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FEATURES, Run, borrowers, cli, context, fit, linear, logistic, mixed, true_pd
+from helpers import FEATURES, Run, booster, borrowers, cli, context, fit, linear, logistic, mixed, true_pd
 from pytest import approx
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
