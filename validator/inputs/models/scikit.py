@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -128,6 +129,8 @@ def monotone_parameter(final: Any) -> str | None:
     """The parameter through which a booster takes monotone constraints."""
     if library_of(final) & {"xgboost", "lightgbm"}:
         return "monotone_constraints"
+    if getattr(final, "_preprocessor", None) is not None and version("scikit-learn").startswith("1.4."):
+        return None  # it moves categorical columns to the front, and leaves the constraints behind
     return "monotonic_cst" if type(final).__name__.startswith("HistGradientBoosting") else None
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from importlib import import_module
 
-# These scored the same from scikit-learn 1.3 to 1.9.
+# These scored the same from scikit-learn 1.3 to 1.9. The other way, from newer to older, they can break.
 STABLE = {
     "LogisticRegression",
     "LogisticRegressionCV",
@@ -45,7 +45,7 @@ def scikit_learn(raw: bytes, written_by: dict[str, str]) -> list[Mismatch]:
     if written is None:
         return []
     installed = import_module("sklearn").__version__
-    harmless = bool(written_by) and set(written_by) <= STABLE
+    harmless = bool(written_by) and set(written_by) <= STABLE and _minor(written) < _minor(installed)
     return [Mismatch("scikit-learn", written, installed, harmless)] if _minor(written) != _minor(installed) else []
 
 
