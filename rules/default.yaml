@@ -243,7 +243,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: PDs are off in a segment
-    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}."
+    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {segment_ratio} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Add the segment to the model, or adjust its PDs.
     source: *measured
@@ -262,7 +262,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: The search found a segment whose PDs are off
-    says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}."
+    says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {found_ratio} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Review how the model treats these features.
     source: *measured

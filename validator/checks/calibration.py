@@ -102,7 +102,8 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     statistic, fit_p = hosmer_lemeshow(deciles)
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
     pattern = _pattern(by_grade, whole.ratio)
-    if ctx.inputs.scoring and (weighting := ctx.scoring.model.weighting) and whole.two_sided < 0.05:
+    toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)  # the way in which class weights push
+    if ctx.inputs.scoring and (weighting := ctx.scoring.model.weighting) and whole.two_sided < 0.05 and toward_half:
         pattern += f" A likely cause: the model was trained with {weighting}, which shifts every PD."
     total = {
         "rows": len(rows),

@@ -93,9 +93,7 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
         series = [
             Series(
-                name=f"{column}: {name}",
-                x=declined,
-                y=[share(_approved(rows[name], c), _approved(rows[favoured], c)) for c in cuts],
+                name=name, x=declined, y=[share(_approved(rows[name], c), _approved(rows[favoured], c)) for c in cuts]
             )
             for name in large[:5]
             if name != favoured
@@ -130,11 +128,8 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         )
     if direct := [row["protected"] for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
-    charts = (
-        [Chart(kind="curves", title="Approval ratio across cut-offs", panels=panels, limits_of="approval_ratio")]
-        if panels
-        else []
-    )
+    title = "Approval ratio across cut-offs"
+    charts = [Chart(kind="curves", title=title, panels=[panel], limits_of="approval_ratio") for panel in panels]
     return Measurement(summary, {"groups": lines, "proxies": proxies[:50], "inputs": used}, charts)
 
 

@@ -88,7 +88,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     return Measurement(
         summary,
         {"total": [{"rows": found.rows, "h2_total": found.total}], "pairs": pairs, "features": features},
-        [chart for chart in charts if chart.panels],
+        [chart for chart in charts if chart.panels and found.total >= 1e-6],
         [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows. {structure.scale_note(ctx)}"],
     )
 

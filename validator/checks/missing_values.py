@@ -57,7 +57,8 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
     far their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data
     contradict the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm,
-    5%). The share of importance is the part of the variance of the feature's SHAP values that being missing explains.
+    1%) and above 0.4. The share of importance is the part of the variance of the feature's SHAP values that being
+    missing explains.
     """
     everyone, scorer = ctx.data.rows, ctx.scorer
     gaps = [
@@ -80,7 +81,9 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
         if "p_value" in line:
             line["p_value"] = adjusted
             line["contradicted"] = bool(
-                adjusted < 0.05 and line["model_shift"] * line["woe"] > 0 > line["misplacement"] * line["woe"]
+                adjusted < 0.01
+                and abs(line["misplacement"]) > 0.4
+                and line["model_shift"] * line["woe"] > 0 > line["misplacement"] * line["woe"]
             )
     lines.sort(key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"]))
     wrong = list(dict.fromkeys(labels(ctx, [line for line in lines if line.get("contradicted")])))

@@ -49,9 +49,10 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     and the report counts how often that choice changes the first reason. Where the scorecard benchmark runs, its
     reasons, from points lost against the average, are compared by decile of risk.
     """
+    ctx.need_classifier()
+    words = wording(ctx)
     everyone, chosen = ctx.data.rows, ctx.settings.decision.reason_baseline
     declined = everyone.take(everyone.score > cutoff(ctx))
-    words = wording(ctx)
     if not len(declined):
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
     rows = declined.draw(max(30, ctx.scorer.shapley_sizes()[0] // 4), ctx.rng("reasons"))

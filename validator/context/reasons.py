@@ -34,11 +34,11 @@ class Wording:
 
 @shared
 def wording(ctx: Context) -> Wording:
+    rows = ctx.explained(1)
     usual = [feature.settings.reason or feature.label for feature in ctx.features]
     missing = [f"Value missing: {feature.label}" for feature in ctx.features]
     texts = list(dict.fromkeys(usual + missing))
     place = {text: i for i, text in enumerate(texts)}
-    rows = ctx.explained(1)
     floor = max(1e-9, ctx.settings.decision.reason_floor * spread(ctx.scorer.margin(rows.X), rows.weight))
     return Wording(texts, np.array([place[t] for t in usual]), np.array([place[t] for t in missing]), floor)
 

@@ -30,7 +30,10 @@ def judge(
     for rule in rules:
         unassessed = [f for f in findings if f.rule == rule.id and f.status == "not_assessed"]
         if rule.required and unassessed and results.checks[rule.check].status != "error":
-            gaps.append(f"The required rule '{rule.id}' was not assessed. {unassessed[0].message}")
+            hints = (
+                [] if unassessed[0].value is not None else results.checks[rule.check].notes[-1:]
+            )  # a check's last note names what it lacked
+            gaps.append(" ".join([f"The required rule '{rule.id}' was not assessed.", unassessed[0].message, *hints]))
     if all(finding.status == "not_assessed" for finding in findings):
         gaps.append("No rule was assessed.")
     for finding in findings:

@@ -69,7 +69,7 @@ def areas(run: JudgedRun) -> list[Area]:
         findings = [finding for finding in run.findings.findings if finding.check in checks]
         valued = [finding for finding in findings if finding.value is not None]
         worst, main = (
-            sorted(valued, key=lambda f: SEVERITY[f.status])[:1],
+            sorted(valued, key=lambda f: (SEVERITY[f.status], not f.open and f.format == "flag"))[:1],
             [f for f in valued if f.rule in required][:1],
         )
         headlines = main + [f for f in worst if not main or SEVERITY[f.status] < SEVERITY[main[0].status]]

@@ -205,5 +205,4 @@ def _boxes(ax: Axes, y: Any, left: Any, right: Any, height: float, colour: str, 
         for m, a, b in zip(y, left, right, strict=True)
         if np.isfinite(b)
     ]
-    if corners:
-        ax.add_collection(PolyCollection(corners, facecolors=colour, linewidths=0, label=name))
+    ax.add_collection(PolyCollection(corners, facecolors=colour, linewidths=0, label=name), autolim=bool(corners))
