@@ -196,7 +196,7 @@ rules:
     metric: gam_benchmark.auc_gain
     applies_to: classification
     where: {additive: false}
-    warn: {below: 0.005}
+    warn: [{bound: low, below: 0.005}, {below: 0.005}]  # a lead that may be chance is not assessed
     fail: [{below: -0.04}, {bound: high, below: -0.025}]
     min_evidence: {defaults: 30}
     title: A simpler model does as well
@@ -220,7 +220,7 @@ rules:
     metric: gam_benchmark.r2_gain
     applies_to: regression
     where: {additive: false}
-    warn: {below: 0.005}
+    warn: [{bound: low, below: 0.005}, {below: 0.005}]  # a lead that may be chance is not assessed
     fail: [{below: -0.1}, {bound: high, below: -0.05}]
     title: A simpler model does as well
     says: "{sentence}"

@@ -209,3 +209,11 @@ def test_the_starter_config_is_valid_and_never_overwrites(files):
         json_schema("config"),
     )
     assert cli("init", *files) == 2
+
+
+@pytest.mark.parametrize(("limit", "status"), [(0.5, "pass"), (-0.01, "not_assessed"), (0.999, "warn")])
+def test_a_rule_can_ask_for_the_whole_interval_before_it_passes(limit, status):
+    auc = RESULTS.checks["discrimination"].tables["total"].rows[0]["auc"]
+    limit = auc + limit if limit < 0 else limit
+    rule = {"id": "r", "metric": "discrimination.auc", "warn": [{"bound": "low", "below": limit}, {"below": limit}]}
+    assert judge(RESULTS, load_pack({"rules": [rule]}, TABLES), []).findings[0].status == status

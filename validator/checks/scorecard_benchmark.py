@@ -115,7 +115,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     else:
         summary += (
             f" Monotone constraints on {plural(price['constrained'], 'feature')} would "
-            f"change the model's AR by {price['monotone_ar_change']:+.3f}."
+            f"change the model's AR by {index(price['monotone_ar_change'])}."
         )
     return Measurement(
         summary,

@@ -130,6 +130,12 @@ def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, 
             )
         elif conditions[0] not in unmet and all(_tests_significance(rule, table, condition) for condition in unmet):
             doubt = "The value is past the limit, but there is too little evidence to tell that from chance."
+        elif (
+            conditions[0] not in unmet
+            and conditions[0].bound in ("low", "high")
+            and all(c.metric is None for c in unmet)
+        ):
+            doubt = "The value is within the limit, but its interval is not: there is too little evidence to pass it."
     return ("not_assessed", doubt) if doubt else ("pass", "")
 
 
