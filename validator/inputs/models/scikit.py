@@ -108,17 +108,23 @@ def _averages_probabilities(final: Any) -> bool:
     return hasattr((parts or [None])[0], "tree_")
 
 
+def _settings(final: Any) -> dict[str, Any]:
+    """get_params raises on many older pickles that still score correctly."""
+    own = vars(final)
+    return own | (own.get("kwargs") or {}) | own.get("_init_params", {})
+
+
 def _constraints(final: Any) -> dict[int, int]:
     libraries = library_of(final)
     if "xgboost" in libraries:
-        return boosters.signs(final.get_params().get("monotone_constraints"), final.get_booster().feature_names)
+        return boosters.signs(_settings(final).get("monotone_constraints"), final.get_booster().feature_names)
     if "lightgbm" in libraries:
         return boosters.lightgbm_constraints(final.booster_)
     return boosters.signs(getattr(final, "monotonic_cst", None), getattr(final, "feature_names_in_", None))
 
 
 def _weighting(final: Any) -> str | None:
-    settings = final.get_params(deep=False)
+    settings = _settings(final)
     for name in ("scale_pos_weight", "class_weight", "is_unbalance", "class_weights", "auto_class_weights"):
         if settings.get(name) not in (None, False, 1) or settings.get(name) is True:
             return f"{name}={settings[name]:.3g}" if isinstance(settings[name], float) else f"{name}={settings[name]}"
