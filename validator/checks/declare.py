@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from validator.context import Context
 from validator.formats import Format
@@ -20,6 +21,10 @@ from validator.yamlfile import Strict
 class Parameters(Strict):
     def verify(self, ctx: Context) -> None:
         """Raise InputError for what only the model and data can show to be wrong. Runs before any check."""
+
+
+class CaseParameters(Parameters):
+    cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")
 
 
 @dataclass

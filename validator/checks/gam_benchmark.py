@@ -16,7 +16,7 @@ from validator.checks.declare import (
 from validator.context import Context
 from validator.context.challengers import MOST_FEATURES, Gams, gams
 from validator.context.structure import curves, feature_panel, interactions
-from validator.context.trials import clone_scores, contender, lead, quality, trial
+from validator.context.trials import clone_scores, contender, lead, quality, standing_word, trial
 from validator.formats import index, listing
 from validator.methods.arrays import share
 from validator.results import Chart, Row, Series
@@ -77,14 +77,13 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     for rung, fits in ladder.rungs.items():
         theirs = ground.scores([fit.output for fit in fits])
         gap, train = lead(ctx, rows, score, theirs).scaled(per_lead), ground.splits[0][0]
-        first_gap = lines[0]["rung_gap"] if lines else gap.value
         lines.append(
             {
                 "rung": RUNGS[rung],
                 f"train_{unit}": quality(ctx, train, fits[0].training_margin).value,
                 **estimated(f"test_{unit}", quality(ctx, rows, theirs)),
                 **estimated("rung_gap", gap),
-                "gap_closed": 1 - gap.value / first_gap if lines and lines[0]["rung_gap_low"] > 0 else None,
+                "gap_closed": 1 - gap.value / lines[0]["rung_gap"] if lines and lines[0]["rung_gap_low"] > 0 else None,
             }
         )
     refitted = score is not rows.score
@@ -99,9 +98,8 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     chosen = ladder.best()
     best = ground.scores([ladder.rungs[rung][split].output for split, rung in enumerate(chosen)])
     gain = lead(ctx, rows, score, best)
-    verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
     sentence = (
-        f"The model{', refitted out of sample,' if refitted else ''} {verdict} "
+        f"The model{', refitted out of sample,' if refitted else ''} {standing_word(gain)} "
         f"the best GAM: {name} {index(own.value)} against "
         f"{index(quality(ctx, rows, best).value)} (difference "
         f"{index(gain.low * per_lead)} to {index(gain.high * per_lead)})."

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import drivers, explain
 from validator.context.cases import Case, cases, describe
@@ -17,8 +17,7 @@ from validator.results import Chart, Panel, Series
 MOST_FEATURES = 30
 
 
-class LimeParameters(Parameters):
-    cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")
+class LimeParameters(CaseParameters):
     samples: int = Field(3000, ge=100, le=100_000, description="Perturbed rows for each explanation.")
     seeds: int = Field(3, ge=2, le=20, description="Explanations of each borrower, to measure their stability.")
     least_fit: float = Field(0.3, ge=0, le=1, description="Local R² below which an explanation is labelled unreliable.")

@@ -1,7 +1,6 @@
 import numpy as np
-from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
 from validator.context import Context
 from validator.context.cases import cases, describe
 from validator.formats import plural
@@ -10,10 +9,6 @@ from validator.results import Chart, Panel, Series
 
 BACKGROUND = 100
 STEPS = 6
-
-
-class CaseParameters(Parameters):
-    cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")
 
 
 @check(

@@ -17,7 +17,7 @@ from validator.checks.plots import bars, labels
 from validator.context import Context
 from validator.context.challengers import scorecards
 from validator.context.structure import column_signs, directions
-from validator.context.trials import clone_scores, contender, refit, trial
+from validator.context.trials import clone_scores, contender, refit, standing_word, trial
 from validator.formats import index, listing, plural
 from validator.inputs.models.scikit import monotone_parameter
 from validator.methods.scorecard import Binning, Scorecard
@@ -98,10 +98,9 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     information = [
         {**ctx.subject(j), "information_value": card.binnings[j].information, "used": j in card.slopes} for j in order
     ]
-    verdict = "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
     sentence = (
         f"The model{', refitted out of sample,' if score is not ground.rows.score else ''} "
-        f"{verdict} a scorecard of {plural(len(card.slopes), 'feature')}: "
+        f"{standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
         f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
         f"(difference {index(gain.low)} to {index(gain.high)})."
     )

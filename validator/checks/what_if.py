@@ -1,7 +1,6 @@
 import numpy as np
-from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
 from validator.checks.plots import column_series, labels
 from validator.context import Context
 from validator.context.cases import Case, cases, describe, usual_value
@@ -12,10 +11,6 @@ from validator.methods.arrays import Array, mean, quantiles
 from validator.results import Chart, Panel, Row
 
 MOVES = {"better_two": "2+ grades better", "better_one": "1 better", "worse_one": "1 worse", "worse_two": "2+ worse"}
-
-
-class WhatIfParameters(Parameters):
-    cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")
 
 
 @check(
@@ -42,7 +37,7 @@ class WhatIfParameters(Parameters):
         printed_rows=0,
     ),
 )
-def what_if(ctx: Context, params: WhatIfParameters) -> Measurement:
+def what_if(ctx: Context, params: CaseParameters) -> Measurement:
     """What single features do to grades.
 
     For a few borrowers, each feature in turn is replaced by the population's median or commonest level, and the one

@@ -105,6 +105,10 @@ def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:
     return mean_estimate(saved, rows.weight, rows.cluster)
 
 
+def standing_word(gain: Estimate) -> str:
+    return "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
+
+
 def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
     """The same estimator fitted to these rows, or the reason why that cannot be done."""
     if ctx.scoring.model.refit is None:
@@ -128,13 +132,13 @@ def clone_scores(ctx: Context) -> Array | str:
         ):
             return ground.rows.score
     outputs = []
-    for train, _ in trial(ctx).splits:
+    for train, _ in ground.splits:
         clone = refit(ctx, train)
         if isinstance(clone, str):
             return clone
         outputs.append(clone.output)
     try:
-        return trial(ctx).scores(outputs)
+        return ground.scores(outputs)
     except Exception as error:  # a fold can lack a level that the model refuses to meet unseen
         return f"its refit cannot score every row ({brief(error)})"
 
@@ -175,11 +179,9 @@ def novelty(ctx: Context) -> Novelty:
 
 def contender(ctx: Context) -> tuple[Array, str]:
     """The scores that stand for the model against challengers, and a note on them."""
-    clone = clone_scores(ctx)
+    own, clone = trial(ctx).rows.score, clone_scores(ctx)
     if isinstance(clone, str):
-        return trial(
-            ctx
-        ).rows.score, f"The model could not be refitted to test whether the data are in-sample: {clone}."
+        return own, f"The model could not be refitted to test whether the data are in-sample: {clone}."
     if novelty(ctx).status == "in_sample":
         return clone, "The data look in-sample, so a refit of the model on the challengers' own rows stands in for it."
-    return trial(ctx).rows.score, "The model's own scores are compared."
+    return own, "The model's own scores are compared."

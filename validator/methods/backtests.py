@@ -7,14 +7,14 @@ from scipy import special
 
 from validator.methods.arrays import Array, mean, share
 from validator.methods.ranking import Estimate
+from validator.methods.stability import kish_rows
 
 
 def effective_rows(y: Array, weight: Array, cluster: Array | None = None) -> float:
     """The number of independent, unweighted rows that would measure the rate of y as precisely."""
     rate = mean(y, weight)
     if rate <= 1e-12 or rate >= 1 - 1e-12:
-        totals = weight if cluster is None else np.bincount(cluster, weight)
-        return float(totals.sum() ** 2 / (totals @ totals))
+        return kish_rows(weight, cluster)
     residual = weight * (y - rate)
     variance = residual @ residual
     if cluster is not None:
