@@ -11,6 +11,7 @@ from validator.formats import Format
 SCHEMA_VERSION = 1
 Task = Literal["classification", "regression"]
 Row = dict[str, Any]
+Limits = list[tuple[str, float]]  # lines on a chart: a name and a value
 
 AREAS = {
     "data": "Data",

@@ -1,7 +1,6 @@
 """Lays out a row of panels in the one style, and draws it as SVG."""
 
 import io
-import re
 import warnings
 from typing import Any
 
@@ -10,8 +9,9 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from validator.report.labels import LETTER, compact, set_scale, slanted, text_width, wrap
-from validator.report.marks import GREY, INK, Limits, Marks
-from validator.results import Chart
+from validator.report.marks import GREY, INK, Marks
+from validator.report.svg import slim
+from validator.results import Chart, Limits
 
 WIDTH = 7.0  # inches, as are all lengths here
 
@@ -46,19 +46,11 @@ def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> str:
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         warnings.simplefilter("ignore")  # text stays text, so a glyph that matplotlib lacks is the viewer's to find
-        buffer = io.StringIO()
+        buffer = io.BytesIO()
         FigureCanvasSVG(_figure(chart, colour, limits, with_legend)).print_svg(
             buffer, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
         )
-    svg = buffer.getvalue()
-    svg = svg[svg.index("<svg") :]
-    # Within tags only, so that no label is touched: shorter numbers, no unused ids, and fonts to fall back on.
-    svg = re.sub(r"<[^>]+>", lambda tag: " ".join(re.sub(r'(\d\.\d\d)\d+| id="\w+_\d+"', r"\1", tag[0]).split()), svg)
-    return (
-        re.sub(r">\s+<", "><", svg)
-        .replace("'DejaVu Sans'", "'DejaVu Sans', Verdana, sans-serif")
-        .replace("*{stroke-linejoin", "svg *{stroke-linejoin")
-    )
+    return slim(buffer.getvalue())
 
 
 def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Figure:

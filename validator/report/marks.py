@@ -9,13 +9,11 @@ from matplotlib.collections import PolyCollection
 
 from validator.formats import show
 from validator.report.labels import compact, set_scale, slanted, wrap
-from validator.results import Panel, Series
+from validator.results import Limits, Panel, Series
 
 INK, GREY, PALE, AMBER, RED = "#22272e", "#7b838c", "#d5d9de", "#e69f00", "#a4262c"
 
 DASHES: list[Any] = ["-", (0, (4, 1.6)), (0, (1, 1.2)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2))]
-
-Limits = list[tuple[str, float]]
 
 
 @dataclass
@@ -140,22 +138,16 @@ class Marks:
                 for i, series in enumerate(panel.series)
             ]
         )
-        for chosen, colour, marker, name in (
-            (shade < 0.35, "#f0c060", "o", "Low value"),
-            ((shade >= 0.35) & (shade < 0.65), "#8fa3b5", "o", "Middle"),
-            (shade >= 0.65, self.colour, "o", "High value"),
-            (np.isnan(shade), GREY, "x", "No order"),
+        for chosen, colour, name in (
+            (shade < 0.35, "#f0c060", "Low value"),
+            ((shade >= 0.35) & (shade < 0.65), "#8fa3b5", "Middle"),
+            (shade >= 0.65, self.colour, "High value"),
         ):
-            ax.plot(
-                x[chosen],
-                y[chosen],
-                ls="",
-                marker=marker,
-                ms=2.4,
-                mew=0.5 * (marker == "x"),
-                color=colour,
-                label=name if chosen.any() else "",
-            )
+            if chosen.any():  # a dot is a very short stroke with round ends, so that one path holds them all
+                dots = _segments(x[chosen], y[chosen] - 0.005, y[chosen] + 0.005)
+                ax.plot(*dots, color=colour, lw=2.4, solid_capstyle="round", snap=False, label=name)
+        if (unordered := np.isnan(shade)).any():
+            ax.plot(x[unordered], y[unordered], "x", ms=2.4, mew=0.5, color=GREY, label="No order")
 
     def heatmap(self, ax: Axes, panel: Panel) -> None:
         cells = np.array([_numbers(series.x) for series in panel.series]).T

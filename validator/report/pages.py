@@ -14,8 +14,8 @@ from validator import __version__, formats
 from validator.config import ReportSettings
 from validator.errors import InputError
 from validator.report import pdf, tables
-from validator.report.painting import Limits, Painter
-from validator.results import Chart
+from validator.report.painting import Painter
+from validator.results import Chart, Limits
 
 LOGO_BYTES = 500_000
 STATUS_WORDS = {

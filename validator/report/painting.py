@@ -10,9 +10,7 @@ import threading
 from typing import Self
 
 from validator.policy.rules import Pack
-from validator.results import Chart
-
-Limits = list[tuple[str, float]]  # as in marks.py, which is not imported until something is drawn
+from validator.results import Chart, Limits
 
 
 def limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
