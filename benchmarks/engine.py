@@ -128,8 +128,10 @@ class Case:
 
     def interactions(self):
         h_statistics(self.scorer, self.rows[:20])
-        rows = self.rows[: self.scorer.interaction_rows()]
-        ours, found = timed(lambda: h_statistics(self.scorer, rows))
+        most, count = self.scorer.interaction_sizes(len(self.rows))
+        rows = self.rows[:most]
+        donors = [np.random.default_rng(seed).permutation(rows) for seed in range(count)]
+        ours, found = timed(lambda: h_statistics(self.scorer, rows, donors))
         sizes = f"{len(found.pairs)} pairs on {len(rows):,} rows"
         if self.woodelf:
             from woodelf.pdp import woodelf_pdp_joint

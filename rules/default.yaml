@@ -227,6 +227,17 @@ rules:
     why: Complexity that buys no accuracy costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
     source: *unmeasured
+  - id: missed-signal-amount
+    metric: gam_benchmark.r2_gain
+    applies_to: regression
+    where: {additive: true}
+    warn: [{below: -0.02}, {bound: high, below: 0}]
+    fail: [{below: -0.1}, {bound: high, below: -0.05}]
+    title: An equally readable model does better
+    says: "{sentence}"
+    why: The model misses shapes that a GAM finds in the same features.
+    action: Bin or transform the features whose shapes differ.
+    source: *unmeasured
   - id: scorecard-comparison
     metric: scorecard_benchmark.ar_gain
     applies_to: classification
@@ -333,7 +344,7 @@ rules:
     source: *judged
   - id: strong-interaction
     metric: interactions.pair_share
-    warn: {above: 0.2}
+    warn: [{above: 0.2}, {bound: low, above: 0.1}]
     title: Two features interact strongly
     says: "{feature} and {other} together move the score by {pair_share} of its spread, beyond their own effects."
     why: One-feature curves and reason codes then mislead for some borrowers.

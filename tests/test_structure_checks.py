@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
-from helpers import FEATURES, Run, booster, borrowers, fit, linear, logistic, mixed, relabel, true_pd
+from helpers import FEATURES, Run, booster, borrowers, context, fit, linear, logistic, mixed, relabel, true_pd
 from pytest import approx
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import GammaRegressor, LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from xgboost import XGBRegressor
 
 DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
 DIRECTIONS = {"features": {"a": {"direction": "increasing"}, "b": {"direction": "decreasing"}}}
@@ -284,3 +287,114 @@ def test_the_seed_fixes_the_numbers_and_one_check_moves_no_other():
     assert (
         alone.rows("importance.features") == together.rows("importance.features") != other.rows("importance.features")
     )
+
+
+def flagged(rows, seed, share=0.05):
+    return borrowers(rows, seed=seed).assign(d=1.0 * (np.random.default_rng([seed, 9]).random(rows) < share))
+
+
+def test_a_product_with_a_rare_flag_is_not_taken_for_an_additive_term():
+    product = (PolynomialFeatures(interaction_only=True, include_bias=False), ["a", "d"])
+    steps = make_pipeline(make_column_transformer(product, remainder="passthrough"), LogisticRegression())
+    model = fit(steps, relabel(flagged(8000, 0), lambda X: linear(X) - 4 * X.a * X.d))
+    for seed in range(1, 11):
+        assert "combines features" in context(model, flagged(1000, seed, 0.005)).route.description
+    assert "expected-direction:a" in Run(model, flagged(3000, 1), "monotonicity", config=DIRECTIONS).raised
+
+
+def test_sampled_h_finds_a_rare_interaction_and_is_not_fooled_by_a_three_way_term():
+    def rare(X):
+        return linear(X) - 4 * X.a * X.d
+
+    data = flagged(5000, 1, 0.02)
+    pair = Run(function(rare), data, "interactions").row("interactions.pairs", feature="a", other="d")
+    assert pair["pair_strength"] == approx((4 * (data.a - data.a.mean()) * (data.d - data.d.mean())).std(), rel=0.1)
+    run = Run(function(lambda X: 0.3 * X.a + 2 * np.sign(X.b * X.c * X.d)), DATA, "interactions")
+    assert not run.raised and run.row("interactions.total")["h2_total"] == approx(4 / 4.09, abs=0.1)
+
+
+def test_a_proof_covers_values_beyond_the_data():
+    train = relabel(TRAIN.assign(d=TRAIN.index % 8), lambda X: X.a - 3 * (X.d >= 5))
+    config = {"features": {"d": {"direction": "increasing"}}}
+    run = Run(booster(train, max_depth=1), train[train.d < 4], "monotonicity", config=config)
+    assert run.row("monotonicity.features", feature="d")["finding"] == "no reversal on these rows"
+
+
+def test_a_misspelt_level_cannot_pass_and_an_omitted_one_is_disclosed():
+    model = function(lambda X: X.job.map({"clerk": -2, "manager": -1, "other": 0, "sales": -3}))
+    for last, status in ((["sales"], "fail"), (["salse"], "not_assessed"), ([], "pass")):
+        job = {"direction": "increasing", "levels": ["clerk", "manager", "other", *last]}
+        run = Run(model, mixed(), "monotonicity", config={"features": {"job": job}})
+        assert run.status("expected-direction:job") == status
+        assert ("leaves out 'sales'" in " ".join(run.results.run.assumptions)) == (status != "fail")
+
+
+def test_a_model_fitted_on_more_data_is_not_called_in_sample_or_failed():
+    model = booster(borrowers(30_000, seed=7), n_estimators=150, max_depth=4)
+    run = Run(model, borrowers(600, seed=3), "gam_benchmark")
+    assert "more data" in run.checks["gam_benchmark"].summary
+    assert run.results.run.sample_status == "unknown" and run.status("gam-comparison") in ("warn", "not_assessed")
+
+
+@pytest.mark.parametrize("reference", [None, DATA])
+def test_a_lead_on_rows_that_the_model_may_have_seen_does_not_pass(reference):
+    bare = booster(DATA, n_estimators=100, max_depth=6).get_booster()
+    run = Run(bare, DATA, "gam_benchmark,scorecard_benchmark", reference=reference)
+    assert run.status("gam-comparison") == run.status("scorecard-comparison") == "not_assessed"
+
+
+def amounts(mean):
+    return DATA[FEATURES].assign(y=np.random.default_rng(0).gamma(20, mean(DATA) / 20))
+
+
+def test_a_linear_regression_that_misses_a_curve_fails():
+    data = amounts(lambda X: 1 + X.b**2)
+    run = Run(LinearRegression().fit(data[FEATURES], data.y), data, "gam_benchmark", target="y")
+    assert run.status("missed-signal-amount") == "fail"
+
+
+@pytest.mark.parametrize(
+    ("model", "scale"),
+    [
+        (GammaRegressor(alpha=0), "log"),
+        (XGBRegressor(objective="reg:gamma", max_depth=1), "log"),
+        (XGBRegressor(objective="reg:logistic", max_depth=1), "log-odds"),
+    ],
+)
+def test_a_regression_is_read_on_the_scale_on_which_it_adds_up(model, scale):
+    data = amounts(lambda X: np.exp(0.6 * X.a + 0.5 * X.b))
+    data["y"] /= data.y.max()
+    model.fit(data[FEATURES], data.y)
+    config = {"features": {"a": {"direction": "decreasing"}}}
+    run = Run(model, data, "interactions,monotonicity", target="y", config=config)
+    assert (
+        "additive" in run.checks["interactions"].summary and f"Scale: {scale}." in run.checks["interactions"].notes[0]
+    )
+    low, high = (model.predict(data[FEATURES].assign(a=end)) for end in (data.a.min(), data.a.max()))
+    assert run.row("monotonicity.features", feature="a")["mean_reversal"] == approx((high - low).mean(), rel=0.01)
+
+
+def test_the_size_of_a_skewed_effect_is_its_spread_over_the_rows():
+    data = DATA.assign(d=np.exp(1.5 * DATA.d))[:1000]
+    run, whole = Run(function(lambda X: X.a + 0.02 * X.d - 2), data, "pdp_ale"), (data.a + 0.02 * data.d).std()
+    assert run.row("pdp_ale.features", feature="d")["effect"] == approx(0.02 * data.d.std() / whole)
+
+
+def test_noise_leaves_the_distribution_of_a_skewed_feature_as_it_is():
+    data = DATA.assign(d=np.exp(1.5 * DATA.d))
+    noise = Run(lambda X: X.d / (2 * data.d.max()), data, "robustness").rows("robustness.shocks")[0]
+    assert abs(noise["relative_change"]) < 0.2
+
+
+def test_a_special_code_is_not_given_the_features_ordinary_reason():
+    data = DATA.assign(d=np.where(DATA.index % 10, 1, -9))
+    config = {"data": {"special_values": [-9]}, "decision": {"cutoff": 0.3}, "features": {"d": {"reason": "Arrears"}}}
+    run = Run(function(lambda X: 3.0 * (X.d < 0) + 0.1 * X.a - 3), data, "reason_codes", config=config)
+    assert [row["reason"] for row in run.rows("reason_codes.reasons")][0] == "Value missing: d"
+
+
+def test_an_imputed_value_is_named_and_a_feature_that_is_always_missing_is_listed():
+    data = mixed().assign(c=np.nan, d=lambda X: X.d.mask(X.index % 7 == 0))
+    run = Run(function(lambda X: X.a + 0.3 * X.d.fillna(0) + X.c.isna() - 2), data, "missing_values")
+    assert run.row("missing_values.values", feature="d")["scored_like"] == "0"
+    assert run.row("missing_values.values", feature="c")["rows"] == len(data)

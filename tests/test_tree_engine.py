@@ -99,6 +99,20 @@ def test_h_statistics(case):
     )
 
 
+def test_h_is_exact_for_a_path_of_many_features():
+    depth, rng = 24, np.random.default_rng(0)
+    leaves = np.full(depth + 1, -1)
+    left, right = np.append(np.arange(1, depth + 1), leaves), np.append(np.arange(depth) + depth + 1, leaves)
+    size = len(left)
+    tree = Tree(left, right, np.arange(size) % depth, np.full(size, 1.5), np.ones(size, bool), rng.normal(size=size))
+    same, rows = Encoding.identity(depth), rng.normal(size=(60, depth))
+    ours = h_statistics(TreeScorer([tree], 0, same, LINK, depth), rows)
+    theirs = h_statistics(Scorer(lambda encoded: walk(tree, encoded), same, LINK, depth), rows)
+    assert len(ours.pairs) == 276 and ours.overall_strength == approx(theirs.overall_strength, abs=1e-8)
+    strength = dict(zip(ours.pairs, ours.pair_strength, strict=True))
+    assert [strength[pair] for pair in theirs.pairs] == approx(theirs.pair_strength, abs=1e-8)
+
+
 @given(ensembles())
 def test_a_proof_is_never_false_and_test_points_miss_nothing(case):
     engine, plain, rows, rng = case

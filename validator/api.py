@@ -144,7 +144,7 @@ def measure(
     progress: "Progress",
     finished: Any = lambda *_: None,
 ) -> Results:
-    from validator.context.trials import novelty
+    from validator.context.novelty import novelty
     from validator.runner import run_checks
 
     created = datetime.datetime.now(datetime.UTC).isoformat()
@@ -252,7 +252,7 @@ def _conclude(
 ) -> Validation:
     judged = JudgedRun(results=results, findings=judge(results, pack, results.run.config.waivers, baseline))
     files, evidence_id = evidence.seal(
-        render(judged, look, formats, painter) | runs.to_files(judged, baseline) | extra_files
+        render(judged, look, formats, painter, request.fail_on) | runs.to_files(judged, baseline) | extra_files
     )
     out = Path(request.out) if request.out else folder.fresh_name(f"validation-{results.run.model_name}")
     folder.publish(files, out)

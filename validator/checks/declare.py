@@ -108,4 +108,5 @@ def proportion(name: str, which: Array, weight: Array) -> Row:
 
 FEATURE = key("feature", "Feature")
 ROWS = info("rows", "Rows", "count")
+DOUBT = info("doubt", "Doubt", printed=False)  # a row that holds one can warn or fail, but not pass
 DEFAULTS = info("defaults", "Defaults", "count")

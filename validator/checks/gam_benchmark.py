@@ -2,6 +2,7 @@ import numpy as np
 
 from validator.checks.declare import (
     DEFAULTS,
+    DOUBT,
     FEATURE,
     ROWS,
     Measurement,
@@ -15,8 +16,9 @@ from validator.checks.declare import (
 )
 from validator.context import Context
 from validator.context.challengers import MOST_FEATURES, Gams, gams
+from validator.context.novelty import contender
 from validator.context.structure import curves, feature_panel, interactions
-from validator.context.trials import clone_scores, contender, lead, quality, standing_word, trial
+from validator.context.trials import lead, quality, standing_word, trial
 from validator.formats import index, listing
 from validator.methods.arrays import share
 from validator.results import Chart, Row, Series
@@ -39,6 +41,7 @@ DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are mar
         info("additive", "Model is additive", "flag", printed=False),
         metric("refit_stands_in", "Data look in-sample", "flag", printed=False),
         info("sentence", "In words", printed=False),
+        DOUBT,
     ),
     rungs=table(
         "The ladder",
@@ -65,12 +68,15 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     penalised splines, in which missing values and special codes have terms of their own and tails are drawn in; and
     that GAM with the pairs that H ranks first (H reads the model, never an outcome). For a regression each rung is
     linear in the outcome, and R² replaces AR. Smoothing and the best rung (by AIC) are chosen on training rows alone.
-    Challengers are fitted on the development data, or else cross-fitted, as is a refit of the model; where the model
-    far outscores that refit, the data look in-sample and the refit stands in for it. Intervals are paired (DeLong).
+    Challengers are fitted on the development data, or else cross-fitted, as is a refit of the model. Where the model
+    outscores that refit by over half of the refit's own advantage on its training rows, the data look in-sample and the
+    refit stands in for it. A smaller but clear lead may come from more training data, and then the comparison cannot
+    pass; nor can it where the rows may be in-sample and there is no refit. Intervals are paired (DeLong).
     The gap closed is the share of the model's lead over the first rung that a later rung makes up.
     """
     ground, ladder = trial(ctx), gams(ctx)
-    rows, (score, standing) = ground.rows, contender(ctx)
+    rows, model = ground.rows, contender(ctx)
+    score = model.scores
     unit, name, per_lead = ("ar", "AR", 2) if ctx.classification else ("r2", "R²", 1)
     own = quality(ctx, rows, score)
     lines: list[Row] = []
@@ -86,11 +92,10 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
                 "gap_closed": 1 - gap.value / lines[0]["rung_gap"] if lines and lines[0]["rung_gap_low"] > 0 else None,
             }
         )
-    refitted = score is not rows.score
-    in_training = None if ground.cross_fitted or refitted else quality(ctx, train, train.score).value
+    in_training = None if ground.cross_fitted or model.stands_in else quality(ctx, train, train.score).value
     lines.append(
         {
-            "rung": "The model, refitted" if refitted else "The model",
+            "rung": "The model, refitted" if model.stands_in else "The model",
             f"train_{unit}": in_training,
             **estimated(f"test_{unit}", own),
         }
@@ -99,7 +104,7 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     best = ground.scores([ladder.rungs[rung][split].output for split, rung in enumerate(chosen)])
     gain = lead(ctx, rows, score, best)
     sentence = (
-        f"The model{', refitted out of sample,' if refitted else ''} {standing_word(gain)} "
+        f"{model.name} {standing_word(gain)} "
         f"the best GAM: {name} {index(own.value)} against "
         f"{index(quality(ctx, rows, best).value)} (difference "
         f"{index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
@@ -110,25 +115,26 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
         "best": RUNGS[max(chosen, key=chosen.count)],
         **estimated("auc_gain" if ctx.classification else "r2_gain", gain),
         "p_value": gain.p_value,
-        "additive": interactions(ctx).total < 1e-6,
-        "refit_stands_in": None if isinstance(clone_scores(ctx), str) else refitted,
+        "additive": interactions(ctx).additive,
+        "refit_stands_in": model.stands_in,
         "sentence": sentence,
+        "doubt": model.doubt,
     }
     shapes, chart = _shapes(ctx, ladder)
     pairs = (
         listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3)
         or "none, as H found no material pair"
     )
-    notes = [f"{ground.description} {standing}", f"Pairs in the third rung: {pairs}."]
+    notes = [f"{ground.description} {model.note}", f"Pairs in the third rung: {pairs}."]
     if len(ctx.features) > MOST_FEATURES:
         notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
     rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
     return Measurement(
-        f"{sentence} The three rungs reach {rungs}.",
+        model.qualified(f"{sentence} The three rungs reach {rungs}.", gain),
         {"total": [total], "rungs": lines, "shapes": shapes},
         [chart] if chart.panels else [],
         notes,
-        {"challenger": {"sentence": sentence, "lead": gain.value}},
+        {"challenger": {"sentence": model.qualified(sentence, gain), "lead": gain.value}},
     )
 
 
@@ -137,10 +143,9 @@ def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], Chart]:
     link = ladder.rungs["splines"][0].link
     for j, effect in list(curves(ctx).effects.items())[:12]:
         gam = np.mean([fit.term(j, effect.grid) for fit in ladder.rungs["splines"]], axis=0)
-        own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(effect.pdp_output.clip(1e-4, 1 - 1e-4))
-        agreement = share(
-            effect.mass @ (effect.centred(gam) * effect.centred(own)), effect.size(gam) * effect.size(own)
-        )
+        as_predicted = effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
+        own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(as_predicted)
+        agreement = share(effect.covariance(gam, own), effect.size(gam) * effect.size(own))
         disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
         rows.append({**ctx.subject(j), "shape_agreement": agreement, "disagree": disagree})
         lines = [Series(name="Model (PDP)", y=effect.centred(own)), Series(name="Spline GAM", y=effect.centred(gam))]

@@ -66,7 +66,11 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
         for j, row, bar in zip(order, rows, drawn, strict=True):
             row |= {"gam_drop": gam[j], "black_box_only": alone[j]}
             bar["gam"] = gam[j]
-        both = [j for j in order[:LEADERS] if j in np.argsort(-gam)[:LEADERS] and loss[j] > 0]
+        both = [
+            j
+            for j in order[:LEADERS]
+            if j in np.argsort(-gam)[:LEADERS] and min(own[j], theirs[j]) > 0.01 and not alone[j]
+        ]
         summary += f" Leading in both the model and the GAM: {listing(map(ctx.label, both), LEADERS) or 'none'}."
         summary += f" Important to the model only: {listing(ctx.label(j) for j in order if alone[j]) or 'none'}."
     legend = {"loss": "Model"} | ({} if gam is None else {"gam": "Spline GAM"})

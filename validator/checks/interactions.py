@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, check, key, metric, table
+from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, between, check, key, metric, table
 from validator.checks.plots import bars, labels
 from validator.context import Context, structure
 from validator.formats import Format, percent, plural
@@ -25,7 +25,7 @@ class InteractionParameters(Parameters):
         FEATURE,
         key("other", "With"),
         metric("pair_strength", "Strength", "index"),
-        metric("pair_share", "Interaction / score's spread", "index"),
+        metric("pair_share", "Interaction / score's spread", "index", interval=True),
         metric("h2_pair", "H²", "index"),
         printed_rows=5,
     ),
@@ -44,8 +44,9 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     feature against all others, and in total as the share of variance that main effects leave. It is computed on the
     scale on which the model adds up, since even a logistic regression interacts on probabilities. H² is large for two
     weak features whose joint effect is tiny, so pairs are ranked and judged by strength: the root mean square of the
-    interaction itself. Tree ensembles get every pair; other models the pairs among the eight features that interact
-    most.
+    interaction itself. Additive models and boosted trees get every pair. Other models, and large unpruned forests, get
+    the pairs among the eight features that interact most; each row is then mixed with a few donors instead of all
+    rows, and variances are covariances between donors, from which their noise drops out.
     """
     found = structure.interactions(ctx)
     pairs = [
@@ -53,10 +54,12 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
             **ctx.subject(j),
             "other": ctx.features[k].name,
             "pair_strength": size,
-            "pair_share": share(size, found.spread),
+            **between("pair_share", *share(np.array([size, *bounds]), found.spread)),
             "h2_pair": h2,
         }
-        for (j, k), size, h2 in zip(found.pairs[:STORED_PAIRS], found.pair_strength, found.pair, strict=False)
+        for (j, k), size, bounds, h2 in zip(
+            found.pairs[:STORED_PAIRS], found.pair_strength, found.pair_bounds, found.pair, strict=False
+        )
     ]
     order = np.argsort(-found.overall_strength, kind="stable")
     features = [
@@ -70,7 +73,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
             f" The strongest pair is {ctx.label(j)} with {ctx.label(k)}, at "
             f"{percent(pairs[0]['pair_share'])} of the score's spread."
         )
-    elif found.total < 1e-6:
+    elif found.additive:
         summary = "The model is additive: no feature's effect depends on another."
     axis = f"Strength ({ctx.scorer.link.scale})"
     charts = [
@@ -85,11 +88,12 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
         )
     ]
     charts += [_surface(ctx, *pair, printed=place == 0) for place, pair in enumerate(strong[: params.surfaces])]
+    donors = f", each mixed with {found.donors} others" if found.donors else ""
     return Measurement(
         summary,
         {"total": [{"rows": found.rows, "h2_total": found.total}], "pairs": pairs, "features": features},
-        [chart for chart in charts if chart.panels and found.total >= 1e-6],
-        [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows. {structure.scale_note(ctx)}"],
+        [chart for chart in charts if chart.panels and not found.additive],
+        [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {structure.scale_note(ctx)}"],
     )
 
 

@@ -53,7 +53,7 @@ from validator.results import Row
 def missing_values(ctx: Context, params: Parameters) -> Measurement:
     """Whether the model treats missing values and special codes as the outcomes suggest.
 
-    The model's shift is how much those rows' scores differ from what ordinary values, drawn from other borrowers, would
+    The model's shift is how much those rows' scores differ from what the portfolio's ordinary values would
     give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
     far their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data
     contradict the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm,
@@ -69,32 +69,26 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
             *feature.kind.special,
             *(float(code) for code, level in enumerate(feature.levels) if level == ""),
         )
-        if _is(everyone.X[:, j], value).any() and len(ctx.ordinary[j])
+        if _is(everyone.X[:, j], value).any()
     ]
     if not gaps:
         raise NotApplicable("No feature has missing values. Declare codes such as -9 with data.special_values.")
-    lines = [
-        _model_side(ctx, *gap, shift) | _outcome_side(ctx, *gap)
-        for gap, shift in zip(gaps, _shifts(ctx, gaps), strict=True)
-    ]
+    most = int(np.clip(8000 // len(gaps), 30, 300))
+    lines = [_model_side(ctx, *gap) | _placement(ctx, *gap, most) | _outcome_side(ctx, *gap) for gap in gaps]
     for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
         if "p_value" in line:
             line["p_value"] = adjusted
-            line["contradicted"] = bool(
-                adjusted < 0.01
-                and abs(line["misplacement"]) > 0.4
-                and line["model_shift"] * line["woe"] > 0 > line["misplacement"] * line["woe"]
-            )
+            opposed = line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
+            line["contradicted"] = bool(_misplaced(line) and opposed)
     lines.sort(key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"]))
-    wrong = list(dict.fromkeys(labels(ctx, [line for line in lines if line.get("contradicted")])))
     summary = f"{plural(len({line['feature'] for line in lines}), 'feature')} with missing values or special codes."
-    if wrong:
+    if wrong := list(dict.fromkeys(labels(ctx, list(filter(_misplaced, lines))))):
         summary += (
-            f" The outcomes contradict the model's treatment of {listing(wrong)}; a separate "
-            "missing-value indicator would let it learn the right direction."
+            f" The outcomes differ clearly from the PDs that the model gives them in {listing(wrong)}; "
+            "a separate missing-value indicator would let it learn their risk."
         )
     elif "p_value" in lines[0]:
-        summary += " The outcomes contradict the model's direction for none of them."
+        summary += " In none of them do the outcomes differ clearly from the PDs."
     names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, lines), lines, strict=True)]
     if "p_value" in lines[0]:
         chart = bars(
@@ -117,32 +111,27 @@ def _is(values: Array, value: float) -> Array:
     return np.isnan(values) if np.isnan(value) else values == value
 
 
-def _shifts(ctx: Context, gaps: list[tuple[int, float]]) -> list[float]:
-    rng, rows, altered, weights = ctx.rng("missing values"), ctx.data.rows, [], []
-    for j, value in gaps:
-        some = rng.permutation(np.flatnonzero(_is(rows.X[:, j], value)))[: np.clip(20_000 // len(gaps), 30, 500)]
-        filled = rows.X[some]
-        filled[:, j] = rng.choice(ctx.ordinary[j], len(some))
-        altered += [rows.X[some], filled]
-        weights.append(rows.weight[some])
-    margins = np.split(ctx.scorer.margin(np.vstack(altered)), np.cumsum([len(part) for part in altered])[:-1])
-    return [
-        mean(own - filled, weight) for own, filled, weight in zip(margins[::2], margins[1::2], weights, strict=True)
-    ]
+def _misplaced(line: Row) -> bool:
+    return line.get("p_value", 1) < 0.01 and abs(line["misplacement"]) > 0.4
 
 
-def _model_side(ctx: Context, j: int, value: float, shift: float) -> Row:
-    like = None
-    if (effect := curves(ctx).effects.get(j)) is not None:
-        curve = effect.centred(effect.pdp)
-        nearest = ctx.features[j].describe(effect.grid[np.argmin(np.abs(curve - shift))])
-        like = (
-            "above any value"
-            if shift > curve.max() + 1e-9
-            else "below any value"
-            if shift < curve.min() - 1e-9
-            else nearest
-        )
+def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
+    """These rows' own scores, against their curves over the ordinary values."""
+    if not len(ctx.ordinary[j]):
+        return {}
+    effect = curves(ctx).effects.get(j)
+    grid, mass = (effect.grid, effect.mass) if effect else (ctx.ordinary[j][:1], np.ones(1))
+    rows = ctx.data.rows.take(_is(ctx.data.X[:, j], value)).draw(most, ctx.rng("missing values"))
+    margins = mean(ctx.scorer.curves(rows.X, {j: np.append(grid, value)})[j], rows.weight)
+    above = margins[-1] - margins[:-1]
+    like = ctx.features[j].describe(grid[np.argmin(np.abs(above))])
+    return {
+        "scored_like": "above any value" if above.min() > 1e-6 else "below any value" if above.max() < -1e-6 else like,
+        "model_shift": mean(above, mass),
+    }
+
+
+def _model_side(ctx: Context, j: int, value: float) -> Row:
     found = attribution(ctx)
     values, weight, held = found.values[:, j], found.rows.weight, _is(found.rows.X[:, j], value)
     group_means = np.where(held, mean(values[held], weight[held]), mean(values[~held], weight[~held]))
@@ -151,8 +140,6 @@ def _model_side(ctx: Context, j: int, value: float, shift: float) -> Row:
         **ctx.subject(j),
         "value": ctx.features[j].describe(value),
         "rows": _is(ctx.data.X[:, j], value).sum(),
-        "scored_like": like,
-        "model_shift": shift,
         "missing_importance": explained,
     }
 

@@ -1,12 +1,24 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, estimated, info, metric, proportion, table
+from validator.checks.declare import (
+    DOUBT,
+    FEATURE,
+    Measurement,
+    Parameters,
+    check,
+    estimated,
+    info,
+    metric,
+    proportion,
+    table,
+)
 from validator.context import Context
 from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
 from validator.errors import NotApplicable
-from validator.formats import ordinal, percent, plural
+from validator.formats import listing, ordinal, percent, plural
 from validator.inputs.samples import Rows
+from validator.inputs.tables.values import comparable
 from validator.methods import reversals
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
@@ -41,6 +53,7 @@ class MonotonicityParameters(Parameters):
         metric("pdp_reversal", "Reversal of the average", "score_change"),
         info("finding", "Result"),
         info("counterexample", "Counterexample", printed=False),
+        DOUBT,
     ),
 )
 def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
@@ -83,6 +96,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
             "pdp_reversal": _pdp_reversal(ctx, j, direction),
             "finding": "reversals" if size.any() else none,
             "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
+            "doubt": _unordered_levels(ctx, j, grids[j]) if ctx.kinds[j].categorical else None,
         }
     order = sorted(
         lines,
@@ -108,6 +122,20 @@ def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> G
     grids = {j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points) for j in numeric}
     levels = {j: ordered_levels(ctx, j) for j in expected if ctx.kinds[j].categorical}
     return grids | {j: codes for j, codes in levels.items() if len(codes) > 1}
+
+
+def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
+    """Leaving a level out of the order is a choice, and is disclosed. With an unknown one listed, it is a slip."""
+    feature, values = ctx.features[j], ctx.ordinary[j]
+    left_out = values[~np.isin(values, ordered)]
+    if not len(left_out):
+        return None
+    names = listing(f"'{feature.describe(code)}'" for code in np.unique(left_out))
+    fact = f"The order of {feature.label} leaves out {names} ({percent(len(left_out) / len(ctx.data.X))} of rows)"
+    ctx.assume(f"{fact}, so monotonicity is not tested there.")
+    known = set(map(comparable, feature.levels))
+    unknown = listing(f"'{level}'" for level in feature.settings.levels if comparable(level) not in known)
+    return f"{fact}, and lists {unknown}, which it does not have." if unknown else None
 
 
 def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:

@@ -3,7 +3,7 @@ from scipy.special import ndtr
 from validator.checks.declare import DEFAULTS, Measurement, Parameters, check, estimated, info, metric, table
 from validator.checks.plots import bars
 from validator.context import Context
-from validator.context.trials import IN_SAMPLE_SHARE, overlap, quality
+from validator.context.trials import has_separate_reference, quality
 from validator.errors import NotApplicable
 from validator.formats import index
 from validator.methods.arrays import share
@@ -39,11 +39,10 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
     standard error now. It treats the initial value as exact, so it raises more false alarms than its level says, and it
     means nothing unless that value was measured out of sample.
     """
-    rows, initial, reference = ctx.outcomes, ctx.settings.model.initial_auc, ctx.inputs.reference
-    separate = reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE
+    rows, initial = ctx.outcomes, ctx.settings.model.initial_auc
     name, defaults = ("AR", rows.defaults) if ctx.classification else ("R²", None)
     found = Measurement("", {"gap": [], "initial": []})
-    if separate:
+    if has_separate_reference(ctx):
         before, now = (
             s.ranking.ar if ctx.classification else quality(ctx, s.outcomes, s.outcomes.score)
             for s in (ctx.reference, ctx.data)

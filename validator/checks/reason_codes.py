@@ -43,8 +43,9 @@ from validator.results import Row
 def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     """The principal reasons that declined applicants would be given.
 
-    A reason is the sum of the SHAP values of the features that share its wording in the config; a missing value is a
-    reason of its own. At most four are given, each above a floor (decision.reason_floor), without which pure noise gets
+    A reason is the sum of the SHAP values of the features that share its wording in the config; a missing value or
+    special code is a reason of its own.
+    At most four are given, each above a floor (decision.reason_floor), without which pure noise gets
     named. Contributions are measured against all applicants or against those just approved (decision.reason_baseline),
     and the report counts how often that choice changes the first reason. Where the scorecard benchmark runs, its
     reasons, from points lost against the average, are compared by decile of risk.

@@ -3,6 +3,7 @@ from pydantic import Field
 
 from validator.checks.declare import (
     DEFAULTS,
+    DOUBT,
     FEATURE,
     Measurement,
     Parameters,
@@ -16,8 +17,9 @@ from validator.checks.declare import (
 from validator.checks.plots import bars, labels
 from validator.context import Context
 from validator.context.challengers import scorecards
+from validator.context.novelty import clone, contender
 from validator.context.structure import column_signs, directions
-from validator.context.trials import clone_scores, contender, refit, standing_word, trial
+from validator.context.trials import refit, standing_word, trial
 from validator.formats import index, listing, plural
 from validator.inputs.models.scikit import monotone_parameter
 from validator.methods.scorecard import Binning, Scorecard
@@ -44,6 +46,7 @@ class ScorecardParameters(Parameters):
         info("scorecard_ks", "Scorecard KS", "index"),
         metric("ks_gain", "Lead in KS", "index", interval=True),
         info("p_value", "p", "p", printed=False),
+        DOUBT,
     ),
     monotone=table(
         "The price of monotonicity",
@@ -79,8 +82,8 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     With development data, a booster is also refitted with constraints in the expected directions.
     """
     ctx.need_classifier()
-    ground, (score, standing), cards = trial(ctx), contender(ctx), scorecards(ctx)
-    own, theirs = ground.rows.ranking(score), ground.rows.ranking(ground.scores([card.output for card in cards]))
+    ground, model, cards = trial(ctx), contender(ctx), scorecards(ctx)
+    own, theirs = ground.rows.ranking(model.scores), ground.rows.ranking(ground.scores([card.output for card in cards]))
     gain = own.auc_over(theirs).scaled(2)
     total = {
         "rows": len(ground.rows),
@@ -92,6 +95,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         "scorecard_ks": theirs.ks.value,
         **estimated("ks_gain", own.ks_over(theirs)),
         "p_value": gain.p_value,
+        "doubt": model.doubt,
     }
     card = cards[0]
     order = sorted(card.binnings, key=lambda j: -card.binnings[j].information)
@@ -99,16 +103,16 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         {**ctx.subject(j), "information_value": card.binnings[j].information, "used": j in card.slopes} for j in order
     ]
     sentence = (
-        f"The model{', refitted out of sample,' if score is not ground.rows.score else ''} "
-        f"{standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
+        f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
         f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
         f"(difference {index(gain.low)} to {index(gain.high)})."
     )
     notes = [
-        f"{ground.description} {standing}" + (" The points shown are the first fold's." if ground.cross_fitted else "")
+        f"{ground.description} {model.note}"
+        + (" The points shown are the first fold's." if ground.cross_fitted else "")
     ]
     price = _price_of_monotonicity(ctx) if params.price_of_monotonicity else "it is switched off"
-    summary = sentence
+    summary = sentence = model.qualified(sentence, gain)
     if isinstance(price, str):
         notes.append(f"The price of monotonicity is not measured: {price}.")
     else:
@@ -187,13 +191,13 @@ def _price_of_monotonicity(ctx: Context) -> Row | str:
     ]
     if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in enumerate(signs) if sign):
         return "the model already has these constraints"
-    free = clone_scores(ctx)
+    free = clone(ctx)
     if isinstance(free, str):
         return free
     constrained = refit(ctx, ground.splits[0][0], signs)
     if isinstance(constrained, str):
         return constrained
-    after, before = ground.rows.ranking(constrained.output(ground.rows.X)), ground.rows.ranking(free)
+    after, before = ground.rows.ranking(constrained.output(ground.rows.X)), ground.rows.ranking(free.scores)
     return {
         "constrained": len(expected),
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),

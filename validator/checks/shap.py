@@ -95,5 +95,8 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
                 "Mean absolute SHAP value", labels(ctx, rows), rows, {"mean_abs_shap": ""}, axis, "real", printed=False
             ),
         ],
-        [f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}"],
+        [
+            f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
+            "Intervals take that background as given.",
+        ],
     )

@@ -42,15 +42,15 @@ def cases(ctx: Context, count: int) -> list[Case]:
     distances = {"Riskiest" if ctx.classification else "Highest": -rows.score}
     if ctx.classification:
         distances["Nearest the cut-off"] = np.abs(rows.score - cutoff(ctx))
-    distances["Typical"] = np.abs(rows.score - np.median(rows.score))
+    distances["Typical"] = np.abs(rows.score - quantiles(rows.score, 0.5, rows.weight))
     if ctx.data.y is not None:
         distances["Worst missed default" if ctx.classification else "Most underestimated"] = rows.score - rows.y
         distances["Worst false alarm" if ctx.classification else "Most overestimated"] = rows.y - rows.score
     for turn in range(0 if chosen else min(count, len(rows))):
-        lap, place = divmod(turn, len(distances))
-        name, distance = list(distances.items())[place]
-        row = next(row for row in np.argsort(distance, kind="stable")[: count + 1].tolist() if row not in chosen)
-        chosen[row] = f"{name} {lap + 1}" if lap else name
+        name, distance = list(distances.items())[turn % len(distances)]
+        order = np.argsort(distance, kind="stable")[: count + 1].tolist()
+        rank, row = next((rank, row) for rank, row in enumerate(order, 1) if row not in chosen)
+        chosen[row] = f"{name} (no. {rank})" if rank > 1 else name
     return [Case(name + _identity(ctx, row), rows.X[row], rows.score[row]) for row, name in chosen.items()]
 
 

@@ -23,7 +23,7 @@ class Scale:
 @shared
 def scale(ctx: Context) -> Scale:
     grades = ctx.settings.decision.grades
-    if grades and ctx.output_format == "percent":
+    if grades and (ctx.inputs.score_is_pd or not ctx.classification):
         return Scale(list(grades), np.array(list(grades.values())[:-1]) * ON_THE_BOUND, True)
     bounds = equal_bands(ctx.data.score, 6, ctx.data.weight)
     names = list("ABCDEF"[: len(bounds) + 1])

@@ -9,6 +9,7 @@ from validator.context.attribution import background
 from validator.context.decision import cutoff
 from validator.errors import NotApplicable
 from validator.methods.arrays import Array, spread
+from validator.methods.columns import Kind
 from validator.methods.shapley import top_adverse
 
 MOST_REASONS = 4
@@ -19,16 +20,16 @@ BASELINES = {"all": "all applicants", "just_approved": "the tenth of applicants 
 class Wording:
     texts: list[str]
     usual: Array  # by feature: its place in `texts`
-    when_missing: Array
+    when_missing: Array  # or a special code
+    kinds: list[Kind]
     floor: float
 
     def reasons(self, rows: Array, contributions: Array) -> Array:
         """Places in `texts`, strongest first; -1 where a row has no more. Features that share a text add up."""
         totals = np.zeros((len(rows), len(self.texts)))
-        for j in range(rows.shape[1]):
-            totals[np.arange(len(rows)), np.where(np.isnan(rows[:, j]), self.when_missing[j], self.usual[j])] += (
-                contributions[:, j]
-            )
+        for j, kind in enumerate(self.kinds):
+            text = np.where(kind.ordinary(rows[:, j]), self.usual[j], self.when_missing[j])
+            totals[np.arange(len(rows)), text] += contributions[:, j]
         return top_adverse(totals, MOST_REASONS, self.floor)
 
 
@@ -40,7 +41,7 @@ def wording(ctx: Context) -> Wording:
     texts = list(dict.fromkeys(usual + missing))
     place = {text: i for i, text in enumerate(texts)}
     floor = max(1e-9, ctx.settings.decision.reason_floor * spread(ctx.scorer.margin(rows.X), rows.weight))
-    return Wording(texts, np.array([place[t] for t in usual]), np.array([place[t] for t in missing]), floor)
+    return Wording(texts, np.array([place[t] for t in usual]), np.array([place[t] for t in missing]), ctx.kinds, floor)
 
 
 def baseline(ctx: Context, name: str) -> Array:
@@ -50,5 +51,6 @@ def baseline(ctx: Context, name: str) -> Array:
     approved = np.flatnonzero(rows.score <= cutoff(ctx))
     if not len(approved):
         raise NotApplicable("Nobody is approved at this cut-off: check decision.cutoff.")
-    nearest = approved[np.argsort(-rows.score[approved], kind="stable")[: max(1, len(rows) // 10)]]
+    nearest = approved[np.argsort(-rows.score[approved], kind="stable")]
+    nearest = nearest[: 1 + np.searchsorted(np.cumsum(rows.weight[nearest]), rows.weight.sum() / 10)]
     return background(ctx, "just approved", rows.take(nearest))

@@ -8,7 +8,7 @@ from validator.context import Context, shared
 from validator.inputs.samples import Rows
 from validator.inputs.tables.values import comparable
 from validator.methods import columns
-from validator.methods.arrays import Array, mean, quantiles, spread
+from validator.methods.arrays import Array, quantiles, spread
 from validator.methods.effects import Axis, Effect, effects, similarity_order
 from validator.methods.interactions import Interactions, h_statistics
 from validator.results import Panel, Series
@@ -131,7 +131,7 @@ def directions(ctx: Context) -> dict[int, Direction]:
         elif (effect := curves(ctx).effects.get(j)) and effect.size(effect.pdp) > 0.02 * curves(ctx).spread:
             rank = np.cumsum(effect.mass) - effect.mass / 2
             # A flat stretch is no evidence against a trend, so the curve is compared with its own sorted values.
-            sign = 1 if mean(effect.centred(rank) * effect.centred(effect.pdp), effect.mass) > 0 else -1
+            sign = 1 if effect.covariance(rank, effect.pdp) > 0 else -1
             rising = sign * effect.pdp
             if effect.size(rising - np.sort(rising)) < CLEAR_TREND * effect.size(rising):
                 found[j] = Direction(sign, "inferred")
@@ -150,9 +150,9 @@ def ordered_levels(ctx: Context, j: int) -> Array:
 
 @shared
 def interactions(ctx: Context) -> Interactions:
-    return h_statistics(
-        ctx.scorer, ctx.data.rows.representative(ctx.scorer.interaction_rows(), ctx.rng("interactions"))
-    )
+    rng, (most, donors) = ctx.rng("interactions"), ctx.scorer.interaction_sizes(len(ctx.data.rows))
+    rows = ctx.data.rows.representative(most, rng)
+    return h_statistics(ctx.scorer, rows, [rng.permutation(rows) for _ in range(donors)])
 
 
 @shared

@@ -1,15 +1,13 @@
-"""Whether the validation rows are new to the model, and fair ground on which to compare it with challengers."""
+"""Fair ground on which to compare the model with challengers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from validator.context import Context, shared
 from validator.errors import brief
-from validator.formats import index, percent
 from validator.inputs.samples import Rows
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array, mean, spread
@@ -17,7 +15,6 @@ from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
 
 IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
-IN_SAMPLE_LEAD = 0.03  # AUC (or R²) by which the model outscores its own out-of-sample refit
 
 
 @shared
@@ -42,6 +39,11 @@ def overlap(ctx: Context) -> float | None:
         return float((matched & ~ours.isin(copies.index[copies > max(20, len(theirs) / 500)])).mean())
     by_chance = theirs.duplicated(keep=False).mean()
     return None if by_chance > 0.8 else max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
+
+
+def has_separate_reference(ctx: Context) -> bool:
+    reference = ctx.inputs.reference
+    return reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ class Trial:
 
 @shared
 def trial(ctx: Context) -> Trial:
-    rows, reference = ctx.labelled_rows(), ctx.inputs.reference
-    if reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE:
-        train = reference.rows.labelled
-        if (overlap(ctx) or 0) > 0:
-            train = train.take(~np.isin(reference.fingerprints[train.index], ctx.data.fingerprints[rows.index]))
+    rows = ctx.labelled_rows()
+    if has_separate_reference(ctx):
+        train = ctx.reference.rows.labelled
+        if overlap(ctx):
+            train = train.take(~np.isin(ctx.reference.fingerprints[train.index], ctx.data.fingerprints[rows.index]))
         return Trial(rows, [(train, np.arange(len(rows)))], False)
     folds = 5 if len(rows) < 10_000 else 3
     # A borrower's rows, and copies of one row, stay in one fold; defaults are dealt out evenly.
@@ -117,71 +119,3 @@ def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scorin
         return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
     except Exception as error:  # training may need what the file does not hold, such as an evaluation set
         return f"refitting failed ({brief(error)})"
-
-
-@shared
-def clone_scores(ctx: Context) -> Array | str:
-    """The trial's rows, scored by the same estimator fitted to the challengers' training rows."""
-    ground = trial(ctx)
-    if not ground.cross_fitted and not overlap(ctx):
-        # Rows that the model scores far worse than its development rows are plainly new, and it is its own refit.
-        train, per_lead = ground.splits[0][0], 2 if ctx.classification else 1
-        if (
-            quality(ctx, train, train.score).minus(quality(ctx, ground.rows, ground.rows.score)).low
-            > per_lead * IN_SAMPLE_LEAD
-        ):
-            return ground.rows.score
-    outputs = []
-    for train, _ in ground.splits:
-        clone = refit(ctx, train)
-        if isinstance(clone, str):
-            return clone
-        outputs.append(clone.output)
-    try:
-        return ground.scores(outputs)
-    except Exception as error:  # a fold can lack a level that the model refuses to meet unseen
-        return f"its refit cannot score every row ({brief(error)})"
-
-
-@dataclass(frozen=True)
-class Novelty:
-    status: Literal["in_sample", "out_of_sample", "unknown"]
-    note: str
-
-
-def novelty(ctx: Context) -> Novelty:
-    """Uses the refit only if a check has made it."""
-    shared_rows, clone = overlap(ctx), ctx.computed.get(clone_scores)
-    if shared_rows is not None and shared_rows >= IN_SAMPLE_SHARE:
-        return Novelty(
-            "in_sample",
-            f"The results are in-sample: {percent(shared_rows)} of the validation rows are development rows.",
-        )
-    if isinstance(clone, np.ndarray):
-        rows = trial(ctx).rows
-        gain = lead(ctx, rows, rows.score, clone)
-        if gain.value > IN_SAMPLE_LEAD and gain.low > IN_SAMPLE_LEAD / 3:
-            own, fair = (index(quality(ctx, rows, score).value) for score in (rows.score, clone))
-            return Novelty(
-                "in_sample",
-                (
-                    "The data look in-sample, which flatters the results: the "
-                    f"model's {'AR' if ctx.classification else 'R²'} "
-                    f"is {own}, but the same estimator reaches {fair} on rows that it has not seen."
-                ),
-            )
-    if shared_rows is not None:
-        found = f"{percent(shared_rows)} of the" if shared_rows >= 0.005 else "next to no" if shared_rows else "no"
-        return Novelty("out_of_sample", f"Out of sample: {found} validation rows are among the development rows given.")
-    hint = "" if ctx.inputs.reference else " Give --reference to settle it."
-    return Novelty("unknown", f"Whether these rows are in or out of sample is unknown.{hint}")
-
-
-def contender(ctx: Context) -> tuple[Array, str]:
-    """The scores that stand for the model against challengers, and a note on them."""
-    own, clone = trial(ctx).rows.score, clone_scores(ctx)
-    if isinstance(clone, str):
-        return own, f"The model could not be refitted to test whether the data are in-sample: {clone}."
-    if novelty(ctx).status == "in_sample":
-        return clone, "The data look in-sample, so a refit of the model on the challengers' own rows stands in for it."
-    return own, "The model's own scores are compared."

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from validator.errors import brief
+from validator.formats import real
 from validator.inputs.models.scikit import predictor
 from validator.inputs.models.trees import Unsupported, dense, read_trees
 from validator.inputs.scoring import Scoring
@@ -38,9 +40,10 @@ def choose_route(scoring: Scoring, rows: Array, output: Array, population: Array
     """`output` is the model's own on `rows`; `population` holds every value that checks may put in."""
     generic = generic_scorer(scoring, output)
     refusal = ""
-    for build in (_tree_scorer, _additive_scorer, _encoded_scorer):
+    exact = product((_tree_scorer, _additive_scorer), _links(generic.link, output))
+    for build, link in (*exact, (_encoded_scorer, generic.link)):
         try:
-            scorer = build(scoring, generic.link, rows, output, population)
+            scorer = build(scoring, link, rows, output, population)
             if scorer is None:
                 continue
             gap = _confirm(scorer, scoring, rows, output)
@@ -49,10 +52,20 @@ def choose_route(scoring: Scoring, rows: Array, output: Array, population: Array
                 str(error) if isinstance(error, Unsupported) else f"reading it failed ({brief(error)})"
             )
             continue
-        agreement = f", which matched the model's own predictions to {max(gap, 1e-12):.0e} on real and altered rows"
-        return Route(scorer, scorer.route + agreement + _because(refusal), scorer.encoding)
+        bound = real(10 ** np.ceil(np.log10(max(gap, 1e-6))))
+        agreement = f", which matched the model's own predictions to within {bound} on real and altered rows"
+        return Route(
+            scorer, scorer.route + agreement + _because("" if scorer.exact_shapley else refusal), scorer.encoding
+        )
     plain = scoring.model.transform is None or scoring.model.final is None
     return Route(generic, generic.route + _because(refusal), generic.encoding if plain else None)
+
+
+def _links(stated: Link, output: Array) -> list[Link]:
+    """A regression may add up on another scale, as a gamma or a fractional one does. Its predictions show which."""
+    if stated.scale != "identity" or output.min() <= 0:
+        return [stated]
+    return [stated, Link("log"), *[Link("log-odds")] * bool(output.max() < 1)]
 
 
 def _because(refusal: str) -> str:
@@ -70,7 +83,7 @@ def _confirm(scorer: Scorer, scoring: Scoring, rows: Array, output: Array) -> fl
     swept = np.concatenate([curve.ravel() for curve in scorer.curves(few, grids).values()])
     ours = scorer.link.output(np.concatenate([scorer.margin(np.vstack([rows, mixed])), swept]))
     own = np.append(output, scoring.output(np.vstack([mixed, one_changed.reshape(-1, rows.shape[1])])))
-    if scorer.link.scale == "identity":
+    if scoring.model.task == "regression":
         allowed = 1e-4 * output.std() + 1e-5 * np.abs(own)
     else:  # boosters add their leaves in single precision
         allowed = 1e-4 * np.minimum(own, 1 - own) + 3e-7 + (0 if scorer.exact_shapley else scorer.link.floor)
@@ -105,10 +118,21 @@ def _encoding(scoring: Scoring, prepare: Callable[[Any], Array], population: Arr
     altered[np.arange(len(altered)), feature_of] = np.concatenate(probes)
     moved = np.zeros((len(probes), start.shape[1]), bool)
     np.logical_or.at(moved, feature_of, _differs(apply(altered), start))
-    unexplained = _differs(apply(population[:: 1 + len(population) // 5000]), start).any(axis=0) & ~moved.any(axis=0)
-    if (moved.sum(axis=0) > 1).any() or unexplained.any():
+    encoding = Encoding(apply, moved.argmax(axis=0))
+    if (moved.sum(axis=0) > 1).any() or not _separable(encoding, population, probes):
         raise Unsupported("its preprocessing combines features")
-    return Encoding(apply, moved.argmax(axis=0))
+    return encoding
+
+
+def _separable(encoding: Encoding, population: Array, probes: list[Array]) -> bool:
+    """Whether mixing encoded rows equals encoding mixed rows. One row cannot show it: a product with zero is zero."""
+    rng = np.random.default_rng(0)
+    real = population[rng.integers(len(population), size=(2, 1000))]
+    rare = np.stack([rng.choice(values, (2, 1000)) for values in probes], axis=2)  # each value equally often
+    first, second = np.concatenate([real, rare], axis=1)
+    taken = rng.random(first.shape) < 0.5
+    encoded = np.split(encoding.apply(np.vstack([first, second, np.where(taken, first, second)])), 3)
+    return not _differs(np.where(taken[:, encoding.owner], encoded[0], encoded[1]), encoded[2]).any()
 
 
 def _differs(encoded: Array, start: Array) -> Array:
@@ -117,7 +141,7 @@ def _differs(encoded: Array, start: Array) -> Array:
 
 def _intercept(link: Link, sums: Array, output: Array) -> float:
     """What the leaves or terms leave of the model's margin, read where its output is most precise."""
-    row = np.argmin(np.abs(output - (0 if link.scale == "identity" else 0.5)))
+    row = np.argmin(np.abs(output - {"identity": 0, "log": 1}.get(link.scale, 0.5)))
     return float(link.margin(output[row]) - sums[row])
 
 

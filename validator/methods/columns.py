@@ -42,6 +42,8 @@ def jitter(rows: Array, population: Array, kinds: list[Kind], step: float, rng: 
         else:
             low, high = np.searchsorted(pool, rows[at, j]), np.searchsorted(pool, rows[at, j], "right")
             rank = low + rng.random(len(at)) * (high - low) + rng.normal(0, step * len(pool), len(at))
+            # Steps past an end turn back: stopping there would heap rows on the most extreme value.
+            rank = len(pool) - np.abs(len(pool) - np.abs(rank))
             moved[at, j] = pool[np.clip(rank, 0, len(pool) - 1).astype(int)]
     return moved
 

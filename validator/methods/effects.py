@@ -20,17 +20,24 @@ class Axis:
 @dataclass(frozen=True)
 class Effect:
     grid: Array
-    mass: Array  # share of all rows at each point
+    moments: Array  # [point, point]: how much of all rows lies at each point and between neighbours
     pdp_output: Array
     pdp: Array  # margins, averaged over the rows that have a place on the grid
     ale: Array
 
+    @property
+    def mass(self) -> Array:
+        return self.moments.sum(axis=1)
+
     def centred(self, curve: Array) -> Array:
         return curve - mean(curve, self.mass)
 
+    def covariance(self, first: Array, second: Array) -> float:
+        """Of two curves, each read off at the rows' own values."""
+        return float(self.centred(first) @ self.moments @ self.centred(second))
+
     def size(self, curve: Array) -> float:
-        """Data-weighted root mean square of a centred curve."""
-        return float(np.sqrt(self.mass @ self.centred(curve) ** 2))
+        return float(np.sqrt(max(0, self.covariance(curve, curve))))
 
 
 def effects(scorer: Scorer, rows: Array, weight: Array, axes: dict[int, Axis]) -> dict[int, Effect]:
@@ -43,8 +50,20 @@ def effects(scorer: Scorer, rows: Array, weight: Array, axes: dict[int, Axis]) -
         mass, output, margin, step_in, step_out = np.sum([part[j] for part in parts], axis=0)
         if mass.sum() > 0:
             ale = (_ordered_ale if axis.ordered else _categorical_ale)(mass, step_in, step_out)
-            found[j] = Effect(axis.grid, mass / weight.sum(), output / weight.sum(), margin / mass.sum(), ale)
+            moments = _moments(axis, rows[:, j], weight / weight.sum())
+            found[j] = Effect(axis.grid, moments, output / weight.sum(), margin / mass.sum(), ale)
     return found
+
+
+def _moments(axis: Axis, values: Array, weight: Array) -> Array:
+    placed, points = axis.place >= 0, len(axis.grid)
+    upper, weight = axis.place[placed], weight[placed]
+    if not axis.ordered:
+        return np.diag(np.bincount(upper, weight, points))
+    lower, back = np.maximum(upper - 1, 0), upper - np.interp(values[placed], axis.grid, np.arange(points))
+    own = np.bincount(upper, weight * (1 - back) ** 2, points) + np.bincount(lower, weight * back**2, points)
+    between = np.bincount(lower, weight * back * (1 - back), points)[:-1]
+    return np.diag(own) + np.diag(between, 1) + np.diag(between, -1)
 
 
 def _totals(scorer: Scorer, curves: Array, weight: Array, place: Array) -> Array:

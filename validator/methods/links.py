@@ -8,7 +8,7 @@ from scipy import special
 
 from validator.methods.arrays import Array
 
-Scale = Literal["log-odds", "probit", "probability", "identity"]
+Scale = Literal["log-odds", "probit", "probability", "identity", "log"]
 
 
 @dataclass(frozen=True)
@@ -19,10 +19,14 @@ class Link:
     def margin(self, output: Array) -> Array:
         if self.scale in ("probability", "identity"):
             return output
+        if self.scale == "log":
+            return np.log(output)
         clipped = np.clip(output, self.floor, 1 - self.floor)
         return special.logit(clipped) if self.scale == "log-odds" else special.ndtri(clipped)
 
     def output(self, margin: Array) -> Array:
         if self.scale == "log-odds":
             return 1 / (1 + np.exp(-np.maximum(margin, -700)))  # several times faster than expit
+        if self.scale == "log":
+            return np.exp(margin)
         return special.ndtr(margin) if self.scale == "probit" else margin

@@ -8,7 +8,7 @@ from validator.methods.arrays import Array, kernel
 from validator.methods.links import Link
 from validator.methods.scorers import Grids, Scorer
 
-_SCALES = {"identity": 0, "probability": 0, "log-odds": 1, "probit": 2}
+_SCALES = {"identity": 0, "probability": 0, "log-odds": 1, "probit": 2, "log": 3}
 ROUNDING = 1e-10  # sums of the same leaves in another order differ by less
 
 
@@ -30,12 +30,14 @@ def of_curves(margins: Array, direction: int, link: Link) -> Array:
 def _output(margin: float, scale: int) -> float:
     if scale == 1:
         return 1 / (1 + math.exp(-margin))
+    if scale == 3:
+        return math.exp(margin)
     return 0.5 * math.erfc(-margin / math.sqrt(2)) if scale == 2 else margin
 
 
 @kernel
 def _largest_falls(margins: Array, direction: float, scale: int, found: Array) -> None:
-    # Every link is symmetric, so negating the margins turns a rise into a fall of the same size.
+    # Negating the margins turns a rise into a fall.
     points = margins.shape[1]
     for row in range(len(margins)):
         peak = trough = direction * margins[row, 0]
@@ -44,7 +46,7 @@ def _largest_falls(margins: Array, direction: float, scale: int, found: Array) -
             value = direction * margins[row, k] if k < points else np.inf
             if value >= peak:
                 if peak - trough > ROUNDING:  # the link is evaluated once a dip, not once a point
-                    fall = _output(peak, scale) - _output(trough, scale)
+                    fall = abs(_output(direction * peak, scale) - _output(direction * trough, scale))
                     if fall > found[row, 0]:
                         found[row, 0], found[row, 1], found[row, 2] = fall, peak_at, trough_at
                 peak = trough = value

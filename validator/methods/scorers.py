@@ -48,7 +48,7 @@ class Scorer:
     route = "batched calls to the model"
     exact_shapley = False
     row_limit = 5_000
-    paired_features: int | None = 8  # those whose pairs are tested; None: every pair is affordable
+    cheap_pairs = False
 
     def __init__(self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int) -> None:
         self.head, self.encoding, self.link, self.features = head, encoding, link, features
@@ -63,8 +63,14 @@ class Scorer:
         """Rows to explain, and rows of background."""
         return int(np.clip(self.budget // (24 * self._coalitions()), 30, 300)), 24
 
-    def interaction_rows(self) -> int:
-        return int(np.clip(np.sqrt(self.budget / (self.features + 28)), 50, 300))
+    def interaction_sizes(self, available: int) -> tuple[int, int]:
+        """Rows for H, and donors for each; none where the rows can all be crossed with each other."""
+        if self.cheap_pairs:
+            return 5_000, 0
+        if available**2 * (self.features + 28) <= self.budget:
+            return available, 0
+        mixtures = int(np.clip(self.budget / (2 * self.features + 29), 1200, 20_000))
+        return mixtures // 4, int(np.clip(mixtures // available, 4, 32))
 
     def _coalitions(self) -> int:
         return 4 * self.features + 32
@@ -114,6 +120,16 @@ class Scorer:
                 taken = self.encoding.owner == feature[part, None]
                 scores[d, row[part], feature[part]] = self.head(np.where(taken, donor[row[part]], encoded[row[part]]))
         return scores
+
+    def mixer(self, rows: Array, donors: Sequence[Array]) -> Callable[[Array], Array]:
+        """Its [d, i, s] is the score of row i with the features outside subset s taken from row i of donor d."""
+        encoded, others = self.encoding.apply(rows), np.array([self.encoding.apply(donor) for donor in donors])
+
+        def scores(subset: Array) -> Array:
+            mixed = np.where(subset[self.encoding.owner], encoded, others)
+            return self._head(mixed.reshape(-1, encoded.shape[1])).reshape(len(donors), -1)
+
+        return lambda subsets: np.stack([scores(subset) for subset in subsets], axis=2)
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
         """Interventional SHAP values of the margin, and their base value."""
@@ -177,7 +193,7 @@ class AdditiveScorer(Scorer):
     route = "closed forms for an additive model"
     exact_shapley = True
     row_limit = 20_000
-    paired_features = None
+    cheap_pairs = True
 
     def __init__(
         self, terms: Callable[[Array], Array], intercept: float, encoding: Encoding, link: Link, features: int
@@ -193,9 +209,6 @@ class AdditiveScorer(Scorer):
 
     def shapley_sizes(self) -> tuple[int, int]:
         return self.row_limit, self.row_limit
-
-    def interaction_rows(self) -> int:
-        return 1000
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
         terms, lines = self.terms(rows), self._terms(self.encoding.of_grids(rows[0], grids))

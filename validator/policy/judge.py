@@ -102,8 +102,9 @@ def _number(rule: Rule, condition: Condition, row: Row, previous: Row) -> float 
 
 
 def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, str]:
+    doubt = row.get("doubt") or ""  # the check's own reason why this row must not pass
     if row.get(rule.column) is None:
-        return "not_assessed", "There is no value."
+        return "not_assessed", doubt or "There is no value."
     for name, least in rule.min_evidence.items():
         if (row.get(name) or 0) < least:
             column = table.column(name)
@@ -112,7 +113,6 @@ def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, 
                 f"Too little evidence: {(column.label if column else name).lower()} "
                 f"{show(row.get(name) or 0, 'count')}, where {least:g} are needed.",
             )
-    doubt = ""
     levels: list[tuple[Status, list[Condition]]] = [("fail", rule.fail), ("warn", rule.warn)]
     for level, conditions in levels:
         numbers = [_number(rule, condition, row, previous) for condition in conditions]

@@ -14,7 +14,9 @@ from validator.store.evidence import LIMITS_OF_PROOF
 FORMATS = {"html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx", "junit": "junit.xml"}
 
 
-def render(run: JudgedRun, look: ReportSettings, formats: Collection[str], painter: Painter) -> dict[str, bytes]:
+def render(
+    run: JudgedRun, look: ReportSettings, formats: Collection[str], painter: Painter, fail_on: str
+) -> dict[str, bytes]:
     env, judged = environment(look, painter), run.findings
     view: dict[str, Any] = {
         "run": run.results.run,
@@ -39,7 +41,7 @@ def render(run: JudgedRun, look: ReportSettings, formats: Collection[str], paint
     if "xlsx" in formats:
         files["xlsx"] = exports.workbook(run)
     if "junit" in formats:
-        files["junit"] = exports.junit(run)
+        files["junit"] = exports.junit(run, fail_on)
     if "pdf" in formats:
         printed, template = view | {"printing": True}, env.get_template("report.html")
         size = pdf.fitting_size(lambda size: template.render(printed, page_one_only=True, page_one_size=size))

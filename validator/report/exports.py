@@ -46,7 +46,7 @@ def workbook(run: JudgedRun) -> bytes:
     return buffer.getvalue()
 
 
-def junit(run: JudgedRun) -> bytes:
+def junit(run: JudgedRun, fail_on: str) -> bytes:
     suite = ElementTree.Element(
         "testsuite", name=_legal(run.results.run.model_name), timestamp=run.results.run.created[:19]
     )
@@ -59,7 +59,9 @@ def junit(run: JudgedRun) -> bytes:
             ElementTree.SubElement(element, "system-out").text = _legal(message)
 
     for finding in run.findings.findings:
-        outcome = {"fail": "failure", "not_assessed": "skipped", "waived": "skipped"}.get(finding.status)
+        outcome = {"fail": "failure", fail_on: "failure", "not_assessed": "skipped", "waived": "skipped"}.get(
+            finding.status
+        )
         case(finding.check, finding.id, outcome, f"{finding.status.replace('_', ' ')}: {finding.message}")
     for number, reason in enumerate(run.findings.incomplete_because, 1):
         case("run", f"complete-{number}", "error", reason)

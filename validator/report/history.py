@@ -6,7 +6,7 @@ from pathlib import Path
 
 from validator.errors import InputError
 from validator.policy.changes import not_comparable
-from validator.policy.findings import Finding, JudgedRun
+from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Rule
 from validator.report.pages import standalone
 from validator.results import Chart, Panel, Series
@@ -74,7 +74,7 @@ def _panel(rule: Rule, judged: list[JudgedRun], apart: list[dict[str, str]]) -> 
             if f.rule == rule.id and f.metric == rule.metric and f.value is not None and f.format != "flag"
         ]
         if own and rule.check not in reasons:
-            points[place] = max(own, key=lambda finding: finding.excess)
+            points[place] = min(own, key=lambda f: (SEVERITY[f.unwaived or f.status], -f.excess))
             then = next(other for other in run.findings.pack.rules if other.id == rule.id)
             first = (then.warn or then.fail)[0]
             limits[place] = (

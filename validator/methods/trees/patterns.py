@@ -12,8 +12,8 @@ import numpy as np
 from validator.methods.arrays import Array, kernel
 from validator.methods.trees.ensemble import Forest, side
 
-MOST_SLOTS = 16
-ALL_MET = 0xFFFF
+MOST_SLOTS = 32
+ALL_MET = 0xFFFFFFFF
 
 
 class Paths(NamedTuple):
@@ -64,8 +64,8 @@ def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, st
         return patterns
     above, parent = stack[paths.depth[n] - 1], nodes[paths.parent[n]]
     is_first, x = parent["first"] == n, columns[parent["column"]]
-    unmet = np.uint16(ALL_MET ^ (1 << paths.slot[paths.parent[n]]))
-    if_first, if_second = (np.uint16(ALL_MET), unmet) if is_first else (unmet, np.uint16(ALL_MET))
+    unmet = np.uint32(ALL_MET ^ (1 << paths.slot[paths.parent[n]]))
+    if_first, if_second = (np.uint32(ALL_MET), unmet) if is_first else (unmet, np.uint32(ALL_MET))
     if parent["set_start"] >= 0:
         for r in range(len(x)):
             patterns[r] = above[r] & (if_second if side(parent, sets, x[r]) else if_first)
@@ -78,13 +78,22 @@ def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, st
 
 @kernel
 def _shares(patterns: Array, slots: int) -> Array:
-    full, counts = np.uint16((1 << slots) - 1), np.zeros((4, 1 << slots), np.uint32)
+    full, counts = np.uint32((1 << slots) - 1), np.zeros((4, 1 << slots), np.uint32)
     for r in range(len(patterns)):  # four tallies, so that equal neighbours do not wait for each other
         counts[r & 3, patterns[r] & full] += 1
     shares = np.empty(1 << slots)
     for b in range(1 << slots):
         shares[b] = (counts[0, b] + counts[1, b] + counts[2, b] + counts[3, b]) / len(patterns)
     return shares
+
+
+@kernel
+def _share_meeting(patterns: Array, slots: int) -> float:
+    """Share of the rows that meet all of these slots."""
+    wanted, count = np.uint32(slots), 0
+    for r in range(len(patterns)):
+        count += np.uint32(patterns[r] & wanted) == wanted
+    return count / len(patterns)
 
 
 @kernel
@@ -121,14 +130,14 @@ def shapley(
     nodes: Array, sets: Array, paths: Paths, visit: Array, columns: Array, background: Array, weights: Array, out: Array
 ) -> None:
     """Add the visited nodes' SHAP values to out[feature, row]. Data come one line a column."""
-    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint16)
-    others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint16)
+    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
+    others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint32)
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
         background_patterns = _descend(nodes, sets, paths, n, background, others)
         if nodes[n]["leaf"]:
             slots = paths.slots[n]
-            full = np.uint16((1 << slots) - 1)
+            full = np.uint32((1 << slots) - 1)
             table = _shapley_table(_shares(background_patterns, slots), slots, nodes[n]["value"], weights)
             for s in range(slots):
                 line, values = out[paths.features[n, s]], table[s]
@@ -153,32 +162,30 @@ def dependence(
     Without lines in `excess`: alone[j] gets the dependence on j, and interplay[j] the score less the dependence
     on all but j. With them: excess[pair_line[j, k]] gets the joint dependence less the two main effects.
     """
-    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint16)
+    stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
+    but = np.empty(MOST_SLOTS)  # the leaf's value, times the share that meets all slots but this one
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
         if not nodes[n]["leaf"]:
             continue
         slots, value = paths.slots[n], nodes[n]["value"]
-        shares, full = _shares(patterns, slots), (1 << slots) - 1
         for s in range(slots):
-            j, bit = paths.features[n, s], np.uint16(1 << s)
-            others_met = value * (shares[full] + shares[full ^ bit])
+            j, bit = paths.features[n, s], np.uint32(1 << s)
+            others_met = but[s] = value * _share_meeting(patterns, ALL_MET ^ (1 << s))
             if len(excess) == 0:
-                met = 0.0
-                for b in range(full + 1):
-                    met += shares[b] if b & bit else 0.0
+                met = _share_meeting(patterns, 1 << s)
                 own, rest = alone[j], interplay[j]
                 for r in range(len(patterns)):
                     has = 1.0 if patterns[r] & bit else 0.0
                     own[r] += has * others_met
-                    rest[r] += value * (has - met) if np.uint16(patterns[r] | bit) == ALL_MET else 0.0
+                    rest[r] += value * (has - met) if np.uint32(patterns[r] | bit) == ALL_MET else 0.0
                 continue
             for t in range(s):
-                at, other = pair_line[j, paths.features[n, t]], np.uint16(1 << t)
+                at, other = pair_line[j, paths.features[n, t]], np.uint32(1 << t)
                 if at < 0:
                     continue
-                only_t = value * (shares[full] + shares[full ^ other])
-                both = value * (shares[full ^ bit ^ other] - shares[full])
+                only_t = but[t]
+                both = value * _share_meeting(patterns, ALL_MET ^ (1 << s) ^ (1 << t)) - others_met - only_t
                 line = excess[at]
                 for r in range(len(patterns)):
                     without_s = -only_t if patterns[r] & other else 0.0

@@ -15,6 +15,7 @@ from validator.methods.trees.ensemble import Tree
 
 T = TypeVar("T")
 MOST_TABLE_WORK = 20_000_000  # in one tree; a costlier tree is walked pair by pair
+MOST_PAIR_WORK = 6_000_000  # in all trees; beyond it, H is sampled
 TREE_GROUPS = 4  # fixed, so that sums do not depend on the number of cores
 
 
@@ -37,12 +38,9 @@ class TreeScorer(Scorer):
         self.paths = patterns.trace(self.forest)
         slots = np.where(self.forest.nodes["leaf"], self.paths.slots, 0).astype(float)
         starts = self.forest.roots[:-1].astype(int)
-        self.too_wide = np.maximum.reduceat(slots, starts) > patterns.MOST_SLOTS
-        self.deep = self.too_wide | (np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK)
-        self.mostly_deep = self.deep.mean() > 0.25
-        self.row_limit = 5_000 if self.mostly_deep else 20_000
-        self._patterned_pairs = not self.mostly_deep and not self.too_wide.any()
-        self.paired_features = None if self._patterned_pairs else Scorer.paired_features
+        self.deep = np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK
+        self.row_limit = 5_000 if self.deep.mean() > 0.25 else 20_000
+        self.cheap_pairs = bool(slots.max() <= patterns.MOST_SLOTS and slots @ slots <= MOST_PAIR_WORK)
 
     def rows_for(self, predictions_per_row: int) -> int:
         return int(np.clip(500_000_000 // max(1, predictions_per_row), 1000, self.row_limit))
@@ -53,9 +51,6 @@ class TreeScorer(Scorer):
         walks = 1_200_000 / self.deep.sum()
         background = int(np.clip(np.sqrt(walks / 10), 24, 500))
         return int(np.clip(walks / background, 100, self.row_limit)), background
-
-    def interaction_rows(self) -> int:
-        return 5_000 if self._patterned_pairs else super().interaction_rows()
 
     def _predict(self, encoded: Array) -> Array:
         encoded, margin = np.ascontiguousarray(encoded), np.full(len(encoded), self.base)
@@ -141,16 +136,16 @@ class TreeScorer(Scorer):
             patterns.dependence(self.forest.nodes, self.forest.sets, self.paths, visit, columns, pair_line, *parts)
             return out
 
-        return self._over_trees(~self.too_wide, work)
+        return self._over_trees(np.ones(len(self.deep), bool), work)
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:
-        if not self._patterned_pairs:
+        if not self.cheap_pairs:
             return super().main_effects(rows)
         alone, interplay = np.split(self._patterned(rows, []), 2)
         return alone.T, self.margin(rows)[:, None] - interplay.T
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
-        return self._patterned(rows, pairs) if self._patterned_pairs else super().pair_excess(rows, pairs, alone)
+        return self._patterned(rows, pairs) if self.cheap_pairs else super().pair_excess(rows, pairs, alone)
 
     @cached_property
     def _thresholds(self) -> dict[int, Array | None]:
@@ -194,23 +189,25 @@ class TreeScorer(Scorer):
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         if self.zero_is_missing:
             return {}
-        lines = self.encoding.of_grids(row, grids)
+        # Beyond the values tried, only a rescaling is known to keep their order, so it is probed far past the data.
+        far = 1.37 * np.outer([-1, 1], 10.0 ** np.arange(-3, 10)).ravel()
+        probes = {j: np.unique([*far, *grid, *np.linspace(grid.min(), grid.max(), 30)]) for j, grid in grids.items()}
+        try:
+            lines = self.encoding.of_grids(row, probes)
+        except ValueError:  # the preprocessing refuses such values
+            return {}
         rises, falls = proof.may_move(self.forest, lines.shape[1], np.isin(self.encoding.owner, list(grids)))
         proved = {}
-        for j, grid in grids.items():
-            possible = {1, -1}
+        for j, probe in probes.items():
+            proved[j] = {1, -1}
             for column in self._split_columns(j):
-                encoded = lines[: len(grid), column]
-                if np.ptp(encoded) == 0:
-                    continue  # a missing-value flag
-                # Beyond the values tried, only a rescaling is known to keep their order.
-                slope = np.corrcoef(grid, encoded)[0, 1]
-                if not abs(slope) > 1 - 1e-9:
-                    possible.clear()
-                    break
-                if rises[column]:
-                    possible.discard(-round(slope))
-                if falls[column]:
-                    possible.discard(round(slope))
-            proved[j] = possible
+                slope = _slope(probe, lines[: len(probe), column])  # zero for a missing-value flag
+                proved[j] -= {1, -1} if slope is None else {-slope * rises[column], slope * falls[column]}
         return proved
+
+
+def _slope(values: Array, encoded: Array) -> int | None:
+    """The sign of a rescaling's slope; None for any other encoding."""
+    slope, anchor = (encoded[-1] - encoded[0]) / (values[-1] - values[0]), np.argmin(np.abs(values))
+    line = encoded[anchor] + slope * (values - values[anchor])
+    return int(np.sign(slope)) if np.allclose(encoded, line, 1e-5, 1e-5 * abs(encoded[anchor])) else None
