@@ -117,7 +117,7 @@ def test_own_look_paper_and_archival_format():
         booster(borrowers(200)), borrowers(200, seed=1), only="discrimination", config={"report": look}, quiet=True
     )
     html, document = (found.folder / "report.html").read_text(), PdfReader(found.folder / "report.pdf")
-    assert "Our own scope" in html and "stroke: #123abc" in html and 'class="logo"' in html
+    assert "Our own scope" in html and 'stroke="#123abc"' in html and 'class="logo"' in html
     assert document.pages[0].mediabox[2:] == [612, 792] and b"pdfaid" in document.xmp_metadata.stream.get_data()
 
 
