@@ -93,6 +93,7 @@ rules:
     warn: {above: 0.02}
     fail: [{above: 0.35}, {bound: low, above: 0.25}]
     title: Scores move against the expected direction
+    needs: &directions It needs expected directions, from features.NAME.direction in the config.
     says: "The score should be {direction} in {feature}, but {violation_share} of borrowers meet a reversal, of {mean_reversal} on average."
     why: A borrower can be scored worse for improving, which cannot be defended to them or to a supervisor.
     action: Refit with monotone constraints, or justify the shape.
@@ -101,6 +102,7 @@ rules:
     metric: leakage.row_overlap
     warn: {above: 0.05}
     title: Validation rows are development rows
+    needs: It needs the development data, from --reference.
     says: "{row_overlap} of the validation rows are also in the development data."
     why: A model looks better on rows that it has seen.
     action: Validate on rows held out from development.
@@ -128,6 +130,7 @@ rules:
     warn: [{above: 0.025}, {metric: decline_p, below: 0.01}]
     min_evidence: {defaults: 10}
     title: AUC is below its initial value
+    needs: It needs that value, from model.initial_auc in the config.
     says: "AUC is {current_auc}, against {initial_auc} at the initial validation."
     why: The model was accepted on the strength of its initial ranking power.
     action: See which segments and features have changed.
@@ -254,6 +257,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: PDs are off in a segment
+    needs: &segments It needs segments or periods, from data.segments or data.date in the config.
     says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {segment_ratio} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Add the segment to the model, or adjust its PDs.
@@ -263,6 +267,7 @@ rules:
     applies_to: classification
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The model ranks a segment poorly
+    needs: *segments
     says: "For {by} {segment}, AR is {segment_ar}: {segment_shortfall} less than its PDs promise."
     why: Within the segment, grades say less about risk than they claim.
     action: Restrict the model's use there, or model the segment apart.
@@ -273,6 +278,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: The search found a segment whose PDs are off
+    needs: &search The search needs features, PDs and 40 defaults.
     says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {found_ratio} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Review how the model treats these features.
@@ -282,6 +288,7 @@ rules:
     applies_to: classification
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The search found a segment that is ranked poorly
+    needs: *search
     says: "Where {definition}, AR is {found_ar}: {found_shortfall} less than its PDs promise."
     why: Within the segment, grades say less about risk than they claim.
     action: Review how the model treats these features.
@@ -379,6 +386,7 @@ rules:
   - id: grade-order
     metric: rating_scale.rate_fall
     applies_to: classification
+    where: {follows: true}
     warn: [{above: 0}, {metric: p_value, below: 0.05}]
     min_evidence: {rows: 20}
     title: Default rates do not rise with grade
@@ -412,6 +420,7 @@ rules:
     where: {source: [declared, constraint]}
     warn: {above: 0.1}
     title: Grades move the wrong way
+    needs: *directions
     says: "Moving {feature} to its {percentile} percentile moves {against_share} of borrowers to a grade on the wrong side."
     why: The reversal is large enough to change decisions.
     action: Refit with monotone constraints.
@@ -429,14 +438,17 @@ rules:
     metric: data_quality.outside_share
     warn: {above: 0.1}
     title: Inputs lie outside the development range
+    needs: &features It needs features, from the model or from model.features in the config.
     says: "{outside_share} of rows have a value of {feature} outside anything in the development data."
     why: There the model extrapolates, with no evidence behind it.
     action: Set operating limits, or redevelop on current data.
     source: *judged
   - id: unseen-levels
     metric: data_quality.unseen_share
+    where: {categorical: true}
     warn: {above: 0.01}
     title: The data hold levels that the model never saw
+    needs: *features
     says: "{unseen_share} of rows have a level of {feature} that is new to the model."
     why: Those borrowers are scored by a fallback that nobody has validated.
     action: Map the new levels, or refit.
@@ -445,6 +457,7 @@ rules:
     metric: data_quality.missing_rise
     warn: {above: 0.1}
     title: An input is missing more often
+    needs: *features
     says: "{feature} is missing for {missing_share} of rows, {missing_rise} more than in development."
     why: A feed may have broken.
     action: Check the feature's source.
@@ -453,6 +466,7 @@ rules:
     metric: data_quality.constant
     warn: {above: 0}
     title: An input is constant
+    needs: *features
     says: "{feature} has one value in every row."
     why: Either its feed has broken or these data cannot test it.
     action: Check the feature's source.

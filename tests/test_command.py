@@ -71,6 +71,14 @@ def test_exit_codes(files):
     assert [cli(*files, *QUICK, "--rules", "strict.yaml", "--fail-on", level) for level in ("fail", "warn")] == [0, 1]
 
 
+@pytest.mark.parametrize(("level", "failures"), [("fail", 0), ("warn", 1)])
+def test_junit_agrees_with_the_exit_code(files, level, failures):
+    Path("strict.yaml").write_text("rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]")
+    options = ("--only", "discrimination", "--rules", "strict.yaml", "--format", "junit", "--fail-on", level)
+    assert cli(*files, *options, "--out", "run") == failures
+    assert len(ElementTree.parse("run/junit.xml").findall(".//failure")) == failures
+
+
 @pytest.mark.parametrize(
     ("args", "message"),
     [

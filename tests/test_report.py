@@ -8,14 +8,18 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from helpers import booster, borrowers, mixed
+from helpers import booster, borrowers, logistic, mixed
 from pypdf import PdfReader
 
-from validator import validate
+from validator import formats, validate
 from validator.report import pdf
 
 HOSTILE = "$x^2$ <script>alert(1)</script> 负债率 é"
 FORMULA = "=HYPERLINK(1)"
+
+
+def page(validation):
+    return (validation.folder / "report.html").read_text()
 
 
 @pytest.fixture(scope="module")
@@ -58,7 +62,7 @@ def test_page_one_stands_alone(report):
         "Out of sample",
         "Fail",
         "Signature",
-        "(1 more like it.)",
+        "Also d.",
         "AUC",
         "simple challenger",
         "Kept for now",
@@ -73,8 +77,41 @@ def test_page_one_stands_alone(report):
     }
 
 
+def test_an_area_opens_with_its_conclusion_and_names_its_gaps(report):
+    html = page(report)
+    opening = re.search(r"<h2>Soundness</h2>(.*?)<article", html, re.DOTALL)[1]
+    assert "Fail" in opening and "1 failed" in opening and 'href="#finding-1"' in opening
+    assert "whether ranking power has fallen since the last review. There is no comparable earlier value" in html
+
+
+def test_an_undecided_rule_is_not_hidden_by_a_pass_beside_it():
+    rules = [
+        {"id": "easy", "metric": "discrimination.auc", "warn": {"below": 0.5}},
+        {"id": "close", "metric": "discrimination.ar", "warn": [{"below": 0.99}, {"bound": "high", "below": 0.1}]},
+    ]
+    found = validate(logistic(), borrowers(300), only="discrimination", rules={"rules": rules}, format="html")
+    line = re.search(r'href="#area-discrimination">Discrimination</a></td>.*?</tr>', page(found), re.DOTALL)[0]
+    assert "Accuracy ratio" in line and "Inconclusive" in line and "Pass" not in line
+
+
+def test_every_link_has_its_target(report):
+    html = page(report)
+    assert set(re.findall(r'<a [^>]*href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
+
+
+@pytest.mark.parametrize(
+    ("share", "spelt"), [(0.9996, ">99.9%"), (1, "100%"), (0.9994, "99.9%"), (1e-7, "<0.001%"), (0, "0%")]
+)
+def test_a_share_is_never_rounded_to_all_or_nothing(share, spelt):
+    assert formats.percent(share) == spelt
+
+
+def test_a_limit_is_shown_as_it_was_set():
+    assert [formats.exact(*limit) for limit in ((0.7005, "index"), (0.07, "percent"))] == ["0.7005", "7%"]
+
+
 def test_users_text_stays_text(report):
-    html = (report.folder / "report.html").read_text()
+    html = page(report)
     assert (
         html.count("<script>") == 1 and "<img" not in html and "<i>north" not in html and 'href="javascript' not in html
     )
@@ -95,7 +132,7 @@ def test_unused_columns_and_ids_reach_no_output(report):
 
 
 def test_the_words_are_fit_for_a_committee(report):
-    html = (report.folder / "report.html").read_text()
+    html = page(report)
     text = re.sub(r"<style.*?</style>|<script.*?</script>|<[^>]*>", " ", html, flags=re.DOTALL)
     assert not re.findall(r"\b(nan|NaN|inf|None(?!\.)|compliant)\b", text) and len(html) < 3_000_000
 

@@ -137,6 +137,15 @@ def test_each_rung_gains_what_it_should():
     assert splines > 0.05 and pairs == approx(0, abs=0.012)
 
 
+def test_a_rung_that_was_not_chosen_still_denies_the_pass():
+    """The training rows hold an interaction that has since gone. The model has a little of it, and the GAM all."""
+    train = relabel(TRAIN, lambda X: linear(X) + 1.5 * X.b * X.d)
+    run = Run(function(lambda X: linear(X) + 0.7 * X.b * X.d), DATA, "gam_benchmark", reference=train)
+    assert run.row("gam_benchmark.total")["auc_gain_low"] > 0.005
+    assert run.status("gam-comparison") == "not_assessed" and run.status("looks-in-sample") == "pass"
+    assert "did not prefer" in run.checks["gam_benchmark"].summary
+
+
 def test_a_model_that_misses_a_curve_fails_and_its_shape_is_marked():
     train, data = (relabel(part, lambda X: X.a**2 + 0.5 * X.b - 2) for part in (TRAIN, DATA))
     run = Run(fit(LogisticRegression(), train), data, "gam_benchmark", reference=train)

@@ -186,7 +186,7 @@ def measure(
             inputs=files,
             versions=provenance.versions(),
             config=resolved,
-            labels={feature.name: feature.label for feature in ctx.features},
+            labels=ctx.labels,
             samples=samples,
             sample_status=fresh.status,
             sample_note=fresh.note,

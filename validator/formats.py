@@ -28,6 +28,11 @@ def real(value: float) -> str:
 
 
 def percent(value: float) -> str:
+    """Never rounded to all or nothing: a PD of 0.9996 is no certainty."""
+    if 0.9995 <= value < 1 - 1e-12:
+        return ">99.9%"
+    if 1e-12 < value < 5e-6:
+        return "<0.001%"
     return _digits(100 * value, 3 if abs(value) >= 0.1 else 2, 3) + "%"
 
 
@@ -46,7 +51,7 @@ def index(value: float) -> str:
 
 
 def ratio(value: float) -> str:
-    return _fixed(value, 2)
+    return _fixed(value, 2) if abs(value) < 10 else _digits(value, 3, 1)
 
 
 def _p_value(value: float) -> str:
@@ -72,6 +77,18 @@ def show(value: Any, form: Format) -> str:
     return str(value) if form == "text" or isinstance(value, str) else _SPELLERS[form](value)
 
 
+def exact(limit: float, form: Format) -> str:
+    """A threshold as it was set: neither rounded nor padded."""
+    unit = {"percent": "%", "points": " pp"}.get(form, "")
+    return f"{limit * (100 if unit else 1):,.10g}{unit}"
+
+
+def among(part: int, whole: int, noun: str) -> str:
+    if whole == 1:
+        return f"the one {noun}" if part else f"no {noun}"
+    return f"all {whole:,} {noun}s" if part == whole else f"{part or 'none'} of the {whole:,} {noun}s"
+
+
 def listing(items: Iterable[Any], most: int = 4) -> str:
     words = [str(item) for item in items]
     if len(words) > most:
@@ -85,7 +102,7 @@ def plural(number: float, noun: str) -> str:
 
 def ordinal(share: float) -> str:
     """A position between 0 and 1 as a percentile: '5th'."""
-    rank = round(100 * share)
+    rank = min(99, max(1, round(100 * share)))
     return f"{rank}{'th' if 10 <= rank % 100 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"
 
 

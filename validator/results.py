@@ -87,6 +87,7 @@ class Panel(BaseModel):
     x_format: Format = "real"
     y_format: Format = "real"
     x_ticks: list[tuple[float, str]] = []  # positions and their words, where x is not in real units
+    from_zero: bool = False  # the y axis starts at zero
     density: Series | None = None  # share of rows at each x
     categories: list[str] = []  # down the side of bars, shares, swarms, waterfalls and heat maps
 
@@ -154,6 +155,11 @@ class Results(BaseModel):
     schema_version: Literal[1] = 1
     run: Run
     checks: dict[str, CheckResult]
+
+
+def labelled(column: str, value: Any, labels: dict[str, str]) -> Any:
+    """Rows hold the data's column names, so that ids are stable. Readers see the config's labels."""
+    return labels.get(value, value) if column in ("feature", "other", "by", "protected") else value
 
 
 def find_metric(tables: dict[str, Table], name: str) -> tuple[Table, Column] | None:

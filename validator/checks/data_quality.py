@@ -5,7 +5,7 @@ from validator.checks.declare import DEFAULTS, FEATURE, ROWS, Measurement, Param
 from validator.checks.plots import bars, labels
 from validator.context import Context
 from validator.context.structure import correlation, suspected_codes
-from validator.formats import listing, percent, plural, real
+from validator.formats import among, listing, percent, plural, real
 from validator.inputs.samples import Sample
 from validator.methods import columns
 from validator.methods.arrays import mean, quantiles
@@ -29,7 +29,7 @@ from validator.results import Row
     features=table(
         "Features, most remarkable first",
         FEATURE,
-        info("kind", "Kind", printed=False),
+        info("categorical", "A category", "flag", printed=False),
         info("distinct", "Distinct values", "count"),
         metric("missing_share", "Missing", "percent"),
         metric("missing_rise", "Rise in missing", "points"),
@@ -38,7 +38,7 @@ from validator.results import Row
         metric("unseen_share", "Unseen levels", "percent"),
         metric("vif", "VIF", "real"),
         info("suspected_codes", "Possible codes"),
-        printed_rows=6,
+        printed_rows=8,
     ),
     pairs=table(
         "Most correlated pairs",
@@ -61,29 +61,18 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         _sample(ctx, name, sample) for name, sample in (("Development", reference), ("Validation", ctx.data)) if sample
     ]
     lines = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
-    lines.sort(
-        key=lambda row: (
-            -(
-                row["constant"]
-                + bool(row["suspected_codes"])
-                + row["missing_share"]
-                + 5 * (row["outside_share"] or 0)
-                + 5 * (row["unseen_share"] or 0)
-                + min(row["vif"] or 0, 100) / 200
-            )
-        )
-    )
+    lines.sort(key=_remarkable, reverse=True)
     own = samples[-1]
     summary = f"The validation data hold {plural(own['rows'], 'row')}" + (
         f" and {plural(own['defaults'], 'default')}." if own["defaults"] is not None else "."
     )
     found = Measurement(summary, {"samples": samples, "features": lines})
     if not lines:
-        found.notes.append("List the score's inputs under model.features to have them examined.")
         return found
     gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
     found.summary += (
-        f" Values are missing in {len(gaps)} of {plural(len(lines), 'feature')}, most "
+        f" Values are missing{' or coded' * any(kind.special for kind in ctx.kinds)} "
+        f"in {among(len(gaps), len(lines), 'feature')}, most "
         f"in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
         if gaps
         else " No values are missing."
@@ -115,6 +104,12 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     return found
 
 
+def _remarkable(line: Row) -> float:
+    unknown_ground = (line["outside_share"] or 0) + (line["unseen_share"] or 0)
+    oddities = line["constant"] + bool(line["suspected_codes"])
+    return oddities + line["missing_share"] + 5 * unknown_ground + min(line["vif"] or 0, 100) / 200
+
+
 def _sample(ctx: Context, name: str, sample: Sample) -> Row:
     facts, rows = sample.facts(ctx.classification), sample.outcomes
     return {
@@ -131,7 +126,7 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
     missing, known = 1 - len(values) / len(column), feature.known_levels
     line = {
         **ctx.subject(j),
-        "kind": "category" if feature.categorical else "number",
+        "categorical": feature.categorical,
         "distinct": len(np.unique(values)),
         "missing_share": missing,
         "constant": len(np.unique(column)) == 1,
@@ -151,6 +146,8 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
                 else (values < ordinary.min()) | (values > ordinary.max())
             )
             line["outside_share"] = outside.sum() / len(column)
+            if feature.categorical and known is None:  # the model keeps no list of levels
+                line["unseen_share"] = line["outside_share"]
     return line
 
 

@@ -103,6 +103,7 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
             x_label="Band (low to high)",
             x_format="count",
             y_format="percent",
+            from_zero=True,
         )
     ]
     if by_period:
@@ -112,6 +113,7 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
                 title="Score PSI by period",
                 series=[line],
                 x_ticks=[(i, row["period"]) for i, row in enumerate(by_period)],
+                from_zero=True,
             )
         )
     charts = [Chart(kind="curves", title="Shift of the score", panels=panels)]

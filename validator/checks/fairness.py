@@ -76,41 +76,26 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     if not ctx.settings.data.protected:
         raise NotApplicable("It needs protected columns: name them in data.protected in the config.")
     everyone, inputs = ctx.data.everyone, {loose(feature.name) for feature in ctx.features}
-    lines, proxies, panels = [], [], []
+    lines, proxies, charts = [], [], []
     for column in ctx.settings.data.protected:
         groups = ctx.data.groups[column]
         parts = zip(groups.categories, members(groups.codes, len(groups.categories)), strict=True)
         rows = {name: everyone.take(at) for name, at in sorted(parts, key=lambda part: -len(part[1]))[:30] if len(at)}
-        large = [name for name, part in rows.items() if len(part) >= max(SMALLEST_GROUP, len(everyone) / 20)] or list(
-            rows
-        )[:1]
+        least = max(SMALLEST_GROUP, len(everyone) / 20)
+        large = [name for name, part in rows.items() if len(part) >= least] or list(rows)[:1]
         favoured = max(large, key=lambda name: _approved(rows[name], cutoff(ctx)))
         lines += [
-            {"protected": column, "group": name, **_group(ctx, part, rows[favoured])} for name, part in rows.items()
+            {"protected": column, "group": name, **_group(ctx, rows[name], rows[favoured])}
+            for name in groups.categories
+            if name in rows
         ]
         proxies += _proxies(ctx, column, large)
-        declined = np.linspace(0.05, 0.7, 14)
-        cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
-        series = [
-            Series(
-                name=name, x=declined, y=[share(_approved(rows[name], c), _approved(rows[favoured], c)) for c in cuts]
-            )
-            for name in large[:5]
-            if name != favoured
-        ]
-        panels += [
-            Panel(
-                title=f"{column}, against {favoured}",
-                series=series,
-                x_label="Share of all borrowers declined",
-                y_label="Approval ratio",
-                x_format="percent",
-            )
-        ] * bool(series)
+        if others := {name: rows[name] for name in large[:5] if name != favoured}:
+            charts.append(_across_cutoffs(ctx, ctx.column_label(column), others, favoured, rows[favoured]))
     for line, adjusted in zip(lines, holm([line["p_value"] for line in lines]), strict=True):
         line["p_value"] = adjusted
     proxies.sort(key=lambda row: -row["proxy_auc"])
-    used = [
+    used: list[Row] = [
         {"protected": column, "used_as_input": loose(column) in inputs if ctx.inputs.scoring else None}
         for column in ctx.settings.data.protected
     ]
@@ -119,18 +104,35 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     )
     summary = (
         f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, "
-        f"for {lowest['protected']} {lowest['group']}."
+        f"for {ctx.column_label(lowest['protected'])} {lowest['group']}."
     )
     if proxies:
         summary += (
             f" The strongest proxy is {labels(ctx, proxies)[0]}, for "
-            f"{proxies[0]['protected']} (AUC {index(proxies[0]['proxy_auc'])})."
+            f"{ctx.column_label(proxies[0]['protected'])} (AUC {index(proxies[0]['proxy_auc'])})."
         )
-    if direct := [row["protected"] for row in used if row["used_as_input"]]:
+    if direct := [ctx.column_label(row["protected"]) for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
-    title = "Approval ratio across cut-offs"
-    charts = [Chart(kind="curves", title=title, panels=[panel], limits_of="approval_ratio") for panel in panels]
     return Measurement(summary, {"groups": lines, "proxies": proxies[:50], "inputs": used}, charts)
+
+
+def _across_cutoffs(ctx: Context, label: str, groups: dict[str, Rows], favoured: str, base: Rows) -> Chart:
+    declined, everyone = np.linspace(0.05, 0.7, 14), ctx.data.everyone
+    cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
+    series = [
+        Series(name=name, x=declined, y=[share(_approved(rows, cut), _approved(base, cut)) for cut in cuts])
+        for name, rows in groups.items()
+    ]
+    panel = Panel(
+        series=series, x_label="Share of all borrowers declined", y_label="Approval ratio", x_format="percent"
+    )
+    return Chart(
+        kind="curves",
+        title=f"Approval ratio across cut-offs, by {label}",
+        caption=f"Each group against the most approved one, '{favoured}'.",
+        panels=[panel],
+        limits_of="approval_ratio",
+    )
 
 
 def _approved(rows: Rows, cut: float) -> float:

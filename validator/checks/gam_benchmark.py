@@ -39,7 +39,6 @@ DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are mar
         metric("r2_gain", "Model's lead in R²", "index", interval=True),
         info("p_value", "p", "p"),
         info("additive", "Model is additive", "flag", printed=False),
-        metric("refit_stands_in", "Data look in-sample", "flag", printed=False),
         info("sentence", "In words", printed=False),
         DOUBT,
     ),
@@ -53,6 +52,7 @@ DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are mar
         metric("rung_gap", "Model's lead", "index", interval=True),
         metric("gap_closed", "Gap closed", "percent"),
     ),
+    sample=table("The rows compared", metric("refit_stands_in", "Data look in-sample", "flag"), DOUBT, printed_rows=0),
     shapes=table(
         "Shapes in the GAM and in the model",
         FEATURE,
@@ -71,8 +71,9 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
     Challengers are fitted on the development data, or else cross-fitted, as is a refit of the model. Where the model
     outscores that refit by over half of the refit's own advantage on its training rows, the data look in-sample and the
     refit stands in for it. A smaller but clear lead may come from more training data, and then the comparison cannot
-    pass; nor can it where the rows may be in-sample and there is no refit. Intervals are paired (DeLong).
-    The gap closed is the share of the model's lead over the first rung that a later rung makes up.
+    pass; nor can it where the rows may be in-sample and there is no refit, or where a rung that was not chosen beats
+    the model. Intervals are paired (DeLong). The gap closed is the share of the model's lead over the first rung that a
+    later rung makes up.
     """
     ground, ladder = trial(ctx), gams(ctx)
     rows, model = ground.rows, contender(ctx)
@@ -109,6 +110,13 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
         f"{index(quality(ctx, rows, best).value)} (difference "
         f"{index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
     )
+    # Choosing on these rows would favour the challenger, but a rung that wins on them cannot be passed over either.
+    rival = min(lines[:-1], key=lambda line: line["rung_gap"])
+    upset = ""
+    if rival["rung_gap"] < 0 < gain.value:
+        reached = index(rival[f"test_{unit}"])
+        upset = f"Rung {rival['rung'][0]}, which the training rows did not prefer, reaches {reached}."
+        sentence += f" {upset}"
     total = {
         "rows": len(rows),
         "defaults": rows.defaults if ctx.classification else None,
@@ -116,10 +124,10 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
         **estimated("auc_gain" if ctx.classification else "r2_gain", gain),
         "p_value": gain.p_value,
         "additive": interactions(ctx).additive,
-        "refit_stands_in": model.stands_in,
         "sentence": sentence,
-        "doubt": model.doubt,
+        "doubt": model.doubt or upset,
     }
+    sample = {"refit_stands_in": model.stands_in, "doubt": model.doubt}
     shapes, chart = _shapes(ctx, ladder)
     pairs = (
         listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3)
@@ -130,8 +138,8 @@ def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
         notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
     rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
     return Measurement(
-        model.qualified(f"{sentence} The three rungs reach {rungs}.", gain),
-        {"total": [total], "rungs": lines, "shapes": shapes},
+        model.qualified(sentence if upset else f"{sentence} The three rungs reach {rungs}.", gain),
+        {"total": [total], "rungs": lines, "sample": [sample], "shapes": shapes},
         [chart] if chart.panels else [],
         notes,
         {"challenger": {"sentence": model.qualified(sentence, gain), "lead": gain.value}},

@@ -71,8 +71,9 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
             for j in order[:LEADERS]
             if j in np.argsort(-gam)[:LEADERS] and min(own[j], theirs[j]) > 0.01 and not alone[j]
         ]
-        summary += f" Leading in both the model and the GAM: {listing(map(ctx.label, both), LEADERS) or 'none'}."
-        summary += f" Important to the model only: {listing(ctx.label(j) for j in order if alone[j]) or 'none'}."
+        only = [ctx.label(j) for j in order if alone[j]]
+        summary += f" A GAM also leans on {listing(map(ctx.label, both), LEADERS)}." if both else ""
+        summary += f" Only the model finds much use for {listing(only)}." if only else ""
     legend = {"loss": "Model"} | ({} if gam is None else {"gam": "Spline GAM"})
     return Measurement(
         summary,

@@ -75,7 +75,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
         )
     elif found.additive:
         summary = "The model is additive: no feature's effect depends on another."
-    axis = f"Strength ({ctx.scorer.link.scale})"
+    axis = f"Strength ({ctx.scorer.link.unit})"
     charts = [
         bars(
             "Interaction with all other features",
@@ -124,7 +124,7 @@ def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:
     if len(complete) and not ctx.kinds[j].categorical and not ctx.kinds[k].categorical:
         complete = complete.draw(3000, ctx.rng("surface"))
         alone = second_order_ale(ctx.scorer.margin, complete.X, complete.weight, grids)
-        chart.panels.append(panel(f"Interaction alone (ALE, {ctx.scorer.link.scale})", alone, "ratio"))
+        chart.panels.append(panel(f"Interaction alone (ALE, {ctx.scorer.link.unit})", alone, "ratio"))
     return chart
 
 

@@ -8,7 +8,7 @@ from validator.context import Context
 from validator.context.attribution import drivers, explain
 from validator.context.cases import Case, cases, describe
 from validator.context.structure import scale_note
-from validator.formats import percent, plural
+from validator.formats import among, percent
 from validator.methods.arrays import Array
 from validator.methods.shapley import overlap, top_adverse
 from validator.methods.stability import Bins
@@ -96,7 +96,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
                 title=f"{case.name} ({reliability})",
                 categories=[ctx.label(varied[i]) for i in order[:5]],
                 series=[series],
-                x_label=f"Weight ({ctx.scorer.link.scale})",
+                x_label=f"Weight ({ctx.scorer.link.unit})",
             )
         )
     reliable = sum(line["reliability"] == "reliable" for line in lines)
@@ -104,7 +104,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     if len(varied) < len(ctx.features):
         notes.append(f"The {len(varied)} most important features are perturbed; the others keep the borrower's values.")
     return Measurement(
-        f"LIME is reliable for {reliable} of {plural(len(lines), 'case')}. On average it names "
+        f"LIME is reliable for {among(reliable, len(lines), 'case')}. On average it names "
         f"{percent(np.mean([line['shap_overlap'] for line in lines]))} of the leading features that SHAP names.",
         {"cases": lines, "weights": weights},
         [Chart(kind="bars", title="LIME weights", caption="Whiskers span the seeds.", panels=panels[:2])],

@@ -21,7 +21,7 @@ from validator.context import Context
 from validator.context.attribution import attribution
 from validator.context.structure import curves
 from validator.errors import NotApplicable
-from validator.formats import listing, plural
+from validator.formats import among, listing
 from validator.methods.arrays import Array, holm, mean, share, spread
 from validator.methods.ranking import Estimate
 from validator.methods.scorecard import weight_of_evidence
@@ -37,7 +37,7 @@ from validator.results import Row
         key("value", "Value"),
         ROWS,
         info("defaults", "Defaults", "count", printed=False),
-        info("evidence", "Defaults, expected or observed", "count", printed=False),
+        info("evidence", "Expected or observed defaults", "count", printed=False),
         info("scored_like", "Scored like"),
         info("model_shift", "Model's shift", "ratio", printed=False),
         info("mean_pd", "Mean PD", "percent"),
@@ -45,7 +45,7 @@ from validator.results import Row
         info("woe", "Weight of evidence", "ratio"),
         metric("misplacement", "Misplaced by (log-odds)", "ratio", interval=True, printed=False),
         info("p_value", "p (Holm)", "p", printed=False),
-        metric("missing_importance", "Share of importance", "percent"),
+        metric("missing_importance", "Share of its effect", "percent"),
         metric("contradicted", "Contradicted", "flag"),
         printed_rows=6,
     ),
@@ -81,14 +81,15 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
             opposed = line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
             line["contradicted"] = bool(_misplaced(line) and opposed)
     lines.sort(key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"]))
-    summary = f"{plural(len({line['feature'] for line in lines}), 'feature')} with missing values or special codes."
+    affected = among(len({line["feature"] for line in lines}), len(ctx.features), "feature")
+    summary = f"Missing values or special codes occur in {affected}."
     if wrong := list(dict.fromkeys(labels(ctx, list(filter(_misplaced, lines))))):
         summary += (
             f" The outcomes differ clearly from the PDs that the model gives them in {listing(wrong)}; "
             "a separate missing-value indicator would let it learn their risk."
         )
     elif "p_value" in lines[0]:
-        summary += " In none of them do the outcomes differ clearly from the PDs."
+        summary += " The PDs there are not clearly further from the outcomes than elsewhere."
     names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, lines), lines, strict=True)]
     if "p_value" in lines[0]:
         chart = bars(
@@ -102,7 +103,7 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
         )
     else:
         chart = bars(
-            "The model's shift", names, lines, {"model_shift": ""}, f"Shift ({scorer.link.scale})", "real", most=6
+            "The model's shift", names, lines, {"model_shift": ""}, f"Shift ({scorer.link.unit})", "real", most=6
         )
     return Measurement(summary, {"values": lines}, [chart], [f"On {ctx.coverage(everyone)}."])
 

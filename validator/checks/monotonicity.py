@@ -16,7 +16,7 @@ from validator.checks.declare import (
 from validator.context import Context
 from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
 from validator.errors import NotApplicable
-from validator.formats import listing, ordinal, percent, plural
+from validator.formats import among, listing, ordinal, percent, plural
 from validator.inputs.samples import Rows
 from validator.inputs.tables.values import comparable
 from validator.methods import reversals
@@ -172,7 +172,7 @@ def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
         return f"No borrower meets a material reversal in the {plural(len(tested), 'feature')} tested.{proved}"
     worst = lines[affected[0]]
     return (
-        f"Borrowers meet reversals in {len(affected)} of the {plural(len(tested), 'feature')} tested. "
+        f"Borrowers meet reversals in {among(len(affected), len(tested), 'feature')} tested. "
         f"{ctx.label(affected[0])} ({worst['source']} direction) reverses for "
         f"{percent(worst['violation_share'])} of borrowers, by "
         f"{ctx.show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"

@@ -88,8 +88,6 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
         found.summary = (
             f"{found.summary} AUC is {index(initial - decline.value)}, against {index(initial)} initially.".strip()
         )
-    elif ctx.classification:
-        found.notes.append("Set model.initial_auc to test AUC against its value at the initial validation.")
     if not found.summary:
         raise NotApplicable(
             "It needs separate development data with outcomes (--reference), or model.initial_auc in the config."

@@ -10,9 +10,11 @@ from validator.formats import listing, percent, ratio
 from validator.methods.arrays import mean, share
 from validator.results import Chart, Row, Series
 
+UNRELATED = "none strongly"
+
 
 class PdpAleParameters(Parameters):
-    panels: int = Field(6, ge=1, le=60, description="Number of main drivers drawn.")
+    panels: int = Field(9, ge=1, le=60, description="Number of main drivers drawn.")
 
 
 @check(
@@ -25,7 +27,7 @@ class PdpAleParameters(Parameters):
         info("effect", "Size of effect", "ratio"),
         metric("divergence", "PDP-ALE divergence", "index"),
         info("correlated", "Correlated with"),
-        printed_rows=6,
+        printed_rows=9,
     ),
 )
 def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
@@ -43,23 +45,24 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     rows: list[Row] = []
     for rank, (j, effect) in enumerate(found.effects.items(), 1):
         related = correlation(ctx)[j]
-        partners = [k for k in np.argsort(-np.abs(related), kind="stable")[:4] if k != j and abs(related[k]) >= 0.3]
+        closest = [k for k in np.argsort(-np.abs(related), kind="stable")[:4] if k != j and abs(related[k]) >= 0.3]
         rows.append(
             {
                 **ctx.subject(j),
                 "rank": rank,
                 "effect": share(effect.size(effect.pdp), found.spread),
                 "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
-                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in partners[:2]) or "none strongly",
+                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in closest[:2]) or UNRELATED,
             }
         )
     widest = max(rows, key=lambda row: row["divergence"])
     summary = "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
     if widest["divergence"] >= 0.005:
+        partners = "" if widest["correlated"] == UNRELATED else f"; it is correlated with {widest['correlated']}"
         summary = (
             f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by "
             f"{percent(widest['divergence'])} of the score's "
-            f"spread; features correlated with it: {widest['correlated']}. Where the two differ, prefer ALE."
+            f"spread{partners}. Where the two differ, prefer ALE."
         )
     panels = []
     for j, effect in list(found.effects.items())[: params.panels]:

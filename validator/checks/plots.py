@@ -6,8 +6,7 @@ from validator.results import Chart, Panel, Row, Series
 
 
 def labels(ctx: Context, rows: list[Row]) -> list[str]:
-    by_name = {feature.name: feature.label for feature in ctx.features}
-    return [by_name[row["feature"]] for row in rows]
+    return [ctx.labels[row["feature"]] for row in rows]
 
 
 def column_series(rows: list[Row], column: str, name: str = "") -> Series:

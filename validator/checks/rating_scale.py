@@ -31,7 +31,7 @@ from validator.results import Chart, Panel, Row, Series
     total=table(
         "Concentration",
         info("grades", "Grades", "count"),
-        info("declared", "The user's scale", "flag"),
+        info("declared", "The bank's own scale", "flag"),
         metric("largest_share", "Largest grade", "percent"),
         metric("variation", "Coefficient of variation", "ratio"),
         metric("herfindahl", "Herfindahl index", "index"),
@@ -43,6 +43,7 @@ from validator.results import Chart, Panel, Row, Series
         DEFAULTS,
         info("share", "Share", "percent"),
         info("rate", "Default rate", "percent", interval=True),
+        info("follows", "Follows a better grade", "flag", printed=False),
         metric("rate_fall", "Fall from the grade before", "points", interval=True),
         info("p_value", "p (Holm)", "p"),
         printed_rows=0,
@@ -69,9 +70,10 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
     grade = grades.grade(everyone.score)
     shares = np.bincount(grade, everyone.weight, len(grades.names)) / everyone.weight.sum()
     variation, herfindahl = concentration(shares)
-    lines, previous = [], None
+    lines: list[Row] = []
+    previous = None
     for name, part, at in zip(grades.names, shares, members(grade, len(shares)), strict=True):
-        line: Row = {"grade": name, "rows": len(at), "share": part}
+        line: Row = {"grade": name, "rows": len(at), "share": part, "follows": bool(lines)}
         if len(rows := everyone.take(at).labelled):
             test = rows.backtest()
             smoothed = (test.defaults + 0.5) / (test.rows + 1)
@@ -93,12 +95,9 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
     }
     falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0]
     order = (
-        f"The default rate falls at grade {listing(falls)}. "
-        if falls
-        else "Default rates rise from grade to grade. "
-        if previous
-        else ""
+        f"The default rate falls at grade {listing(falls)}. " if falls else "No grade defaults less than a better one. "
     )
+    order = order if previous else ""
     found = Measurement(
         f"{order}The largest grade, {grades.names[shares.argmax()]}, holds {percent(shares.max())} of borrowers.",
         {"total": [total], "grades": lines},

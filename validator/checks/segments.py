@@ -32,7 +32,7 @@ def _columns(prefix: str) -> list[Column]:
     return [
         ROWS,
         DEFAULTS,
-        info("evidence", "Defaults, expected or observed", "count", printed=False),
+        info("evidence", "Expected or observed defaults", "count", printed=False),
         metric(f"{prefix}_ar", "AR", "index", interval=True),
         metric(f"{prefix}_shortfall", "AR shortfall", "index", interval=True, printed=False),
         info("shortfall_p", "Shortfall p (Holm)", "p", printed=False),
@@ -92,18 +92,20 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     found, candidates = _searched(ctx) if searchable else ([], {})
     if not declared and not found:
         raise NotApplicable("It needs data.segments or data.date in the config, or features and 40 defaults to search.")
-    if not declared:
-        notes.append("Name columns in data.segments, and data.date, to have them measured.")
     declared, found = _corrected(declared), _corrected(found)
-    weak = [_title(line) for line in declared + found if _least_p(line) < 0.01]
-    summary = f"Of {plural(len(declared), 'declared segment')} and {len(found)} from the search, "
-    summary += (
-        f"these differ clearly from the rest: {listing(weak, 3)}."
-        if weak
-        else "none is clearly weaker than its PDs promise."
-    )
+    weak = [_title(ctx, line) for line in declared + found if _least_p(line) < 0.01]
+    measured = [
+        plural(len(declared), "declared segment") * bool(declared),
+        f"{plural(len(found), 'segment')} found by search" * bool(found),
+    ]
+    summary = f"Of {listing(filter(None, measured))}, "
+    if weak:
+        verb = "differ" if weak[1:] else "differs"
+        summary += f"{len(weak)} {verb} clearly from the rest: {'; '.join(weak[:3])}{'; and others' * bool(weak[3:])}."
+    else:
+        summary += "none is clearly weaker than its PDs promise."
     shown = (declared or found)[:8]
-    names = list(map(_title, shown))
+    names = [_title(ctx, line) for line in shown]
     legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"} if ctx.inputs.score_is_pd else {"segment_ar": "AR"}
     return Measurement(
         summary,
@@ -114,8 +116,8 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     )
 
 
-def _title(line: Row) -> str:
-    return line.get("definition") or f"{line['by']} {line['segment']}"
+def _title(ctx: Context, line: Row) -> str:
+    return line.get("definition") or f"{ctx.column_label(line['by'])} {line['segment']}"
 
 
 def _least_p(line: Row) -> float:

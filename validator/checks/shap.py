@@ -28,9 +28,9 @@ SWARM_POINTS = 150
     features=table(
         "Mean absolute SHAP value",
         FEATURE,
-        metric("mean_abs_shap", "Mean |SHAP|", "index", interval=True),
+        metric("mean_abs_shap", "Mean absolute value", "index", interval=True),
         metric("shap_share", "Share of the total", "percent"),
-        printed_rows=0,
+        printed_rows=5,
     ),
 )
 def shap(ctx: Context, params: Parameters) -> Measurement:
@@ -74,7 +74,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
         )
         by_size = np.argsort(found.values[some, j])  # sorted, so that the points cannot be joined into borrowers
         swarm.append(Series(x=found.values[some, j][by_size], y=shade[by_size]))
-    axis = f"SHAP value ({ctx.scorer.link.scale})"
+    axis = f"SHAP value ({ctx.scorer.link.unit})"
     return Measurement(
         summary,
         {

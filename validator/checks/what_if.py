@@ -82,7 +82,9 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
             f"the grade of {percent(moves[0]['moved_share'])} of borrowers."
         )
         mixed = list(dict.fromkeys(labels(ctx, [row for row in moves if row["both_ways_share"] >= 0.1])))
-        summary += f" Moving a tenth or more each way, a sign of interaction: {listing(mixed)}." if mixed else ""
+        summary += (
+            f" For {listing(mixed)}, a tenth or more move each way, which suggests interactions." if mixed else ""
+        )
         charts = [
             Chart(
                 kind="shares",

@@ -126,6 +126,14 @@ class Context:
     def label(self, feature: int) -> str:
         return self.features[feature].label
 
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return {feature.name: feature.label for feature in self.features}
+
+    def column_label(self, name: str) -> str:
+        """Of any column: a segment or a protected column need not be a feature."""
+        return self.labels.get(name, name)
+
     @property
     def output_name(self) -> str:
         return "PD" if self.classification else "prediction"

@@ -182,4 +182,4 @@ def scale_note(ctx: Context) -> str:
     clipped = np.mean((ctx.data.score < link.floor) | (ctx.data.score > 1 - link.floor))
     if link.floor > 1e-9 and link.scale in ("log-odds", "probit"):
         return f"Scale: {link.scale}, with PDs held {link.floor:g} from 0 and 1, which affects {clipped:.1%} of rows."
-    return f"Scale: {link.scale}."
+    return f"Scale: {link.unit}."

@@ -16,6 +16,11 @@ class Link:
     scale: Scale
     floor: float = 1e-12  # outputs are held this far from 0 and 1 before they are transformed
 
+    @property
+    def unit(self) -> str:
+        """The scale as a reader would name it."""
+        return "as predicted" if self.scale == "identity" else self.scale
+
     def margin(self, output: Array) -> Array:
         if self.scale in ("probability", "identity"):
             return output

@@ -30,6 +30,7 @@ class Finding(BaseModel):
     limit: str = ""
     excess: float = 0  # distance past the first limit, relative to it; orders one rule's findings
     message: str = ""
+    inconclusive: bool = False  # not assessed, although it was measured and may well be past the limit
     unwaived: Status | None = None
     waiver: Waiver | None = None
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None

@@ -1,13 +1,19 @@
 """Applies rules to results. Nothing that is skipped, null or short of evidence passes."""
 
 import datetime
+from typing import NamedTuple
 
 from validator.config import Waiver
-from validator.formats import Format, show
+from validator.formats import Format, exact, show
 from validator.policy import changes
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Status, Verdict
 from validator.policy.rules import PLACEHOLDER, Condition, Pack, Rule
-from validator.results import Column, Results, Row, Table, find_metric
+from validator.results import Column, Results, Row, Table, find_metric, labelled
+
+NO_BASELINE = "There is no comparable earlier value (--baseline)."
+UNDEFINED = "A number that the rule needs is undefined."
+MAY_BE_CHANCE = "The value is past the limit, but there is too little evidence to tell that from chance."
+TOO_CLOSE = "The value is within the limit, but its interval is not: there is too little evidence to pass it."
 
 
 def judge(
@@ -30,9 +36,8 @@ def judge(
     for rule in rules:
         unassessed = [f for f in findings if f.rule == rule.id and f.status == "not_assessed"]
         if rule.required and unassessed and results.checks[rule.check].status != "error":
-            hints = (
-                [] if unassessed[0].value is not None else results.checks[rule.check].notes[-1:]
-            )  # a check's last note names what it lacked
+            # A check's last note names what it lacked.
+            hints = [] if unassessed[0].value is not None else results.checks[rule.check].notes[-1:]
             gaps.append(" ".join([f"The required rule '{rule.id}' was not assessed.", unassessed[0].message, *hints]))
     if all(finding.status == "not_assessed" for finding in findings):
         gaps.append("No rule was assessed.")
@@ -64,18 +69,13 @@ def _apply(rule: Rule, results: Results, before: Results | None) -> list[Finding
         return [unassessed.model_copy(update={"message": check.reason or "These results do not hold the metric."})]
     table, column = found
     rows = [row for row in table.rows if all(_is_among(row.get(name), values) for name, values in rule.where.items())]
-    if (
-        not rows
-        and table.rows
-        and not rule.required
-        and rule.where
-        and all(isinstance(v[0], bool) for v in rule.where.values() if v)
-    ):
-        return []  # it is for another kind of model, such as an additive one
+    flags = [table.column(name) for name in rule.where]
+    if not rows and table.rows and not rule.required and flags and all(c and c.format == "flag" for c in flags):
+        return []  # it is for another kind of subject, such as an additive model or a category
     if not rows:
         wanted = "; ".join(f"{name} is {' or '.join(map(str, values))}" for name, values in rule.where.items())
         message = f"Nothing was measured where {wanted}." if wanted and table.rows else "Nothing was measured for it."
-        return [unassessed.model_copy(update={"message": message, "label": column.label})]
+        return [unassessed.model_copy(update={"message": rule.needs or message, "label": column.label})]
     earlier = (
         find_metric(before.checks[rule.check].tables, rule.column) if before and rule.check in before.checks else None
     )
@@ -101,42 +101,44 @@ def _number(rule: Rule, condition: Condition, row: Row, previous: Row) -> float 
     return row.get(name if condition.bound == "value" else f"{name}_{condition.bound}")
 
 
-def _status(rule: Rule, table: Table, row: Row, previous: Row) -> tuple[Status, str]:
-    doubt = row.get("doubt") or ""  # the check's own reason why this row must not pass
+class _Outcome(NamedTuple):
+    status: Status
+    doubt: str = ""
+    inconclusive: bool = False
+
+
+def _outcome(rule: Rule, table: Table, row: Row, previous: Row) -> _Outcome:
+    doubt = row.get("doubt")  # the check's own reason why this row must not pass
     if row.get(rule.column) is None:
-        return "not_assessed", doubt or "There is no value."
+        return _Outcome("not_assessed", doubt or "These data give it no value.")
     for name, least in rule.min_evidence.items():
-        if (row.get(name) or 0) < least:
-            column = table.column(name)
-            return (
-                "not_assessed",
-                f"Too little evidence: {(column.label if column else name).lower()} "
-                f"{show(row.get(name) or 0, 'count')}, where {least:g} are needed.",
-            )
+        if (held := row.get(name) or 0) < least:
+            needed = f"{least:g} {evidence_label(name, table)}"
+            return _Outcome("not_assessed", f"Too little evidence: {show(held, 'count')} of the {needed} needed.")
+    outcome = _Outcome("not_assessed", doubt, True) if doubt else _Outcome("pass")
     levels: list[tuple[Status, list[Condition]]] = [("fail", rule.fail), ("warn", rule.warn)]
     for level, conditions in levels:
-        numbers = [_number(rule, condition, row, previous) for condition in conditions]
-        unmet = [c for c, number in zip(conditions, numbers, strict=True) if number is not None and not c.holds(number)]
         if not conditions:
             continue
+        numbers = [_number(rule, condition, row, previous) for condition in conditions]
+        unmet = [c for c, number in zip(conditions, numbers, strict=True) if number is not None and not c.holds(number)]
         if not unmet and None not in numbers:
-            return level, ""
+            return _Outcome(level)
         if not unmet:
             changed = any(condition.bound == "change" for condition in conditions)
-            doubt = (
-                "There is no comparable earlier value (--baseline)."
-                if changed
-                else "A number that the rule needs is undefined."
-            )
-        elif conditions[0] not in unmet and all(_tests_significance(rule, table, condition) for condition in unmet):
-            doubt = "The value is past the limit, but there is too little evidence to tell that from chance."
-        elif (
-            conditions[0] not in unmet
-            and conditions[0].bound in ("low", "high")
-            and all(c.metric is None for c in unmet)
-        ):
-            doubt = "The value is within the limit, but its interval is not: there is too little evidence to pass it."
-    return ("not_assessed", doubt) if doubt else ("pass", "")
+            outcome = _Outcome("not_assessed", NO_BASELINE if changed else UNDEFINED)
+        elif conditions[0] in unmet:
+            continue
+        elif all(_tests_significance(rule, table, condition) for condition in unmet):
+            outcome = _Outcome("not_assessed", MAY_BE_CHANCE, True)
+        elif conditions[0].bound in ("low", "high") and all(condition.metric is None for condition in unmet):
+            outcome = _Outcome("not_assessed", TOO_CLOSE, True)
+    return outcome
+
+
+def evidence_label(name: str, table: Table | None) -> str:
+    column = table.column(name) if table else None
+    return column.label.lower() if column else name.replace("_", " ")
 
 
 def _tests_significance(rule: Rule, table: Table, condition: Condition) -> bool:
@@ -147,11 +149,11 @@ def _tests_significance(rule: Rule, table: Table, condition: Condition) -> bool:
 def _judge_row(rule: Rule, table: Table, column: Column, row: Row, previous: Row, labels: dict[str, str]) -> Finding:
     def text(name: str) -> str:
         found = table.column(name)
-        value = labels.get(row[name], row[name]) if name in ("feature", "other") and name in row else row.get(name)
-        return show(value, found.format if found else "text")
+        return show(labelled(name, row.get(name), labels), found.format if found else "text")
 
-    subject, (status, doubt) = subject_of(table, row), _status(rule, table, row, previous)
-    subject_label = " / ".join(map(text, table.subject(row)))
+    subject = subject_of(table, row)
+    status, doubt, inconclusive = _outcome(rule, table, row, previous)
+    subject_label = row.get("definition") or " / ".join(map(text, table.subject(row)))
     first = (rule.fail if status == "fail" else rule.warn or rule.fail)[0]
     number = _number(rule, first, row, previous)
     limit = describe_limit(rule, first, column.format)
@@ -174,6 +176,7 @@ def _judge_row(rule: Rule, table: Table, column: Column, row: Row, previous: Row
         limit=limit,
         excess=0 if number is None else _excess(first, number),
         message=doubt or seen,
+        inconclusive=inconclusive,
     )
 
 
@@ -192,7 +195,7 @@ def describe_limit(rule: Rule, condition: Condition, form: Format) -> str:
     if form == "flag" and own:
         return "no"
     low, high = (
-        None if limit is None else show(limit, form if own else "real") for limit in (condition.below, condition.above)
+        None if limit is None else exact(limit, form if own else "real") for limit in (condition.below, condition.above)
     )
     what = {"value": "", "low": "lower end ", "high": "upper end ", "change": "change "}[condition.bound]
     what = what if own else f"{rule.column_of(condition).replace('_', ' ')} {what}"

@@ -63,6 +63,7 @@ class Rule(Strict):
     enabled: bool = Field(True, description="false removes an inherited rule.")
     title: Text | None = Field(None, description="Headline of its finding.")
     says: Text | None = Field(None, description="What was seen; {column} is replaced by that column's value.")
+    needs: Text = Field("", description="What to supply, said when there is no row to judge.")
     why: Text = Field("", description="Why it matters.")
     action: Text = Field("", description="What to do about a finding.")
     basis: Literal["convention", "own"] = Field(

@@ -123,7 +123,7 @@ def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Fig
     if has_legend and legend:
         figure.legend(
             list(legend.values()),
-            [wrap(name, 100 // len(legend), 1) for name in legend],
+            [wrap(name, 110 // len(legend), 1) for name in legend],
             loc="upper right",
             ncols=len(legend),
             borderaxespad=0,

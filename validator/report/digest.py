@@ -1,10 +1,19 @@
 """What a committee reads first: findings merged by rule, and one line an area."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 
+from validator.formats import listing, plural
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Rule
 from validator.results import AREAS, CheckResult
+
+OUTCOMES = {"fail": "failed", "warn": "warned", "waived": "waived", "pass": "passed", "not_assessed": "not assessed"}
+
+
+def title_of(rule: Rule) -> str:
+    return rule.title or rule.id.replace("-", " ").replace("_", " ").capitalize()
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class Issue:
 
     @property
     def title(self) -> str:
-        return self.rule.title or self.rule.id.replace("-", " ").replace("_", " ").capitalize()
+        return title_of(self.rule)
 
     @property
     def trend(self) -> str | None:
@@ -38,48 +47,104 @@ def issues(run: JudgedRun) -> list[Issue]:
     return sorted(found, key=lambda issue: SEVERITY[issue.worst.status])
 
 
+def _unsettled(findings: list[Finding]) -> list[Finding]:
+    """Of rules that were tested and reached no answer. Passes beside them must not read as a pass of the whole."""
+    answered = {finding.rule for finding in findings if finding.status != "not_assessed"}
+    return [finding for finding in findings if finding.inconclusive and finding.rule not in answered]
+
+
 def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
     statuses = sorted((finding.status for finding in findings), key=SEVERITY.__getitem__)
     if any(check.status == "error" for check in checks) and "fail" not in statuses:
         return "error"
-    return (
-        statuses[0]
-        if statuses
-        else "measured"
-        if any(check.status == "measured" for check in checks)
-        else "not_assessed"
-    )
+    if statuses:
+        return "inconclusive" if statuses[0] == "pass" and _unsettled(findings) else statuses[0]
+    return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
+
+
+def tally(findings: list[Finding]) -> str:
+    """'5 rules: 1 warned, 4 passed.' A rule counts once, by its worst outcome."""
+    worst = {finding.rule: finding.status for finding in sorted(findings, key=lambda f: -SEVERITY[f.status])}
+    counts = Counter[str](worst.values())
+    parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
+    return f"{plural(len(worst), 'rule')}: {', '.join(parts)}." if worst else "No rule applies."
+
+
+@dataclass(frozen=True)
+class Section:
+    """One check, with what the rules made of it."""
+
+    name: str
+    check: CheckResult
+    findings: list[Finding]
+    gaps: list[str]  # what stays open, and why
+
+    @property
+    def status(self) -> str:
+        return status_of(self.findings, [self.check])
+
+
+def sections(run: JudgedRun) -> dict[str, Section]:
+    found = {}
+    for name, check in run.results.checks.items():
+        if name == "regression_fit" and check.status == "not_applicable" and run.results.run.task == "classification":
+            continue  # no reader of a PD model's report would miss it
+        findings = [finding for finding in run.findings.findings if finding.check == name]
+        found[name] = Section(name, check, findings, _gaps(findings, run.findings.pack.rules))
+    return found
+
+
+def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for rule in rules:
+        own = [finding for finding in findings if finding.rule == rule.id]
+        if missed := [finding for finding in own if finding.status == "not_assessed"]:
+            title = title_of(rule)
+            title = title if title[1:2].isupper() else title[0].lower() + title[1:]
+            question = f"whether {title}" if rule.title else f"the rule '{rule.id}'"
+            subjects = f" ({listing((f.subject_label for f in missed), 3)})" if len(missed) < len(own) else ""
+            by_reason.setdefault(missed[0].message, []).append(question + subjects)
+    return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
 
 
 @dataclass(frozen=True)
 class Area:
     name: str
     title: str
-    checks: dict[str, CheckResult]
+    sections: list[Section]  # those that ran, or crashed
     status: str
+    tally: str
     headlines: list[Finding]  # the required measure, and the worst finding if that is another
-    unassessed: int  # rules that could not be assessed, wholly or in part
+    partial: bool  # some rule could not be assessed, wholly or in part
 
 
-def areas(run: JudgedRun) -> list[Area]:
+def areas(run: JudgedRun, sections: dict[str, Section]) -> list[Area]:
     found = []
     required = {rule.id for rule in run.findings.pack.rules if rule.required}
     for name, title in AREAS.items():
-        checks = {key: check for key, check in run.results.checks.items() if check.area == name}
-        findings = [finding for finding in run.findings.findings if finding.check in checks]
-        valued = [finding for finding in findings if finding.value is not None]
-        worst, main = (
-            sorted(valued, key=lambda f: (SEVERITY[f.status], not f.open and f.format == "flag"))[:1],
-            [f for f in valued if f.rule in required][:1],
-        )
-        headlines = main + [f for f in worst if not main or SEVERITY[f.status] < SEVERITY[main[0].status]]
-        status = status_of(findings, list(checks.values()))
+        own = [section for section in sections.values() if section.check.area == name]
+        findings = [finding for section in own for finding in section.findings]
+        status = status_of(findings, [section.check for section in own])
         unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
         if status == "pass" and unassessed & required:
             status = "not_assessed"
-        if checks:
-            found.append(Area(name, title, checks, status, headlines, len(unassessed)))
+        ran = [section for section in own if section.check.status != "not_applicable"]
+        partial = bool(unassessed) and status not in ("not_assessed", "inconclusive")
+        if own:
+            found.append(Area(name, title, ran, status, tally(findings), _headlines(findings, required), partial))
     return found
+
+
+def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
+    valued = [finding for finding in findings if finding.value is not None]
+    main = [finding for finding in valued if finding.rule in required][:1]
+    unsettled = {finding.id for finding in _unsettled(findings)}
+
+    def gravity(finding: Finding) -> float:
+        return SEVERITY["pass"] - 0.5 if finding.id in unsettled else SEVERITY[finding.status]
+
+    worst = sorted(valued, key=lambda finding: (gravity(finding), not finding.open and finding.format == "flag"))[:1]
+    return main + [finding for finding in worst if not main or gravity(finding) < gravity(main[0])]
 
 
 def challenger_sentence(run: JudgedRun) -> str | None:
@@ -88,12 +153,10 @@ def challenger_sentence(run: JudgedRun) -> str | None:
     return min(challengers, key=lambda challenger: challenger["lead"] or 0)["sentence"] if challengers else None
 
 
-def not_applicable(run: JudgedRun) -> dict[str, list[str]]:
-    """Titles of checks that did not apply, by reason. Those meant for another kind of model are no gap."""
-    by_reason: dict[str, list[str]] = {}
-    for name, check in run.results.checks.items():
-        if check.status == "not_applicable" and not (
-            name == "regression_fit" and run.results.run.task == "classification"
-        ):
-            by_reason.setdefault(check.reason or "", []).append(check.title)
-    return by_reason
+def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
+    """Checks that did not apply, by reason."""
+    by_reason: dict[str, list[Section]] = {}
+    for section in sections.values():
+        if section.check.status == "not_applicable":
+            by_reason.setdefault(section.check.reason or "", []).append(section)
+    return {re.sub("^It ", "Each ", reason) if same[1:] else reason: same for reason, same in by_reason.items()}

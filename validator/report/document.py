@@ -17,22 +17,20 @@ FORMATS = {"html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx", "j
 def render(
     run: JudgedRun, look: ReportSettings, formats: Collection[str], painter: Painter, fail_on: str
 ) -> dict[str, bytes]:
-    env, judged = environment(look, painter), run.findings
+    env, judged, sections = environment(look, painter), run.findings, digest.sections(run)
     view: dict[str, Any] = {
         "run": run.results.run,
         "config": run.results.run.config,
         "checks": run.results.checks,
         "judged": judged,
         "issues": digest.issues(run),
-        "areas": digest.areas(run),
+        "areas": digest.areas(run, sections),
+        "sections": sections,
+        "tally": digest.tally(judged.findings),
         "challenger": digest.challenger_sentence(run),
-        "not_applicable": digest.not_applicable(run),
+        "not_applicable": digest.not_applicable(sections),
         "rules": rule_lines(run),
         "limits_of_proof": LIMITS_OF_PROOF,
-        "check_status": {
-            name: digest.status_of([f for f in judged.findings if f.check == name], [check])
-            for name, check in run.results.checks.items()
-        },
         "limits_for": lambda chart, check: limits_for(chart, check, judged.pack),
         "page_one_size": 8.2,
         "page_one_only": False,

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
-from validator.formats import show
+from validator.formats import Format, exact, show
 from validator.report.labels import compact, set_scale, slanted, wrap
 from validator.results import Limits, Panel, Series
 
@@ -26,16 +26,16 @@ class Marks:
     def palette(self) -> list[str]:
         return [self.colour, AMBER, "#56b4e9", "#009e73", "#cc79a7"]
 
-    def _limits(self, line: Any, low: float, high: float) -> None:
+    def _limits(self, ax: Axes, line: Any, span: tuple[float, float], form: Format) -> None:
+        """A far limit would flatten the data, so only the legend names it."""
+        low, high = span
         for name, value in self.limits:
+            style = {"color": RED if name == "Fail" else INK, "lw": 0.8, "ls": DASHES[1 if name == "Fail" else 2]}
+            label = f"{name} limit {exact(value, form)}"
             if low - (high - low) <= value <= high + (high - low):
-                line(
-                    value,
-                    color=RED if name == "Fail" else INK,
-                    lw=0.8,
-                    ls=DASHES[1 if name == "Fail" else 2],
-                    label=f"{name} limit",
-                )
+                line(value, label=label, **style)
+            else:
+                ax.plot([], [], label=f"{label} (off the scale)", **style)
 
     def curves(self, ax: Axes, panel: Panel) -> None:
         faint = [series for series in panel.series if series.style == "faint"]
@@ -62,8 +62,8 @@ class Marks:
                 )
                 if series.low:
                     ax.plot(*_segments(x, series.low, series.high), color=self.palette[i], lw=0.7)
-        self._limits(ax.axhline, *ax.get_ylim())
-        low, high = ax.get_ylim()
+        self._limits(ax, ax.axhline, ax.get_ylim(), panel.y_format)
+        low, high = (0, 1.15 * ax.get_ylim()[1]) if panel.from_zero else ax.get_ylim()
         floor = low - 0.13 * (high - low) if panel.density else low
         ticks = set_scale(ax.yaxis, (low, high), panel.y_format)
         ends = ax.get_xlim()
@@ -108,7 +108,7 @@ class Marks:
             if series.low:
                 ax.plot(*_segments(y, series.low, series.high)[::-1], color="#8a929b" if i == 0 else INK, lw=1)
         ax.autoscale_view()
-        self._limits(ax.axvline, *ax.get_xlim())
+        self._limits(ax, ax.axvline, ax.get_xlim(), panel.x_format)
 
     def shares(self, ax: Axes, panel: Panel) -> None:
         place, left = np.arange(len(panel.categories)), np.zeros(len(panel.categories))
@@ -125,7 +125,13 @@ class Marks:
             _boxes(ax, place[sign == which], left[sign == which], right[sign == which], 0.7, colour, name)
         for y, value in enumerate(panel.series[0].x):
             text = show(value, panel.x_format if not sign[y] or panel.x_format != "percent" else "points")
-            ax.text(max(left[y], right[y]), y, f" {'+' if sign[y] > 0 else ''}{text}", va="center", size=6.5)
+            ax.text(
+                max(left[y], right[y]),
+                y,
+                f"\N{NO-BREAK SPACE}{'+' if sign[y] > 0 else ''}{text}",
+                va="center",
+                size=6.5,
+            )
         low, high = min(0, right.min()), max(0, right.max())
         ax.set_xlim(low, high + 0.16 * (high - low or 1))
 

@@ -2,13 +2,14 @@
 
 import base64
 import mimetypes
+import re
 from pathlib import Path
 from typing import Any
 
 from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader, PackageLoader, StrictUndefined
 from jinja2.sandbox import SandboxedEnvironment
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from validator import __version__, formats
 from validator.config import ReportSettings
@@ -23,6 +24,7 @@ STATUS_WORDS = {
     "warn": "▲ Warning",
     "fail": "✕ Fail",
     "not_assessed": "○ Not assessed",
+    "inconclusive": "○ Inconclusive",
     "waived": "◆ Waived",
     "incomplete": "○ Incomplete",
     "error": "○ Crashed",
@@ -47,6 +49,11 @@ def logo_uri(settings: ReportSettings) -> str | None:
             f"report.logo must be a PNG, JPEG or SVG file of at most {LOGO_BYTES:,} bytes, and {path} is not."
         )
     return data_uri(path.read_bytes(), kind)
+
+
+def _options(text: str) -> Markup:
+    """A line must not break within --reference."""
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', escape(text)))
 
 
 def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
@@ -76,7 +83,7 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         "plural": formats.plural,
         "count": formats.count,
         "markdown": lambda text: Markup(markdown.render(text)),
-        "paragraphs": lambda text: text.split("\n\n"),
+        "options": _options,
     }
     env.filters.update(filters)
     # Breaking anywhere makes WeasyPrint measure every letter, so only cells that need it get it.

@@ -46,5 +46,5 @@ def to_pdf(html: str, archival: bool) -> bytes:
 
 def fitting_size(page_one: Callable[[float], str]) -> float:
     """The largest type size, in points, at which page one is one page."""
-    *sizes, smallest = (8.8, 8.0, 7.3, 6.6, 5.8)
+    *sizes, smallest = (9.4, 8.7, 8.0, 7.3, 6.6, 5.8)
     return next((size for size in sizes if len(_lay_out(page_one(size)).pages) == 1), smallest)

@@ -3,8 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from validator.formats import show
+from validator.formats import exact, show
 from validator.policy.findings import SEVERITY, JudgedRun
+from validator.policy.judge import evidence_label
 from validator.policy.rules import Condition, Rule
 from validator.results import Table, find_metric
 
@@ -17,20 +18,30 @@ class RuleLine:
     status: str
     detail: str
 
+    @property
+    def source(self) -> str:
+        basis = "Convention." if self.rule.basis == "convention" else "Own threshold."
+        return f"{basis} {self.rule.source or 'No source is given.'}"
+
 
 def _condition(rule: Rule, condition: Condition, table: Table | None) -> str:
     column = table.column(rule.column_of(condition)) if table else None
     if column and column.format == "flag":
         return f"{column.label.lower()}: {'yes' if condition.above is not None else 'no'}"
-    form = column.format if column and column.format in ("percent", "points") else "real"
     sides = [
-        f"{side} {show(limit, form)}"
+        f"{side} {exact(limit, column.format if column else 'real')}"
         for side, limit in (("below", condition.below), ("above", condition.above))
         if limit is not None
     ]
     name = "" if condition.metric is None else column.label if column else condition.metric.replace("_", " ")
     end = {"value": "", "low": "lower end", "high": "upper end", "change": "change"}[condition.bound]
     return " ".join(filter(None, [name, end, " or ".join(sides)]))
+
+
+def _restriction(name: str, values: list, table: Table | None) -> str:
+    column = table.column(name) if table else None
+    words = [show(value, "flag" if isinstance(value, bool) else "text") for value in values]
+    return f"Only where “{column.label if column else name}” is {' or '.join(words)}"
 
 
 def rule_lines(run: JudgedRun) -> list[RuleLine]:
@@ -46,17 +57,14 @@ def rule_lines(run: JudgedRun) -> list[RuleLine]:
             for word, conditions in (("Warn", rule.warn), ("Fail", rule.fail))
             if conditions
         ]
-        limits += [
-            f"Only where {name} is {' or '.join(show(v, 'flag' if isinstance(v, bool) else 'text') for v in values)}"
-            for name, values in rule.where.items()
-        ]
-        limits += [f"Needs {name.replace('_', ' ')} of {least:g}" for name, least in rule.min_evidence.items()]
-        worst, tally = (
-            min(findings, key=lambda finding: SEVERITY[finding.status]),
-            Counter(finding.status for finding in findings),
-        )
+        limits += [_restriction(name, values, table) for name, values in rule.where.items()]
+        limits += [f"Needs {least:g} {evidence_label(name, table)}" for name, least in rule.min_evidence.items()]
+        worst = min(findings, key=lambda finding: SEVERITY[finding.status])
+        tally = Counter(finding.status for finding in findings)
         detail = worst.message if worst.status == "not_assessed" else show(worst.value, worst.format)
-        if len(findings) > 1:
+        if check.status == "not_applicable":
+            detail = ""  # the report gives the reason once, under the checks not assessed
+        elif len(findings) > 1:
             detail = ", ".join(
                 f"{tally[status]} {status.replace('_', ' ')}" for status in sorted(tally, key=SEVERITY.__getitem__)
             )

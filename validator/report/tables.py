@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from validator.formats import BLANK, show
-from validator.results import Column, Row, Table
+from validator.results import Column, Row, Table, labelled
 
 HTML_ROWS = 150  # the workbook and results.json hold every row
 
@@ -25,15 +25,13 @@ class Grid:
 
 
 def interval(low: float | None, high: float | None, column: Column) -> str:
-    if low is None or high is None or low == high:
+    if low is None or high is None or show(low, column.format) == show(high, column.format):
         return ""
     return f"{show(low, column.format).removesuffix(' pp')} to {show(high, column.format)}"
 
 
 def _cell(row: Row, column: Column, labels: dict[str, str]) -> Cell:
-    value = row.get(column.name)
-    if column.name in ("feature", "other"):
-        value = labels.get(str(value), value)
+    value = labelled(column.name, row.get(column.name), labels)
     ends = (row.get(f"{column.name}_low"), row.get(f"{column.name}_high"))
     return Cell(
         show(value, column.format) or BLANK,
