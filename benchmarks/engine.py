@@ -19,8 +19,8 @@ import pygam
 from sklearn.inspection import partial_dependence, permutation_importance
 from workloads import KINDS, SIZES, fit, print_head, print_row, samples, timed
 
-from validator.api import open_context
 from validator.context.attribution import permutation_drops, shuffles
+from validator.measuring import open_context
 from validator.methods import glm
 from validator.methods.arrays import quantiles
 from validator.methods.gam import spline_columns

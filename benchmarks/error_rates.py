@@ -16,7 +16,7 @@ import numpy as np
 from scenarios import DEFECTS, SOUND, Scenario
 from workloads import print_head, print_row
 
-from validator import api, runner
+from validator import InputError, measuring, runner
 from validator.policy.judge import judge
 from validator.policy.rules import load_pack
 from validator.request import Request
@@ -32,7 +32,7 @@ def findings(scenario, build, only=None):
     pack = load_pack("default", {name: check.tables for name, check in checks.items()})
     settings.checks["scorecard_benchmark"] = {"price_of_monotonicity": False}  # no rule reads it
     planned = runner.plan(checks, settings, config, {}, only or sorted({rule.check for rule in pack.rules}), [])
-    results = api.measure(request, settings, planned, None, lambda _: None)
+    results = measuring.measure(request, settings, planned, None, lambda _: None)
     crashed = [f"{name}: {check.reason}" for name, check in results.checks.items() if check.status == "error"]
     assert not crashed, crashed
     return judge(results, pack, [])
@@ -48,7 +48,7 @@ def alarms(name, rows, rate, seed):
     scenario = Scenario(rows, rate, seed)
     try:
         judged = findings(scenario, SOUND[name])
-    except api.InputError:
+    except InputError:
         if scenario.validation["default"].any():
             raise
         return "incomplete", set()

@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
-from validator import api, runner
+from validator import measuring, runner
 from validator.checks import BUILT_IN
 from validator.cli import exit_code
 from validator.policy.judge import judge
@@ -82,7 +82,7 @@ def booster(data, features=FEATURES, **settings):
 
 def context(model, data=None, **options):
     request = Request(model, data, **options)
-    return api.open_context(request, request.settings()[0])
+    return measuring.open_context(request, request.settings()[0])
 
 
 class Run:
@@ -94,7 +94,7 @@ class Run:
         pack = load_pack(request.rules or settings.rules, TABLES)
         only = only.split(",") if only else []
         planned = runner.plan(runner.catalogue(settings), settings, config, pack.selection(TABLES), only, [])
-        self.results = api.measure(request, settings, planned, baseline and baseline.results, lambda _: None)
+        self.results = measuring.measure(request, settings, planned, baseline and baseline.results, lambda _: None)
         self.findings = judge(self.results, pack, settings.waivers, baseline)
         self.verdict, self.checks = self.findings.verdict, self.results.checks
         self.errors = {name: check.reason for name, check in self.checks.items() if check.status == "error"}

@@ -142,8 +142,9 @@ def test_a_rung_that_was_not_chosen_still_denies_the_pass():
     train = relabel(TRAIN, lambda X: linear(X) + 1.5 * X.b * X.d)
     run = Run(function(lambda X: linear(X) + 0.7 * X.b * X.d), DATA, "gam_benchmark", reference=train)
     assert run.row("gam_benchmark.total")["auc_gain_low"] > 0.005
-    assert run.status("gam-comparison") == "not_assessed" and run.status("looks-in-sample") == "pass"
-    assert "did not prefer" in run.checks["gam_benchmark"].summary
+    assert (
+        run.status("gam-comparison") == "not_assessed" and "did not prefer" in run.row("gam_benchmark.total")["doubt"]
+    )
 
 
 def test_a_model_that_misses_a_curve_fails_and_its_shape_is_marked():

@@ -4,15 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from validator.api import Validation, validate
+    from validator.api import validate
     from validator.errors import InputError
     from validator.methods.simulation import simulate
+    from validator.validation import Validation
 
 __version__ = "0.1.0"
 __all__ = ["InputError", "Validation", "simulate", "validate"]
 
 # Imported on first use, so that `validate --help` loads no numerical library.
-_HOMES = {"InputError": "errors", "Validation": "api", "simulate": "methods.simulation", "validate": "api"}
+_HOMES = {"InputError": "errors", "Validation": "validation", "simulate": "methods.simulation", "validate": "api"}
 
 
 def __getattr__(name: str) -> Any:

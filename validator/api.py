@@ -1,73 +1,24 @@
 """Wiring: inputs to results, results to findings, findings to files."""
 
-import datetime
-import html
 import sys
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from validator import provenance
-from validator.config import ReportSettings, Settings
+from validator.config import ReportSettings
 from validator.errors import InputError, did_you_mean
-from validator.policy.findings import Findings, JudgedRun
+from validator.policy.findings import JudgedRun
 from validator.policy.judge import judge
 from validator.policy.rules import Pack, load_pack
 from validator.report import pages, pdf
 from validator.report.document import FORMATS, render
 from validator.report.painting import Painter, limits_for
 from validator.request import Listing, Request, split
-from validator.results import CheckResult, Results, Run
+from validator.results import CheckResult, Results
 from validator.store import evidence, folder, runs
+from validator.validation import Validation
 
 if TYPE_CHECKING:
-    from validator.context import Context
-    from validator.runner import Planned, Progress
-
-
-@dataclass(repr=False)
-class Validation:
-    """A finished run. In a notebook it displays as its report."""
-
-    results: Results
-    findings: Findings
-    folder: Path
-    files: list[Path]
-    evidence_id: str
-    fail_on: str = "fail"
-    notices: list[str] = field(default_factory=list)
-
-    @property
-    def verdict(self) -> str:
-        return self.findings.verdict
-
-    @property
-    def exit_code(self) -> int:
-        return {"pass": 0, "warn": int(self.fail_on == "warn"), "fail": 1, "incomplete": 3}[self.verdict]
-
-    def table(self, check: str, name: str | None = None) -> Any:
-        """One of a check's tables, by default its first, as a pandas DataFrame."""
-        import pandas as pd
-
-        result = self.results.checks[check]
-        if result.status != "measured":
-            raise KeyError(f"{check} was not measured. {result.reason}")
-        return pd.DataFrame(result.tables[name or next(iter(result.tables))].rows)
-
-    def __repr__(self) -> str:
-        return (
-            f"<Validation {self.verdict}: {self.findings.count('fail')} failed, "
-            f"{self.findings.count('warn')} warned, in {self.folder}>"
-        )
-
-    def _repr_html_(self) -> str | None:
-        page = self.folder / FORMATS["html"]
-        if not page.exists():
-            return None
-        return (
-            '<iframe sandbox="allow-scripts" style="width:100%;height:800px;border:0" '
-            f'srcdoc="{html.escape(page.read_text("utf-8"))}"></iframe>'
-        )
+    from validator.runner import Progress
 
 
 def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: Any) -> Validation:
@@ -95,7 +46,8 @@ def run(
         progress("Reading the settings")
         formats, notices = _formats(request.format)
         pages.environment(settings.report, painter)  # a bad logo or template folder is refused now
-        from validator import runner
+        from validator import runner  # after the painter has started, so that both load their libraries at once
+        from validator.measuring import measure
 
         checks = runner.catalogue(settings)
         tables = {name: check.tables for name, check in checks.items()}
@@ -119,81 +71,6 @@ def run(
         validation = _conclude(results, pack, baseline, request, formats, settings.report, painter, extra_files or {})
     validation.notices = notices
     return validation
-
-
-def open_context(
-    request: Request, settings: Settings, selected: frozenset[str] = frozenset(), baseline: Results | None = None
-) -> "Context":
-    from validator.context import Context
-    from validator.inputs.assemble import assemble
-
-    reference = settings.data.reference or request.reference
-    inputs = assemble(
-        request.model, request.data, reference, settings, request.trust_model, request.allow_version_mismatch
-    )
-    if baseline and baseline.run.task != inputs.task:
-        raise InputError(f"The baseline is of a {baseline.run.task} model, and this is a {inputs.task} model.")
-    return Context(inputs, settings, selected, baseline)
-
-
-def measure(
-    request: Request,
-    settings: Settings,
-    planned: "list[Planned]",
-    baseline: Results | None,
-    progress: "Progress",
-    finished: Any = lambda *_: None,
-) -> Results:
-    from validator.context.novelty import novelty
-    from validator.runner import run_checks
-
-    created = datetime.datetime.now(datetime.UTC).isoformat()
-    progress("Reading and scoring the data")
-    ctx = open_context(request, settings, frozenset(item.check.name for item in planned), baseline)
-    inputs = ctx.inputs
-    reference = settings.data.reference or request.reference
-    sources = {
-        "model": inputs.model_path or request.model,
-        "data": request.data,
-        "reference": reference,
-        "config": request.config,
-    }
-    files = {role: provenance.describe_input(source) for role, source in sources.items() if source is not None}
-    checks = run_checks(ctx, planned, progress, finished)
-    resolved = settings.model_copy(deep=True)
-    resolved.data.target, resolved.data.event = (
-        inputs.target or "none",
-        settings.data.event if inputs.event is None else inputs.event,
-    )
-    samples = {
-        name: sample.facts(ctx.classification)
-        for name, sample in (("validation", inputs.data), ("development", inputs.reference))
-        if sample
-    }
-    kind = inputs.scoring.model.kind if inputs.scoring else f"scores in the column '{settings.data.score}'"
-    fresh = novelty(ctx)
-    return Results(
-        checks=checks,
-        run=Run(
-            created=created,
-            command=request.command(),
-            seed=settings.seed,
-            task=inputs.task,
-            model_kind=kind,
-            model_name=settings.model.name
-            or (inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]),
-            route=ctx.route.description if "route" in vars(ctx) else None,
-            inputs=files,
-            versions=provenance.versions(),
-            config=resolved,
-            labels=ctx.labels,
-            samples=samples,
-            sample_status=fresh.status,
-            sample_note=fresh.note,
-            assumptions=inputs.assumptions,
-            cautions=inputs.cautions,
-        ),
-    )
 
 
 def rejudge(source: Path, request: Request) -> Validation:

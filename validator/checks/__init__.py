@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from validator.checks.declare import Check, Measurement, Parameters, between, check, estimated, info, key, metric, table
+from validator.checks.declare import Check, Measurement, Parameters, check
+from validator.checks.tables import between, estimated, info, key, metric, table
 
 __all__ = [
     "BUILT_IN",

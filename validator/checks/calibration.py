@@ -1,20 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import (
-    DEFAULTS,
-    ROWS,
-    Measurement,
-    Parameters,
-    between,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
+from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.decision import scale
 from validator.formats import count, listing, percent

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 
-from validator.checks.declare import DEFAULTS, FEATURE, ROWS, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import DEFAULTS, FEATURE, ROWS, info, key, metric, table
 from validator.context import Context
 from validator.context.structure import correlation, suspected_codes
 from validator.formats import among, listing, percent, plural, real

@@ -1,6 +1,7 @@
 import numpy as np
 
-from validator.checks.declare import DEFAULTS, ROWS, Measurement, Parameters, check, estimated, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.tables import DEFAULTS, ROWS, estimated, info, metric, table
 from validator.context import Context
 from validator.formats import index, percent, plural
 from validator.methods.arrays import mean

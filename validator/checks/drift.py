@@ -2,8 +2,9 @@ from typing import Any
 
 import numpy as np
 
-from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, check, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, ROWS, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import drivers, explain
 from validator.formats import index, level

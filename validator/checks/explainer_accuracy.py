@@ -3,8 +3,9 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
-from validator.checks.declare import Measurement, Parameters, check, estimated, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.structure import correlation
 from validator.formats import percent, ratio

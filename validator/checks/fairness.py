@@ -1,20 +1,8 @@
 import numpy as np
 
-from validator.checks.declare import (
-    DEFAULTS,
-    FEATURE,
-    ROWS,
-    Measurement,
-    Parameters,
-    between,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
+from validator.checks.tables import DEFAULTS, FEATURE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import attribution, drivers
 from validator.context.decision import cutoff

@@ -1,19 +1,7 @@
 import numpy as np
 
-from validator.checks.declare import (
-    DEFAULTS,
-    DOUBT,
-    FEATURE,
-    ROWS,
-    Measurement,
-    Parameters,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.challengers import MOST_FEATURES, Gams, gams
 from validator.context.novelty import contender

@@ -2,8 +2,9 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse.csgraph import connected_components
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, between, check, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, between, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import Shuffles, permutation
 from validator.context.challengers import gams

@@ -1,8 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, between, check, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, ROWS, between, key, metric, table
 from validator.context import Context, structure
 from validator.formats import Format, percent, plural
 from validator.methods.arrays import Array, quantiles, share

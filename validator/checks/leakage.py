@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, estimated, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, estimated, info, metric, table
 from validator.context import Context
 from validator.context.trials import overlap
 from validator.formats import index, listing, percent

@@ -3,14 +3,15 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
+from validator.checks.declare import CaseParameters, Measurement, check
+from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import drivers, explain
 from validator.context.cases import Case, cases, describe
 from validator.context.structure import scale_note
 from validator.formats import among, percent
 from validator.methods.arrays import Array
-from validator.methods.shapley import overlap, top_adverse
+from validator.methods.shapley import leaders, overlap, top_adverse
 from validator.methods.stability import Bins
 from validator.results import Chart, Panel, Series
 
@@ -58,7 +59,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     varied = sorted(drivers(ctx)[:MOST_FEATURES])
     pool = ctx.data.rows.representative(1000, ctx.rng("lime"))
     bins = [_bins(ctx, j, pool[:, j]) for j in varied]
-    chosen, top = cases(ctx, params.cases), int(np.clip(len(varied) // 3, 1, 4))
+    chosen, top = cases(ctx, params.cases), leaders(len(varied))
     others = ctx.data.rows.representative(min(1000, ctx.scorer.shapley_sizes()[1]), ctx.rng("lime"))
     contributions = explain(ctx.scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)[0]
     lines, weights, panels = [], [], []

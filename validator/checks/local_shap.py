@@ -1,6 +1,7 @@
 import numpy as np
 
-from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
+from validator.checks.declare import CaseParameters, Measurement, check
+from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
 from validator.context.cases import cases, describe
 from validator.formats import plural

@@ -3,20 +3,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
-from validator.checks.declare import (
-    FEATURE,
-    ROWS,
-    Measurement,
-    Parameters,
-    between,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import attribution
 from validator.context.structure import curves

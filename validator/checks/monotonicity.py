@@ -1,18 +1,8 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import (
-    DOUBT,
-    FEATURE,
-    Measurement,
-    Parameters,
-    check,
-    estimated,
-    info,
-    metric,
-    proportion,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
 from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
 from validator.errors import NotApplicable

@@ -1,7 +1,8 @@
 from scipy.special import ndtr
 
-from validator.checks.declare import DEFAULTS, Measurement, Parameters, check, estimated, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import DEFAULTS, estimated, info, metric, table
 from validator.context import Context
 from validator.context.trials import has_separate_reference, quality
 from validator.errors import NotApplicable

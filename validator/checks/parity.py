@@ -1,4 +1,5 @@
-from validator.checks.declare import ROWS, Measurement, Parameters, check, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.tables import ROWS, info, metric, table
 from validator.context import Context
 from validator.errors import NotApplicable
 from validator.formats import count, real

@@ -1,8 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import FEATURE, Measurement, Parameters, check, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
+from validator.checks.tables import FEATURE, info, metric, table
 from validator.context import Context
 from validator.context.structure import correlation, curves, feature_panel, scale_note
 from validator.errors import NotApplicable

@@ -2,20 +2,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from validator.checks.declare import (
-    DEFAULTS,
-    ROWS,
-    Measurement,
-    Parameters,
-    between,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.decision import Scale, scale
 from validator.formats import listing, percent

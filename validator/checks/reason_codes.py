@@ -1,7 +1,8 @@
 import numpy as np
 
-from validator.checks.declare import ROWS, Measurement, Parameters, check, info, key, metric, proportion, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import ROWS, info, key, metric, proportion, table
 from validator.context import Context
 from validator.context.attribution import attribution, explain
 from validator.context.challengers import scorecards

@@ -1,7 +1,8 @@
 import numpy as np
 
-from validator.checks.declare import ROWS, Measurement, Parameters, between, check, estimated, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
+from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.trials import quality
 from validator.errors import NotApplicable

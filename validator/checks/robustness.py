@@ -3,8 +3,9 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from validator.checks.declare import Measurement, Parameters, check, estimated, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import estimated, info, key, metric, table
 from validator.config import Value
 from validator.context import Context
 from validator.context.attribution import drivers

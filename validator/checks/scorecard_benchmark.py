@@ -1,20 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import (
-    DEFAULTS,
-    DOUBT,
-    FEATURE,
-    Measurement,
-    Parameters,
-    check,
-    estimated,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.challengers import scorecards
 from validator.context.novelty import clone, contender

@@ -1,7 +1,8 @@
 import numpy as np
 
-from validator.checks.declare import FEATURE, ROWS, Measurement, Parameters, check, estimated, info, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
+from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, table
 from validator.context import Context
 from validator.context.attribution import attribution, background_note, drivers, permutation
 from validator.context.structure import scale_note

@@ -1,8 +1,9 @@
 import numpy as np
 from pydantic import Field
 
-from validator.checks.declare import ROWS, Measurement, Parameters, check, estimated, info, key, metric, table
+from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
+from validator.checks.tables import ROWS, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import attribution, explain
 from validator.context.structure import scale_note
@@ -14,7 +15,7 @@ from validator.methods.arrays import Array, mean, members, quantiles
 from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
 from validator.methods.ranking import order_of, rank_biased_overlap
-from validator.methods.shapley import overlap, top_adverse
+from validator.methods.shapley import leaders, overlap, top_adverse
 from validator.results import Row
 
 
@@ -58,7 +59,7 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     most, background_rows = scorer.shapley_sizes()
     riskiest = everyone.take(everyone.score >= quantiles(everyone.score, 0.8, everyone.weight))
     rows = riskiest.draw(min(1000, max(30, most // 4)), ctx.rng("stability"))
-    top = int(np.clip(len(ctx.features) // 3, 1, 4))
+    top = leaders(len(ctx.features))
     others, alternative = (
         everyone.representative(min(background_rows, 1000), ctx.rng(name)) for name in ("stable", "alternative")
     )

@@ -1,7 +1,8 @@
 import numpy as np
 
-from validator.checks.declare import FEATURE, CaseParameters, Measurement, check, info, key, metric, table
+from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.plots import column_series, labels
+from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
 from validator.context.cases import Case, cases, describe, usual_value
 from validator.context.decision import Scale, scale

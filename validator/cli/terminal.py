@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from validator.api import Validation
+    from validator.validation import Validation
 
 COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "incomplete": "magenta", "waived": "blue"}
 

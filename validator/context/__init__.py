@@ -10,7 +10,7 @@ import numpy as np
 from validator import formats
 from validator.config import Settings
 from validator.errors import NotApplicable
-from validator.inputs.assemble import Inputs
+from validator.inputs.bundle import Inputs
 from validator.inputs.routes import Route, choose_route
 from validator.inputs.samples import Rows, Sample
 from validator.inputs.scoring import Scoring

@@ -1,42 +1,24 @@
 """From the user's arguments to a model and samples that can be trusted, with every inference noted."""
 
-from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from validator.config import Settings
 from validator.errors import InputError
-from validator.formats import count, level, listing, plural
 from validator.inputs import binding, outcomes, reading, soundness
+from validator.inputs.bundle import Inputs
+from validator.inputs.disclosure import disclose
 from validator.inputs.features import Schema
 from validator.inputs.models import files
 from validator.inputs.models.adapt import adapt
 from validator.inputs.models.model import Model
+from validator.inputs.orientation import orient, read_outcomes
 from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
 from validator.inputs.scoring import Scoring
 from validator.inputs.tables.files import open_table
 from validator.inputs.tables.table import Table, is_saved_index
-from validator.inputs.tables.values import comparable, settle_decimal_mark, to_numbers
+from validator.inputs.tables.values import settle_decimal_mark
 from validator.results import Task
-
-
-@dataclass
-class Inputs:
-    task: Task
-    schema: Schema
-    scoring: Scoring | None
-    data: Sample
-    reference: Sample | None
-    target: str | None
-    event: Any = None
-    score_is_pd: bool = True
-    model_path: Path | None = None
-    assumptions: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
 
 
 def assemble(
@@ -85,11 +67,11 @@ class _Assembly:
         soundness.check_scores(scoring, sample, inputs.task)
         if scoring:
             soundness.check_missing_code(scoring, sample, self.notes)
-        labels, event = self._outcomes(inputs, samples)
+        labels, event = read_outcomes(inputs, self.settings, samples)
         if inputs.task == "classification":
-            self._orient(inputs, [sample for _, sample in samples], labels, event)
+            orient(inputs, self.settings, [sample for _, sample in samples], labels, event)
         soundness.check_given_score(inputs.task, sample, self.settings.data)
-        self._disclose(inputs)
+        disclose(inputs, self.settings)
         return inputs
 
     def _open(self, data: Any, reference: Any, names: list[str]) -> tuple[Table, Table | None]:
@@ -191,98 +173,3 @@ class _Assembly:
             "score": None if scoring else data.score,
         }
         return reading.read_sample(table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed)
-
-    def _outcomes(self, inputs: Inputs, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
-        labels, event = None, 1
-        for table, sample in samples if inputs.target else []:
-            column = table.names.find(str(inputs.target))
-            if column is None:
-                self.notes.append(f"{table.name} has no outcome '{inputs.target}', so it serves for drift only.")
-            elif inputs.task == "regression":
-                sample.y = to_numbers(table.column(column), table)
-                if len(np.unique(sample.y[~np.isnan(sample.y)])) < 2:
-                    raise InputError(f"{table.name}: the outcome '{column}' is constant or empty.")
-                if len(np.unique(sample.y[~np.isnan(sample.y)])) == 2 and self.settings.model.task is None:
-                    raise InputError(
-                        f"The model is a regressor, but '{column}' has two values. Set model.task in the config: "
-                        "classification if it predicts a PD, else regression."
-                    )
-            elif labels is None:
-                labels = Labels.read(table, column)
-                event, note = outcomes.settle_event(labels, self.settings.data.event)
-                sample.y, inputs.event = labels.indicator(event), level(labels.spellings[event])
-                self.notes += [note] if note else []
-            else:
-                theirs = Labels.read(table, column)
-                sample.y = theirs.indicator(outcomes.same_event(labels, event, theirs))
-        return labels, event
-
-    def _orient(self, inputs: Inputs, samples: list[Sample], labels: Labels | None, event: int) -> None:
-        """Make every score a PD, or at least rise with risk."""
-        if inputs.scoring is None:
-            factor, inputs.score_is_pd = soundness.settle_score_kind(inputs.data, self.settings.data, self.notes)
-            for sample in samples:
-                sample.score = sample.score * factor
-                soundness.check_range(sample, f"The column '{self.settings.data.score}'", inputs.score_is_pd)
-            return
-        model = inputs.scoring.model
-        declared = self.settings.model.event_class
-        declared = self.settings.data.event if declared is None and labels is None and model.has_classes else declared
-        if (
-            self.settings.model.event_class is None
-            and outcomes.meaning(declared)
-            and comparable(declared) not in map(comparable, model.classes)
-        ):
-            declared = None  # the data call it 'Bad', say, and the model was trained on 0 and 1
-        if declared is None and not model.has_classes:
-            flipped = False
-            self.notes.append("The model's output is taken to be the PD.")
-        else:
-            flipped, note = outcomes.settle_output(model.classes, declared, labels, event, inputs.data.score)
-            self.notes += [note] if note else []
-        inputs.scoring.flipped = flipped
-        for sample in samples if flipped else []:
-            sample.score = 1 - sample.score
-        if inputs.data.y is not None and outcomes.ranks(inputs.data.y, inputs.data.score) < 0:
-            inputs.cautions.append(
-                "The PD is lower for defaults than for other borrowers. If the model was trained on recoded labels, "
-                "name its class that means default with model.event_class and run again."
-            )
-
-    def _disclose(self, inputs: Inputs) -> None:
-        sample = inputs.data
-        if sample.y is not None and (unknown := int(np.isnan(sample.y).sum())):
-            self.notes.append(f"{plural(unknown, 'row')} without an outcome: left out of outcome checks only.")
-        if sample.weight is not None:
-            self.notes.append(
-                f"Estimates are weighted by '{self.settings.data.weight}'; intervals treat it as a sampling weight."
-            )
-        if sample.everyone.cluster is not None:
-            borrowers = count(len(pd.unique(sample.everyone.cluster)))
-            self.notes.append(
-                f"The rows belong to {borrowers} borrowers; tests of ranking and calibration allow for that."
-            )
-        for feature in inputs.schema.features:
-            if feature.respelt:
-                self.notes.append(
-                    f"In '{feature.name}', "
-                    + listing(f"'{a}' is read as '{b}'" for a, b in feature.respelt.items())
-                    + "."
-                )
-        for j, feature in enumerate(inputs.schema.features):
-            known = feature.known_levels
-            if (
-                known is not None
-                and len(feature.levels) > known
-                and (rows := sum(int((X[:, j] >= known).sum()) for X in sample.batches()))
-            ):
-                treated = (
-                    "scored as missing"
-                    if feature.expects.as_category
-                    else "left to the model's rule for unknown levels"
-                )
-                levels = listing((f"'{level(value)}'" for value in feature.levels[known:]), most=3)
-                inputs.cautions.append(
-                    f"{plural(rows, 'row')} with levels of '{feature.name}' "
-                    f"that the model never saw ({levels}): {treated}."
-                )

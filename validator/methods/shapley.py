@@ -30,6 +30,11 @@ def sampled_shapley(
     return values
 
 
+def leaders(features: int) -> int:
+    """How many top features to compare: four, or fewer where chance alone would make four overlap."""
+    return min(4, max(1, features // 3))
+
+
 def top_adverse(contributions: Array, most: int, floor: float = 1e-9) -> Array:
     """Columns of each row's largest contributions above the floor, largest first; -1 fills the rest."""
     order = np.argsort(-contributions, axis=1, kind="stable")[:, :most]

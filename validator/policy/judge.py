@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from validator.config import Waiver
 from validator.formats import Format, exact, show
-from validator.policy import changes
+from validator.policy import changes, tracking
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Status, Verdict
 from validator.policy.rules import PLACEHOLDER, Condition, Pack, Rule
 from validator.results import Column, Results, Row, Table, find_metric, labelled
@@ -24,7 +24,7 @@ def judge(
     today: datetime.date | None = None,
 ) -> Findings:
     today = today or datetime.date.today()
-    not_comparable = changes.not_comparable(results, baseline.results) if baseline else {}
+    not_comparable = tracking.not_comparable(results, baseline.results) if baseline else {}
     rules = [
         rule for rule in pack.rules if rule.check in results.checks and rule.applies_to in (None, results.run.task)
     ]
@@ -43,7 +43,7 @@ def judge(
         gaps.append("No rule was assessed.")
     for finding in findings:
         finding.since = results.run.created if finding.open else None
-    earlier = changes.track(findings, results, baseline) if baseline else []
+    earlier = tracking.track(findings, results, baseline) if baseline else []
     notes = _waive(findings, waivers, today)
     statuses = {finding.status for finding in findings}
     verdict: Verdict = (

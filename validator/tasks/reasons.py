@@ -4,12 +4,12 @@ import csv
 from collections.abc import Callable
 from pathlib import Path
 
-from validator.api import open_context
 from validator.context.attribution import explain
 from validator.context.decision import cutoff, scale
 from validator.context.reasons import BASELINES, MOST_REASONS, baseline, wording
 from validator.inputs.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
+from validator.measuring import open_context
 from validator.methods.arrays import blocks
 from validator.request import Request
 

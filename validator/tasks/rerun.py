@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from validator import api, provenance, runner
+from validator import measuring, provenance, runner
 from validator.errors import InputError
 from validator.formats import listing
 from validator.request import Request
@@ -27,7 +27,7 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
         for name, check in stored.checks.items()
         if name in checks
     ]
-    again = api.measure(request, settings, planned, baseline.results if baseline else None, progress)
+    again = measuring.measure(request, settings, planned, baseline.results if baseline else None, progress)
     compared, problems = evidence.compare_numbers(stored, again)
     lines = [] if problems else [f"Run again, it gives the same {compared:,} metric values (to one part in 10,000)."]
     for role in ("model", "data", "reference"):

@@ -4,10 +4,10 @@ import json
 
 from pydantic import BaseModel
 
-from validator.api import open_context
 from validator.checks import BUILT_IN
 from validator.config import DataSettings, Decision, ModelSettings, Narrative, ReportSettings
 from validator.context.structure import suspected_codes
+from validator.measuring import open_context
 from validator.request import Request
 
 _EXAMPLES = {

@@ -1,0 +1,25 @@
+"""Everything that was given, once it has been read and understood."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from validator.inputs.features import Schema
+from validator.inputs.samples import Sample
+from validator.inputs.scoring import Scoring
+from validator.results import Task
+
+
+@dataclass
+class Inputs:
+    task: Task
+    schema: Schema
+    scoring: Scoring | None
+    data: Sample
+    reference: Sample | None
+    target: str | None
+    event: Any = None
+    score_is_pd: bool = True
+    model_path: Path | None = None
+    assumptions: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)

@@ -1,0 +1,81 @@
+"""From a request to results: opens the inputs, runs the checks and records what was done."""
+
+import datetime
+from collections.abc import Callable
+
+from validator import provenance
+from validator.config import Settings
+from validator.context import Context
+from validator.context.novelty import novelty
+from validator.errors import InputError
+from validator.inputs.assemble import assemble
+from validator.request import Request
+from validator.results import CheckResult, Results, Run
+from validator.runner import Planned, Progress, run_checks
+
+
+def open_context(
+    request: Request, settings: Settings, selected: frozenset[str] = frozenset(), baseline: Results | None = None
+) -> Context:
+    reference = settings.data.reference or request.reference
+    inputs = assemble(
+        request.model, request.data, reference, settings, request.trust_model, request.allow_version_mismatch
+    )
+    if baseline and baseline.run.task != inputs.task:
+        raise InputError(f"The baseline is of a {baseline.run.task} model, and this is a {inputs.task} model.")
+    return Context(inputs, settings, selected, baseline)
+
+
+def measure(
+    request: Request,
+    settings: Settings,
+    planned: list[Planned],
+    baseline: Results | None,
+    progress: Progress,
+    finished: Callable[[str, CheckResult], None] = lambda *_: None,
+) -> Results:
+    created = datetime.datetime.now(datetime.UTC).isoformat()
+    progress("Reading and scoring the data")
+    ctx = open_context(request, settings, frozenset(item.check.name for item in planned), baseline)
+    inputs = ctx.inputs
+    reference = settings.data.reference or request.reference
+    sources = {
+        "model": inputs.model_path or request.model,
+        "data": request.data,
+        "reference": reference,
+        "config": request.config,
+    }
+    files = {role: provenance.describe_input(source) for role, source in sources.items() if source is not None}
+    checks = run_checks(ctx, planned, progress, finished)
+    resolved = settings.model_copy(deep=True)
+    resolved.data.target = inputs.target or "none"
+    resolved.data.event = settings.data.event if inputs.event is None else inputs.event
+    samples = {
+        name: sample.facts(ctx.classification)
+        for name, sample in (("validation", inputs.data), ("development", inputs.reference))
+        if sample
+    }
+    kind = inputs.scoring.model.kind if inputs.scoring else f"scores in the column '{settings.data.score}'"
+    unnamed = inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]
+    fresh = novelty(ctx)
+    return Results(
+        checks=checks,
+        run=Run(
+            created=created,
+            command=request.command(),
+            seed=settings.seed,
+            task=inputs.task,
+            model_kind=kind,
+            model_name=settings.model.name or unnamed,
+            route=ctx.route.description if "route" in vars(ctx) else None,
+            inputs=files,
+            versions=provenance.versions(),
+            config=resolved,
+            labels=ctx.labels,
+            samples=samples,
+            sample_status=fresh.status,
+            sample_note=fresh.note,
+            assumptions=inputs.assumptions,
+            cautions=inputs.cautions,
+        ),
+    )
