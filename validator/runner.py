@@ -3,6 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ from validator.results import CheckResult, Table, plain
 from validator.yamlfile import Document
 
 Progress = Callable[[str], None]
+WORTH_PREPARING = 10  # checks; fewer leave too little to do while a refit runs on half the cores
 
 
 @dataclass(frozen=True)
@@ -95,12 +97,32 @@ def run_checks(
             "as numbers: declare them in data.special_values."
         )
     results = {}
-    for number, item in enumerate(planned, 1):
-        progress(step := f"[{number}/{len(planned)}] {item.check.title}")
-        with event.install_listener("numba:compile", _Compiling(progress, step)):
-            results[item.check.name] = run_check(ctx, item)
-        finished(item.check.name, results[item.check.name])
+    # An undefined number becomes null, which no rule passes; a warning would only clutter the terminal.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        if len(planned) >= WORTH_PREPARING:
+            _prepare(ctx, planned, progress)
+        for number, item in enumerate(planned, 1):
+            with _step(progress, f"[{number}/{len(planned)}] {item.check.title}"):
+                results[item.check.name] = run_check(ctx, item)
+            finished(item.check.name, results[item.check.name])
+        for thread in ctx.threads:
+            thread.join()
     return results
+
+
+def _step(progress: Progress, step: str) -> AbstractContextManager[None]:
+    progress(step)
+    return event.install_listener("numba:compile", _Compiling(progress, step))
+
+
+def _prepare(ctx: Context, planned: list[Planned], progress: Progress) -> None:
+    ctx.preparing = True
+    with _step(progress, "Preparing the checks"):
+        for item in reversed(planned):  # the later ones need less before they can start
+            with suppress(Exception, SystemExit):  # the check will meet the same failure, and report it
+                item.parameters.prepare(ctx)
+    ctx.preparing = False
 
 
 def run_check(ctx: Context, item: Planned) -> CheckResult:
@@ -113,10 +135,7 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         parameters=item.parameters.model_dump(),
     )
     try:
-        # An undefined number becomes null, which no rule passes; a warning would only clutter the terminal.
-        with warnings.catch_warnings(), np.errstate(all="ignore"):
-            warnings.simplefilter("ignore")
-            found = check.measure(ctx, item.parameters)
+        found = check.measure(ctx, item.parameters)
         result.memory = plain(found.memory)
         if not found.applicable:
             raise NotApplicable(found.summary)

@@ -18,6 +18,9 @@ class Parameters(Strict):
     def verify(self, ctx: Context) -> None:
         """Raise InputError for what only the model and data can show to be wrong. Runs before any check."""
 
+    def prepare(self, ctx: Context) -> None:
+        """Order slow work early. The check must give the same result whether or not this is called."""
+
 
 class CaseParameters(Parameters):
     cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")

@@ -4,11 +4,12 @@ from pydantic import Field
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
-from validator.context import Context
+from validator.context import Context, shared
 from validator.context.challengers import scorecards
 from validator.context.novelty import clone, contender
+from validator.context.refits import Pending, order_refit
 from validator.context.structure import column_signs, directions
-from validator.context.trials import refit, standing_word, trial
+from validator.context.trials import standing_word, trial
 from validator.formats import index, listing, plural
 from validator.inputs.models.scikit import monotone_parameter
 from validator.methods.scorecard import Binning, Scorecard
@@ -19,6 +20,10 @@ class ScorecardParameters(Parameters):
     price_of_monotonicity: bool = Field(
         True, description="Refit a booster under monotone constraints; needs --reference."
     )
+
+    def prepare(self, ctx: Context) -> None:
+        if self.price_of_monotonicity and ctx.classification:
+            _constrained(ctx)
 
 
 @check(
@@ -165,7 +170,9 @@ def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
     return ", ".join(filter(None, ends)) or "any value"
 
 
-def _price_of_monotonicity(ctx: Context) -> Row | str:
+@shared
+def _constrained(ctx: Context) -> tuple[int, Pending] | str:
+    """The number of features with a direction, and the booster refitted to keep to those."""
     ground, encoding = trial(ctx), ctx.route.columns
     if monotone_parameter(ctx.scoring.model.final) is None:
         return "it applies to XGBoost, LightGBM and histogram boosting"
@@ -180,15 +187,21 @@ def _price_of_monotonicity(ctx: Context) -> Row | str:
     ]
     if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in enumerate(signs) if sign):
         return "the model already has these constraints"
-    free = clone(ctx)
-    if isinstance(free, str):
+    return len(expected), order_refit(ctx, ground.splits[0][0], signs)
+
+
+def _price_of_monotonicity(ctx: Context) -> Row | str:
+    if isinstance(ordered := _constrained(ctx), str):
+        return ordered
+    if isinstance(free := clone(ctx), str):
         return free
-    constrained = refit(ctx, ground.splits[0][0], signs)
+    ground, (features, pending) = trial(ctx), ordered
+    constrained = pending()
     if isinstance(constrained, str):
         return constrained
     after, before = ground.rows.ranking(constrained.output(ground.rows.X)), ground.rows.ranking(free.scores)
     return {
-        "constrained": len(expected),
+        "constrained": features,
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),
         **estimated("monotone_ks_change", after.ks_over(before)),
     }

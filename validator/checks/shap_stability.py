@@ -4,10 +4,10 @@ from pydantic import Field
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, estimated, info, key, metric, table
-from validator.context import Context
+from validator.context import Context, shared
 from validator.context.attribution import attribution, explain
+from validator.context.refits import Pending, order_refit
 from validator.context.structure import scale_note
-from validator.context.trials import refit
 from validator.errors import brief
 from validator.formats import percent
 from validator.inputs.tables.dates import periods
@@ -24,6 +24,10 @@ class StabilityParameters(Parameters):
         0.02, gt=0, le=0.5, description="Standard deviation of the step, as a share of the percentile range."
     )
     refit: bool = Field(True, description="Refit the estimator on resamples, which costs one or two trainings.")
+
+    def prepare(self, ctx: Context) -> None:
+        if self.refit:
+            _resampled(ctx)
 
 
 @check(
@@ -119,14 +123,21 @@ def _order(values: Array, weight: Array) -> Array:
     return order_of(mean(np.abs(values), weight))
 
 
-def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str:
+@shared
+def _resampled(ctx: Context) -> list[Pending]:
     reference = ctx.inputs.reference
     source = reference if reference is not None and reference.y is not None else ctx.data
     if source.y is None:
-        return "it needs outcomes (--target)"
-    train, rng, values = source.rows.labelled, ctx.rng("refit"), []
-    for _ in range(1 if source is reference else 2):
-        clone = refit(ctx, train.take(rng.integers(len(train), size=len(train))))
+        return [lambda: "it needs outcomes (--target)"]
+    train, rng = source.rows.labelled, ctx.rng("refit")
+    count = 1 if source is reference else 2
+    return [order_refit(ctx, train.take(rng.integers(len(train), size=len(train)))) for _ in range(count)]
+
+
+def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str:
+    values = []
+    for pending in _resampled(ctx):
+        clone = pending()
         if isinstance(clone, str):
             return clone
         try:

@@ -1,5 +1,6 @@
 """The `validate` command. Libraries are imported inside commands, so that --help is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -89,4 +90,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, interrupt)  # a scheduler's stop cleans up as Ctrl-C does
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
-    sys.exit(exit_code())
+    # Idle BLAS threads would otherwise spin on a core for a tenth of a second after every product.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
+    gc.set_threshold(100_000)  # imports and page layout make millions of objects, and little garbage
+    code = exit_code()
+    if code == 130:  # a refit may still be running in native code, which an orderly exit could crash
+        sys.stdout.flush()
+        os._exit(code)
+    gc.freeze()  # spares the exit a last search of all those objects
+    sys.exit(code)

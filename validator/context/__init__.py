@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable
 from functools import cached_property, wraps
+from threading import Thread
 from typing import Any, TypeVar
 
 import numpy as np
@@ -34,6 +35,8 @@ class Context:
         self.kinds = [feature.kind for feature in self.features]
         self.classification = inputs.task == "classification"
         self.computed: dict[Callable[..., Any], Any] = {}
+        self.preparing = False  # slow work that is ordered now may run in threads, beside the checks
+        self.threads: list[Thread] = []
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that enabling one check moves no other's numbers."""

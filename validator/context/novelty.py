@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from validator.context import Context, shared
-from validator.context.trials import IN_SAMPLE_SHARE, lead, overlap, quality, refit, trial
+from validator.context.refits import refit
+from validator.context.trials import IN_SAMPLE_SHARE, lead, overlap, quality, trial
 from validator.errors import brief
 from validator.formats import index, percent
 from validator.methods.arrays import Array

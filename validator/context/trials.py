@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from validator.context import Context, shared
-from validator.errors import brief
 from validator.inputs.samples import Rows
-from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array, mean, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
@@ -109,13 +107,3 @@ def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:
 
 def standing_word(gain: Estimate) -> str:
     return "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
-
-
-def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
-    """The same estimator fitted to these rows, or the reason why that cannot be done."""
-    if ctx.scoring.model.refit is None:
-        return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
-    try:
-        return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
-    except Exception as error:  # training may need what the file does not hold, such as an evaluation set
-        return f"refitting failed ({brief(error)})"

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 T = TypeVar("T")
+CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 Z95 = 1.959963984540054
 
 
@@ -30,7 +31,7 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
 
 def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Results in the order of the items, so that sums do not depend on the number of cores."""
-    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+    pool = ThreadPoolExecutor(CORES)
     try:
         return list(pool.map(work, items))
     finally:

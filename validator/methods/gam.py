@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
 
 import numpy as np
 
 from validator.methods import glm
-from validator.methods.arrays import Array, in_threads, mean, quantiles, spread
+from validator.methods.arrays import Array, blocks, in_threads, mean, quantiles, spread
 from validator.methods.columns import Kind
 from validator.methods.links import Link
 from validator.methods.scorers import Pairs
@@ -128,33 +128,43 @@ class Ladder:
             training @ fitted.coefficients * self.unit + self.centre,
         )
 
-    def _main_design(self, rows: Array) -> Array:
-        columns = in_threads(lambda j: self.terms[j].columns(rows[:, j]), self.terms)
-        return np.hstack([np.ones((len(rows), 1), np.float32), *columns])
-
-    @cached_property
-    def _splines(self) -> tuple[Array, list[int], glm.Fit]:
-        design = self._main_design(self.rows)
-        groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]
-        penalties = np.append(0, np.full(len(groups) - 1, FIRST_PENALTY))
-        return design, groups, glm.fit(design, self.y, self.weight, self.link, penalties, np.array(groups))
-
-    def splines(self, pairs: Pairs) -> Challenger:
-        design, groups, fitted = self._splines
+    def _design(self, pairs: Pairs) -> tuple[Array, list[int], Callable[[Array], list[Array]]]:
+        """Main effects and then pairs; each column's penalty group; and the pairs' columns for any rows."""
         centres = {j: self.terms[j].coarse(self.rows[:, j]).mean(axis=0) for j in set(chain(*pairs))}
 
         def products(rows: Array) -> list[Array]:
             coarse = {j: self.terms[j].coarse(rows[:, j]) - centre for j, centre in centres.items()}
             return [(coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(rows), -1) for j, k in pairs]
 
-        if pairs:  # the fit goes on from where the main effects ended
-            added = products(self.rows)
-            extra = [
-                3 * i + (column > 0) for i, part in enumerate(added, len(self.terms)) for column in range(part.shape[1])
-            ]
-            design, start = np.hstack([design, *added]), np.pad(fitted.coefficients, (0, len(extra)))
-            penalties = np.append(fitted.penalties, np.full(len(extra), FIRST_PENALTY))
-            fitted = glm.fit(design, self.y, self.weight, self.link, penalties, np.array(groups + extra), start)
+        added = products(self.rows)
+        groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]
+        groups += [3 * i + (k > 0) for i, part in enumerate(added, len(self.terms)) for k in range(part.shape[1])]
+        design = np.empty((len(self.rows), len(groups)), np.float32)
+
+        def fill(part: slice) -> None:
+            rows = self.rows[part]
+            main = (term.columns(rows[:, j]) for j, term in self.terms.items())
+            np.concatenate([np.ones((len(rows), 1)), *main, *(pair[part] for pair in added)], 1, out=design[part])
+
+        in_threads(fill, blocks(len(design), 8192))
+        return design, groups, products
+
+    def rungs(self, pairs: Pairs) -> dict[str, Challenger]:
+        design, groups, products = self._design(pairs)
+        main = 1 + sum(len(term.groups()) for term in self.terms.values())
+        penalties = np.append(0, np.full(len(groups) - 1, FIRST_PENALTY))
+        fitted = glm.fit(design[:, :main], self.y, self.weight, self.link, penalties[:main], np.array(groups[:main]))
+        found = {"loess": self.loess(), "splines": self._challenger(design[:, :main], fitted, None)}
+        if not pairs:
+            return found | {"pairs": found["splines"]}
+        # The fit goes on from where the main effects ended.
+        penalties[:main], start = fitted.penalties, np.pad(fitted.coefficients, (0, len(groups) - main))
+        fitted = glm.fit(design, self.y, self.weight, self.link, penalties, np.array(groups), start)
+        return found | {"pairs": self._challenger(design, fitted, products)}
+
+    def _challenger(
+        self, design: Array, fitted: glm.Fit, products: Callable[[Array], list[Array]] | None
+    ) -> Challenger:
         beta = (fitted.coefficients * self.unit).astype(np.float32)
         ends = np.cumsum([1, *(len(term.groups()) for term in self.terms.values())])
         main = dict(zip(self.terms, np.split(beta, ends)[1:], strict=False))
@@ -163,16 +173,10 @@ class Ladder:
             return (self.terms[j].columns(values) @ main[j]).astype(float) if j in main else np.zeros(len(values))
 
         def margin(rows: Array) -> Array:
-            interplay = np.hstack(products(rows)) @ beta[ends[-1] :] if pairs else 0
+            interplay = np.hstack(products(rows)) @ beta[ends[-1] :] if products else 0
             return self.centre + beta[0] + interplay + sum(term(j, rows[:, j]) for j in main)
 
         return Challenger(self.link, margin, term, self._criterion(fitted), (design @ beta).astype(float) + self.centre)
-
-    def rungs(self, pairs: Pairs) -> dict[str, Challenger]:
-        splines = self.splines([])
-        found = {"loess": self.loess(), "splines": splines, "pairs": self.splines(pairs) if pairs else splines}
-        del self._splines  # the design is large, and the challengers outlive it
-        return found
 
 
 def _smoother(term: Term, values: Array, y: Array, weight: Array, link: Link) -> Callable[[Array], Array]:
