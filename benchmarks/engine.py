@@ -23,9 +23,9 @@ from validator.context.attribution import permutation_drops, shuffles
 from validator.measuring import open_context
 from validator.methods import glm
 from validator.methods.arrays import quantiles
-from validator.methods.gam import spline_columns
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
+from validator.methods.splines import spline_columns
 from validator.request import Request
 
 

@@ -10,7 +10,8 @@ from validator.context.decision import cutoff
 from validator.context.reasons import BASELINES, baseline, wording
 from validator.errors import NotApplicable
 from validator.formats import percent, real
-from validator.methods.arrays import mean, members, quantiles, share, spread
+from validator.inputs.samples import Rows
+from validator.methods.arrays import Array, mean, members, quantiles, share, spread
 from validator.methods.shapley import overlap
 from validator.results import Row
 
@@ -58,10 +59,7 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     if not len(declined):
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
     rows = declined.draw(max(30, ctx.scorer.shapley_sizes()[0] // 4), ctx.rng("reasons"))
-    by_baseline = {
-        name: words.reasons(rows.X, explain(ctx.scorer, rows.X, baseline(ctx, name), ctx.settings.seed)[0])
-        for name in BASELINES
-    }
+    by_baseline = {name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES}
     given = by_baseline[chosen]
     total = {
         "declines": len(rows),
@@ -112,6 +110,12 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
         charts,
         [f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."],
     )
+
+
+def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
+    if name == "all" and np.isin(rows.index, (found := attribution(ctx)).rows.index).all():
+        return found.values[np.searchsorted(found.rows.index, rows.index)]
+    return explain(ctx.scorer, rows.X, baseline(ctx, name), ctx.settings.seed)[0]
 
 
 def _against_scorecard(ctx: Context) -> list[Row]:

@@ -131,7 +131,7 @@ def _resampled(ctx: Context) -> list[Pending]:
         return [lambda: "it needs outcomes (--target)"]
     train, rng = source.rows.labelled, ctx.rng("refit")
     count = 1 if source is reference else 2
-    return [order_refit(ctx, train.take(rng.integers(len(train), size=len(train)))) for _ in range(count)]
+    return [order_refit(ctx, train.take(np.sort(rng.integers(len(train), size=len(train))))) for _ in range(count)]
 
 
 def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str:

@@ -57,10 +57,14 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
         if ordinary.any() and not kind.categorical:
             ends[j] = quantiles(ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary])
     before = _grade(grades, ctx.scorer.output(rows.X))
-    for j, margins in (ctx.scorer.curves(rows.X, ends) if ends else {}).items():
+    donors = np.stack([rows.X, rows.X])
+    for j, values in ends.items():
+        donors[:, :, j] = values[:, None]
+    margins = ctx.scorer.swapped(rows.X, list(donors))
+    for j in ends:
         expected = directions(ctx).get(j)
         for end, (name, toward) in enumerate((("5th", -1), ("95th", 1))):
-            steps = _grade(grades, ctx.scorer.link.output(margins[:, end])) - before
+            steps = _grade(grades, ctx.scorer.link.output(margins[end, :, j])) - before
             pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (toward * (ends[j][end] - rows.X[:, j]) > 0)
             up, down = (mean(pushed & (sign * steps > 0), rows.weight) for sign in (1, -1))
             shares = (mean(which, rows.weight) for which in (steps <= -2, steps == -1, steps == 1, steps >= 2))

@@ -132,9 +132,10 @@ def shapley(
     """Add the visited nodes' SHAP values to out[feature, row]. Data come one line a column."""
     stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
     others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint32)
+    alike = np.array_equal(columns.view(np.int64), background.view(np.int64))  # bit for bit, so that NaN matches
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
-        background_patterns = _descend(nodes, sets, paths, n, background, others)
+        background_patterns = patterns if alike else _descend(nodes, sets, paths, n, background, others)
         if nodes[n]["leaf"]:
             slots = paths.slots[n]
             full = np.uint32((1 << slots) - 1)
