@@ -10,6 +10,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import GammaRegressor, LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
+from threadpoolctl import threadpool_info
 from xgboost import XGBRegressor
 
 DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
@@ -301,6 +302,14 @@ def test_the_seed_fixes_the_numbers_and_one_check_moves_no_other():
 
 def flagged(rows, seed, share=0.05):
     return borrowers(rows, seed=seed).assign(d=1.0 * (np.random.default_rng([seed, 9]).random(rows) < share))
+
+
+def test_refits_beside_the_checks_give_the_same_numbers_and_leave_no_limit_behind():
+    model, limits = booster(TRAIN, subsample=0.8, colsample_bytree=0.8), threadpool_info()
+    together = Run(model, DATA, reference=TRAIN)
+    assert all(pool in threadpool_info() for pool in limits) and together.rows("scorecard_benchmark.monotone")
+    for name in ("gam_benchmark", "scorecard_benchmark", "shap_stability"):
+        assert Run(model, DATA, name, reference=TRAIN).checks[name].tables == together.checks[name].tables
 
 
 def test_a_product_with_a_rare_flag_is_not_taken_for_an_additive_term():

@@ -3,7 +3,7 @@
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from validator.context import Context
 from validator.context.cases import named_rows
 from validator.context.structure import suspected_codes
 from validator.errors import InputError, NotApplicable, brief, did_you_mean
+from validator.methods.arrays import one_blas_thread
 from validator.results import CheckResult, Table, plain
 from validator.yamlfile import Document
 
@@ -98,10 +99,12 @@ def run_checks(
         )
     results = {}
     # An undefined number becomes null, which no rule passes; a warning would only clutter the terminal.
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
+    with warnings.catch_warnings(), np.errstate(all="ignore"), ExitStack() as stack:
         warnings.simplefilter("ignore")
         if len(planned) >= WORTH_PREPARING:
             _prepare(ctx, planned, progress)
+        if ctx.threads:
+            stack.enter_context(one_blas_thread())
         for number, item in enumerate(planned, 1):
             with _step(progress, f"[{number}/{len(planned)}] {item.check.title}"):
                 results[item.check.name] = run_check(ctx, item)
@@ -119,7 +122,7 @@ def _step(progress: Progress, step: str) -> AbstractContextManager[None]:
 def _prepare(ctx: Context, planned: list[Planned], progress: Progress) -> None:
     ctx.preparing = True
     with _step(progress, "Preparing the checks"):
-        for item in reversed(planned):  # the later ones need less before they can start
+        for item in planned:
             with suppress(Exception, SystemExit):  # the check will meet the same failure, and report it
                 item.parameters.prepare(ctx)
     ctx.preparing = False

@@ -4,7 +4,7 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.challengers import MOST_FEATURES, Gams, gams
-from validator.context.novelty import contender
+from validator.context.novelty import contender, ordered_clones
 from validator.context.structure import curves, feature_panel, interactions
 from validator.context.trials import lead, quality, standing_word, trial
 from validator.formats import index, listing
@@ -13,6 +13,11 @@ from validator.results import Chart, Row, Series
 
 RUNGS = {"loess": "1. GLM on LOESS transforms", "splines": "2. Spline GAM", "pairs": "3. Splines and pairs"}
 DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are marked
+
+
+class GamParameters(Parameters):
+    def prepare(self, ctx: Context) -> None:
+        ordered_clones(ctx)
 
 
 @check(
@@ -49,7 +54,7 @@ DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are mar
         printed_rows=0,
     ),
 )
-def gam_benchmark(ctx: Context, params: Parameters) -> Measurement:
+def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     """Whether a model that can be read as a set of curves does as well.
 
     Three rungs are fitted: a probit GLM on LOESS-smoothed transforms with missing values imputed; a GAM on pygam's

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from validator.context import Context, shared
-from validator.context.refits import refit
+from validator.context.refits import Pending, order_refit
 from validator.context.trials import IN_SAMPLE_SHARE, lead, overlap, quality, trial
 from validator.errors import brief
 from validator.formats import index, percent
@@ -25,17 +25,26 @@ class Clone:
 
 
 @shared
-def clone(ctx: Context) -> Clone | str:
+def ordered_clones(ctx: Context) -> list[Pending]:
+    """One for each split. None if the rows are plainly new: the model scores them far worse than its own."""
     ground, per_lead = trial(ctx), 2 if ctx.classification else 1
     rows, first = ground.rows, ground.splits[0][0]
     if not ground.cross_fitted and not overlap(ctx):
-        # Rows that the model scores far worse than its development rows are plainly new, and it is its own refit.
         gap = quality(ctx, first, first.score).minus(quality(ctx, rows, rows.score))
         if gap.low > per_lead * CLEAR_LEAD:
-            return Clone(rows.score)
+            return []
+    return [order_refit(ctx, train) for train, _ in ground.splits]
+
+
+@shared
+def clone(ctx: Context) -> Clone | str:
+    ground, per_lead = trial(ctx), 2 if ctx.classification else 1
+    rows, first = ground.rows, ground.splits[0][0]
+    if not ordered_clones(ctx):
+        return Clone(rows.score)  # the model is its own refit
     outputs = []
-    for train, _ in ground.splits:
-        fitted = refit(ctx, train)
+    for pending in ordered_clones(ctx):
+        fitted = pending()
         if isinstance(fitted, str):
             return fitted
         outputs.append(fitted.output)

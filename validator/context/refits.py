@@ -4,20 +4,21 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
-from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from validator.context import Context
 from validator.errors import brief
+from validator.inputs.models.model import library_of
 from validator.inputs.samples import Rows
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import CORES
+from validator.methods.trees.scorer import TreeScorer
 
 Pending = Callable[[], Scoring | str]
 
 
-def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
+def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
     """The same estimator fitted to these rows, or the reason why that cannot be done."""
     if ctx.scoring.model.refit is None:
         return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
@@ -29,14 +30,18 @@ def refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scorin
 
 def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
     """Starts now, in a thread, if the run is being prepared and that is safe; else when the result is asked for."""
-    if not (ctx.preparing and CORES > 1 and _trains_in_isolation(ctx.scoring.model.final)):
-        return cache(lambda: refit(ctx, rows, monotone))
+    if not (ctx.preparing and CORES > 1 and _trains_in_isolation(ctx)):
+        return cache(lambda: _refit(ctx, rows, monotone))
     future: Future[Scoring | str] = Future()
+    openmp = ThreadpoolController().select(user_api="openmp")
+    ahead = ctx.threads[-2:-1]  # two run at a time
 
     def train() -> None:
         try:
-            with threadpool_limits(CORES // 2, "openmp"):  # this limit holds for one thread alone
-                future.set_result(refit(ctx, rows, monotone))
+            for thread in ahead:
+                thread.join()
+            with openmp.limit(limits=CORES // 2):  # OpenMP keeps a limit for each thread
+                future.set_result(_refit(ctx, rows, monotone))
         except BaseException as error:
             future.set_exception(error)
 
@@ -46,9 +51,6 @@ def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> 
     return future.result
 
 
-def _trains_in_isolation(estimator: Any) -> bool:
-    """LightGBM keeps one thread count for the whole process, and of other libraries nothing is known."""
-    if not hasattr(estimator, "get_params"):
-        return False
-    parts = [estimator, *(part for part in estimator.get_params().values() if hasattr(part, "fit"))]
-    return all(type(part).__module__.partition(".")[0] in ("xgboost", "sklearn") for part in parts)
+def _trains_in_isolation(ctx: Context) -> bool:
+    """Trees need no BLAS. LightGBM, though, keeps one thread count for the whole process."""
+    return isinstance(ctx.scorer, TreeScorer) and "lightgbm" not in library_of(ctx.scoring.model.final)

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
 T = TypeVar("T")
@@ -29,11 +32,22 @@ def inner_kernel(function: Callable[..., Any]) -> Any:
     return numba.njit(function, error_model="numpy", **options)
 
 
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")  # finding it takes milliseconds
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS's threads wait for each other by spinning, which is slow whenever they share cores with other threads."""
+    return _blas().limit(limits=1)
+
+
 def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Results in the order of the items, so that sums do not depend on the number of cores."""
     pool = ThreadPoolExecutor(CORES)
     try:
-        return list(pool.map(work, items))
+        with one_blas_thread():
+            return list(pool.map(work, items))
     finally:
         pool.shutdown(cancel_futures=True)
 

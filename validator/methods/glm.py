@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, special
 
-from validator.methods.arrays import Array, blocks, mean
+from validator.methods.arrays import Array, blocks, in_threads, mean, one_blas_thread
 from validator.methods.links import Link
 
 UNPENALISED = 1e-4  # keeps separated or collinear data finite
@@ -33,16 +33,20 @@ def fit(
     Tuning is the Fellner-Schall update, which climbs the marginal likelihood: no held-out row is needed.
     """
     weight = weight / weight.mean()  # the scale of the weights must not change the smoothing
-    if start is None:
-        start = np.append(link.margin(mean(y, weight)), np.zeros(design.shape[1] - 1))
-        if len(y) > 20_000 and link.scale != "identity":  # most of the way is covered on the defaults and a few others
-            kept, step = (y == 1) & (y.mean() < 0.1), len(y) // 8_000
-            part = np.flatnonzero(kept | (np.arange(len(y)) % step == 0))
-            scaled = weight[part] * np.where(kept[part], 1, step)
-            start = _newton(
-                design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, start, 1e-3
-            ).coefficients
-    return _newton(design, y, weight, link, penalties, groups, start, 1e-8)
+    with one_blas_thread():
+        start = _start(design, y, weight, link, penalties) if start is None else start
+        return _newton(design, y, weight, link, penalties, groups, start, 1e-8)
+
+
+def _start(design: Array, y: Array, weight: Array, link: Link, penalties: Array) -> Array:
+    """With many rows, most of the way is covered on the defaults and a few others."""
+    flat = np.append(link.margin(mean(y, weight)), np.zeros(design.shape[1] - 1))
+    if len(y) <= 20_000 or link.scale == "identity":
+        return flat
+    kept, step = (y == 1) & (y.mean() < 0.1), len(y) // 8_000
+    part = np.flatnonzero(kept | (np.arange(len(y)) % step == 0))
+    scaled = weight[part] * np.where(kept[part], 1, step)
+    return _newton(design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, flat, 1e-3).coefficients
 
 
 def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
@@ -59,11 +63,13 @@ def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
 
 
 def _information(design: Array, curvature: Array) -> Array:
-    total = np.zeros((design.shape[1],) * 2)
     root = np.sqrt(curvature).astype(design.dtype)
-    for part in blocks(len(design), 4096):
-        scaled = design[part] * root[part, None]
-        total += scaled.T @ scaled
+
+    def over(stripe: slice) -> Array:
+        scaled = (design[stripe][part] * root[stripe][part, None] for part in blocks(len(root[stripe]), 2048))
+        return sum((block.T @ block for block in scaled), np.zeros((design.shape[1],) * 2))
+
+    total: Array = np.sum(in_threads(over, blocks(len(design), 10_000)), axis=0)
     # Rounding in single precision must not make it indefinite; this changes the steps, not where they end.
     return total + np.diag(np.diag(total) * 20 * np.finfo(design.dtype).eps)
 
