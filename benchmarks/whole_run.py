@@ -1,6 +1,6 @@
 """Whole commands, timed from outside: python benchmarks/whole_run.py PART...
 
-small    5,000 rows by 9 features; give --deepchecks PYTHON, an interpreter that has Deepchecks, to compare
+small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an interpreter that has it
 scaling  100,000, 1 million and 10 million rows by 40 features
 kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
 start    --help, and compiling the kernels on first use
@@ -28,19 +28,44 @@ from validator.inputs.scoring import Scoring
 
 VALIDATE = [sys.executable, "-m", "validator"]
 RUN = [*VALIDATE, "model.pkl", "data.parquet", "--reference", "reference.parquet", "--quiet"]
-DEEPCHECKS = """
+PEER_START = """
 import pandas as pd, xgboost
-from deepchecks.tabular import Dataset
-from deepchecks.tabular.suites import full_suite
 model = xgboost.XGBClassifier()
 model.load_model("model.json")
-frames = map(pd.read_parquet, ("reference.parquet", "data.parquet"))
-train, test = (Dataset(frame, label="default", cat_features=[]) for frame in frames)
-full_suite().run(train, test, model).save_as_html("deepchecks.html")
+train, test = map(pd.read_parquet, ("reference.parquet", "data.parquet"))
 """
+PEERS = {
+    "deepchecks": """
+from deepchecks.tabular import Dataset
+from deepchecks.tabular.suites import full_suite
+train, test = (Dataset(frame, label="default", cat_features=[]) for frame in (train, test))
+full_suite().run(train, test, model).save_as_html("peer.html")
+""",
+    "evidently": """
+from evidently import BinaryClassification, DataDefinition, Dataset, Report
+from evidently.presets import ClassificationPreset, DataDriftPreset, DataSummaryPreset
+roles = DataDefinition(classification=[BinaryClassification(target="default", prediction_probas="pd")])
+train, test = (
+    Dataset.from_pandas(frame.assign(pd=model.predict_proba(frame.drop(columns="default"))[:, 1]), roles)
+    for frame in (train, test)
+)
+Report([ClassificationPreset(), DataDriftPreset(), DataSummaryPreset()]).run(test, train).save_html("peer.html")
+""",
+    "dalex": """
+import dalex
+explainer = dalex.Explainer(model, test.drop(columns="default"), test["default"], verbose=False)
+parts = [explainer.model_performance(), explainer.model_parts()]
+parts += [explainer.model_profile(type=kind, verbose=False) for kind in ("partial", "accumulated")]
+parts.append(explainer.predict_parts(explainer.data.iloc[[0]], type="shap"))
+open("peer.html", "w").write("".join(part.plot(show=False).to_html(include_plotlyjs=False) for part in parts))
+""",
+}
+NO_TELEMETRY = dict.fromkeys(
+    ("DISABLE_LATEST_VERSION_CHECK", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY", "DO_NOT_TRACK"), "True"
+)
 
 
-def measured(command, **environment):
+def measured(command, codes=(0, 1), **environment):
     """Seconds, and peak GB of the process and its children together."""
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
@@ -48,7 +73,7 @@ def measured(command, **environment):
         with suppress(psutil.Error):
             peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children())))
         time.sleep(0.05)
-    assert process.returncode in (0, 1), (command, process.returncode)
+    assert process.returncode in codes, (command, process.returncode)
     return time.perf_counter() - start, peak / 1e9
 
 
@@ -66,27 +91,16 @@ def small(options):
     print_head("5,000 rows by 9 features", "Seconds")
     print_row("Command, HTML", min(measured([*RUN, "--format", "html"])[0] for _ in range(2)))
     print_row("Command, HTML and PDF", measured(RUN)[0])
-    print_row(
-        "Python API, HTML, second call",
-        [
-            timed(lambda: validator.validate(model, validation, reference=development, format="html", quiet=True))[0]
-            for _ in range(2)
-        ][1],
-    )
-    if options.deepchecks:
-        runs = [
-            timed(
-                lambda: subprocess.run(
-                    [options.deepchecks, "-c", DEEPCHECKS],
-                    check=True,
-                    capture_output=True,
-                    env=os.environ
-                    | {"DISABLE_LATEST_VERSION_CHECK": "True", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY": "True"},
-                )
-            )[0]
-            for _ in range(2)
-        ]
-        print_row("Deepchecks' full suite, HTML", min(runs))
+
+    def call():
+        validator.validate(model, validation, reference=development, format="html", quiet=True)
+
+    call()
+    print_row("Python API, HTML, second call", timed(call)[0])
+    for name, script in PEERS.items():
+        if python := getattr(options, name):
+            runs = (measured([python, "-c", PEER_START + script], (0,), **NO_TELEMETRY)[0] for _ in range(2))
+            print_row(f"{name}, HTML", min(runs))
 
 
 def scaling(options):
@@ -112,6 +126,8 @@ def taiwan_models(X, y, wanted):
     import lightgbm
     import optbinning
     import pygam
+    import skl2onnx
+    import skops.io
     import statsmodels.api as sm
     import xgboost
     from sklearn import calibration, ensemble, linear_model, neural_network, pipeline, preprocessing
@@ -138,6 +154,21 @@ def taiwan_models(X, y, wanted):
     fits = {name: lambda estimator=estimator: estimator.fit(X, y) for name, estimator in estimators.items()}
     fits["statsmodels Logit"] = lambda: sm.Logit(y, sm.add_constant(X)).fit(disp=0)
     fits["pygam"] = lambda: pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
+
+    def as_onnx():
+        graph = skl2onnx.to_onnx(estimators["Gradient boosting"].fit(X.to_numpy(), y), X[:1].to_numpy("f4"))
+        Path("model.onnx").write_bytes(graph.SerializeToString())
+        return "model.onnx"
+
+    def as_skops():
+        skops.io.dump(logistic.fit(X, y), "model.skops")
+        return "model.skops"
+
+    def as_function():
+        fitted = estimators["XGBoost"].fit(X, y)
+        return lambda frame: fitted.predict_proba(frame[list(X)])[:, 1]
+
+    fits |= {"ONNX": as_onnx, "skops": as_skops, "Function": as_function}
     return ((name, make()) for name, make in fits.items() if not wanted or name in ("XGBoost", *wanted))
 
 
@@ -145,34 +176,23 @@ def kinds(options):
     """In one process, so that the time spent inside the model can be told apart."""
     data = pd.read_parquet(options.taiwan).drop(columns="ID").sample(frac=1, random_state=0)
     development, validation = data[:18_000], data[18_000:]
-    spent = {"output": 0.0, "refit": 0.0}
+    predicting, output = [], Scoring.output
 
-    def clocked(name, method):
-        def call(*args):
-            seconds, result = timed(lambda: method(*args))
-            spent[name] += seconds
-            return result
+    def clocked(*args):
+        seconds, result = timed(lambda: output(*args))
+        predicting.append(seconds)
+        return result
 
-        setattr(Scoring, name, call)
-
-    for name in spent:
-        clocked(name, getattr(Scoring, name))
-    print_head(
-        "Model on Taiwan",
-        "Seconds",
-        "Of which predicting",
-        "Of which refitting",
-        "Ratio to XGBoost, without predicting",
-    )
+    Scoring.output = clocked
+    print_head("Model on Taiwan", "Seconds", "Of which predicting", "Ratio to XGBoost, without predicting")
+    given = {"reference": development, "config": {"model": {"features": list(data.columns[:-1])}}, "quiet": True}
     first = None
     for name, model in taiwan_models(development.iloc[:, :-1], development.iloc[:, -1], options.models):
         for _ in range(1 if first else 2):  # the first run also imports the libraries
-            spent.update(output=0.0, refit=0.0)
-            seconds = timed(
-                lambda model=model: validator.validate(model, validation, reference=development, quiet=True)
-            )[0]
-        first = first or seconds - spent["output"]
-        print_row(name, seconds, spent["output"], spent["refit"], (seconds - spent["output"]) / first)
+            predicting.clear()
+            seconds = timed(lambda model=model: validator.validate(model, validation, **given))[0]
+        first = first or seconds - sum(predicting)
+        print_row(name, seconds, sum(predicting), (seconds - sum(predicting)) / first)
 
 
 def start(options):
@@ -193,7 +213,8 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (small, scaling, kinds, start)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--deepchecks", type=os.path.abspath)
+    for peer in PEERS:
+        parser.add_argument(f"--{peer}", type=os.path.abspath, metavar="PYTHON")
     parser.add_argument("--taiwan", type=os.path.abspath)
     parser.add_argument("--models", nargs="+", help="for 'kinds': only these, beside XGBoost")
     chosen = parser.parse_args()
