@@ -12,6 +12,7 @@ from validator.methods.arrays import Array
 from validator.methods.ranking import Estimate
 
 CLEAR_LEAD = 0.03  # AUC (or R²) by which the model outscores its own out-of-sample refit
+STRAY_COPIES = 0.01  # share of development rows among the validation rows that cannot give such a lead
 MEMORISED = 0.5  # share of the refit's advantage on its own training rows that such a lead must reach
 
 
@@ -29,7 +30,7 @@ def ordered_clones(ctx: Context) -> list[Pending]:
     """One for each split. None if the rows are plainly new: the model scores them far worse than its own."""
     ground, per_lead = trial(ctx), 2 if ctx.classification else 1
     rows, first = ground.rows, ground.splits[0][0]
-    if not ground.cross_fitted and not overlap(ctx):
+    if not ground.cross_fitted and (overlap(ctx) or 0) < STRAY_COPIES:
         gap = quality(ctx, first, first.score).minus(quality(ctx, rows, rows.score))
         if gap.low > per_lead * CLEAR_LEAD:
             return []

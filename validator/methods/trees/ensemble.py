@@ -95,9 +95,9 @@ def side(node: np.void, sets: Array, x: float) -> np.uint32:
 def predict(nodes: Array, roots: Array, sets: Array, rows: Array, out: Array) -> None:
     """All rows take a step before any takes the next, so that no step waits for the one before."""
     at = np.empty(64, np.uint32)
-    for start in range(0, len(rows), 64):
-        block, sums = rows[start : start + 64], out[start : start + 64]
-        for root in roots[:-1]:
+    for root in roots[:-1]:
+        for start in range(0, len(rows), 64):
+            block, sums = rows[start : start + 64], out[start : start + 64]
             at[:] = root
             moved = np.uint32(1)
             while moved:

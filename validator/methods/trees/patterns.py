@@ -198,40 +198,38 @@ def dependence(
 def paired_shapley(
     nodes: Array, roots: Array, sets: Array, deepest: int, rows: Array, background: Array, weights: Array, out: Array
 ) -> None:
-    """Add SHAP values to out[row, feature] by walking each row with each background row; for deep trees."""
-    pending = np.empty((deepest + 2, 3), np.int64)  # node, length of the trail, feature
-    trail = np.empty(deepest + 1, np.int64)
+    """Add SHAP values to out[row, feature] by walking each row with each background row; for deep trees.
+
+    Where the two part on a feature not yet chosen, the walk forks. The feature gains from the leaves down the row's
+    branch and loses by those down the other, and running totals give both without a loop over the path.
+    """
+    fork_feature, fork_node = np.empty((2, deepest + 1), np.uint32)
+    total_before = np.empty(deepest + 1)
     source = np.zeros(out.shape[1], np.int64)  # 1: from the row, -1: from the background, 0: not yet chosen
     for root in roots:
-        for r in range(len(rows)):
-            for b in range(len(background)):
-                n, length, waiting = np.int64(root), 0, 0
+        for row, values in zip(rows, out):  # noqa: B905  (numba's zip takes no `strict`)
+            for other_row in background:
+                n, forks, taken, gains, losses = np.uint32(root), 0, 0, 0.0, 0.0
                 while True:
                     node = nodes[n]
-                    if not node["leaf"]:
+                    while not node["leaf"]:
                         feature, column = node["feature"], node["column"]
-                        own = node["first"] + side(node, sets, rows[r, column])
-                        other = node["first"] + side(node, sets, background[b, column])
-                        if own != other and source[feature] == 0:
-                            pending[waiting, 0], pending[waiting, 1], pending[waiting, 2] = other, length, feature
-                            waiting += 1
-                            source[feature], trail[length] = 1, feature
-                            length += 1
-                        n = np.int64(other if source[feature] < 0 else own)
-                        continue
-                    taken = 0
-                    for step in range(length):
-                        taken += source[trail[step]] > 0
+                        own, other = side(node, sets, row[column]), side(node, sets, other_row[column])
+                        chosen = source[feature]
+                        parts = np.int64((own != other) & (chosen == 0))
+                        fork_feature[forks], fork_node[forks] = feature, node["first"] + other
+                        total_before[forks] = gains
+                        source[feature], forks, taken = chosen + parts, forks + parts, taken + parts
+                        node = nodes[np.uint32(node["first"] + (other if chosen < 0 else own))]
                     value = node["value"] / len(background)
-                    gain = value * weights[taken - 1, length - taken] if taken else 0.0
-                    loss = value * weights[taken, length - taken - 1] if taken < length else 0.0
-                    for step in range(length):
-                        out[r, trail[step]] += gain if source[trail[step]] > 0 else -loss
-                    keep = pending[waiting - 1, 1] if waiting else 0
-                    for step in range(keep, length):
-                        source[trail[step]] = 0
-                    if waiting == 0:
+                    gains += value * weights[taken - 1, forks - taken] if taken else 0.0
+                    losses += value * weights[taken, forks - taken - 1] if taken < forks else 0.0
+                    while forks and source[fork_feature[forks - 1]] < 0:  # both branches are done
+                        forks -= 1
+                        values[fork_feature[forks]] -= losses - total_before[forks]
+                        source[fork_feature[forks]] = 0
+                    if forks == 0:
                         break
-                    waiting -= 1
-                    n, length = pending[waiting, 0], keep + 1
-                    source[pending[waiting, 2]] = -1
+                    feature, n = fork_feature[forks - 1], fork_node[forks - 1]
+                    values[feature] += gains - total_before[forks - 1]
+                    source[feature], total_before[forks - 1], taken = -1, losses, taken - 1

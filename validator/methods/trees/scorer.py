@@ -119,7 +119,7 @@ class TreeScorer(Scorer):
                 lambda part: patterns.paired_shapley(
                     nodes, deep_roots, sets, deepest, encoded[part], others, self._weights, values[part]
                 ),
-                blocks(len(rows), 32),
+                blocks(len(rows), 8),
             )
         return values, float(self.head(others).mean())
 
