@@ -345,6 +345,7 @@ rules:
     where: {source: inferred}
     warn: {above: 0.5}
     title: Borrowers' curves run against the average trend
+    needs: No direction was inferred. Each feature has a declared one, or no clear trend.
     says: "On average the score is {direction} in {feature}, but {violation_share} of borrowers meet a reversal, of {mean_reversal} on average."
     why: Large reversals are either noise or an effect that needs explaining. The direction is inferred, so this cannot fail.
     action: Declare the expected directions, and consider monotone constraints.

@@ -9,10 +9,13 @@ import numpy as np
 import openpyxl
 import pytest
 from helpers import booster, borrowers, logistic, mixed
+from hypothesis import given
+from hypothesis import strategies as st
 from pypdf import PdfReader
 
 from validator import formats, validate
 from validator.report import pdf
+from validator.report.labels import wrap
 
 HOSTILE = "$x^2$ <script>alert(1)</script> 负债率 é"
 FORMULA = "=HYPERLINK(1)"
@@ -110,6 +113,16 @@ def test_a_limit_is_shown_as_it_was_set():
     assert [formats.exact(*limit) for limit in ((0.7005, "index"), (0.07, "percent"))] == ["0.7005", "7%"]
 
 
+@given(st.text("abXY_1", min_size=1, max_size=30), st.integers(20, 40))
+def test_a_wrapped_name_fits_and_loses_nothing(name, width):
+    lines = wrap(name, width, lines=3).split("\n")
+    assert "".join(lines) == name and len(lines) <= 3 and max(map(len, lines)) <= width
+
+
+def test_a_name_breaks_at_its_joints():
+    assert wrap("NumBankTradesWithHighUtilization", 30) == "NumBankTradesWithHigh\nUtilization"
+
+
 def test_users_text_stays_text(report):
     html = page(report)
     assert (
@@ -135,6 +148,7 @@ def test_the_words_are_fit_for_a_committee(report):
     html = page(report)
     text = re.sub(r"<style.*?</style>|<script.*?</script>|<[^>]*>", " ", html, flags=re.DOTALL)
     assert not re.findall(r"\b(nan|NaN|inf|None(?!\.)|compliant)\b", text) and len(html) < 3_000_000
+    assert "&lt;span" not in text and "--score" in text
 
 
 def test_the_pdf_fetches_nothing():
@@ -193,6 +207,7 @@ def test_in_a_browser(report, browser):
     page.set_viewport_size({"width": 375, "height": 700})
     page.select_option("#filter select", "")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator(".figures dd").evaluate_all("cells => cells.every(c => c.scrollWidth <= c.clientWidth)")
     plain = browser.new_context(java_script_enabled=False).new_page()
     plain.goto(address)
     assert plain.locator("#check-calibration svg").is_visible() and not plain.locator("#filter").is_visible()

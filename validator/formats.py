@@ -1,6 +1,7 @@
 """Numbers and lists in words, spelt the same way in sentences, tables and charts."""
 
 import math
+import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ Format = Literal["text", "flag", "count", "index", "ratio", "real", "percent", "
 PD_UNITS: dict[Format, Format] = {"score": "percent", "score_change": "points"}
 OTHER_UNITS: dict[Format, Format] = {"score": "real", "score_change": "real"}
 BLANK = "–"
+JOINTS = re.compile(r"(?<=_)(?=[^_ ])|(?<=[a-z0-9])(?=[A-Z])")  # where snake_case and CamelCase names can break
 
 
 def _digits(value: float, significant: int, most_decimals: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
-from validator.formats import Format, real
+from validator.formats import JOINTS, Format, real
 
 LETTER = 0.06
 
@@ -27,10 +27,8 @@ def wrap(text: str, width: int, lines: int = 2) -> str:
     """Long names break onto further lines; past those, the middle goes, since names often differ at the end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     width = max(4, width * len(text) // max(1, text_width(text)))
-    wrapped = [
-        line.replace("_ ", "_")
-        for line in textwrap.wrap(text if len(text) <= width else text.replace("_", "_ "), width)
-    ]
+    wrapped = textwrap.wrap(JOINTS.sub("\t", text), width, expand_tabs=False, replace_whitespace=False)
+    wrapped = [text] if len(text) <= width else [line.replace("\t", "") for line in wrapped]
     if len(wrapped) > lines:
         room = width * lines
         text = text if len(text) <= room else f"{text[: room // 2]}…{text[-(room - room // 2 - 1) :]}"

@@ -53,7 +53,7 @@ def logo_uri(settings: ReportSettings) -> str | None:
 
 def _options(text: str) -> Markup:
     """A line must not break within --reference."""
-    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', escape(text)))
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
 def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
@@ -84,6 +84,7 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         "count": formats.count,
         "markdown": lambda text: Markup(markdown.render(text)),
         "options": _options,
+        "jointed": lambda text: Markup("<wbr>").join(formats.JOINTS.split(text)),
     }
     env.filters.update(filters)
     # Breaking anywhere makes WeasyPrint measure every letter, so only cells that need it get it.

@@ -22,6 +22,7 @@ class Grid:
     rows: list[list[Cell]]
     left_out: int
     folded: bool
+    single: bool  # one row without a subject, shown as a strip of figures
 
 
 def interval(low: float | None, high: float | None, column: Column) -> str:
@@ -42,17 +43,16 @@ def _cell(row: Row, column: Column, labels: dict[str, str]) -> Cell:
 
 def grid(table: Table, labels: dict[str, str], printing: bool) -> Grid | None:
     rows = table.rows[: table.printed_rows if printing else HTML_ROWS]
+    single = len(table.rows) == 1 and not table.subject(table.rows[0])
     columns = [
         column
         for column in table.columns
         if column.role != "bound"
-        and (column.printed or not printing)
-        and column.name != "sentence"
+        and (column.printed or not (printing or single and column.format == "text"))  # such text is in the summary
         and any(row.get(column.name) not in (None, "") for row in rows)
     ]
     if not columns:
         return None
     cells = [[_cell(row, column, labels) for column in columns] for row in rows]
-    return Grid(
-        table.title, columns, cells, len(table.rows) - len(rows), folded=table.printed_rows == 0 or len(rows) > 14
-    )
+    folded = table.printed_rows == 0 or len(rows) > 14
+    return Grid(table.title, columns, cells, len(table.rows) - len(rows), folded, single)
