@@ -25,7 +25,7 @@ from validator.methods import glm
 from validator.methods.arrays import quantiles
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
-from validator.methods.splines import spline_columns
+from validator.methods.splines import spline_table, step_of
 from validator.request import Request
 
 
@@ -151,7 +151,7 @@ class Case:
         X, y = self.development.drop(columns="default").to_numpy(), self.development["default"].to_numpy()
 
         def ours():  # pygam's defaults: 20 splines over the range, and a penalty of 0.6
-            columns = [spline_columns((x - x.min()) / np.ptp(x), 20) for x in X.T]
+            columns = [spline_table(20)[step_of((x - x.min()) / np.ptp(x))] for x in X.T]
             design = np.hstack([np.ones((len(X), 1), np.float32), *columns])
             penalties = np.append(0, np.tile([0] + [0.6] * 18, X.shape[1]))
             return Link("log-odds").output(

@@ -19,7 +19,7 @@ from validator.methods import arrays, backtests, gam, glm, reversals, scorecard
 from validator.methods.columns import Kind, jitter
 from validator.methods.links import Link
 from validator.methods.ranking import Ranking, auc
-from validator.methods.splines import spline_columns
+from validator.methods.splines import spline_table, step_of
 
 ROWS = st.lists(st.tuples(st.booleans(), st.integers(0, 6), st.integers(1, 4)), min_size=4, max_size=40).map(
     lambda rows: np.array([*rows, (0, 1, 1), (0, 2, 1), (1, 2, 1), (1, 4, 1)], float).T
@@ -114,7 +114,7 @@ def test_splines_agree_with_pygams_own_fit():
     data = borrowers(truth=lambda X: np.sin(2 * X.a) + X.b)
     X, y = data[["a", "b"]].to_numpy(), data["default"].to_numpy(float)
     design = np.hstack(
-        [np.ones((len(X), 1), np.float32), *(spline_columns((x - x.min()) / np.ptp(x), 20) for x in X.T)]
+        [np.ones((len(X), 1), np.float32), *(spline_table(20)[step_of((x - x.min()) / np.ptp(x))] for x in X.T)]
     )
     beta = glm.fit(
         design, y, np.ones(len(y)), Link("log-odds"), np.append(0, np.tile([0] + [0.6] * 18, 2))

@@ -31,10 +31,6 @@ def step_of(position: Array) -> Array:
     return np.rint(np.clip(position, 0, 1) * STEPS).astype(np.int16)
 
 
-def spline_columns(position: Array, splines: int) -> Array:
-    return spline_table(splines).take(step_of(position), axis=0)
-
-
 class Placed(NamedTuple):
     """A feature's values, as every curve of it reads them."""
 

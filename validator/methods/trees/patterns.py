@@ -216,7 +216,7 @@ def paired_shapley(
                         feature, column = node["feature"], node["column"]
                         own, other = side(node, sets, row[column]), side(node, sets, other_row[column])
                         chosen = source[feature]
-                        parts = np.int64((own != other) & (chosen == 0))
+                        parts = int((own != other) & (chosen == 0))
                         fork_feature[forks], fork_node[forks] = feature, node["first"] + other
                         total_before[forks] = gains
                         source[feature], forks, taken = chosen + parts, forks + parts, taken + parts
