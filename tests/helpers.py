@@ -89,7 +89,7 @@ class Run:
     """A validation without its files."""
 
     def __init__(self, model, data=None, only=(), baseline=None, **options):
-        request = Request(model, data, **options)
+        request = Request(model, data, only=only or None, **options)
         settings, config = request.settings()
         pack = load_pack(request.rules or settings.rules, TABLES)
         only = only.split(",") if only else []

@@ -7,13 +7,14 @@ import signal
 import socket
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
 import pandas as pd
 import pytest
-from helpers import FEATURES, borrowers, cli, logistic, stored
+from helpers import FEATURES, Run, booster, borrowers, cli, logistic, stored
 from pytest import approx
 
 import validator
@@ -236,3 +237,21 @@ def test_simulate_and_a_study_that_resumes():
     assert cli(*study, "--datasets", 2) == 0 and Path("study/dataset-0001.json").stat().st_mtime_ns == made
     trials = pd.read_csv("study/trials.csv")
     assert len(trials) == 8 and trials.magnitude.min() > 0.5 and cli(*study, "--seed", 1) == 2
+
+
+def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeypatch):
+    data, contexts = borrowers(), []
+    model = booster(data, n_estimators=300)
+
+    def interrupt(ctx, _):
+        contexts.append(ctx)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("validator.context.refits.CORES", 2)
+    monkeypatch.setattr("validator.runner.run_check", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Run(model, data)
+    filters, jobs = list(warnings.filters), contexts[0].background.jobs
+    for thread, _ in jobs:
+        thread.join()
+    assert jobs[-1][1].cancelled() and warnings.filters == filters

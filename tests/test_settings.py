@@ -15,6 +15,7 @@ from validator import InputError, yamlfile
 from validator.config import Settings, Waiver, load_settings
 from validator.policy.judge import judge
 from validator.policy.rules import built_in_packs, load_pack
+from validator.report import digest
 from validator.results import CheckResult, Table
 from validator.tasks.manual import json_schema
 
@@ -132,6 +133,23 @@ def test_packs_choose_checks_and_the_config_overrules_them():
     assert {"shap", "drift"} <= set(run.checks) and not {"segments", "gam_benchmark"} & set(run.checks)
 
 
+def test_a_rule_added_to_a_short_pack_brings_its_check():
+    rule = {"id": "r", "metric": "leakage.single_auc", "required": True, "fail": {"above": 0.5}}
+    assert Run(logistic(), borrowers(500), rules={"extends": "monitoring", "rules": [rule]}).status("r:a") == "fail"
+
+
+@pytest.mark.parametrize("pack", ["us-regulation-b", "interpretability"])
+def test_results_that_lack_a_packs_checks_cannot_pass_it(pack):
+    run = Run(logistic(), borrowers(2500, seed=3), rules="monitoring", reference=borrowers(seed=100))
+    again = judge(run.results, load_pack(pack, TABLES), [])
+    assert (run.verdict, again.verdict) == ("pass", "incomplete") and "lack checks" in again.incomplete_because[0]
+
+
+def test_a_mistyped_yes_or_no_is_refused():
+    with pytest.raises(InputError, match="'additive' is true or false"):
+        load_pack({"extends": "default", "rules": [{"id": "gam-comparison", "where": {"additive": "maybe"}}]}, TABLES)
+
+
 RESULTS = Run(logistic(), borrowers(100), "discrimination").results
 
 
@@ -179,6 +197,14 @@ BOTH = {
 def test_statuses(rule, row, status):
     found = judged(rule, **row)
     assert (found.findings[0].status, found.verdict) == (status, "incomplete" if status == "not_assessed" else status)
+
+
+@pytest.mark.parametrize(("p_value", "inconclusive"), [(0.02, True), (0.6, False)])
+def test_a_subject_past_its_limit_is_inconclusive_if_the_evidence_points_that_way(p_value, inconclusive):
+    doubtful = judged(BOTH, p_value=p_value).findings
+    both = doubtful + judged(BOTH, psi=0).findings
+    assert digest.status_of(both, []) == ("inconclusive" if inconclusive else "pass")
+    assert digest.tally(both) == "1 rule: 1 passed in part."
 
 
 @given(st.none() | st.floats(0, 1), st.none() | st.floats(0, 1))

@@ -9,7 +9,7 @@ from validator.context import Context
 from validator.context.novelty import novelty
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
-from validator.request import Request
+from validator.request import Request, split
 from validator.results import CheckResult, Results, Run
 from validator.runner import Planned, Progress, run_checks
 
@@ -77,5 +77,7 @@ def measure(
             sample_note=fresh.note,
             assumptions=inputs.assumptions,
             cautions=inputs.cautions,
+            only=split(request.only),
+            skip=split(request.skip),
         ),
     )

@@ -148,7 +148,13 @@ class Run(BaseModel):
     sample_note: str = ""
     assumptions: list[str] = []
     cautions: list[str] = []
-    out_of_scope: list[str] = []
+    out_of_scope: list[str] = []  # titles
+    only: list[str] = []  # as --only and --skip gave them
+    skip: list[str] = []
+
+    def switched_off(self, check: str) -> bool:
+        """By the user's own choice, and not by a rule pack's."""
+        return check in self.skip or (check not in self.only if self.only else self.config.checks.get(check) is False)
 
 
 class Results(BaseModel):

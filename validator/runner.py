@@ -101,16 +101,16 @@ def run_checks(
     # An undefined number becomes null, which no rule passes; a warning would only clutter the terminal.
     with warnings.catch_warnings(), np.errstate(all="ignore"), ExitStack() as stack:
         warnings.simplefilter("ignore")
+        stack.callback(ctx.background.cancel)
         if len(planned) >= WORTH_PREPARING:
             _prepare(ctx, planned, progress)
-        if ctx.threads:
+        if ctx.background.jobs:
             stack.enter_context(one_blas_thread())
         for number, item in enumerate(planned, 1):
             with _step(progress, f"[{number}/{len(planned)}] {item.check.title}"):
                 results[item.check.name] = run_check(ctx, item)
             finished(item.check.name, results[item.check.name])
-        for thread in ctx.threads:
-            thread.join()
+        ctx.background.finish()
     return results
 
 
@@ -120,12 +120,12 @@ def _step(progress: Progress, step: str) -> AbstractContextManager[None]:
 
 
 def _prepare(ctx: Context, planned: list[Planned], progress: Progress) -> None:
-    ctx.preparing = True
+    ctx.background.accepting = True
     with _step(progress, "Preparing the checks"):
         for item in planned:
             with suppress(Exception, SystemExit):  # the check will meet the same failure, and report it
                 item.parameters.prepare(ctx)
-    ctx.preparing = False
+    ctx.background.accepting = False
 
 
 def run_check(ctx: Context, item: Planned) -> CheckResult:

@@ -3,13 +3,13 @@
 import zlib
 from collections.abc import Callable
 from functools import cached_property, wraps
-from threading import Thread
 from typing import Any, TypeVar
 
 import numpy as np
 
 from validator import formats
 from validator.config import Settings
+from validator.context.background import Background
 from validator.errors import NotApplicable
 from validator.inputs.bundle import Inputs
 from validator.inputs.routes import Route, choose_route
@@ -35,8 +35,7 @@ class Context:
         self.kinds = [feature.kind for feature in self.features]
         self.classification = inputs.task == "classification"
         self.computed: dict[Callable[..., Any], Any] = {}
-        self.preparing = False  # slow work that is ordered now may run in threads, beside the checks
-        self.threads: list[Thread] = []
+        self.background = Background()
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that enabling one check moves no other's numbers."""

@@ -1,13 +1,12 @@
 """The user's estimator, trained again on other rows. It is the slowest step, so it can run beside the checks."""
 
-import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
 from validator.context import Context
+from validator.context.background import AT_ONCE
 from validator.errors import brief
 from validator.inputs.models.model import library_of
 from validator.inputs.samples import Rows
@@ -30,25 +29,15 @@ def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scori
 
 def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
     """Starts now, in a thread, if the run is being prepared and that is safe; else when the result is asked for."""
-    if not (ctx.preparing and CORES > 1 and _trains_in_isolation(ctx)):
+    if not (ctx.background.accepting and CORES > 1 and _trains_in_isolation(ctx)):
         return cache(lambda: _refit(ctx, rows, monotone))
-    future: Future[Scoring | str] = Future()
     openmp = ThreadpoolController().select(user_api="openmp")
-    ahead = ctx.threads[-2:-1]  # two run at a time
 
-    def train() -> None:
-        try:
-            for thread in ahead:
-                thread.join()
-            with openmp.limit(limits=CORES // 2):  # OpenMP keeps a limit for each thread
-                future.set_result(_refit(ctx, rows, monotone))
-        except BaseException as error:
-            future.set_exception(error)
+    def train() -> Scoring | str:
+        with openmp.limit(limits=max(1, CORES // AT_ONCE)):  # OpenMP keeps a limit for each thread
+            return _refit(ctx, rows, monotone)
 
-    # An executor's threads would hold up the exit after Ctrl-C.
-    ctx.threads.append(thread := threading.Thread(target=train, daemon=True))
-    thread.start()
-    return future.result
+    return ctx.background.start(train)
 
 
 def _trains_in_isolation(ctx: Context) -> bool:

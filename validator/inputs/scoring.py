@@ -58,7 +58,6 @@ class Scoring:
         assert self.model.refit is not None
         if self.model.task == "classification":
             y = np.array(self.model.classes)[(y != self.flipped).astype(int)]
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            model = self.model.refit(self.schema.frame(rows), y, weight if np.ptp(weight) else None, monotone)
+        # This can run in a thread, where changing the warning filters would change them for the caller too.
+        model = self.model.refit(self.schema.frame(rows), y, weight if np.ptp(weight) else None, monotone)
         return replace(self, model=replace(model, task=self.model.task, scale=self.model.scale))

@@ -4,12 +4,13 @@ import datetime
 from typing import NamedTuple
 
 from validator.config import Waiver
-from validator.formats import Format, exact, show
+from validator.formats import Format, exact, listing, show
 from validator.policy import changes, tracking
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Status, Verdict
 from validator.policy.rules import PLACEHOLDER, Condition, Pack, Rule
 from validator.results import Column, Results, Row, Table, find_metric, labelled
 
+SUGGESTIVE_P = 0.1
 NO_BASELINE = "There is no comparable earlier value (--baseline)."
 UNDEFINED = "A number that the rule needs is undefined."
 MAY_BE_CHANCE = "The value is past the limit, but there is too little evidence to tell that from chance."
@@ -39,6 +40,9 @@ def judge(
             # A check's last note names what it lacked.
             hints = [] if unassessed[0].value is not None else results.checks[rule.check].notes[-1:]
             gaps.append(" ".join([f"The required rule '{rule.id}' was not assessed.", unassessed[0].message, *hints]))
+    lacking = [name for name in pack.checks if name not in results.checks and not results.run.switched_off(name)]
+    if lacking:
+        gaps.append(f"These results lack checks that the pack asks for ({listing(lacking)}): validate again with it.")
     if all(finding.status == "not_assessed" for finding in findings):
         gaps.append("No rule was assessed.")
     for finding in findings:
@@ -130,7 +134,10 @@ def _outcome(rule: Rule, table: Table, row: Row, previous: Row) -> _Outcome:
         elif conditions[0] in unmet:
             continue
         elif all(_tests_significance(rule, table, condition) for condition in unmet):
-            outcome = _Outcome("not_assessed", MAY_BE_CHANCE, True)
+            # Among many subjects, some small one is always past its limit. That alone is no sign of anything.
+            p_values = [row[rule.column_of(c)] for c in unmet if c.bound == "value"]
+            stray = bool(table.subject(row)) and max(p_values, default=0) >= SUGGESTIVE_P
+            outcome = _Outcome("not_assessed", MAY_BE_CHANCE, not stray)
         elif conditions[0].bound in ("low", "high") and all(condition.metric is None for condition in unmet):
             outcome = _Outcome("not_assessed", TOO_CLOSE, True)
     return outcome

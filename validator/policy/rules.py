@@ -104,12 +104,13 @@ class Pack(Strict):
     rules: list[Rule] = []
     regime: Regime | None = Field(None, description="An appendix that maps a regime's expectations to the evidence.")
 
+    @property
+    def checks(self) -> list[str]:
+        """Those that it asks for. A check that a rule names runs even if it is off by default."""
+        return list(dict.fromkeys((self.only or [rule.check for rule in self.rules]) + self.enable))
+
     def selection(self, checks: Catalogue) -> dict[str, bool]:
-        """A check that a rule names runs even if it is off by default."""
-        chosen = (
-            {name: name in self.only for name in checks} if self.only else {rule.check: True for rule in self.rules}
-        )
-        return chosen | dict.fromkeys(self.enable, True)
+        return dict.fromkeys(checks if self.only else [], False) | dict.fromkeys(self.checks, True)
 
 
 def built_in_packs() -> dict[str, Path]:
@@ -151,11 +152,15 @@ def load_pack(source: Any, catalogue: Catalogue, folder: Path | None = None, tra
     for place, name in named:
         if name not in catalogue:
             raise document.error(place, f"unknown check '{name}'." + did_you_mean(name, catalogue))
+    # A rule that this pack adds or requires must not be lost to a list of checks that leaves its own out.
+    only, inherited = own.only or base.only, {rule.id for rule in base.rules}
+    added = [rules[rule.id] for rule in own.rules if rule.required or rule.id not in inherited]
+    needed = [rule.check for rule in added if rule.enabled and only and rule.check not in only]
     return own.model_copy(
         update={
             "rules": [rule for rule in rules.values() if rule.enabled],
-            "only": own.only or base.only,
-            "enable": base.enable + own.enable,
+            "only": only,
+            "enable": base.enable + own.enable + needed,
             "regime": own.regime or base.regime,
         }
     )
@@ -201,6 +206,10 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
                 and f"{rule.column_of(condition)}_low" not in names
             ):
                 raise document.error((*place, level), f"'{rule.column_of(condition)}' has no interval.")
+    for name, values in rule.where.items():
+        column = table.column(name)
+        if column and column.format == "flag" and not (values and all(value in (True, False) for value in values)):
+            raise document.error((*place, "where"), f"'{name}' is true or false.")
     for key, name, valid in used:
         if name not in valid:
             raise document.error(

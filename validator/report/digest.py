@@ -9,7 +9,14 @@ from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Rule
 from validator.results import AREAS, CheckResult
 
-OUTCOMES = {"fail": "failed", "warn": "warned", "waived": "waived", "pass": "passed", "not_assessed": "not assessed"}
+OUTCOMES = {
+    "fail": "failed",
+    "warn": "warned",
+    "waived": "waived",
+    "pass": "passed",
+    "partly": "passed in part",
+    "not_assessed": "not assessed",
+}
 
 
 def title_of(rule: Rule) -> str:
@@ -47,27 +54,26 @@ def issues(run: JudgedRun) -> list[Issue]:
     return sorted(found, key=lambda issue: SEVERITY[issue.worst.status])
 
 
-def _unsettled(findings: list[Finding]) -> list[Finding]:
-    """Of rules that were tested and reached no answer. Passes beside them must not read as a pass of the whole."""
-    answered = {finding.rule for finding in findings if finding.status != "not_assessed"}
-    return [finding for finding in findings if finding.inconclusive and finding.rule not in answered]
-
-
 def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
     statuses = sorted((finding.status for finding in findings), key=SEVERITY.__getitem__)
     if any(check.status == "error" for check in checks) and "fail" not in statuses:
         return "error"
     if statuses:
-        return "inconclusive" if statuses[0] == "pass" and _unsettled(findings) else statuses[0]
+        return "inconclusive" if statuses[0] == "pass" and any(f.inconclusive for f in findings) else statuses[0]
     return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
 
 
 def tally(findings: list[Finding]) -> str:
     """'5 rules: 1 warned, 4 passed.' A rule counts once, by its worst outcome."""
-    worst = {finding.rule: finding.status for finding in sorted(findings, key=lambda f: -SEVERITY[f.status])}
-    counts = Counter[str](worst.values())
+    by_rule: dict[str, set[str]] = {}
+    for finding in findings:
+        by_rule.setdefault(finding.rule, set()).add(finding.status)
+    counts = Counter(
+        "partly" if statuses == {"pass", "not_assessed"} else min(statuses, key=SEVERITY.__getitem__)
+        for statuses in by_rule.values()
+    )
     parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
-    return f"{plural(len(worst), 'rule')}: {', '.join(parts)}." if worst else "No rule applies."
+    return f"{plural(len(by_rule), 'rule')}: {', '.join(parts)}." if by_rule else "No rule applies."
 
 
 @dataclass(frozen=True)
@@ -138,10 +144,9 @@ def areas(run: JudgedRun, sections: dict[str, Section]) -> list[Area]:
 def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
     valued = [finding for finding in findings if finding.value is not None]
     main = [finding for finding in valued if finding.rule in required][:1]
-    unsettled = {finding.id for finding in _unsettled(findings)}
 
     def gravity(finding: Finding) -> float:
-        return SEVERITY["pass"] - 0.5 if finding.id in unsettled else SEVERITY[finding.status]
+        return SEVERITY["pass"] - 0.5 if finding.inconclusive else SEVERITY[finding.status]
 
     worst = sorted(valued, key=lambda finding: (gravity(finding), not finding.open and finding.format == "flag"))[:1]
     return main + [finding for finding in worst if not main or gravity(finding) < gravity(main[0])]
@@ -151,6 +156,13 @@ def challenger_sentence(run: JudgedRun) -> str | None:
     """Against the challenger that the model leads by least."""
     challengers = [check.memory["challenger"] for check in run.results.checks.values() if "challenger" in check.memory]
     return min(challengers, key=lambda challenger: challenger["lead"] or 0)["sentence"] if challengers else None
+
+
+def required_but_set_aside(run: JudgedRun) -> int:
+    facts, rules = run.results.run, run.findings.pack.rules
+    return sum(
+        rule.required and rule.applies_to in (None, facts.task) and facts.switched_off(rule.check) for rule in rules
+    )
 
 
 def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:

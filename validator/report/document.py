@@ -29,6 +29,7 @@ def render(
         "tally": digest.tally(judged.findings),
         "challenger": digest.challenger_sentence(run),
         "not_applicable": digest.not_applicable(sections),
+        "set_aside": digest.required_but_set_aside(run),
         "rules": rule_lines(run),
         "limits_of_proof": LIMITS_OF_PROOF,
         "limits_for": lambda chart, check: limits_for(chart, check, judged.pack),

@@ -1,6 +1,5 @@
 """Estimators with scikit-learn's interface, XGBoost's and LightGBM's wrappers among them."""
 
-import warnings
 from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
@@ -164,9 +163,7 @@ def _refit(thing: Any, data: Any, y: Array, weight: Array | None, monotone: list
         )
     if weight is not None and has_fit_parameter(final, "sample_weight"):
         options["sample_weight"] = weight / weight.mean()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        if len(fresh) == 1:
-            return final.fit(data, y, **options)
-        pipeline = Pipeline([(f"step{i}", step) for i, step in enumerate(fresh)])
-        return pipeline.fit(data, y, **{f"step{len(fresh) - 1}__{name}": value for name, value in options.items()})
+    if len(fresh) == 1:
+        return final.fit(data, y, **options)
+    pipeline = Pipeline([(f"step{i}", step) for i, step in enumerate(fresh)])
+    return pipeline.fit(data, y, **{f"step{len(fresh) - 1}__{name}": value for name, value in options.items()})
