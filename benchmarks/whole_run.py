@@ -3,6 +3,7 @@
 small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an interpreter that has it
 scaling  100,000, 1 million and 10 million rows by 40 features
 kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
+commands the other commands, on the large workload
 start    --help, and compiling the kernels on first use
 """
 
@@ -195,6 +196,24 @@ def kinds(options):
         print_row(name, seconds, sum(predicting), (seconds - sum(predicting)) / first)
 
 
+def commands(options):
+    development, validation = samples(100_000, 40)
+    save(fit("xgboost", development), development, validation)
+    measured([*RUN, "--out", "runs/first"])
+    files = "model.pkl data.parquet"
+    print_head("Other commands, on 100,000 rows by 40 features", "Seconds")
+    for line in (
+        f"init {files}",
+        f"reasons {files} --out reasons.csv",
+        "report runs/first --out runs/second",
+        "history runs",
+        "verify runs/first",
+        f"verify runs/first {files} --reference reference.parquet",
+        "simulate --rows 100000 --features 40 --out simulated",
+    ):
+        print_row(f"`{line}`", measured([*VALIDATE, *line.split()], (0,))[0])
+
+
 def start(options):
     development, validation = samples(5_000, 9)
     save(fit("xgboost", development), development, validation)
@@ -210,7 +229,7 @@ def start(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, scaling, kinds, start)}
+    parts = {part.__name__: part for part in (small, scaling, kinds, commands, start)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="+", choices=parts)
     for peer in PEERS:
