@@ -164,7 +164,10 @@ def _judge_row(rule: Rule, table: Table, column: Column, row: Row, previous: Row
     first = (rule.fail if status == "fail" else rule.warn or rule.fail)[0]
     number = _number(rule, first, row, previous)
     limit = describe_limit(rule, first, column.format)
-    seen = f"{column.label}{f' for {subject_label}' if subject else ''} is {text(column.name)} (limit: {limit})."
+    now = text(column.name)
+    if first.bound == "change" and previous.get(column.name) is not None:
+        now += f", against {show(previous[column.name], column.format)} last time"
+    seen = f"{column.label}{f' for {subject_label}' if subject else ''} is {now} (limit: {limit})."
     if rule.says and status in ("warn", "fail"):
         seen = PLACEHOLDER.sub(lambda match: text(match[1]), rule.says).strip()
     return Finding(
