@@ -3,7 +3,7 @@ from pydantic import Field
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
-from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import DEFAULTS, EVIDENCE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.decision import scale
 from validator.formats import count, listing, percent
@@ -27,7 +27,7 @@ class CalibrationParameters(Parameters):
         ROWS,
         DEFAULTS,
         info("non_defaults", "Non-defaults", "count", printed=False),
-        info("evidence", "Expected or observed defaults", "count", printed=False),
+        EVIDENCE,
         info("observed_defaults", "Observed, weighted", "count", printed=False),
         metric("expected_defaults", "Expected", "count"),
         metric("mean_pd", "Mean PD", "percent"),
@@ -55,7 +55,7 @@ class CalibrationParameters(Parameters):
         key("grade", "Grade"),
         ROWS,
         DEFAULTS,
-        info("evidence", "Expected or observed defaults", "count", printed=False),
+        EVIDENCE,
         info("grade_expected", "Expected", "real"),
         metric("grade_pd", "Mean PD", "percent"),
         metric("grade_default_rate", "Default rate", "percent", interval=True),

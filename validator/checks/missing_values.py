@@ -5,7 +5,7 @@ from scipy.special import logit
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import FEATURE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import EVIDENCE, FEATURE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import attribution
 from validator.context.structure import curves
@@ -26,7 +26,7 @@ from validator.results import Row
         key("value", "Value"),
         ROWS,
         info("defaults", "Defaults", "count", printed=False),
-        info("evidence", "Expected or observed defaults", "count", printed=False),
+        EVIDENCE,
         info("scored_like", "Scored like"),
         info("model_shift", "Model's shift", "ratio", printed=False),
         info("mean_pd", "Mean PD", "percent"),

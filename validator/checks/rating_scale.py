@@ -83,10 +83,11 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
         "herfindahl": herfindahl,
     }
     falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0]
-    order = (
-        f"The default rate falls at grade {listing(falls)}. " if falls else "No grade defaults less than a better one. "
-    )
-    order = order if previous else ""
+    order = ""
+    if falls:
+        order = f"The default rate falls at grade {listing(falls)}. "
+    elif previous:
+        order = "No grade defaults less than a better one. "
     found = Measurement(
         f"{order}The largest grade, {grades.names[shares.argmax()]}, holds {percent(shares.max())} of borrowers.",
         {"total": [total], "grades": lines},

@@ -4,7 +4,7 @@ from scipy.special import ndtr
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import DEFAULTS, EVIDENCE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context, search
 from validator.context.groups import ar_shortfall, recalibrated
 from validator.errors import NotApplicable
@@ -21,7 +21,7 @@ def _columns(prefix: str) -> list[Column]:
     return [
         ROWS,
         DEFAULTS,
-        info("evidence", "Expected or observed defaults", "count", printed=False),
+        EVIDENCE,
         metric(f"{prefix}_ar", "AR", "index", interval=True),
         metric(f"{prefix}_shortfall", "AR shortfall", "index", interval=True, printed=False),
         info("shortfall_p", "Shortfall p (Holm)", "p", printed=False),

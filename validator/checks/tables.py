@@ -53,3 +53,4 @@ FEATURE = key("feature", "Feature")
 ROWS = info("rows", "Rows", "count")
 DOUBT = info("doubt", "Doubt", printed=False)  # a row that holds one can warn or fail, but not pass
 DEFAULTS = info("defaults", "Defaults", "count")
+EVIDENCE = info("evidence", "Expected or observed defaults", "count", printed=False)

@@ -1,7 +1,7 @@
 """The user's estimator, trained again on other rows. It is the slowest step, so it can run beside the checks."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import partial
 
 from threadpoolctl import ThreadpoolController
 
@@ -17,7 +17,7 @@ from validator.methods.trees.scorer import TreeScorer
 Pending = Callable[[], Scoring | str]
 
 
-def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
+def _refit(ctx: Context, rows: Rows, monotone: list[int] | None) -> Scoring | str:
     """The same estimator fitted to these rows, or the reason why that cannot be done."""
     if ctx.scoring.model.refit is None:
         return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
@@ -30,7 +30,7 @@ def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scori
 def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
     """Starts now, in a thread, if the run is being prepared and that is safe; else when the result is asked for."""
     if not (ctx.background.accepting and CORES > 1 and _trains_in_isolation(ctx)):
-        return cache(lambda: _refit(ctx, rows, monotone))
+        return partial(_refit, ctx, rows, monotone)
     openmp = ThreadpoolController().select(user_api="openmp")
 
     def train() -> Scoring | str:

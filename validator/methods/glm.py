@@ -1,6 +1,7 @@
 """Penalised GLMs by Newton steps and Cholesky solves, with the smoothing tuned on the training rows."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from scipy import linalg, special
@@ -66,10 +67,13 @@ def _information(design: Array, curvature: Array) -> Array:
     root = np.sqrt(curvature).astype(design.dtype)
 
     def over(stripe: slice) -> Array:
-        scaled = (design[stripe][part] * root[stripe][part, None] for part in blocks(len(root[stripe]), 2048))
-        return sum((block.T @ block for block in scaled), np.zeros((design.shape[1],) * 2))
+        rows, roots, total = design[stripe], root[stripe], np.zeros((design.shape[1],) * 2)
+        for part in blocks(len(rows), 2048):
+            scaled = rows[part] * roots[part, None]
+            total += scaled.T @ scaled
+        return total
 
-    total: Array = np.sum(in_threads(over, blocks(len(design), 10_000)), axis=0)
+    total = reduce(np.add, in_threads(over, blocks(len(design), 10_000)))
     # Rounding in single precision must not make it indefinite; this changes the steps, not where they end.
     return total + np.diag(np.diag(total) * 20 * np.finfo(design.dtype).eps)
 

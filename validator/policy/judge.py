@@ -26,9 +26,7 @@ def judge(
 ) -> Findings:
     today = today or datetime.date.today()
     not_comparable = tracking.not_comparable(results, baseline.results) if baseline else {}
-    rules = [
-        rule for rule in pack.rules if rule.check in results.checks and rule.applies_to in (None, results.run.task)
-    ]
+    rules = [rule for rule in pack.rules if rule.check in results.checks and rule.is_for(results.run.task)]
     findings = []
     for rule in rules:
         before = baseline.results if baseline and rule.check not in not_comparable else None

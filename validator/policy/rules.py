@@ -79,6 +79,9 @@ class Rule(Strict):
     def column(self) -> str:
         return self.metric.partition(".")[2]
 
+    def is_for(self, task: Task) -> bool:
+        return self.applies_to in (None, task)
+
     def column_of(self, condition: Condition) -> str:
         return (condition.metric or self.column).removeprefix(f"{self.check}.")
 

@@ -19,10 +19,6 @@ OUTCOMES = {
 }
 
 
-def title_of(rule: Rule) -> str:
-    return rule.title or rule.id.replace("-", " ").replace("_", " ").capitalize()
-
-
 @dataclass(frozen=True)
 class Issue:
     """All open findings of one rule, worst first."""
@@ -36,7 +32,7 @@ class Issue:
 
     @property
     def title(self) -> str:
-        return title_of(self.rule)
+        return self.rule.title or self.rule.id.replace("-", " ").replace("_", " ").capitalize()
 
     @property
     def trend(self) -> str | None:
@@ -100,16 +96,20 @@ def sections(run: JudgedRun) -> dict[str, Section]:
     return found
 
 
+def _question(rule: Rule) -> str:
+    if not rule.title:
+        return f"the rule '{rule.id}'"
+    starts_with_acronym = rule.title[1:2].isupper()
+    return f"whether {rule.title if starts_with_acronym else rule.title[0].lower() + rule.title[1:]}"
+
+
 def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for rule in rules:
         own = [finding for finding in findings if finding.rule == rule.id]
         if missed := [finding for finding in own if finding.status == "not_assessed"]:
-            title = title_of(rule)
-            title = title if title[1:2].isupper() else title[0].lower() + title[1:]
-            question = f"whether {title}" if rule.title else f"the rule '{rule.id}'"
             subjects = f" ({listing((f.subject_label for f in missed), 3)})" if len(missed) < len(own) else ""
-            by_reason.setdefault(missed[0].message, []).append(question + subjects)
+            by_reason.setdefault(missed[0].message, []).append(_question(rule) + subjects)
     return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
 
 
@@ -160,9 +160,7 @@ def challenger_sentence(run: JudgedRun) -> str | None:
 
 def required_but_set_aside(run: JudgedRun) -> int:
     facts, rules = run.results.run, run.findings.pack.rules
-    return sum(
-        rule.required and rule.applies_to in (None, facts.task) and facts.switched_off(rule.check) for rule in rules
-    )
+    return sum(rule.required and rule.is_for(facts.task) and facts.switched_off(rule.check) for rule in rules)
 
 
 def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:

@@ -27,8 +27,10 @@ def wrap(text: str, width: int, lines: int = 2) -> str:
     """Long names break onto further lines; past those, the middle goes, since names often differ at the end."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     width = max(4, width * len(text) // max(1, text_width(text)))
-    wrapped = textwrap.wrap(JOINTS.sub("\t", text), width, expand_tabs=False, replace_whitespace=False)
-    wrapped = [text] if len(text) <= width else [line.replace("\t", "") for line in wrapped]
+    if len(text) <= width:
+        return text
+    parts = textwrap.wrap(JOINTS.sub("\t", text), width, expand_tabs=False, replace_whitespace=False)
+    wrapped = [line.replace("\t", "") for line in parts]
     if len(wrapped) > lines:
         room = width * lines
         text = text if len(text) <= room else f"{text[: room // 2]}…{text[-(room - room // 2 - 1) :]}"
