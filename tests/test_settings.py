@@ -145,6 +145,14 @@ def test_results_that_lack_a_packs_checks_cannot_pass_it(pack):
     assert (run.verdict, again.verdict) == ("pass", "incomplete") and "lack checks" in again.incomplete_because[0]
 
 
+def test_a_new_filter_that_matches_nothing_is_named_as_the_cause():
+    pack = {"extends": "default", "rules": [{"id": "constant-input", "where": {"feature": "typo"}}]}
+    findings = Run(logistic(), borrowers(500), "data_quality", rules=pack).findings.findings
+    assert [f.message for f in findings if f.rule == "constant-input"] == [
+        "Nothing was measured where feature is typo."
+    ]
+
+
 def test_a_mistyped_yes_or_no_is_refused():
     with pytest.raises(InputError, match="'additive' is true or false"):
         load_pack({"extends": "default", "rules": [{"id": "gam-comparison", "where": {"additive": "maybe"}}]}, TABLES)

@@ -312,6 +312,14 @@ def test_refits_beside_the_checks_give_the_same_numbers_and_leave_no_limit_behin
         assert Run(model, DATA, name, reference=TRAIN).checks[name].tables == together.checks[name].tables
 
 
+def test_a_new_level_is_found_from_the_reference_where_the_model_lists_none():
+    train, data = mixed(), mixed(seed=1)
+    data.loc[:59, "job"] = "pilot"
+    run = Run(function(lambda X: X.a + (X.job == "sales") - 1), data, "data_quality", reference=train)
+    assert run.row("data_quality.features", feature="job")["unseen_share"] == approx(60 / 1200)
+    assert "unseen-levels:job" in run.raised
+
+
 def test_a_product_with_a_rare_flag_is_not_taken_for_an_additive_term():
     product = (PolynomialFeatures(interaction_only=True, include_bias=False), ["a", "d"])
     steps = make_pipeline(make_column_transformer(product, remainder="passthrough"), LogisticRegression())

@@ -173,6 +173,8 @@ def _changed(inherited: Rule, change: Rule, pack: str) -> Rule:
     fields = {name: getattr(change, name) for name in change.model_fields_set}
     if fields.keys() & {"warn", "fail"}:  # the inherited source does not vouch for a new threshold
         fields = {"source": f"Set in the pack '{pack}'.", "basis": "own"} | fields
+    if "where" in fields:  # if no row matches now, the inherited advice would name the wrong cause
+        fields = {"needs": ""} | fields
     if fields.get("metric", inherited.metric) != inherited.metric:
         return change
     return inherited.model_copy(update=fields)
