@@ -39,6 +39,26 @@ rules:
     why: The model, data or library validated here is then not the one in use.
     action: Find the difference before relying on any other result.
     source: *unmeasured
+  - id: score-coverage
+    metric: data_quality.unscored_share
+    where: {from_column: true}
+    warn: {above: 0.05}
+    fail: {above: 0.5}
+    title: Many borrowers have no score
+    says: "{unscored_rows} rows ({unscored_share}) have no score, and are left out of every check."
+    why: The results then describe only a part of the portfolio.
+    action: Document how these borrowers are decided, and validate that too.
+    source: *unmeasured
+  - id: unscored-defaults
+    metric: data_quality.unscored_default_share
+    applies_to: classification
+    where: {from_column: true}
+    warn: [{above: 0.1}, {metric: unscored_share, below: 0.1}]
+    title: Defaults gather among the unscored
+    says: "The {unscored_share} of rows that have no score hold {unscored_default_share} of the defaults."
+    why: Leaving them out flatters every other result.
+    action: Find out why they have no score.
+    source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
     applies_to: classification
@@ -278,7 +298,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
     title: The search found a segment whose PDs are off
-    needs: &search The search needs features, PDs and 40 defaults.
+    needs: &search The search needs features and 40 defaults.
     says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {found_ratio} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Review how the model treats these features.

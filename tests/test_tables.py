@@ -89,7 +89,7 @@ def test_formats(name, write):
         (b"a,b,c,d,default\n", "no data rows"),
         (CSV.replace("a,b", "a,bb", 1), "lacks 1 feature.*'b'.*'bb'"),
         (CSV.replace("a,b", "a,a", 1), "duplicate columns named 'a'"),
-        (CSV + "inf,1,1,1,0\n", "'a' holds 'inf' in data row 121"),
+        (CSV + "inf,1,1,1,0\n", "infinite values in 'a'"),
         (CSV + "1,x1,1,1,0\n", "'b' holds 'x1'"),
         (CSV + "1,5%,1,1,0\n", "percentage"),
         (CSV + "0.3,0.1", "truncated"),

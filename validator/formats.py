@@ -23,6 +23,8 @@ def _fixed(value: float, decimals: int) -> str:
 
 
 def real(value: float) -> str:
+    if math.isinf(value):
+        return "infinite" if value > 0 else "minus infinite"
     if abs(value) >= 1e12:
         return f"{value:.2e}"
     text = _digits(value, 3, 6)

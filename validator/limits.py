@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. Each lies well above real use."""
+"""Sizes past which input is refused, each well above real use; and the size below which a group is not shown."""
 
 COLUMNS = 10_000
 FEATURES = 2_000
@@ -9,3 +9,5 @@ HEADER_SEARCH_ROWS = 50
 YAML_BYTES = 1024**2
 YAML_DEPTH = 20
 YAML_VALUES = 200_000  # after aliases are expanded
+
+SMALLEST_GROUP = 10  # borrowers

@@ -11,6 +11,7 @@ from validator.formats import Format
 SCHEMA_VERSION = 1
 Task = Literal["classification", "regression"]
 Row = dict[str, Any]
+WITHHELD = "withheld"  # in the row of a small group: the columns that are judged, and then neither shown nor stored
 Limits = list[tuple[str, float]]  # lines on a chart: a name and a value
 
 AREAS = {
@@ -114,6 +115,7 @@ class CheckResult(BaseModel):
     parameters: dict[str, Any] = {}
     summary: str = ""
     notes: list[str] = []
+    doubt: str | None = None  # why its numbers can warn or fail, but not pass
     tables: dict[str, Table] = {}
     charts: list[Chart] = []
     memory: dict[str, Any] = {}  # what the next run needs in order to compare itself with this one
@@ -161,6 +163,14 @@ class Results(BaseModel):
     schema_version: Literal[1] = 1
     run: Run
     checks: dict[str, CheckResult]
+
+
+def withhold(results: Results) -> None:
+    """Empties the cells that would tell of single borrowers. Rules must have seen them first."""
+    for check in results.checks.values():
+        for table in check.tables.values():
+            for row in table.rows:
+                row |= dict.fromkeys(row.get(WITHHELD, []))
 
 
 def labelled(column: str, value: Any, labels: dict[str, str]) -> Any:

@@ -17,7 +17,7 @@ from validator.context.cases import named_rows
 from validator.context.structure import suspected_codes
 from validator.errors import InputError, NotApplicable, brief, did_you_mean
 from validator.methods.arrays import one_blas_thread
-from validator.results import CheckResult, Table, plain
+from validator.results import WITHHELD, CheckResult, Column, Row, Table, plain
 from validator.yamlfile import Document
 
 Progress = Callable[[str], None]
@@ -137,6 +137,7 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         status="measured",
         parameters=item.parameters.model_dump(),
     )
+    ctx.unscored.clear()
     try:
         found = check.measure(ctx, item.parameters)
         result.memory = plain(found.memory)
@@ -144,6 +145,8 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
             raise NotApplicable(found.summary)
         result.tables = _tables(ctx, check, found)
         result.summary, result.notes, result.charts = found.summary, found.notes, found.charts
+        result.doubt = found.doubt
+        _disclose(ctx, result)
         result.model_dump_json()  # what cannot be stored must fail this check, not the run
     except NotApplicable as reason:
         result.status, result.reason = "not_applicable", str(reason)
@@ -155,20 +158,45 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
     return result
 
 
+def _disclose(ctx: Context, result: CheckResult) -> None:
+    if unscored := sum(call.rows for call in set(ctx.unscored)):
+        result.doubt = f"The model gave no finite score for {formats.plural(unscored, 'altered row')}."
+        result.notes.insert(0, f"{result.doubt} The numbers rest on the others, and cannot pass a rule.")
+        caution = (
+            "The model gives no score for some mixtures of observed values, so checks that alter rows cannot pass."
+        )
+        if caution not in ctx.inputs.cautions:
+            ctx.inputs.cautions.append(caution)
+    if any(WITHHELD in row for table in result.tables.values() for row in table.rows):
+        result.notes.insert(0, f"Groups of fewer than {ctx.smallest_group} borrowers are judged, but not shown.")
+
+
 def _tables(ctx: Context, check: Check, found: Measurement) -> dict[str, Table]:
     units = formats.PD_UNITS if ctx.output_format == "percent" else formats.OTHER_UNITS
     tables = {}
     if unknown := set(found.tables) - set(check.tables):
         raise KeyError(f"undeclared table {sorted(unknown)}")
     for name, declared in check.tables.items():
-        names, rows = [column.name for column in declared.columns], found.tables.get(name, [])
-        if unknown := {column for row in rows for column in row} - set(names):
+        rows = found.tables.get(name, [])
+        if unknown := {column for row in rows for column in row} - {WITHHELD, *(c.name for c in declared.columns)}:
             raise KeyError(f"undeclared columns {sorted(unknown)} in table '{name}'")
         columns = [
             column.model_copy(update={"format": units.get(column.format, column.format)}) for column in declared.columns
         ]
-        stored = [{column: plain(row.get(column)) for column in names} for row in rows]
+        stored = [_stored_row(row, declared.columns) for row in rows]
         if any(isinstance(row[c.name], str) for c in columns if c.role == "metric" for row in stored):
             raise TypeError(f"a metric in table '{name}' is text")
         tables[name] = declared.model_copy(update={"columns": columns, "rows": stored})
     return tables
+
+
+def _stored_row(row: Row, columns: list[Column]) -> Row:
+    stored = {column.name: plain(row.get(column.name)) for column in columns}
+    withheld = row.get(WITHHELD)
+    if withheld is True:  # every figure but the group's size
+        figures = [c.name for c in columns if c.format != "text" and (c.format != "flag" or c.role == "metric")]
+        withheld = [name for name in figures if name not in ("rows", "share")]
+    if withheld:
+        ends = [f"{name}_{end}" for name in withheld for end in ("low", "high")]
+        stored[WITHHELD] = [name for name in stored if name in withheld or name in ends]
+    return stored

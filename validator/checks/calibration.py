@@ -10,7 +10,7 @@ from validator.formats import count, listing, percent
 from validator.inputs.samples import Rows
 from validator.methods.arrays import holm, members
 from validator.methods.backtests import Backtest, calibration_line, decile_codes, hosmer_lemeshow, mean_estimate
-from validator.results import Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 
 class CalibrationParameters(Parameters):
@@ -81,14 +81,17 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     rows, grades = ctx.outcomes, scale(ctx)
     whole, size = rows.backtest(), rows.weight.sum()
     by_grade = [
-        _grade(name, rows.take(at), params.asset_correlation)
+        _grade(ctx, name, rows.take(at), params.asset_correlation)
         for name, at in zip(grades.names, members(grades.grade(rows.score), len(grades.names)), strict=True)
         if len(at)
     ]
     for row, adjusted in zip(by_grade, holm([row["grade_holm_p"] for row in by_grade]), strict=True):
         row["grade_holm_p"] = adjusted
-    deciles = [rows.take(at).backtest() for at in members(decile_codes(rows.score), 10) if len(at)]
-    statistic, fit_p = hosmer_lemeshow(deciles)
+    deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
+    tested = [decile.backtest() for decile in deciles]
+    statistic, fit_p = hosmer_lemeshow(tested)
+    shown_deciles = [test for test, decile in zip(tested, deciles, strict=True) if not ctx.too_few(decile)]
+    shown_grades = [row for row in by_grade if not row[WITHHELD]]
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
     pattern = _pattern(by_grade, whole.ratio)
     toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)  # the way in which class weights push
@@ -124,12 +127,12 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         f"The model expected {count(whole.pd * size)} defaults; {count(whole.rate * size)} occurred "
         f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {pattern.strip()}".strip(),
         {"total": [total], "tests": [tests], "grades": by_grade},
-        [_chart(deciles, by_grade)],
+        [_chart(shown_deciles, shown_grades)] if shown_deciles and shown_grades else [],
         [f"The correlated binomial test assumes an asset correlation of {params.asset_correlation:g}."],
     )
 
 
-def _grade(name: str, rows: Rows, correlation: float) -> Row:
+def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
     test = rows.backtest()
     return {
         "grade": name,
@@ -144,6 +147,7 @@ def _grade(name: str, rows: Rows, correlation: float) -> Row:
         "grade_binomial_p": test.binomial(),
         "grade_correlated_p": test.binomial(correlation),
         "grade_holm_p": test.two_sided,
+        WITHHELD: ctx.too_few(rows),
     }
 
 

@@ -9,8 +9,8 @@ from validator.context.structure import correlation, suspected_codes
 from validator.formats import among, listing, percent, plural, real
 from validator.inputs.samples import Sample
 from validator.methods import columns
-from validator.methods.arrays import mean, quantiles
-from validator.results import Row
+from validator.methods.arrays import mean, quantiles, share
+from validator.results import WITHHELD, Row
 
 
 @check(
@@ -26,6 +26,14 @@ from validator.results import Row
         info("without_outcome", "No outcome", "count"),
         info("period", "Period"),
         metric("duplicate_share", "Duplicate rows", "percent"),
+    ),
+    coverage=table(
+        "Rows without a score",
+        info("from_column", "The scores are a column", "flag", printed=False),
+        info("unscored_rows", "Rows", "count"),
+        metric("unscored_share", "Share of all rows", "percent"),
+        metric("unscored_default_share", "Share of all defaults", "percent"),
+        info("unscored_default_rate", "Their default rate", "percent"),
     ),
     features=table(
         "Features, most remarkable first",
@@ -52,7 +60,8 @@ from validator.results import Row
 def data_quality(ctx: Context, params: Parameters) -> Measurement:
     """What the samples hold, and what in them could mislead.
 
-    Missing values include declared special codes. A duplicate row repeats another in every feature. Values outside the
+    Missing values include infinities and declared special codes. Where the scores are a column, a row with an empty
+    cell or a special code there is unscored. A duplicate row repeats another in every feature. Values outside the
     development range, and levels that the model never saw, are places where it extrapolates. The variance inflation
     factor (VIF) is computed on numeric features clipped at their 1st and 99th percentiles, with the median for missing
     values; it matters most to linear models, but makes any model's attributions harder to read. Counts are unweighted.
@@ -67,12 +76,16 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     summary = f"The validation data hold {plural(own['rows'], 'row')}" + (
         f" and {plural(own['defaults'], 'default')}." if own["defaults"] is not None else "."
     )
-    found = Measurement(summary, {"samples": samples, "features": lines})
+    coverage = _coverage(ctx)
+    if coverage.get("unscored_rows"):
+        summary += f" Left out for want of a score: {plural(coverage['unscored_rows'], 'more row')}."
+    found = Measurement(summary, {"samples": samples, "coverage": [coverage], "features": lines})
     if not lines:
         return found
     gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
     found.summary += (
-        f" Values are missing{' or coded' * any(kind.special for kind in ctx.kinds)} "
+        f" Values are missing{' or coded' * any(kind.special for kind in ctx.kinds)}"
+        f"{' or infinite' * bool(np.isinf(ctx.data.X).any())} "
         f"in {among(len(gaps), len(lines), 'feature')}, most "
         f"in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
         if gaps
@@ -117,9 +130,30 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
         "sample": name,
         **facts.model_dump(),
         "default_rate": mean(rows.y, rows.weight) if ctx.classification else None,
-        "mean_score": mean(sample.score, sample.everyone.weight),
+        "mean_score": ctx.shown_sign * mean(sample.score, sample.everyone.weight),
         "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean() if ctx.features else None,
     }
+
+
+def _coverage(ctx: Context) -> Row:
+    unscored = ctx.data.unscored
+    if unscored is None:  # a model scores every row, or the run stops
+        return {"from_column": False}
+    line: Row = {
+        "from_column": True,
+        "unscored_rows": len(unscored),
+        "unscored_share": len(unscored) / (len(unscored) + len(ctx.data.score)),
+    }
+    if ctx.classification and ctx.data.y is not None:
+        known = unscored[~np.isnan(unscored)]
+        line |= {
+            "unscored_default_share": share(known.sum(), known.sum() + ctx.data.outcomes.defaults),
+            "unscored_default_rate": share(known.sum(), len(known)),
+            WITHHELD: ["unscored_default_share", "unscored_default_rate"]
+            if 0 < len(known) < ctx.smallest_group
+            else [],
+        }
+    return line
 
 
 def _feature(ctx: Context, j: int, vif: float | None) -> Row:

@@ -33,6 +33,7 @@ class Measurement:
     charts: list[Chart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     memory: dict[str, Any] = field(default_factory=dict)
+    doubt: str | None = None  # why the numbers can warn or fail, but not pass
     applicable: bool = True  # false: the summary says why not, and only the memory is kept
 
 

@@ -2,22 +2,51 @@ import numpy as np
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
-from validator.checks.tables import DEFAULTS, FEATURE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import attribution, drivers
+from validator.context.attribution import importance_shares
 from validator.context.decision import cutoff
+from validator.context.groups import Part, parts
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
-from validator.inputs.names import loose
+from validator.inputs.names import loose, words
 from validator.inputs.samples import Rows
-from validator.methods.arrays import holm, mean, members, quantiles, share
+from validator.inputs.tables.values import comparable
+from validator.methods.arrays import Array, holm, mean, quantiles, share
 from validator.methods.backtests import effective_rows, rate_interval
 from validator.methods.ranking import Estimate
-from validator.methods.screening import binned, single_feature_auc
-from validator.results import Chart, Panel, Row, Series
+from validator.methods.screening import best_revealed, binned, single_feature_auc
+from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 PROTECTED = key("protected", "Protected column")
-SMALLEST_GROUP = 30
+LEAST_ROWS = 30  # of a benchmark, or of a group whose proxies are sought
+LARGE_SHARE = 0.05
+UNRECORDED = {
+    "missing",
+    "blank",
+    "unknown",
+    "unk",
+    "undisclosed",
+    "unspecified",
+    "unreported",
+    "declined",
+    "refused",
+    "xna",
+}
+ANSWERS = {
+    "provided",
+    "available",
+    "applicable",
+    "stated",
+    "say",
+    "disclosed",
+    "specified",
+    "reported",
+    "known",
+    "recorded",
+    "given",
+    "answer",
+}
 
 
 @check(
@@ -34,6 +63,7 @@ SMALLEST_GROUP = 30
         info("p_value", "p (Holm)", "p", printed=False),
         metric("group_auc", "AUC", "index", interval=True),
         metric("group_ratio", "Observed / expected", "ratio", interval=True),
+        DOUBT,
         printed_rows=12,
     ),
     proxies=table(
@@ -43,6 +73,7 @@ SMALLEST_GROUP = 30
         info("group", "Group revealed"),
         metric("proxy_auc", "AUC for the group", "index", interval=True),
         info("importance", "Share of the model's importance", "percent"),
+        DOUBT,
         printed_rows=4,
     ),
     inputs=table(
@@ -55,31 +86,31 @@ SMALLEST_GROUP = 30
 def fairness(ctx: Context, params: Parameters) -> Measurement:
     """How decisions and accuracy differ between the groups of each protected column.
 
-    The approval ratio is a group's approval rate at the cut-off over that of the most approved group with at least 5%
-    of rows; its interval is Katz's, on the log scale. It depends on the cut-off, so it is also drawn across cut-offs. A
-    numeric column with many values is cut into fifths. A proxy is a feature from which group membership can be told, by
+    The approval ratio is a group's approval rate at the cut-off over that of the most approved group; its interval is
+    Katz's, on the log scale. The benchmark has at least 30 rows, and is never the rows with no recorded value; a group
+    with under 5% of rows competes with the lower end of its interval. The ratio depends on the cut-off, so it is also
+    drawn across cut-offs. A numeric column with over 30 values is cut into fifths, and groups of fewer than ten
+    borrowers are measured together. A proxy is a feature from which membership of any group of 30 rows can be told, by
     its cross-validated AUC. These are measurements of difference: whether one is lawful is not a statistical question.
     """
     ctx.need_classifier()
     if not ctx.settings.data.protected:
         raise NotApplicable("It needs protected columns: name them in data.protected in the config.")
-    everyone, inputs = ctx.data.everyone, {loose(feature.name) for feature in ctx.features}
-    lines, proxies, charts = [], [], []
-    for column in ctx.settings.data.protected:
-        groups = ctx.data.groups[column]
-        parts = zip(groups.categories, members(groups.codes, len(groups.categories)), strict=True)
-        rows = {name: everyone.take(at) for name, at in sorted(parts, key=lambda part: -len(part[1]))[:30] if len(at)}
-        least = max(SMALLEST_GROUP, len(everyone) / 20)
-        large = [name for name, part in rows.items() if len(part) >= least] or list(rows)[:1]
-        favoured = max(large, key=lambda name: _approved(rows[name], cutoff(ctx)))
-        lines += [
-            {"protected": column, "group": name, **_group(ctx, rows[name], rows[favoured])}
-            for name in groups.categories
-            if name in rows
-        ]
-        proxies += _proxies(ctx, column, large)
-        if others := {name: rows[name] for name in large[:5] if name != favoured}:
-            charts.append(_across_cutoffs(ctx, ctx.column_label(column), others, favoured, rows[favoured]))
+    inputs = {loose(feature.name) for feature in ctx.features}
+    lines: list[Row] = []
+    proxies: list[Row] = []
+    charts = []
+    notes: list[str] = []
+    importance = ctx.optional("each proxy's importance", lambda: importance_shares(ctx), notes)
+    for column, groups in ctx.data.protected.items():
+        found = parts(ctx, groups, ctx.data.everyone)
+        recorded = [part for part in found if not part.pooled and _is_recorded(ctx, part.name)]
+        favoured = _benchmark(ctx, recorded)
+        lines += [{"protected": column, "group": part.name, **_group(ctx, part, favoured)} for part in found]
+        proxies += _proxies(ctx, column, recorded, importance)
+        if favoured:
+            notes.append(f"For {ctx.column_label(column)}, the benchmark is '{favoured.name}'.")
+            charts += _across_cutoffs(ctx, ctx.column_label(column), recorded, favoured)
     for line, adjusted in zip(lines, holm([line["p_value"] for line in lines]), strict=True):
         line["p_value"] = adjusted
     proxies.sort(key=lambda row: -row["proxy_auc"])
@@ -87,13 +118,15 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         {"protected": column, "used_as_input": loose(column) in inputs if ctx.inputs.scoring else None}
         for column in ctx.settings.data.protected
     ]
-    lowest = min(
-        [line for line in lines if line["rows"] >= SMALLEST_GROUP] or lines, key=lambda line: line["approval_ratio"]
-    )
-    summary = (
-        f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, "
-        f"for {ctx.column_label(lowest['protected'])} {lowest['group']}."
-    )
+    compared = [line for line in lines if np.isfinite(line["approval_ratio"]) and line[WITHHELD] is not True]
+    summary = "No two groups can be compared."
+    if compared:
+        large = [line for line in compared if line["rows"] >= LEAST_ROWS]
+        lowest = min(large or compared, key=lambda line: line["approval_ratio"])
+        summary = (
+            f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, "
+            f"for {ctx.column_label(lowest['protected'])} {lowest['group']}."
+        )
     if proxies:
         summary += (
             f" The strongest proxy is {labels(ctx, proxies)[0]}, for "
@@ -101,80 +134,124 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         )
     if direct := [ctx.column_label(row["protected"]) for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
-    return Measurement(summary, {"groups": lines, "proxies": proxies[:50], "inputs": used}, charts)
+    lines.sort(key=lambda line: (line["rows"] < LEAST_ROWS, np.nan_to_num(line["approval_ratio"], nan=np.inf)))
+    return Measurement(summary, {"groups": lines, "proxies": proxies, "inputs": used}, charts, notes)
 
 
-def _across_cutoffs(ctx: Context, label: str, groups: dict[str, Rows], favoured: str, base: Rows) -> Chart:
-    declined, everyone = np.linspace(0.05, 0.7, 14), ctx.data.everyone
-    cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
-    series = [
-        Series(name=name, x=declined, y=[share(_approved(rows, cut), _approved(base, cut)) for cut in cuts])
-        for name, rows in groups.items()
-    ]
-    panel = Panel(
-        series=series, x_label="Share of all borrowers declined", y_label="Approval ratio", x_format="percent"
-    )
-    return Chart(
-        kind="curves",
-        title=f"Approval ratio across cut-offs, by {label}",
-        caption=f"Each group against the most approved one, '{favoured}'.",
-        panels=[panel],
-        limits_of="approval_ratio",
-    )
+def _is_recorded(ctx: Context, name: str) -> bool:
+    """False for the usual ways to say that the value is not known."""
+    said = set(words(name))
+    if comparable(name) in (None, *ctx.settings.data.special_values):
+        return False
+    return not (said & UNRECORDED or (said & {"not", "no"} and said & ANSWERS))
 
 
 def _approved(rows: Rows, cut: float) -> float:
     return mean(rows.score <= cut, rows.weight)
 
 
-def _group(ctx: Context, rows: Rows, favoured: Rows) -> Row:
-    rates = [_approved(part, cutoff(ctx)) for part in (rows, favoured)]
-    sizes = [effective_rows(part.score <= cutoff(ctx), part.weight, part.cluster) for part in (rows, favoured)]
-    held = [max(rate, 0.5 / size) for rate, size in zip(rates, sizes, strict=True)]
-    error = (
-        0
-        if rows is favoured
-        else np.sqrt(sum((1 - min(rate, 1)) / (rate * size) for rate, size in zip(held, sizes, strict=True)))
+def _approval(ctx: Context, rows: Rows) -> tuple[float, float]:
+    """The rate, and the number of independent rows behind it."""
+    return _approved(rows, cutoff(ctx)), effective_rows(rows.score <= cutoff(ctx), rows.weight, rows.cluster)
+
+
+def _benchmark(ctx: Context, recorded: list[Part]) -> Part | None:
+    def claim(part: Part) -> float:
+        """Among many small groups, one always leads by chance."""
+        rate, size = _approval(ctx, part.rows)
+        return rate if len(part.rows) >= LARGE_SHARE * len(ctx.data.score) else rate_interval(rate, size)[0]
+
+    return max((part for part in recorded if len(part.rows) >= LEAST_ROWS), key=claim, default=None)
+
+
+def _across_cutoffs(ctx: Context, label: str, recorded: list[Part], favoured: Part) -> list[Chart]:
+    others = [part for part in recorded if part is not favoured and len(part.rows) >= LEAST_ROWS]
+    others.sort(key=lambda part: _approved(part.rows, cutoff(ctx)))
+    declined, everyone = np.linspace(0.05, 0.7, 14), ctx.data.everyone
+    cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
+    base = np.array([_approved(favoured.rows, cut) for cut in cuts])
+    series = [
+        Series(name=part.name, x=declined, y=share(np.array([_approved(part.rows, cut) for cut in cuts]), base))
+        for part in others[:5]
+    ]
+    panel = Panel(
+        series=series, x_label="Share of all borrowers declined", y_label="Approval ratio", x_format="percent"
     )
-    gap, value = Estimate(np.log(held[0] / held[1]), error), share(rates[0], rates[1])
+    drawn = "The five least approved groups" if others[5:] else "Each group"
+    chart = Chart(
+        kind="curves",
+        title=f"Approval ratio across cut-offs, by {label}",
+        caption=f"{drawn} against the most approved one, '{favoured.name}'.",
+        panels=[panel],
+        limits_of="approval_ratio",
+    )
+    return [chart] if series else []
+
+
+def _group(ctx: Context, part: Part, favoured: Part | None) -> Row:
+    rows, known = part.rows, part.rows.labelled
+    rate, size = _approval(ctx, rows)
     line = {
         "rows": len(rows),
-        **between("approval_rate", rates[0], *rate_interval(rates[0], sizes[0])),
-        **between("approval_ratio", value, min(value, np.exp(gap.low)), np.exp(gap.high)),
-        "p_value": np.nan if rows is favoured else gap.p_value,
+        **between("approval_rate", rate, *rate_interval(rate, size)),
+        **_approval_ratio(ctx, part, favoured),
+        WITHHELD: ctx.too_few(rows),
     }
-    if len(known := rows.labelled):
-        line["defaults"] = known.defaults
-        if min(known.defaults, len(known) - known.defaults) >= 5:
-            line |= estimated("group_auc", known.ranking().auc, 0, 1)
-        if ctx.inputs.score_is_pd:
-            test = known.backtest()
-            line |= between("group_ratio", test.ratio, *np.divide(test.interval, max(test.pd, 1e-9)))
+    if not len(known):
+        return line
+    line["defaults"] = known.defaults
+    if min(known.defaults, len(known) - known.defaults) >= 5:
+        line |= estimated("group_auc", known.ranking().auc, 0, 1)
+    if ctx.inputs.score_is_pd:
+        test = known.backtest()
+        line |= between("group_ratio", test.ratio, *np.divide(test.interval, max(test.pd, 1e-9)))
+    if ctx.too_few(known) and not ctx.too_few(rows):
+        line[WITHHELD] = ["defaults", "group_auc", "group_ratio"]
     return line
 
 
-def _proxies(ctx: Context, column: str, large: list[str]) -> list[Row]:
-    rows = ctx.data.rows.draw(30_000, ctx.rng("proxies"))
-    group, half = np.asarray(ctx.data.groups[column][rows.index]), ctx.rng("proxies").permutation(len(rows)) % 2 == 0
-    memberships = {
-        name: (group == name) * 1.0
-        for name in (large[1:] if len(large) == 2 else large)
-        if (group != name).sum() >= SMALLEST_GROUP
+def _approval_ratio(ctx: Context, part: Part, favoured: Part | None) -> Row:
+    if favoured is None:
+        doubt = f"No recorded group has the {LEAST_ROWS} rows that a benchmark needs."
+        return {"approval_ratio": np.nan, "p_value": np.nan, "doubt": doubt}
+    rates, sizes = np.array([_approval(ctx, one.rows) for one in (part, favoured)]).T
+    held = np.maximum(rates, 0.5 / sizes)  # half an approval keeps the logarithm finite
+    error = 0 if part is favoured else np.sqrt(((1 - np.minimum(held, 1)) / (held * sizes)).sum())
+    gap, value = Estimate(np.log(held[0] / held[1]), error), share(rates[0], rates[1])
+    return {
+        **between("approval_ratio", value, min(value, np.exp(gap.low)), np.exp(gap.high)),
+        "p_value": np.nan if part is favoured else gap.p_value,
+        "doubt": part.doubt,
     }
-    importance = share(attribution(ctx).importance, attribution(ctx).importance.sum()) if ctx.inputs.scoring else None
+
+
+def _proxies(ctx: Context, column: str, recorded: list[Part], importance: Array | None) -> list[Row]:
+    """For each feature, the group that it most surely reveals."""
+    rows, everyones_group = ctx.data.rows, np.full(len(ctx.data.score), len(recorded))
+    for number, part in enumerate(recorded):
+        everyones_group[part.rows.index] = number
+    group = everyones_group[rows.index]
+    sizes = np.bincount(group, minlength=len(recorded) + 1)[:-1]
+    candidates = np.flatnonzero((sizes >= LEAST_ROWS) & (sizes <= len(rows) - LEAST_ROWS))
+    if len(candidates) == 2 and sizes[candidates].sum() == len(rows):  # each is the other's mirror image
+        candidates = candidates[np.argsort(sizes[candidates], kind="stable")[:1]]
+    missed = [part.name for part, size in zip(recorded, sizes, strict=True) if size < LEAST_ROWS <= len(part.rows)]
+    doubt = f"The sample holds too few rows of {listing(missed)} to seek their proxies." if missed else None
+    half = ctx.rng("proxies").permutation(len(rows)) % 2 == 0
     lines = []
-    for j in drivers(ctx)[:100] if memberships else []:
-        if loose(ctx.features[j].name) != loose(column):
-            codes = binned(rows.X[:, j], ctx.kinds[j])
-            found = {name: single_feature_auc(codes, member, rows.weight, half) for name, member in memberships.items()}
-            name = max(found, key=lambda name: found[name].value)
-            lines.append(
-                {
-                    "protected": column,
-                    **ctx.subject(j),
-                    "group": name,
-                    **estimated("proxy_auc", found[name], 0, 1),
-                    "importance": None if importance is None else importance[j],
-                }
-            )
+    for j, feature in enumerate(ctx.features if len(candidates) else []):
+        if loose(feature.name) == loose(column):
+            continue
+        codes = binned(rows.X[:, j], feature.kind)
+        revealed = best_revealed(codes, group, candidates, rows.weight, half)
+        lines.append(
+            {
+                "protected": column,
+                **ctx.subject(j),
+                "group": recorded[revealed].name,
+                **estimated("proxy_auc", single_feature_auc(codes, (group == revealed) * 1.0, rows.weight, half), 0, 1),
+                "importance": None if importance is None else importance[j],
+                "doubt": doubt,
+            }
+        )
     return lines

@@ -5,11 +5,11 @@ from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, estimated, i
 from validator.context import Context
 from validator.context.challengers import MOST_FEATURES, Gams, gams
 from validator.context.novelty import contender, ordered_clones
-from validator.context.structure import curves, feature_panel, interactions
+from validator.context.structure import curves, feature_panel
 from validator.context.trials import lead, quality, standing_word, trial
 from validator.formats import index, listing
 from validator.methods.arrays import share
-from validator.results import Chart, Row, Series
+from validator.results import Chart, Panel, Row, Series
 
 RUNGS = {"loess": "1. GLM on LOESS transforms", "splines": "2. Spline GAM", "pairs": "3. Splines and pairs"}
 DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are marked
@@ -116,40 +116,41 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
         "best": RUNGS[max(chosen, key=chosen.count)],
         **estimated("auc_gain" if ctx.classification else "r2_gain", gain),
         "p_value": gain.p_value,
-        "additive": interactions(ctx).additive,
+        "additive": ladder.additive,
         "sentence": sentence,
-        "doubt": model.doubt or upset,
+        "doubt": model.doubt or upset or ladder.doubt,
     }
     sample = {"refit_stands_in": model.stands_in, "doubt": model.doubt}
-    shapes, chart = _shapes(ctx, ladder)
-    pairs = (
-        listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3)
-        or "none, as H found no material pair"
-    )
+    pairs = listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3) or "none"
     notes = [f"{ground.description} {model.note}", f"Pairs in the third rung: {pairs}."]
+    shapes, charts = ctx.optional("the comparison of shapes", lambda: _shapes(ctx, ladder), notes) or ([], [])
     if len(ctx.features) > MOST_FEATURES:
         notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
     rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
     return Measurement(
         model.qualified(sentence if upset else f"{sentence} The three rungs reach {rungs}.", gain),
         {"total": [total], "rungs": lines, "sample": [sample], "shapes": shapes},
-        [chart] if chart.panels else [],
+        charts,
         notes,
         {"challenger": {"sentence": model.qualified(sentence, gain), "lead": gain.value}},
     )
 
 
-def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], Chart]:
-    rows, panels = [], []
+def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], list[Chart]]:
+    rows: list[Row] = []
+    panels: list[Panel] = []
     link = ladder.rungs["splines"][0].link
-    for j, effect in list(curves(ctx).effects.items())[:12]:
+    for j, effect in curves(ctx).effects.items():
         gam = np.mean([fit.term(j, effect.grid) for fit in ladder.rungs["splines"]], axis=0)
         as_predicted = effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
         own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(as_predicted)
         agreement = share(effect.covariance(gam, own), effect.size(gam) * effect.size(own))
         disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
         rows.append({**ctx.subject(j), "shape_agreement": agreement, "disagree": disagree})
+        if len(panels) == 6:
+            continue
         lines = [Series(name="Model (PDP)", y=effect.centred(own)), Series(name="Spline GAM", y=effect.centred(gam))]
         panels.append(feature_panel(ctx, j, effect, lines, link.scale if ctx.classification else "effect"))
         panels[-1].x_label = "shapes disagree" if disagree else ""
-    return rows, Chart(kind="curves", title="The main features in the model and in the GAM", panels=panels[:6])
+    chart = Chart(kind="curves", title="The main features in the model and in the GAM", panels=panels)
+    return rows, [chart] if panels else []

@@ -15,6 +15,7 @@ from validator.methods.arrays import Array, members, share
 from validator.results import Row
 
 LEADERS = 5
+MOST_GROUPS = 10
 
 
 class ImportanceParameters(Parameters):
@@ -50,11 +51,13 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
     The loss is the drop in accuracy ratio (R² for a regression), averaged over five shuffles. Where the GAM benchmark
     runs, its spline rung gets the same shuffles, on rows that it was not fitted to. A feature matters to the model
     only if it carries at least 5% of the model's total loss and under a fifth of that share in the GAM. Correlated
-    features cover for each other, so they are also shuffled as groups.
+    features cover for each other, so the ten groups that matter most are also shuffled whole.
     """
     plan, drops = permutation(ctx)
     loss, column, name = drops.mean(axis=0), *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²"))
-    gam = _gam_drops(ctx, plan).mean(axis=0) if "gam_benchmark" in ctx.selected else None
+    notes, gam = [f"On {ctx.coverage(plan.rows)}."], None
+    if "gam_benchmark" in ctx.selected:
+        gam = ctx.optional("the GAM's losses", lambda: _gam_drops(ctx, plan).mean(axis=0), notes)
     order = np.argsort(-loss, kind="stable").tolist()
     rows: list[Row] = [{**ctx.subject(j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order]
     summary = f"Shuffling {ctx.label(order[0])} costs most: {index(loss[order[0]])} of {name}."
@@ -90,7 +93,7 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
                 "Whiskers span the five shuffles.",
             )
         ],
-        [f"On {ctx.coverage(plan.rows)}."],
+        notes,
     )
 
 
@@ -110,7 +113,9 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     groups, group = connected_components(np.abs(correlation(ctx)) >= threshold)
     X, rows = plan.rows.X, []
     before = plan.quality(ctx.scorer.margin(X))
-    for together in sorted((at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum())[:10]:
+    for together in sorted((at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum())[
+        :MOST_GROUPS
+    ]:
         inside = np.isin(np.arange(X.shape[1]), together)
         after = [plan.quality(ctx.scorer.margin(np.where(inside, X[lenders], X))) for lenders in plan.lenders]
         rows.append(

@@ -5,10 +5,12 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, between, key, metric, table
 from validator.context import Context, structure
+from validator.context.groups import unused_name
 from validator.formats import Format, percent, plural
 from validator.methods.arrays import Array, quantiles, share
 from validator.methods.effects import second_order_ale
-from validator.results import Chart, Panel, Series
+from validator.methods.interactions import Interactions
+from validator.results import Chart, Panel, Row, Series
 
 STORED_PAIRS = 1000
 
@@ -46,8 +48,9 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     scale on which the model adds up, since even a logistic regression interacts on probabilities. H² is large for two
     weak features whose joint effect is tiny, so pairs are ranked and judged by strength: the root mean square of the
     interaction itself. Additive models and boosted trees get every pair. Other models, and large unpruned forests, get
-    the pairs among the eight features that interact most; each row is then mixed with a few donors instead of all
-    rows, and variances are covariances between donors, from which their noise drops out.
+    the pairs among the eight features that interact most, and an upper bound for the other pairs if they could be
+    stronger. Each row is then mixed with a few donors instead of all rows,
+    and variances are covariances between donors, from which their noise drops out.
     """
     found = structure.interactions(ctx)
     pairs = [
@@ -76,6 +79,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
         )
     elif found.additive:
         summary = "The model is additive: no feature's effect depends on another."
+    pairs += _untested(ctx, found, pairs)
     axis = f"Strength ({ctx.scorer.link.unit})"
     charts = [
         bars(
@@ -96,6 +100,17 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
         [chart for chart in charts if chart.panels and not found.additive],
         [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {structure.scale_note(ctx)}"],
     )
+
+
+def _untested(ctx: Context, found: Interactions, pairs: list[Row]) -> list[Row]:
+    """No pair is stronger than either feature's interaction with all others. The bound matters if it tops the list."""
+    tested = {feature for pair in found.pairs for feature in pair}
+    rest = [strength for j, strength in enumerate(found.overall_strength) if j not in tested]
+    bound = share(max(rest, default=0), found.spread)
+    if not pairs or not bound > pairs[0]["pair_share"]:
+        return []
+    name = unused_name("(untested pairs)", list(ctx.labels))
+    return [{"feature": name, "other": "upper bound", **between("pair_share", bound, 0, bound)}]
 
 
 def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:

@@ -13,7 +13,7 @@ from validator.formats import among, percent
 from validator.methods.arrays import Array
 from validator.methods.shapley import leaders, overlap, top_adverse
 from validator.methods.stability import Bins
-from validator.results import Chart, Panel, Series
+from validator.results import Chart, Panel, Row, Series
 
 MOST_FEATURES = 30
 
@@ -61,8 +61,12 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     bins = [_bins(ctx, j, pool[:, j]) for j in varied]
     chosen, top = cases(ctx, params.cases), leaders(len(varied))
     others = ctx.data.rows.representative(min(1000, ctx.scorer.shapley_sizes()[1]), ctx.rng("lime"))
-    contributions = explain(ctx.scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)[0]
-    lines, weights, panels = [], [], []
+    notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
+    rows = np.array([case.row for case in chosen])
+    shap = ctx.optional("the overlap with SHAP", lambda: explain(ctx.scorer, rows, others, ctx.settings.seed)[0], notes)
+    contributions = np.zeros(rows.shape) if shap is None else shap
+    lines: list[Row] = []
+    weights, panels = [], []
     for case, shap_values in zip(chosen, contributions[:, varied], strict=True):
         runs = [_explain(ctx, case, varied, bins, pool, params.samples, seed) for seed in range(params.seeds)]
         by_seed, fit = np.array([run[0] for run in runs]), np.mean([run[1] for run in runs])
@@ -76,7 +80,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
                 "case": case.name,
                 "local_r2": fit,
                 "seed_overlap": stability,
-                "shap_overlap": overlap(*tops[-2:])[0],
+                "shap_overlap": None if shap is None else overlap(*tops[-2:])[0],
                 "reliability": reliability,
                 "leading": ctx.label(varied[order[0]]),
             }
@@ -101,12 +105,14 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
             )
         )
     reliable = sum(line["reliability"] == "reliable" for line in lines)
-    notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
+    summary = f"LIME is reliable for {among(reliable, len(lines), 'case')}."
+    if shap is not None:
+        shared = percent(np.mean([line["shap_overlap"] for line in lines]))
+        summary += f" On average it names {shared} of the leading features that SHAP names."
     if len(varied) < len(ctx.features):
         notes.append(f"The {len(varied)} most important features are perturbed; the others keep the borrower's values.")
     return Measurement(
-        f"LIME is reliable for {among(reliable, len(lines), 'case')}. On average it names "
-        f"{percent(np.mean([line['shap_overlap'] for line in lines]))} of the leading features that SHAP names.",
+        summary,
         {"cases": lines, "weights": weights},
         [Chart(kind="bars", title="LIME weights", caption="Whiskers span the seeds.", panels=panels[:2])],
         notes,

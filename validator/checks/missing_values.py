@@ -14,7 +14,7 @@ from validator.formats import among, listing
 from validator.methods.arrays import Array, holm, mean, share, spread
 from validator.methods.ranking import Estimate
 from validator.methods.scorecard import weight_of_evidence
-from validator.results import Row
+from validator.results import WITHHELD, Row
 
 
 @check(
@@ -40,7 +40,7 @@ from validator.results import Row
     ),
 )
 def missing_values(ctx: Context, params: Parameters) -> Measurement:
-    """Whether the model treats missing values and special codes as the outcomes suggest.
+    """Whether the model treats missing values, infinities and special codes as the outcomes suggest.
 
     The model's shift is how much those rows' scores differ from what the portfolio's ordinary values would
     give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
@@ -56,6 +56,8 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
         for value in (
             np.nan,
             *feature.kind.special,
+            -np.inf,
+            np.inf,
             *(float(code) for code, level in enumerate(feature.levels) if level == ""),
         )
         if _is(everyone.X[:, j], value).any()
@@ -63,7 +65,14 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     if not gaps:
         raise NotApplicable("No feature has missing values. Declare codes such as -9 with data.special_values.")
     most = int(np.clip(8000 // len(gaps), 30, 300))
-    lines = [_model_side(ctx, *gap) | _placement(ctx, *gap, most) | _outcome_side(ctx, *gap) for gap in gaps]
+    notes = [f"On {ctx.coverage(everyone)}."]
+    lines = [_subject(ctx, *gap) | _outcome_side(ctx, *gap) for gap in gaps]
+    for what, measure in (
+        ("where the model puts them", lambda: [_placement(ctx, *gap, most) for gap in gaps]),
+        ("their share of each feature's effect", lambda: [_importance(ctx, *gap) for gap in gaps]),
+    ):
+        for line, more in zip(lines, ctx.optional(what, measure, notes) or [], strict=False):
+            line |= more
     for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
         if "p_value" in line:
             line["p_value"] = adjusted
@@ -79,22 +88,15 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
         )
     elif "p_value" in lines[0]:
         summary += " The PDs there are not clearly further from the outcomes than elsewhere."
-    names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, lines), lines, strict=True)]
+    shown = [line for line in lines if not line[WITHHELD]]
+    names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, shown), shown, strict=True)]
     if "p_value" in lines[0]:
-        chart = bars(
-            "Rows with a missing value or code",
-            names,
-            lines,
-            {"default_rate": "Default rate", "mean_pd": "Mean PD"},
-            "",
-            "percent",
-            most=6,
-        )
+        legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
+        chart = bars("Rows with a missing value or code", names, shown, legend, "", "percent", most=6)
     else:
-        chart = bars(
-            "The model's shift", names, lines, {"model_shift": ""}, f"Shift ({scorer.link.unit})", "real", most=6
-        )
-    return Measurement(summary, {"values": lines}, [chart], [f"On {ctx.coverage(everyone)}."])
+        axis = f"Shift ({scorer.link.unit})"
+        chart = bars("The model's shift", names, shown, {"model_shift": ""}, axis, "real", most=6)
+    return Measurement(summary, {"values": lines}, [chart] if shown else [], notes)
 
 
 def _is(values: Array, value: float) -> Array:
@@ -121,17 +123,22 @@ def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
     }
 
 
-def _model_side(ctx: Context, j: int, value: float) -> Row:
+def _subject(ctx: Context, j: int, value: float) -> Row:
+    rows = replace(ctx.data.rows, X=ctx.data.X[:, :0]).take(_is(ctx.data.X[:, j], value))
+    return {
+        **ctx.subject(j),
+        "value": ctx.features[j].describe(value),
+        "rows": len(rows),
+        WITHHELD: ctx.too_few(rows.labelled if len(rows.labelled) else rows),
+    }
+
+
+def _importance(ctx: Context, j: int, value: float) -> Row:
     found = attribution(ctx)
     values, weight, held = found.values[:, j], found.rows.weight, _is(found.rows.X[:, j], value)
     group_means = np.where(held, mean(values[held], weight[held]), mean(values[~held], weight[~held]))
     explained = share(spread(group_means, weight) ** 2, spread(values, weight) ** 2) if held.any() else None
-    return {
-        **ctx.subject(j),
-        "value": ctx.features[j].describe(value),
-        "rows": _is(ctx.data.X[:, j], value).sum(),
-        "missing_importance": explained,
-    }
+    return {"missing_importance": explained}
 
 
 def _outcome_side(ctx: Context, j: int, value: float) -> Row:

@@ -120,7 +120,7 @@ def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
     left_out = values[~np.isin(values, ordered)]
     if not len(left_out):
         return None
-    names = listing(f"'{feature.describe(code)}'" for code in np.unique(left_out))
+    names = listing(dict.fromkeys(f"'{feature.describe(code)}'" for code in np.unique(left_out)))
     fact = f"The order of {feature.label} leaves out {names} ({percent(len(left_out) / len(ctx.data.X))} of rows)"
     ctx.assume(f"{fact}, so monotonicity is not tested there.")
     known = set(map(comparable, feature.levels))
@@ -142,7 +142,10 @@ def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Arra
         return None
     pair = np.tile(rows.X[worst], (2, 1))
     pair[:, j] = values[found[worst, 1:].astype(int)]
-    before, after = map(ctx.show_output, ctx.scoring.output(pair))
+    scores = ctx.scoring.output(pair)
+    if not np.isfinite(scores).all():  # an end was bridged
+        scores = ctx.scorer.link.output(ctx.scorer.curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)])
+    before, after = map(ctx.show_output, scores)
     if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
         start, end = map(ctx.features[j].describe, pair[:, j])
         move = f"from {start} to {end}"

@@ -2,7 +2,7 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import ROWS, info, metric, table
 from validator.context import Context
 from validator.errors import NotApplicable
-from validator.formats import count, real
+from validator.formats import count, plural, real
 from validator.inputs.soundness import parity_gaps
 
 
@@ -21,7 +21,7 @@ from validator.inputs.soundness import parity_gaps
 def parity(ctx: Context, params: Parameters) -> Measurement:
     """Whether the model, as loaded here, gives the scores that the developer supplied.
 
-    Every row is compared. The tolerance is 0.00001, plus the rounding of the supplied column up to 0.0005.
+    Every row that has one is compared. The tolerance is 0.00001, plus the rounding of the supplied column up to 0.0005.
     A difference means that the file, the data or the library version is not the one that the developer used.
     """
     model = ctx.scoring.model
@@ -45,4 +45,6 @@ def parity(ctx: Context, params: Parameters) -> Measurement:
         summary = (
             f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, by up to {real(gaps.max())}."
         )
-    return Measurement(summary, {"total": [total]})
+    unscored = len(ctx.data.score) - len(gaps)
+    doubt = f"The developer gave no score for {plural(unscored, 'more row')}." if unscored else None
+    return Measurement(f"{summary} {doubt or ''}".strip(), {"total": [total]}, doubt=doubt)

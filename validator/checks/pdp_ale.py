@@ -3,15 +3,16 @@ from pydantic import Field
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
-from validator.checks.tables import FEATURE, info, metric, table
+from validator.checks.tables import DOUBT, FEATURE, info, metric, table
 from validator.context import Context
 from validator.context.structure import correlation, curves, feature_panel, scale_note
 from validator.errors import NotApplicable
 from validator.formats import listing, percent, ratio
-from validator.methods.arrays import mean, share
+from validator.methods.arrays import Array, mean, share
 from validator.results import Chart, Row, Series
 
 UNRELATED = "none strongly"
+MOST_LEFT_OUT = 0.25  # share of rows
 
 
 class PdpAleParameters(Parameters):
@@ -28,6 +29,7 @@ class PdpAleParameters(Parameters):
         info("effect", "Size of effect", "ratio"),
         metric("divergence", "PDP-ALE divergence", "index"),
         info("correlated", "Correlated with"),
+        DOUBT,
         printed_rows=9,
     ),
 )
@@ -54,6 +56,7 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
                 "effect": share(effect.size(effect.pdp), found.spread),
                 "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
                 "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in closest[:2]) or UNRELATED,
+                "doubt": _rare_levels(ctx, j, effect.grid),
             }
         )
     widest = max(rows, key=lambda row: row["divergence"])
@@ -79,9 +82,9 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         "an average score. They describe the model, not causes."
     )
     remembered = {
-        ctx.features[j].name: {"x": effect.grid, "y": effect.pdp_output, "mass": effect.mass}
+        ctx.features[j].name: {"x": ctx.features[j].rounded(effect.grid), "y": effect.pdp_output, "mass": effect.mass}
         for j, effect in found.effects.items()
-        if not ctx.kinds[j].categorical
+        if not ctx.kinds[j].categorical and not ctx.features[j].secret
     }
     return Measurement(
         summary,
@@ -90,3 +93,10 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         [f"On {ctx.coverage(found.rows)}. {scale_note(ctx)}"],
         {"curves": remembered},
     )
+
+
+def _rare_levels(ctx: Context, j: int, grid: Array) -> str | None:
+    left_out = 1 - np.isin(ctx.ordinary[j], grid).mean() if ctx.kinds[j].categorical else 0
+    if left_out <= MOST_LEFT_OUT:
+        return None
+    return f"The curves cover its {len(grid)} commonest levels, which leaves out {percent(left_out)} of rows."

@@ -11,7 +11,7 @@ from validator.formats import listing, percent
 from validator.methods.arrays import Array, holm, mean, members, share
 from validator.methods.backtests import concentration
 from validator.methods.ranking import Estimate
-from validator.results import Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 
 @check(
@@ -60,7 +60,7 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
     shares = np.bincount(grade, everyone.weight, len(grades.names)) / everyone.weight.sum()
     variation, herfindahl = concentration(shares)
     lines: list[Row] = []
-    previous = None
+    previous, after_small = None, False
     for name, part, at in zip(grades.names, shares, members(grade, len(shares)), strict=True):
         line: Row = {"grade": name, "rows": len(at), "share": part, "follows": bool(lines)}
         if len(rows := everyone.take(at).labelled):
@@ -71,7 +71,9 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
             if previous:
                 fall = previous.minus(rate)
                 line |= {**estimated("rate_fall", fall), "p_value": ndtr(-fall.value / fall.error)}
-            previous = rate
+            # The fall from a small grade would give its rate away.
+            line[WITHHELD] = ctx.too_few(rows) or (["rate_fall", "p_value"] if after_small else [])
+            previous, after_small = rate, ctx.too_few(rows)
         lines.append(line)
     for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
         line["p_value"] = adjusted
@@ -82,10 +84,12 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
         "variation": variation,
         "herfindahl": herfindahl,
     }
-    falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0]
+    falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0 and not line[WITHHELD]]
     order = ""
     if falls:
         order = f"The default rate falls at grade {listing(falls)}. "
+    elif any(line.get(WITHHELD) for line in lines):
+        order = "Among the grades shown, none defaults less than a better one. "
     elif previous:
         order = "No grade defaults less than a better one. "
     found = Measurement(

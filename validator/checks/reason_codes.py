@@ -77,7 +77,10 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
         for i in np.unique(given[given >= 0])
     ]
     reasons.sort(key=lambda row: (-row["first_share"], -row["any_share"]))
-    deciles = _against_scorecard(ctx) if "scorecard_benchmark" in ctx.selected else []
+    notes = [f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."]
+    deciles: list[Row] = []
+    if "scorecard_benchmark" in ctx.selected:
+        deciles = ctx.optional("the comparison with the scorecard", lambda: _against_scorecard(ctx), notes) or []
     summary = (
         f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of "
         f"baseline changes the first reason for {percent(total['baseline_change'])}."
@@ -104,12 +107,7 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
         summary += (
             f" In the riskiest decile, {percent(deciles[-1]['scorecard_overlap'])} of reasons match the scorecard's."
         )
-    return Measurement(
-        summary,
-        {"total": [total], "reasons": reasons, "deciles": deciles},
-        charts,
-        [f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."],
-    )
+    return Measurement(summary, {"total": [total], "reasons": reasons, "deciles": deciles}, charts, notes)
 
 
 def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
@@ -119,10 +117,7 @@ def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
 
 
 def _against_scorecard(ctx: Context) -> list[Row]:
-    try:
-        card = scorecards(ctx)[0]
-    except NotApplicable:
-        return []
+    card = scorecards(ctx)[0]
     found, words = attribution(ctx), wording(ctx)
     rows, terms = found.rows, card.terms(found.rows.X)
     lost = terms - mean(terms, rows.weight)

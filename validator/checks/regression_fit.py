@@ -10,7 +10,7 @@ from validator.formats import index, real
 from validator.methods.arrays import Z95, Array, equal_bands, mean, members, share, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.stability import kish_rows
-from validator.results import Chart, Panel, Series
+from validator.results import WITHHELD, Chart, Panel, Series
 
 
 @check(
@@ -81,25 +81,22 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
                 "predicted": mean(band.score, band.weight),
                 **estimated("observed", observed),
                 **estimated("band_bias", gap),
+                WITHHELD: ctx.too_few(band),
             }
         )
-    x, seen = [band["predicted"] for band in bands], column_series(bands, "observed")
+    shown = [band for band in bands if not band[WITHHELD]]
+    x, seen = [band["predicted"] for band in shown], column_series(shown, "observed")
     series = [
         Series(name="Observed", x=x, y=seen.x, low=seen.low, high=seen.high, style="points"),
         Series(name="Predicted", x=x, y=x, style="guide"),
     ]
+    panel = Panel(series=series, x_label="Mean prediction", y_label="Mean outcome")
     return Measurement(
         f"The model predicts {real(mean(rows.score, rows.weight))} on "
         f"average and {real(mean(rows.y, rows.weight))} occurred. "
         f"Its R² is {index(total['r2'])}, and its rank correlation with the outcomes {index(spearman)}.",
         {"total": [total], "bands": bands},
-        [
-            Chart(
-                kind="curves",
-                title="Outcomes by band of prediction",
-                panels=[Panel(series=series, x_label="Mean prediction", y_label="Mean outcome")],
-            )
-        ],
+        [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])] if shown else [],
     )
 
 

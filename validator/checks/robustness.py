@@ -5,18 +5,21 @@ from pydantic import Field, model_validator
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import estimated, info, key, metric, table
+from validator.checks.tables import DOUBT, estimated, info, key, metric, table
 from validator.config import Value
 from validator.context import Context
 from validator.context.attribution import drivers
 from validator.context.decision import scale
+from validator.context.groups import unused_name
 from validator.context.trials import lead
 from validator.errors import InputError, did_you_mean
-from validator.formats import listing, percent
+from validator.formats import listing, plural, show
 from validator.inputs.names import Names
+from validator.inputs.samples import Rows
 from validator.inputs.tables.values import comparable
 from validator.methods.arrays import Array, mean, share
 from validator.methods.columns import jitter
+from validator.results import Row
 from validator.yamlfile import Strict
 
 
@@ -61,6 +64,8 @@ class RobustnessParameters(Parameters):
         metric("r2_change", "Change in R²", "index", interval=True),
         metric("grade_change_share", "Change grade", "percent"),
         metric("grade_jump_share", "Move two or more grades", "percent"),
+        info("unscored", "Rows with no score", "count"),
+        DOUBT,
         printed_rows=12,
     ),
 )
@@ -73,57 +78,37 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     altered row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how
     losses would.
     """
-    scoring, grades = ctx.scoring, scale(ctx)
     rows = ctx.explained(20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
-    scores = [("noise", f"Noise of {100 * params.noise:g} percentile points", scoring.output(noisy))]
+    scores = [("noise", f"Noise of {100 * params.noise:g} percentile points", ctx.scoring.output(noisy))]
     refused = []
     for j in drivers(ctx)[: params.features]:
-        try:
-            scores.append(
-                (
-                    "missing",
-                    f"{ctx.label(j)} missing",
-                    scoring.checked_output(np.where(np.arange(rows.X.shape[1]) == j, np.nan, rows.X), ""),
-                )
-            )
-        except InputError:
+        score = _without(ctx, rows.X, j)
+        if np.isfinite(score).any():
+            scores.append(("missing", f"{ctx.label(j)} missing", score))
+        else:
             refused.append(ctx.label(j))
-    scores += [
-        ("scenario", name, scoring.checked_output(_stressed(ctx, rows.X, name, shocks), f"the scenario '{name}'"))
-        for name, shocks in params.scenarios.items()
-    ]
-    before, known, lines = mean(rows.score, rows.weight), rows.labelled, []
+    taken = list(params.scenarios)
+    lines = []
     for kind, name, score in scores:
-        steps, after = np.abs(grades.grade(score) - grades.grade(rows.score)), mean(score, rows.weight)
-        line = {
-            "shock": name,
-            "kind": kind,
-            "mean_score": after,
-            "score_change": after - before,
-            "relative_change": share(after - before, abs(before)),
-            "grade_change_share": mean(steps >= 1, rows.weight),
-            "grade_jump_share": mean(steps >= 2, rows.weight),
-        }
-        if known.both_classes if ctx.classification else len(known) > 2:
-            change = lead(ctx, known, score[~np.isnan(rows.y)], known.score)
-            line |= (
-                {"defaults": known.defaults, **estimated("ar_change", change.scaled(2))}
-                if ctx.classification
-                else estimated("r2_change", change)
-            )
-        lines.append(line)
+        taken.append(unused_name(name, taken))
+        lines.append({"shock": taken[-1], "kind": kind, **_response(ctx, rows, score)})
+    for name, shocks in params.scenarios.items():
+        score = ctx.scoring.output(_stressed(ctx, rows.X, name, shocks))
+        lines.append({"shock": name, "kind": "scenario", **_response(ctx, rows, score)})
     summary = (
-        f"{lines[0]['shock']} changes the grade of {percent(lines[0]['grade_change_share'])} of "
-        f"borrowers, and of {percent(lines[0]['grade_jump_share'])} by two or more."
+        f"{lines[0]['shock']} changes the grade of {show(lines[0]['grade_change_share'], 'percent')} of "
+        f"borrowers, and of {show(lines[0]['grade_jump_share'], 'percent')} by two or more."
     )
     if lines[1:]:
-        worst = max(lines[1:], key=lambda line: abs(line["score_change"]))
+        worst = max(lines[1:], key=lambda line: np.nan_to_num(abs(line["score_change"])))
         summary += (
             f" The mean {ctx.output_name} moves most with '{worst['shock']}': from "
-            f"{ctx.show_output(before)} to {ctx.show_output(worst['mean_score'])}."
+            f"{ctx.show_output(worst['mean_score'] - worst['score_change'])} to {ctx.show_output(worst['mean_score'])}."
         )
     notes = [f"On {ctx.coverage(rows)}."]
+    if params.features < len(ctx.features):
+        notes.append(f"Of {len(ctx.features):,} features, the {params.features} most important go missing.")
     notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(refused)
     notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (not params.scenarios)
     legend = {"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"}
@@ -139,6 +124,40 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     return Measurement(summary, {"shocks": lines}, [chart], notes)
 
 
+def _without(ctx: Context, rows: Array, j: int) -> Array:
+    try:
+        return ctx.scoring.output(np.where(np.arange(rows.shape[1]) == j, np.nan, rows))
+    except Exception:  # many models refuse a missing value
+        return np.full(len(rows), np.nan)
+
+
+def _response(ctx: Context, rows: Rows, score: Array) -> Row:
+    """Of the rows that still get a score."""
+    scored, grades = np.isfinite(score), scale(ctx)
+    rows, score = rows.take(scored), score[scored]
+    steps = np.abs(grades.grade(score) - grades.grade(rows.score))
+    before, after = mean(rows.score, rows.weight), mean(score, rows.weight)
+    line = {
+        "mean_score": after,
+        "score_change": after - before,
+        "relative_change": share(after - before, abs(before)),
+        "grade_change_share": mean(steps >= 1, rows.weight),
+        "grade_jump_share": mean(steps >= 2, rows.weight),
+    }
+    if unscored := int((~scored).sum()):
+        line |= {
+            "unscored": unscored,
+            "doubt": f"The model gave no finite score for {plural(unscored, 'altered row')}.",
+        }
+    known = rows.labelled
+    if ctx.classification and known.both_classes:
+        change = lead(ctx, known, score[~np.isnan(rows.y)], known.score)
+        line |= {"defaults": known.defaults, **estimated("ar_change", change.scaled(2))}
+    elif not ctx.classification and len(known) > 2:
+        line |= estimated("r2_change", lead(ctx, known, score[~np.isnan(rows.y)], known.score))
+    return line
+
+
 def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]) -> Array:
     names, rows = [feature.name for feature in ctx.features], rows.copy()
     for name, shock in shocks.items():
@@ -150,7 +169,7 @@ def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]
             if shock.set is None or comparable(shock.set) not in codes:
                 raise InputError(
                     f"{place}: '{name}' is a category, so 'set' it to one of its levels."
-                    + did_you_mean(shock.set, map(str, feature.levels))
+                    + did_you_mean(shock.set, map(feature.describe, range(len(feature.levels))))
                 )
             rows[ordinary, j] = codes[comparable(shock.set)]
         elif isinstance(shock.set, str):

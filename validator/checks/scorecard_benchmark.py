@@ -5,15 +5,16 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
 from validator.context import Context, shared
-from validator.context.challengers import scorecards
+from validator.context.challengers import handicap, scorecards
 from validator.context.novelty import clone, contender
 from validator.context.refits import Pending, order_refit
 from validator.context.structure import column_signs, directions
 from validator.context.trials import standing_word, trial
 from validator.formats import index, listing, plural
-from validator.inputs.models.scikit import monotone_parameter
+from validator.inputs.models.refitting import monotone_parameter
+from validator.inputs.privacy import borrowers_by_code
 from validator.methods.scorecard import Binning, Scorecard
-from validator.results import Row
+from validator.results import WITHHELD, Row
 
 
 class ScorecardParameters(Parameters):
@@ -69,7 +70,8 @@ class ScorecardParameters(Parameters):
 def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measurement:
     """Whether a classic scorecard does as well, and what monotone constraints would cost.
 
-    Each number is cut into monotone bins of at least 5% of rows, categories are grouped by default rate, and missing
+    Each number is cut into monotone bins of at least 5% of rows; a smaller bin of 30 rows or more stands if its default
+    rate is clearly unlike its neighbours'. Categories are grouped by default rate, and missing
     values and special codes have bins of their own. A logistic regression on the weights of evidence, ln(share of
     non-defaults / share of defaults), keeps features with an information value of 0.02 or more and the expected sign.
     600 points mean odds of 50 to 1, and 20 points double them. It is fitted and compared on the same rows as the GAM.
@@ -89,7 +91,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         "scorecard_ks": theirs.ks.value,
         **estimated("ks_gain", own.ks_over(theirs)),
         "p_value": gain.p_value,
-        "doubt": model.doubt,
+        "doubt": model.doubt or handicap(ctx),
     }
     card = cards[0]
     order = sorted(card.binnings, key=lambda j: -card.binnings[j].information)
@@ -105,10 +107,12 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         f"{ground.description} {model.note}"
         + (" The points shown are the first fold's." if ground.cross_fitted else "")
     ]
-    price = _price_of_monotonicity(ctx) if params.price_of_monotonicity else "it is switched off"
+    price: Row | str = "it is switched off"
+    if params.price_of_monotonicity:
+        price = ctx.optional("the price of monotonicity", lambda: _price_of_monotonicity(ctx), notes) or ""
     summary = sentence = model.qualified(sentence, gain)
     if isinstance(price, str):
-        notes.append(f"The price of monotonicity is not measured: {price}.")
+        notes += [f"The price of monotonicity is not measured: {price}."] if price else []
     else:
         summary += (
             f" Monotone constraints on {plural(price['constrained'], 'feature')} would "
@@ -140,7 +144,8 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
 
 def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
     binning = card.binnings[j]
-    mass = binning.good + binning.bad
+    mass, train = binning.good + binning.bad, trial(ctx).splits[0][0]
+    borrowers = borrowers_by_code(binning.group[binning.fine.codes(train.X[:, j])], train.cluster, len(mass))
     return [
         {
             **ctx.subject(j),
@@ -149,6 +154,7 @@ def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
             "rate": binning.bad[group] / mass[group],
             "woe": binning.woe[group],
             "points": card.points(j)[group],
+            WITHHELD: bool(borrowers[group] < ctx.smallest_group),
         }
         for group in dict.fromkeys(binning.group.tolist())
         if mass[group] > 0
@@ -156,13 +162,15 @@ def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
 
 
 def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
-    bounds, fine = binning.fine.bounds, np.flatnonzero(binning.group == group)
+    bounds, fine = ctx.features[j].rounded(binning.fine.bounds), np.flatnonzero(binning.group == group)
     if fine[0] == binning.fine.size - 1:
         return "missing"
     if ctx.kinds[j].categorical or fine[0] > len(bounds):
         return listing(
             ctx.features[j].describe(binning.fine.points[i - len(bounds) - 1]) if i else "rare levels" for i in fine
         )
+    if ctx.features[j].secret:
+        return f"band {fine[0] + 1}"
     ends = [
         f"over {bounds[fine[0] - 1]:.6g}" if fine[0] else "",
         f"up to {bounds[fine[-1]]:.6g}" if fine[-1] < len(bounds) else "",

@@ -4,17 +4,14 @@ from scipy.special import ndtr
 
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import DEFAULTS, EVIDENCE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import DEFAULTS, DOUBT, EVIDENCE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context, search
-from validator.context.groups import ar_shortfall, recalibrated
+from validator.context.groups import ar_shortfall, parts, period_parts, recalibrated, unused_name
 from validator.errors import NotApplicable
 from validator.formats import listing, plural
 from validator.inputs.samples import Rows
-from validator.inputs.tables.dates import periods
-from validator.methods.arrays import holm, members, share
-from validator.results import Column, Row
-
-MOST_SEGMENTS = 40  # of one column
+from validator.methods.arrays import holm, mean, share
+from validator.results import WITHHELD, Column, Row
 
 
 def _columns(prefix: str) -> list[Column]:
@@ -44,6 +41,7 @@ class SegmentParameters(Parameters):
         key("by", "By"),
         key("segment", "Segment"),
         *_columns("segment"),
+        DOUBT,
         printed_rows=6,
     ),
     found=table(
@@ -60,24 +58,21 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     Both tests first take out the portfolio's own error in level and slope, which the calibration check reports. The
     relative ratio is observed over expected defaults after that. The AR shortfall is the accuracy ratio that the
     segment's PDs would reach if they were true, less the one that they do reach. The search tries tails, levels and
-    missing values of the main features, and pairs of those, on half of the borrowers; its few best candidates are then
-    measured on the other half alone. P-values are Holm-corrected within each table.
+    missing values of every feature, and pairs of those, on half of the borrowers; its few best candidates are then
+    measured on the other half alone. P-values are Holm-corrected within each table. Points are given the PDs that they
+    have in the whole portfolio. Segments of fewer than ten borrowers, and any past the largest thousand of a column,
+    are measured together.
     """
     ctx.need_classifier()
     rows = ctx.outcomes
-    groupings = {name: ctx.data.groups[name] for name in ctx.settings.data.segments}
-    if ctx.data.dates is not None:
-        groupings["period"] = periods(ctx.data.dates)
-    declared, notes = [], []
-    for by, groups in groupings.items():
-        parts = zip(groups.categories, members(groups.codes[rows.index], len(groups.categories)), strict=True)
-        largest = sorted((part for part in parts if len(part[1])), key=lambda part: -len(part[1]))
-        declared += [
-            {"by": by, "segment": name, **_measure(ctx, rows.take(at), "segment")}
-            for name, at in largest[:MOST_SEGMENTS]
-        ]
-        notes += [f"Only the {MOST_SEGMENTS} largest segments of {by} are measured."] * (len(largest) > MOST_SEGMENTS)
-    searchable = params.search and bool(ctx.features) and ctx.inputs.score_is_pd and ctx.data.rows.defaults >= 40
+    groupings = {name: parts(ctx, groups, rows) for name, groups in ctx.data.segments.items()}
+    groupings[unused_name("period", list(groupings))] = period_parts(ctx, rows)
+    declared = [
+        {"by": by, "segment": part.name, "doubt": part.doubt, **_measure(ctx, part.rows, "segment")}
+        for by, own in groupings.items()
+        for part in sorted(own, key=lambda part: -len(part.rows))
+    ]
+    searchable = params.search and bool(ctx.features) and ctx.data.rows.defaults >= 40
     found, candidates = _searched(ctx) if searchable else ([], {})
     if not declared and not found:
         raise NotApplicable("It needs data.segments or data.date in the config, or features and 40 defaults to search.")
@@ -93,14 +88,16 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         summary += f"{len(weak)} {verb} clearly from the rest: {'; '.join(weak[:3])}{'; and others' * bool(weak[3:])}."
     else:
         summary += "none is clearly weaker than its PDs promise."
-    shown = (declared or found)[:8]
+    if thin := sum(line["evidence"] < 10 for line in declared + found):
+        summary += f" Too few defaults to tell: {plural(thin, 'segment')}."
+    shown = [line for line in declared or found if not line[WITHHELD]]
     names = [_title(ctx, line) for line in shown]
-    legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"} if ctx.inputs.score_is_pd else {"segment_ar": "AR"}
+    legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
     return Measurement(
         summary,
         {"declared": declared, "found": found},
-        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)],
-        notes,
+        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)] if shown else [],
+        [] if ctx.inputs.score_is_pd else ["The PDs here are those that the points have in the whole portfolio."],
         {"found": [candidates[line["segment"]] for line in found if _least_p(line) < 0.05]},
     )
 
@@ -122,33 +119,26 @@ def _corrected(lines: list[Row]) -> list[Row]:
 
 
 def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
-    test = rows.backtest()
+    fair = recalibrated(ctx, rows)
+    relative = fair.backtest()
     line = {
         "rows": len(rows),
         "defaults": rows.defaults,
-        "evidence": rows.defaults,
-        **between("default_rate", test.rate, *test.interval),
-        "ratio_p": np.nan,
+        "evidence": max(rows.defaults, fair.score.sum()),
+        "mean_pd": mean(rows.score, rows.weight) if ctx.inputs.score_is_pd else relative.pd,
+        **between("default_rate", relative.rate, *relative.interval),
+        **between(f"{prefix}_ratio", relative.ratio, *np.divide(relative.interval, relative.pd)),
+        "ratio_p": relative.two_sided,
         "shortfall_p": np.nan,
+        WITHHELD: ctx.too_few(rows),
     }
-    ranked = min(rows.defaults, len(rows) - rows.defaults) >= 10
-    if ranked:
-        line |= estimated(f"{prefix}_ar", rows.ranking().ar, -1, 1)
-    if ctx.inputs.score_is_pd:
-        fair = recalibrated(ctx, rows)
-        relative = fair.backtest()
+    if min(rows.defaults, len(rows) - rows.defaults) >= 10:
+        shortfall = ar_shortfall(rows, fair.score)
         line |= {
-            "mean_pd": test.pd,
-            "evidence": max(rows.defaults, fair.score.sum()),
-            "ratio_p": relative.two_sided,
-            **between(f"{prefix}_ratio", relative.ratio, *np.divide(relative.interval, relative.pd)),
+            **estimated(f"{prefix}_ar", rows.ranking().ar, -1, 1),
+            **estimated(f"{prefix}_shortfall", shortfall),
+            "shortfall_p": ndtr(-share(shortfall.value, shortfall.error)),
         }
-        if ranked:
-            shortfall = ar_shortfall(fair)
-            line |= {
-                **estimated(f"{prefix}_shortfall", shortfall),
-                "shortfall_p": ndtr(-share(shortfall.value, shortfall.error)),
-            }
     return line
 
 
@@ -164,10 +154,10 @@ def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
     segments = {
         search.name(segment): segment for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
     }
-    parts = {name: unseen.take(search.inside(ctx, segment, unseen.X)) for name, segment in segments.items()}
+    inside = {name: unseen.take(search.inside(ctx, segment, unseen.X)) for name, segment in segments.items()}
     lines = [
         {"segment": name, "definition": search.definition(ctx, segments[name]), **_measure(ctx, part, "found")}
-        for name, part in parts.items()
+        for name, part in inside.items()
         if len(part)
     ]
     return lines, segments

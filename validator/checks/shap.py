@@ -6,7 +6,6 @@ from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, tabl
 from validator.context import Context
 from validator.context.attribution import attribution, background_note, drivers, permutation
 from validator.context.structure import scale_note
-from validator.errors import NotApplicable
 from validator.formats import listing, percent, ratio
 from validator.methods.arrays import share
 from validator.methods.backtests import mean_estimate
@@ -56,13 +55,16 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     summary = (
         f"{listing(map(ctx.label, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
     )
-    try:
-        agreement = rank_biased_overlap(np.array(order), order_of(permutation(ctx)[1].mean(axis=0)))
+    notes = [
+        f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
+        "Intervals take that background as given.",
+    ]
+    drops = ctx.optional("the comparison with permutation importance", lambda: permutation(ctx)[1], notes)
+    agreement = None if drops is None else rank_biased_overlap(np.array(order), order_of(drops.mean(axis=0)))
+    if agreement is not None:
         summary += (
             f" The ranking's agreement with permutation importance is {ratio(agreement)}, where 1 is the same order."
         )
-    except NotApplicable:
-        agreement = None
     some = ctx.rng("swarm").permutation(len(found.rows))[:SWARM_POINTS]
     swarm = []
     for j in order[:10]:
@@ -96,8 +98,5 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
                 "Mean absolute SHAP value", labels(ctx, rows), rows, {"mean_abs_shap": ""}, axis, "real", printed=False
             ),
         ],
-        [
-            f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
-            "Intervals take that background as given.",
-        ],
+        notes,
     )

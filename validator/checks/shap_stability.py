@@ -4,9 +4,9 @@ from pydantic import Field
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, estimated, info, key, metric, table
-from validator.context import Context, shared
+from validator.context import Context
 from validator.context.attribution import attribution, explain
-from validator.context.refits import Pending, order_refit
+from validator.context.refits import order_resamples, recipe
 from validator.context.structure import scale_note
 from validator.errors import brief
 from validator.formats import percent
@@ -27,7 +27,7 @@ class StabilityParameters(Parameters):
 
     def prepare(self, ctx: Context) -> None:
         if self.refit:
-            _resampled(ctx)
+            order_resamples(ctx)
 
 
 @check(
@@ -55,8 +55,9 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     A borrower's reasons are the four largest positive SHAP values; fewer where there are under twelve features, since
     chance alone would then give a high overlap. They are compared after moving every input by a small normal step in
     percentile, after refitting the estimator on a resample, and against another background. With development data the
-    refit is compared with the model; without, two refits on the validation data are compared with each other. Where
-    SHAP is sampled, both sides of a comparison use the same draws, and the explainer's own noise is shown apart.
+    refit is compared with the model; without, two refits on the validation data are compared with each other. A
+    refit counts only if it reproduces the model about as well as it does a second refit. Where SHAP is sampled, both
+    sides of a comparison use the same draws, and the explainer's own noise is shown apart.
     Global rankings are compared by rank-biased overlap (persistence 0.9), across periods too.
     """
     scorer, seed, everyone = ctx.scorer, ctx.settings.seed, ctx.data.rows
@@ -123,20 +124,12 @@ def _order(values: Array, weight: Array) -> Array:
     return order_of(mean(np.abs(values), weight))
 
 
-@shared
-def _resampled(ctx: Context) -> list[Pending]:
-    reference = ctx.inputs.reference
-    source = reference if reference is not None and reference.y is not None else ctx.data
-    if source.y is None:
-        return [lambda: "it needs outcomes (--target)"]
-    train, rng = source.rows.labelled, ctx.rng("refit")
-    count = 1 if source is reference else 2
-    return [order_refit(ctx, train.take(np.sort(rng.integers(len(train), size=len(train))))) for _ in range(count)]
-
-
 def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str:
+    found = recipe(ctx)
+    if isinstance(found, str):
+        return found
     values = []
-    for pending in _resampled(ctx):
+    for pending in found.refits[: 1 if found.developed_on else 2]:
         clone = pending()
         if isinstance(clone, str):
             return clone

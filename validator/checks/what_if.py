@@ -108,6 +108,7 @@ def _grade(grades: Scale, score: Array) -> Array:
 def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
     altered = np.where(np.eye(len(usual), dtype=bool), usual, case.row)
     scores = ctx.scoring.output(altered)
+    scores = np.where(np.isfinite(scores), scores, case.score)  # a change that gets no score cannot be put into words
     j = int(np.argmax(np.abs(scores - case.score)))
     without, actual = grades.grade(np.array([scores[j], case.score]))
     feature, worse = ctx.features[j], case.score > scores[j]

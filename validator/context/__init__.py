@@ -7,16 +7,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from validator import formats
+from validator import formats, limits
 from validator.config import Settings
 from validator.context.background import Background
-from validator.errors import NotApplicable
+from validator.errors import NotApplicable, brief
 from validator.inputs.bundle import Inputs
 from validator.inputs.routes import Route, choose_route
 from validator.inputs.samples import Rows, Sample
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array, percentile_of
-from validator.methods.scorers import Scorer
+from validator.methods.scorers import Scorer, Unscored
 from validator.results import Results
 
 T = TypeVar("T")
@@ -35,6 +35,9 @@ class Context:
         self.kinds = [feature.kind for feature in self.features]
         self.classification = inputs.task == "classification"
         self.computed: dict[Callable[..., Any], Any] = {}
+        self.failed: dict[Callable[..., Any], Exception] = {}
+        self.unscored: list[Unscored] = []  # met by the check that is running
+        self.unscored_in: dict[Callable[..., Any], list[Unscored]] = {}
         self.background = Background()
 
     def rng(self, purpose: str) -> np.random.Generator:
@@ -45,12 +48,38 @@ class Context:
         if assumption not in self.inputs.assumptions:
             self.inputs.assumptions.append(assumption)
 
+    def too_few(self, rows: Rows) -> bool:
+        """Whether this group's PDs and outcomes would tell of single borrowers."""
+        return rows.borrowers < self.smallest_group
+
+    @property
+    def smallest_group(self) -> int:
+        return 1 if self.settings.report.show_borrowers else limits.SMALLEST_GROUP
+
+    def optional(self, what: str, compute: Callable[[], T], notes: list[str]) -> T | None:
+        """For a part that a check can do without, and that rests on other work: its failure stops only that part."""
+        before = len(self.unscored)
+        try:
+            found = compute()
+        except NotApplicable:
+            return None
+        except Exception as error:
+            notes.append(f"Left out: {what}, since computing it failed ({brief(error)}).")
+            return None
+        finally:
+            met_unscored = len(self.unscored) > before
+            del self.unscored[before:]
+        if met_unscored:
+            notes.append(f"Left out: {what}, since the model gives some altered rows no score.")
+            return None
+        return found
+
     # Each of these says why a check does not apply when what it asks for is absent.
 
     @property
     def scoring(self) -> Scoring:
-        if self.inputs.scoring is None:
-            raise NotApplicable("It needs the model itself, and only scores were given.")
+        self.need_model()
+        assert self.inputs.scoring is not None
         return self.inputs.scoring
 
     @property
@@ -64,6 +93,10 @@ class Context:
         if self.data.y is None:
             raise NotApplicable("It needs outcomes: name the column with --target.")
         return self.data.outcomes
+
+    def need_model(self) -> None:
+        if self.inputs.scoring is None:
+            raise NotApplicable("It needs the model itself, and only scores were given.")
 
     def need_classifier(self) -> None:
         if not self.classification:
@@ -93,7 +126,10 @@ class Context:
     def route_of(self, scoring: Scoring) -> Route:
         rows = self.data.rows.draw(20_000 if scoring is self.inputs.scoring else 2_000, self.rng("route"))
         output = rows.score if scoring is self.inputs.scoring else scoring.output(rows.X)
-        return choose_route(scoring, rows.X, output, self.population)
+        route = choose_route(scoring, rows.X, output, self.population)
+        route.scorer.unscored = self.unscored
+        route.scorer.usual_margin = float(np.nanmedian(route.scorer.link.margin(output)))
+        return route
 
     @cached_property
     def route(self) -> Route:
@@ -116,7 +152,7 @@ class Context:
 
     @cached_property
     def ordinary(self) -> list[Array]:
-        """Each feature's sorted values, without missing values and special codes."""
+        """Each feature's sorted values, without missing values, infinities and special codes."""
         return [np.sort(column[kind.ordinary(column)]) for kind, column in zip(self.kinds, self.data.X.T, strict=True)]
 
     def percentile(self, feature: int, values: Any) -> Any:
@@ -144,20 +180,35 @@ class Context:
     def output_format(self) -> formats.Format:
         return "percent" if self.classification and self.inputs.score_is_pd else "real"
 
+    @property
+    def shown_sign(self) -> int:
+        """Points that fall with risk are held negated, and shown as they were given."""
+        return -1 if self.inputs.score_kind == "higher_is_safer" else 1
+
     def show_output(self, value: float) -> str:
-        return formats.show(value, self.output_format)
+        return formats.show(self.shown_sign * value, self.output_format)
 
     def show_change(self, value: float) -> str:
         return formats.show(value, "points" if self.output_format == "percent" else "real")
 
 
 def shared(compute: Callable[[Context], T]) -> Callable[[Context], T]:
-    """Compute once a run, whichever check asks first."""
+    """Compute once a run, whichever check asks first. Later ones meet the same failure, or the same unscored rows."""
 
     @wraps(compute)
     def once(ctx: Context) -> T:
-        if once not in ctx.computed:
+        if once in ctx.failed:
+            raise ctx.failed[once]
+        if once in ctx.computed:
+            ctx.unscored += ctx.unscored_in[once]
+            return ctx.computed[once]
+        before = len(ctx.unscored)
+        try:
             ctx.computed[once] = compute(ctx)
+        except Exception as error:
+            ctx.failed[once] = error
+            raise
+        ctx.unscored_in[once] = list(dict.fromkeys(ctx.unscored[before:]))
         return ctx.computed[once]
 
     return once

@@ -8,7 +8,7 @@ import numpy as np
 from validator.context import Context, shared
 from validator.inputs.samples import Rows
 from validator.methods import ranking
-from validator.methods.arrays import Array, in_threads, mean
+from validator.methods.arrays import Array, in_threads, mean, share
 from validator.methods.scorers import Scorer
 
 REPEATS = 5
@@ -48,10 +48,19 @@ def attribution(ctx: Context) -> Attribution:
 
 
 def drivers(ctx: Context) -> list[int]:
-    """Features, most important first; in their own order where there is no model to ask."""
-    return (
-        ranking.order_of(attribution(ctx).importance).tolist() if ctx.inputs.scoring else list(range(len(ctx.features)))
-    )
+    """Features, most important first; in their own order where there is no model to ask, or SHAP fails."""
+    before = len(ctx.unscored)
+    try:
+        return ranking.order_of(attribution(ctx).importance).tolist()
+    except Exception:  # the SHAP check reports it, and an order is all that the others want
+        return list(range(len(ctx.features)))
+    finally:
+        del ctx.unscored[before:]
+
+
+def importance_shares(ctx: Context) -> Array:
+    importance = attribution(ctx).importance
+    return share(importance, importance.sum())
 
 
 def background_note(ctx: Context) -> str:

@@ -69,6 +69,8 @@ def describe(ctx: Context, j: int, value: float) -> str:
         return feature.describe(value) if exact else formats.level(float(f"{value:.7g}"))
     if feature.categorical:
         return "the commonest level" if value == usual_value(ctx, j) else "a less common level"
+    if np.isinf(value):
+        return feature.describe(value)
     if value in feature.kind.special:
         return "a special code"
     band = min(9, int(10 * ctx.percentile(j, value)))

@@ -27,7 +27,8 @@ def scale(ctx: Context) -> Scale:
         return Scale(list(grades), np.array(list(grades.values())[:-1]) * ON_THE_BOUND, True)
     bounds = equal_bands(ctx.data.score, 6, ctx.data.weight)
     names = list("ABCDEF"[: len(bounds) + 1])
-    ctx.assume(f"Grades A to {names[-1]} are score bands of about equal size (set decision.grades for your own).")
+    advice = "set decision.grades for your own" if not grades else "decision.grades holds PDs, and these are points"
+    ctx.assume(f"Grades A to {names[-1]} are score bands of about equal size ({advice}).")
     return Scale(names, bounds, False)
 
 
@@ -41,5 +42,7 @@ def cutoff(ctx: Context) -> float:
     if value == ctx.data.score.max():  # ties at the top would leave nobody declined
         value = float(ctx.data.score[ctx.data.score < value].max())
     where = f", with a PD above {ctx.show_output(value)}," if ctx.inputs.score_is_pd else ""
-    ctx.assume(f"The riskiest fifth{where} counts as declined (set decision.cutoff for your own).")
+    declared = ctx.settings.decision.cutoff is not None
+    advice = "decision.cutoff is a PD, and these are points" if declared else "set decision.cutoff for your own"
+    ctx.assume(f"The riskiest fifth{where} counts as declined ({advice}).")
     return value

@@ -6,13 +6,12 @@ import numpy as np
 from scipy.special import logit
 
 from validator.context import Context
-from validator.context.attribution import drivers
 from validator.context.groups import recalibrated
 from validator.formats import level, real
 from validator.inputs.samples import Rows
 from validator.methods.arrays import Array, quantiles
 
-SEARCHED_FEATURES = 30
+LEAST_SHARE, MOST_SHARE = 0.02, 0.6  # of the rows, in a segment
 
 
 class Condition(NamedTuple):
@@ -52,6 +51,8 @@ def inside(ctx: Context, segment: Segment, X: Array) -> Array:
         feature, values = ctx.features[j], np.ascontiguousarray(X[:, j])
         if relation == "missing":
             mask &= np.isnan(values)
+        elif not feature.categorical and value in (real(np.inf), real(-np.inf)):
+            mask &= values == (np.inf if value == real(np.inf) else -np.inf)
         elif feature.categorical or isinstance(value, str):
             mask &= np.isin(values, [code for code, known in enumerate(feature.levels) if level(known) == value])
         else:
@@ -65,17 +66,18 @@ def inside(ctx: Context, segment: Segment, X: Array) -> Array:
 
 def _conditions(ctx: Context, X: Array) -> list[Condition]:
     found = []
-    for j in drivers(ctx)[:SEARCHED_FEATURES]:
-        feature, values = ctx.features[j], X[:, j]
+    for feature, values in zip(ctx.features, X.T, strict=True):
         found.append(Condition(feature.name, "missing"))
-        found += [
-            Condition(feature.name, "=", feature.describe(point) if feature.categorical else float(point))
-            for point in feature.kind.points(values, 15)
-        ]
+        if feature.secret:
+            continue
+        for point in filter(feature.shows, feature.kind.points(values, int(1 / LEAST_SHARE))):
+            value = feature.describe(point) if feature.categorical or np.isinf(point) else float(point)
+            found.append(Condition(feature.name, "=", value))
         ordinary = values[feature.kind.ordinary(values)]
         if not feature.categorical and len(ordinary):
             # Rounded as they are printed, so that a segment is exactly what its definition says.
-            cuts = {float(real(cut).replace(",", "")) for cut in quantiles(ordinary, [0.1, 0.25, 0.5, 0.75, 0.9])}
+            exact = quantiles(ordinary, [0.1, 0.25, 0.5, 0.75, 0.9])
+            cuts = {float(real(cut).replace(",", "")) for cut in feature.rounded(exact)}
             found += [Condition(feature.name, side, cut) for cut in sorted(cuts) for side in ("low", "high")]
     return found
 
@@ -88,17 +90,16 @@ def search(ctx: Context, rows: Rows) -> list[Segment]:
 
     def score_tests(mask: Array) -> tuple[float, float]:
         r, rx, v, vx, vxx = mask @ sums
-        if not 0.02 <= mask.mean() <= 0.6 or v <= 0:
+        if not LEAST_SHARE <= mask.mean() <= MOST_SHARE or v <= 0:
             return 0, 0
         return abs(r) / np.sqrt(v), -(rx - r * vx / v) / np.sqrt(max(vxx - vx**2 / v, 1e-9))
 
     X = np.asfortranarray(rows.X)
-    masks = {condition: inside(ctx, (condition,), X) for condition in _conditions(ctx, X)}
-    singles = {condition: score_tests(mask) for condition, mask in masks.items()}
+    singles = {condition: score_tests(inside(ctx, (condition,), X)) for condition in _conditions(ctx, X)}
     chosen: list[Segment] = []
     for test in (0, 1):
         best = sorted(singles, key=lambda condition: -singles[condition][test])[:12]
-        pairs = {(a, b): score_tests(masks[a] & masks[b])[test] for a in best[:3] for b in best if a != b}
+        pairs = {(a, b): score_tests(inside(ctx, (a, b), X))[test] for a in best[:3] for b in best if a != b}
         pair = max(pairs, key=lambda pair: pairs[pair], default=None)
         chosen += [(best[0],)] if singles[best[0]][test] > 0 else []
         chosen += [pair] if pair and pairs[pair] > singles[best[0]][test] + 0.5 else []

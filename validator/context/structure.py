@@ -163,8 +163,7 @@ def correlation(ctx: Context) -> Array:
 @shared
 def suspected_codes(ctx: Context) -> dict[int, list[float]]:
     """Undeclared values that look like codes for 'missing' or 'not applicable'."""
-    nines = [10.0**digits - 1 for digits in range(2, 10)]
-    codes = [*(-value for value in nines), -998, -997, -98, -97, -9, -8, -7, *nines]
+    codes = columns.USUAL_CODES
     found = {}
     for j, values in enumerate(ctx.ordinary):
         rest = values[~np.isin(values, codes)]

@@ -4,16 +4,18 @@ from typing import Any
 
 from validator.config import Settings
 from validator.errors import InputError
-from validator.inputs import binding, outcomes, reading, soundness
+from validator.formats import plural
+from validator.inputs import binding, guard, outcomes, privacy, probing, reading, score_column, soundness
 from validator.inputs.bundle import Inputs
 from validator.inputs.disclosure import disclose
-from validator.inputs.features import Schema
 from validator.inputs.models import files
 from validator.inputs.models.adapt import adapt
 from validator.inputs.models.model import Model
-from validator.inputs.orientation import orient, read_outcomes
+from validator.inputs.names import loose
+from validator.inputs.orientation import orient, read_outcomes, unscored_outcomes
 from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
+from validator.inputs.schema import Schema
 from validator.inputs.scoring import Scoring
 from validator.inputs.tables.files import open_table
 from validator.inputs.tables.table import Table, is_saved_index
@@ -48,11 +50,13 @@ class _Assembly:
     def run(self, data: Any, reference: Any) -> Inputs:
         names = binding.stated_names(self.model, self.settings)
         table, development = self._open(data, reference, names)
-        schema, target = self._columns(table, names)
-        scoring = Scoring(self.model, schema) if self.model else None
-        sample = reading.read_sample(
-            table, schema, scoring, self.settings.data, self.settings.cases, self.settings.seed
-        )
+        unscored = None
+        if self.model is None:
+            table, unscored = score_column.split_unscored(table, self.settings.data)
+            development = development and self._scored_rows(development)
+        schema, target, scoring, samples = self._read(table, development, names)
+        sample = samples[0][1]
+        reading.read_groupings(table, schema, sample, self.settings.data, self.notes)
         if target is None and self.settings.data.target is None:
             target = self._only_candidate(table, schema, sample)
         elif target and self.settings.data.target is None and self.task != "regression":
@@ -61,18 +65,59 @@ class _Assembly:
         if self.model:
             self.model.task = inputs.task
             self.model.scale = "identity" if inputs.task == "regression" else self.model.scale
-        if development:
-            inputs.reference = self._reference(development, schema, scoring)
-        samples = [(table, sample), *([(development, inputs.reference)] if development and inputs.reference else [])]
-        soundness.check_scores(scoring, sample, inputs.task)
+        inputs.reference = samples[1][1] if development else None
         if scoring:
-            soundness.check_missing_code(scoring, sample, self.notes)
+            soundness.check_missing_code(scoring, [sample for _, sample in samples], self.notes)
+        soundness.check_scores(scoring, sample, inputs.task)
         labels, event = read_outcomes(inputs, self.settings, samples)
         if inputs.task == "classification":
             orient(inputs, self.settings, [sample for _, sample in samples], labels, event)
         soundness.check_given_score(inputs.task, sample, self.settings.data)
+        if self.model is None:
+            sample.unscored = unscored_outcomes(unscored, labels, event)
+        self._conceal(schema, [sample for _, sample in samples])
         disclose(inputs, self.settings)
         return inputs
+
+    def _scored_rows(self, development: Table) -> Table:
+        scored, unscored = score_column.split_unscored(development, self.settings.data)
+        if unscored and unscored.chosen is not None:
+            self.notes.append(
+                f"{plural(unscored.chosen.sum(), 'row')} of {development.name} without a score: left out."
+            )
+        return scored
+
+    def _read(
+        self, table: Table, development: Table | None, names: list[str]
+    ) -> tuple[Schema, str | None, Scoring | None, list[tuple[Table, Sample]]]:
+        """Reads again if some row shows that the model reads a column which the first rows did not."""
+        known: set[str] = set()
+        notes = len(self.notes)
+        while True:
+            schema, target = self._columns(table, names, known)
+            binding.refuse_too_many(len(schema.features))
+            scoring = Scoring(self.model, schema) if self.model else None
+            data = self.settings.data
+            samples = [
+                (table, reading.read_sample(table, schema, scoring, data, self.settings.cases, self.settings.seed))
+            ]
+            if development:
+                samples.append((development, self._reference(development, schema, scoring)))
+            if scoring is None:
+                return schema, target, scoring, samples
+            soundness.check_repeatable(scoring, samples[0][1])
+            unread = {name for one in samples for name in guard.unread_columns(scoring, *one)}
+            if not unread:
+                return schema, target, scoring, samples
+            known |= unread
+            del self.notes[notes:]
+
+    def _conceal(self, schema: Schema, samples: list[Sample]) -> None:
+        if self.settings.report.show_borrowers:
+            return
+        for j, feature in enumerate(schema.features):
+            is_id = loose(feature.name) == loose(self.settings.data.id or "")
+            privacy.conceal(feature, j, [sample.rows for sample in samples], is_id)
 
     def _open(self, data: Any, reference: Any, names: list[str]) -> tuple[Table, Table | None]:
         wanted = [*names, *binding.role_columns(self.settings)]
@@ -96,8 +141,9 @@ class _Assembly:
         taken = {table.names.find(name) for name in (*names, *binding.role_columns(self.settings))}
         return [column for column in table.columns if column not in taken and not is_saved_index(column)]
 
-    def _columns(self, table: Table, names: list[str]) -> tuple[Schema, str | None]:
+    def _columns(self, table: Table, names: list[str], known: set[str]) -> tuple[Schema, str | None]:
         used = [name for i, name in enumerate(names) if not self.model or i not in self.model.unused]
+        binding.refuse_too_many(len(used))
         reading.feature_columns(table, used)
         declared = self.settings.data.target
         if declared is None:
@@ -106,15 +152,22 @@ class _Assembly:
                 self.notes.append(f"The outcome is the column '{target}' (by its name).")
         else:
             target = None if declared.lower() == "none" else outcomes.declared_target(table, declared)
-        if self.model is None or names:
-            return binding.build_schema(self.model, names, table, self.settings), target
+        if self.model is None:
+            return binding.build_schema(None, names, table, self.settings), target
         free = [column for column in self._free(table, []) if column != target]
-        if self.model.width is None:  # a function may read these too
-            roles = (self.settings.data.id, self.settings.data.date, self.settings.data.weight)
-            free += [column for name in roles if name and (column := table.names.find(name))]
-        names = binding.names_from_table(self.model, table, free, self.settings, self.notes)
-        schema = binding.build_schema(self.model, names, table, self.settings)
-        return schema if self.model.width else binding.drop_ignored(self.model, schema, table, self.notes), target
+        if not names and self.model.width is None:
+            offers = self._offers(table, free)
+            return probing.picked_schema(self.model, offers, table, self.settings, self.notes, known), target
+        names = names or binding.names_from_table(self.model, table, free, self.settings, self.notes)
+        return probing.probed_schema(self.model, names, table, self.settings, self.notes), target
+
+    def _offers(self, table: Table, free: list[str]) -> list[dict[str, bool]]:
+        """Ways to hand a function the table. One that drops the outcome or the score by name gets those empty."""
+        data = self.settings.data
+        roles = {table.names.find(name) for name in (data.id, data.date, data.weight) if name}
+        readable = {column: column in free or column in roles for column in table.columns}
+        offers = [{column: True for column in readable if readable[column]}, dict.fromkeys(free, True), readable]
+        return [offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]]
 
     def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:
         """A telling word within a name is not enough if the model ranks another column far better."""
@@ -166,10 +219,5 @@ class _Assembly:
         self.notes += [
             f"{table.name} has no column '{getattr(data, role)}', so it is read without a {role}." for role in absent
         ]
-        roles: dict[str, Any] = {
-            **dict.fromkeys(absent),
-            "segments": [],
-            "protected": [],
-            "score": None if scoring else data.score,
-        }
+        roles: dict[str, Any] = {**dict.fromkeys(absent), "score": None if scoring else data.score}
         return reading.read_sample(table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed)

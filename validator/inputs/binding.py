@@ -1,6 +1,6 @@
 """Which columns of the table are the model's inputs, and what each must hold."""
 
-import warnings
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +10,12 @@ from validator import limits
 from validator.config import FeatureSettings, Settings
 from validator.errors import InputError, did_you_mean
 from validator.formats import listing
-from validator.inputs.features import Schema, define_feature
+from validator.inputs.defining import define_feature
 from validator.inputs.models.model import Expectation, Model
 from validator.inputs.names import Names
 from validator.inputs.outcomes import two_valued
 from validator.inputs.reading import feature_columns
-from validator.inputs.scoring import Scoring
+from validator.inputs.schema import Schema
 from validator.inputs.tables.table import Table
 from validator.inputs.tables.values import holds_numbers
 
@@ -40,8 +40,7 @@ def stated_names(model: Model | None, settings: Settings) -> list[str]:
 
 
 def names_from_table(model: Model, table: Table, free: list[str], settings: Settings, notes: list[str]) -> list[str]:
-    if model.width is None:
-        return free
+    assert model.width is not None
     described = [column for name in settings.features if (column := table.names.find(name))]
     if len(described) == model.width and described == [column for column in table.columns if column in described]:
         notes.append(
@@ -62,13 +61,20 @@ def names_from_table(model: Model, table: Table, free: list[str], settings: Sett
     return free
 
 
-def build_schema(model: Model | None, names: list[str], table: Table, settings: Settings) -> Schema:
-    if len(names) > limits.FEATURES:
-        raise InputError(f"The model has {len(names):,} inputs; the limit is {limits.FEATURES:,}.")
+def refuse_too_many(features: int) -> None:
+    if features > limits.FEATURES:
+        raise InputError(f"The model has {features:,} inputs; the limit is {limits.FEATURES:,}.")
+
+
+def build_schema(
+    model: Model | None, names: list[str], table: Table, settings: Settings, as_text: Collection[str] = ()
+) -> Schema:
+    """`as_text` names inputs that look like numbers, and that the model reads as text."""
     used = {i: name for i, name in enumerate(names) if not model or i not in model.unused}
     columns = dict(zip(used, feature_columns(table, list(used.values())), strict=True))
     head = table.head(list(columns.values())) if columns else pd.DataFrame()
     expects = dict(model.expects) if model else {}
+    expects |= {i: Expectation(categorical=True, text=True, guessed=True) for i in used if used[i] in as_text}
     known = Names(names, "the model's features")
     described = {}
     for name, entry in settings.features.items():
@@ -98,39 +104,8 @@ def build_schema(model: Model | None, names: list[str], table: Table, settings: 
         )
         for i, name in used.items()
     }
-    if any(feature.dtype == np.float32 for feature in features.values()):  # the other types then decide the precision
+    # Beside a short float, the other columns' types decide the precision of the model's sums.
+    if any(feature.dtype in (np.float16, np.float32) for feature in features.values()):
         for feature in features.values():
             feature.as_stored = feature.as_stored or isinstance(feature.dtype, np.dtype)
     return Schema({name: features.get(name) for name in names})
-
-
-def drop_ignored(model: Model, schema: Schema, table: Table, notes: list[str]) -> Schema:
-    """A function is offered every column. Those without which it gives the same scores are not its features."""
-    head, unreadable = table.head(list(schema.inputs)).head(20_000), {}
-    for feature in schema.features:
-        try:
-            feature.encode(head[feature.name], table)
-        except InputError as error:  # which matters only if the function reads the column
-            unreadable[feature.name] = error
-    schema = Schema({name: feature for name, feature in schema.inputs.items() if name not in unreadable})
-    columns = list(schema.inputs)
-    rows = schema.encode(head, columns, table)
-    try:
-        full = Scoring(model, schema).checked_output(rows, table.name)
-    except InputError as failure:
-        raise next((error for name, error in unreadable.items() if name in str(failure)), failure) from failure
-    frame = schema.frame(rows)
-    for name in columns:
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                same = np.array_equal(np.ravel(model.predict(frame.drop(columns=name))).astype(float), full)
-        except Exception:  # it needs the column
-            same = False
-        if same and frame.shape[1] > 1:
-            frame = frame.drop(columns=name)
-    notes.append(
-        f"The model stores no feature names; it reads {frame.shape[1]} "
-        f"of the data's columns: {listing(frame.columns, 6)}."
-    )
-    return Schema({name: schema.inputs[name] for name in frame.columns})

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from validator.inputs.features import Schema
 from validator.inputs.samples import Sample
+from validator.inputs.schema import Schema
 from validator.inputs.scoring import Scoring
 from validator.results import Task
 
@@ -19,7 +19,11 @@ class Inputs:
     reference: Sample | None
     target: str | None
     event: Any = None
-    score_is_pd: bool = True
+    score_kind: str = "pd"  # what the user gave; here, every score rises with risk
     model_path: Path | None = None
     assumptions: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
+
+    @property
+    def score_is_pd(self) -> bool:
+        return self.score_kind in ("pd", "percent")

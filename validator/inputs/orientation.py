@@ -5,12 +5,13 @@ import numpy as np
 from validator.config import Settings
 from validator.errors import InputError
 from validator.formats import level
-from validator.inputs import outcomes, soundness
+from validator.inputs import outcomes, score_column, soundness
 from validator.inputs.bundle import Inputs
 from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
 from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import comparable, to_numbers
+from validator.inputs.tables.values import comparable, to_labels, to_numbers
+from validator.methods.arrays import Array
 
 
 def read_outcomes(inputs: Inputs, settings: Settings, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
@@ -42,12 +43,13 @@ def read_outcomes(inputs: Inputs, settings: Settings, samples: list[tuple[Table,
 def orient(inputs: Inputs, settings: Settings, samples: list[Sample], labels: Labels | None, event: int) -> None:
     """Make every score a PD, or at least rise with risk."""
     if inputs.scoring is None:
-        factor, inputs.score_is_pd = soundness.settle_score_kind(inputs.data, settings.data, inputs.assumptions)
-        for sample in samples:
-            sample.score = sample.score * factor
-            soundness.check_range(sample, f"The column '{settings.data.score}'", inputs.score_is_pd)
+        _orient_column(inputs, settings, samples)
         return
     model = inputs.scoring.model
+    if model.kind == "scoring function":
+        score_column.refuse_labels(inputs.data.score, "The scoring function's output")
+    elif score_column.holds_labels(inputs.data.score):
+        inputs.cautions.append("The model's PDs are all 0 or 1, as class labels are.")
     declared = settings.model.event_class
     declared = settings.data.event if declared is None and labels is None and model.has_classes else declared
     if (
@@ -70,3 +72,25 @@ def orient(inputs: Inputs, settings: Settings, samples: list[Sample], labels: La
             "The PD is lower for defaults than for other borrowers. If the model was trained on recoded labels, "
             "name its class that means default with model.event_class and run again."
         )
+
+
+def _orient_column(inputs: Inputs, settings: Settings, samples: list[Sample]) -> None:
+    what = f"The column '{settings.data.score}'"
+    for sample in samples:
+        if settings.data.score_kind not in ("higher_is_safer", "higher_is_riskier"):
+            score_column.refuse_labels(sample.score, what)
+        score_column.refuse_undeclared_code(sample, str(settings.data.score))
+    inputs.score_kind = score_column.settle_score_kind(samples, settings.data, inputs.assumptions)
+    for sample in samples:
+        sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(inputs.score_kind, 1)
+        soundness.check_range(sample, what, inputs.score_is_pd)
+
+
+def unscored_outcomes(unscored: Table | None, labels: Labels | None, event: int) -> Array:
+    """For each row without a score: 1 for a default, 0 for none, NaN where that is unknown."""
+    if unscored is None or unscored.chosen is None:
+        return np.empty(0)
+    if labels is None:
+        return np.full(unscored.chosen.sum(), np.nan)
+    codes, keys, _ = to_labels(unscored.column(labels.column))
+    return np.array([*(key == labels.keys[event] for key in keys), np.nan], float)[codes]

@@ -10,17 +10,20 @@ import pandas as pd
 from validator import formats
 from validator.config import DataSettings
 from validator.errors import InputError, did_you_mean
-from validator.inputs.features import Schema
+from validator.inputs.grouping import read_groups
 from validator.inputs.names import loose
 from validator.inputs.samples import Sample
+from validator.inputs.schema import Schema
+from validator.inputs.score_column import read_scores
 from validator.inputs.scoring import Scoring
 from validator.inputs.tables import dates
 from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import cell_error, comparable, holds_numbers, to_labels, to_numbers
-from validator.methods.arrays import Array, equal_bands
+from validator.inputs.tables.values import cell_error, comparable, to_labels, to_numbers
+from validator.methods.arrays import Array
+from validator.methods.columns import Kind
 
 KEPT_ROWS = 100_000
-MOST_SEGMENTS, MOST_GROUPS = 40, 12  # a numeric column with more values is cut into fifths
+MOST_SEGMENTS, MOST_GROUPS = 40, 30  # a numeric column with more values is cut into fifths
 
 
 def feature_columns(table: Table, names: list[str]) -> list[str]:
@@ -48,8 +51,10 @@ def read_sample(
         for batch in table.batches(columns) if columns else []:
             yield schema.encode(batch, columns, table)
 
-    given = _scores(column(settings.score, "--score"), table) if settings.score else None
+    given = read_scores(table, settings) if settings.score else None
     ids = _hashed_ids(column(settings.id, "data.id")) if settings.id else None
+    if ids is not None:
+        _refuse_constant_id(ids, str(settings.id), table.name)
     named: Any = (
         np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object)))) if ids is not None and cases else []
     )
@@ -77,22 +82,30 @@ def read_sample(
     if settings.date:
         sample.dates = dates.to_dates(column(settings.date, "data.date"), table, settings.date_format)
         sample.period = dates.span(sample.dates)
-    coded = {loose(feature.name) for feature in schema.features if feature.categorical}
-    for setting, names, most in (
-        ("data.segments", settings.segments, MOST_SEGMENTS),
-        ("data.protected", settings.protected, MOST_GROUPS),
-    ):
-        sample.groups |= {
-            name: _groups(column(name, setting), table, np.inf if loose(name) in coded else most) for name in names
-        }
     return sample
 
 
-def _scores(cells: pd.Series, table: Table) -> Array:
-    score = to_numbers(cells, table)
-    if np.isnan(score).any():
-        raise cell_error(table, cells, np.isnan(score), "but every row needs a score.")
-    return score
+def read_groupings(table: Table, schema: Schema, sample: Sample, settings: DataSettings, notes: list[str]) -> None:
+    kinds = {loose(feature.name): feature.kind for feature in schema.features}
+    for setting, names, most, found in (
+        ("data.segments", settings.segments, MOST_SEGMENTS, sample.segments),
+        ("data.protected", settings.protected, MOST_GROUPS, sample.protected),
+    ):
+        for name in names:
+            kind = kinds.get(loose(name), Kind(special=tuple(settings.special_values)))
+            found[name], banded = read_groups(table.column(table.names.require(name, setting)), table, most, kind)
+            note = f"'{name}' is read as a number and cut into fifths; if it holds codes, store it as text."
+            if banded and note not in notes:
+                notes.append(note)
+
+
+def _refuse_constant_id(ids: Array, column: str, source: str) -> None:
+    borrowers = len(pd.unique(ids))
+    if len(ids) >= 20 * borrowers and borrowers < 5:
+        raise InputError(
+            f"data.id: '{column}' takes {formats.plural(borrowers, 'value')} in the {len(ids):,} rows of {source}, "
+            "so it does not identify borrowers. Name another column, or none."
+        )
 
 
 def _weights(cells: pd.Series, table: Table) -> Array:
@@ -111,7 +124,7 @@ def _fingerprints(rows: Array) -> Array:
     with np.errstate(over="ignore"):
         for column, multiplier in zip(rows.T, multipliers, strict=True):
             single = column.astype(np.float32) + np.float32(0)
-            single[np.isnan(single)] = np.inf
+            single[np.isnan(single)] = np.nan  # one pattern of bits for all
             total += single.view(np.uint32).astype(np.uint64) * multiplier
     return total
 
@@ -133,29 +146,6 @@ def _hashed_ids(cells: pd.Series) -> Array:
     blank = np.append(keys == "", True)[codes]  # each is a borrower of its own
     ids[blank] = np.random.default_rng(len(cells)).integers(-(2**63), -(2**62), blank.sum())
     return ids
-
-
-def _groups(cells: pd.Series, table: Table, most: float) -> pd.Categorical:
-    if cells.dtype != "category" and cells.nunique() > most and holds_numbers(cells.head(10_000), table):
-        values = to_numbers(cells, table)
-        bounds = equal_bands(values[~np.isnan(values)], 5)
-        names = [f"up to {formats.level(float(f'{bound:.6g}'))}" for bound in bounds]
-        names.append(names[-1].replace("up to", "over"))
-        names[1:-1] = [
-            f"{low.replace('up to', 'over')}, {high}" for low, high in zip(names[:-2], names[1:-1], strict=True)
-        ]
-        codes = np.where(np.isnan(values), -1, np.searchsorted(bounds, values))
-    else:
-        codes, keys, spellings = to_labels(cells, blank_words=False)
-        names = [
-            formats.level(key)
-            if isinstance(key, float) and str(spelt).lower() not in ("true", "false")
-            else str(spelt).strip()
-            for key, spelt in zip(keys, spellings, strict=True)
-        ]
-    if (codes < 0).any():
-        codes, names = np.where(codes < 0, len(names), codes), [*names, "(missing)"]
-    return pd.Categorical.from_codes(codes, names)
 
 
 def split_table(table: Table, settings: DataSettings) -> tuple[Table, Table]:

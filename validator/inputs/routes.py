@@ -33,7 +33,11 @@ class Route:
 def generic_scorer(scoring: Scoring, output: Array) -> Scorer:
     width = len(scoring.schema.features)
     link = Link(scoring.model.scale, FLOOR if output.min() <= 0 or output.max() >= 1 else 1e-12)
-    return Scorer(lambda rows: link.margin(scoring.output(rows)), Encoding.identity(width), link, width)
+    return Scorer(lambda rows: _margin(link, scoring.output(rows)), Encoding.identity(width), link, width)
+
+
+def _margin(link: Link, output: Array) -> Array:
+    return link.margin(np.where(np.isinf(output), np.nan, output))  # the link would clip it to a certainty
 
 
 def choose_route(scoring: Scoring, rows: Array, output: Array, population: Array) -> Route:
@@ -109,7 +113,7 @@ def _encoding(scoring: Scoring, prepare: Callable[[Any], Array], population: Arr
     for feature, column in zip(scoring.schema.features, population.T, strict=True):
         values = np.unique(column)
         if not feature.categorical and len(values) > 64:
-            present = column[~np.isnan(column)]
+            present = column[np.isfinite(column)]
             across = values[np.searchsorted(values, np.linspace(present.min(), present.max(), 32)[1:-1])]
             values = np.concatenate([quantiles(present, np.linspace(0, 1, 32)), across, values[:4], values[-2:]])
         probes.append(values[: 2 * MOST_ENCODED_COLUMNS])
@@ -167,6 +171,8 @@ def _additive_scorer(scoring: Scoring, link: Link, rows: Array, output: Array, p
         return (by_feature @ encoded.T).T
 
     link = Link(link.scale)
+    if np.isinf(population).any() and not np.isfinite(encoding.apply(population)).all():
+        raise Unsupported("some of its terms are infinite")
     intercept = _intercept(link, terms(encoding.apply(rows)).sum(axis=1), output)
     return AdditiveScorer(terms, intercept, encoding, link, rows.shape[1])
 
@@ -176,12 +182,12 @@ def _encoded_scorer(scoring: Scoring, link: Link, rows: Array, output: Array, po
     model = scoring.model
     if "pipeline" not in model.kind:
         return None
-    predict = predictor(model.final, model.task == "classification", model.final)
+    predict = predictor(model.final, model.task == "classification")
 
     def head(encoded: Array) -> Array:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             value = np.asarray(predict(encoded), float).ravel()
-        return link.margin(1 - value if scoring.flipped else value)
+        return _margin(link, 1 - value if scoring.flipped else value)
 
     return Scorer(head, _encoding(scoring, dense, population), link, rows.shape[1])

@@ -38,6 +38,10 @@ class Rows:
     def defaults(self) -> int:
         return int((self.y == 1).sum())
 
+    @cached_property
+    def borrowers(self) -> int:
+        return len(self) if self.cluster is None else len(pd.unique(self.cluster))
+
     @property
     def both_classes(self) -> bool:
         return 0 < self.defaults < len(self)
@@ -86,8 +90,10 @@ class Sample:
     ids: Array | None = None  # hashed
     dates: pd.Series | None = None
     period: str | None = None
-    groups: dict[str, pd.Categorical] = field(default_factory=dict)  # segments and protected columns
-    given_score: Array | None = None
+    segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
+    protected: dict[str, pd.Categorical] = field(default_factory=dict)
+    given_score: Array | None = None  # NaN where the developer gave none
+    unscored: Array | None = None  # the outcomes, or NaN, of rows that are left out because they have no score
     shown_ids: Callable[[], pd.Series] | None = None
 
     @cached_property

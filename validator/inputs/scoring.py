@@ -7,8 +7,9 @@ import numpy as np
 
 from validator.errors import InputError, brief
 from validator.formats import listing
-from validator.inputs.features import Schema
 from validator.inputs.models.model import Model
+from validator.inputs.privacy import MANY_LEVELS
+from validator.inputs.schema import Schema
 from validator.methods.arrays import Array
 
 
@@ -44,20 +45,27 @@ class Scoring:
         return output
 
     def _suspects(self, rows: Array) -> str:
-        empty, unseen = [], []
+        empty, infinite, unseen = [], [], []
         for feature, values in zip(self.schema.features, rows.T, strict=True):
             if np.isnan(values).any():
                 empty.append(f"'{feature.name}'")
+            if np.isinf(values).any():
+                infinite.append(f"'{feature.name}'")
             if feature.known_levels is not None and (values >= feature.known_levels).any():
-                unseen.append(f"'{feature.describe(np.nanmax(values))}' in '{feature.name}'")
-        return (f"It never saw {listing(unseen)}. " if unseen else "") + (
-            f"There are missing values in {listing(empty)}. " if empty else ""
-        )
+                may_be_a_name = len(feature.levels) > min(MANY_LEVELS, len(rows) / 2)
+                level = "some levels" if may_be_a_name else f"'{feature.describe(np.nanmax(values))}'"
+                unseen.append(f"{level} in '{feature.name}'")
+        openings = {
+            "It never saw": unseen,
+            "There are missing values in": empty,
+            "There are infinite values in": infinite,
+        }
+        return "".join(f"{opening} {listing(names)}. " for opening, names in openings.items() if names)
 
     def refit(self, rows: Array, y: Array, weight: Array, monotone: list[int] | None = None) -> "Scoring":
         assert self.model.refit is not None
         if self.model.task == "classification":
             y = np.array(self.model.classes)[(y != self.flipped).astype(int)]
         # This can run in a thread, where changing the warning filters would change them for the caller too.
-        model = self.model.refit(self.schema.frame(rows), y, weight if np.ptp(weight) else None, monotone)
+        model = self.model.refit(self.schema.training_frame(rows), y, weight if np.ptp(weight) else None, monotone)
         return replace(self, model=replace(model, task=self.model.task, scale=self.model.scale))

@@ -9,8 +9,8 @@ from validator.config import DataSettings, Settings
 from validator.errors import InputError, brief
 from validator.formats import real
 from validator.inputs.models.files import Loaded
-from validator.inputs.outcomes import ranks
 from validator.inputs.samples import Sample
+from validator.inputs.score_column import holds_labels, refuse_labels
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
 from validator.results import Task
@@ -24,7 +24,10 @@ def check_scores(scoring: Scoring | None, sample: Sample, task: Task) -> None:
     if scoring is None:
         return
     check_range(sample, "The model's output", task == "classification")
-    # Other company and another order expose both randomness and scores that depend on the batch.
+
+
+def check_repeatable(scoring: Scoring, sample: Sample) -> None:
+    """Other company and another order expose both randomness and scores that depend on the batch."""
     again = np.arange(0, len(sample.kept), max(2, len(sample.kept) // 500))[::-1]
     first = sample.score[sample.kept[again]]
     if not np.allclose(scoring.checked_output(sample.X[again], sample.name), first, rtol=1e-5, atol=1e-5 * first.std()):
@@ -34,18 +37,19 @@ def check_scores(scoring: Scoring | None, sample: Sample, task: Task) -> None:
         )
 
 
-def check_missing_code(scoring: Scoring, sample: Sample, notes: list[str]) -> None:
+def check_missing_code(scoring: Scoring, samples: list[Sample], notes: list[str]) -> None:
     """A code that was missing in training and is a number now would give wrong scores, and nothing would show it."""
     if not scoring.model.missing_unknown:
         return
-    for feature, values in zip(scoring.schema.features, sample.X.T, strict=True):
-        codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
-        if len(codes) > 0.005 * len(values) and sample.given_score is None:
-            raise InputError(
-                f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model "
-                "in this form does not store whether that meant "
-                f"missing in training. Set model.missing in the config: {codes[0]:.0f} if it did, nan if not."
-            )
+    for sample in samples if samples[0].given_score is None else []:
+        for feature, values in zip(scoring.schema.features, sample.X.T, strict=True):
+            codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
+            if len(codes) and (len(codes) > 0.005 * len(values) or codes.min() == np.nanmin(values)):
+                raise InputError(
+                    f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model "
+                    "in this form does not store whether that meant "
+                    f"missing in training. Set model.missing in the config: {codes[0]:.0f} if it did, nan if not."
+                )
     notes.append(
         "The model does not store its missing= setting: only empty cells count as missing (see model.missing)."
     )
@@ -60,50 +64,29 @@ def check_range(sample: Sample, what: str, is_pd: bool) -> None:
         )
 
 
-def settle_score_kind(sample: Sample, settings: DataSettings, notes: list[str]) -> tuple[float, bool]:
-    """The factor that makes a score column rise with risk, and whether it is then a PD."""
-    kind = settings.score_kind
-    if kind is None:
-        direction = 0 if sample.y is None else ranks(sample.y, sample.score)
-        low, high = sample.score.min(), sample.score.max()
-        could_be_percent = low >= 0 and high <= 100 and direction > 0
-        if low >= 0 and high <= 1 and direction >= 0:
-            kind, reading = "pd", "a PD"
-        elif direction and not could_be_percent and not (low >= 0 and high <= 1):
-            kind = "higher_is_safer" if direction < 0 else "higher_is_riskier"
-            reading = f"points, where {kind.replace('_', ' ')} (from the outcomes)"
-        else:
-            raise InputError(
-                f"Cannot tell what '{settings.score}' holds: it runs from {real(low)} to {real(high)}"
-                f"{', and is lower for defaults' if direction < 0 else ''}. Set data.score_kind in the config to pd, "
-                "percent, higher_is_safer or higher_is_riskier."
-            )
-        notes.append(f"The column '{settings.score}' is read as {reading}.")
-    return {"percent": 0.01, "higher_is_safer": -1}.get(kind, 1), kind in ("pd", "percent")
-
-
 def check_given_score(task: Task, sample: Sample, settings: DataSettings) -> None:
     given = sample.given_score
-    if (
-        given is not None
-        and task == "classification"
-        and not settings.score_kind
-        and (given.min() < 0 or given.max() > 1)
-    ):
+    if given is None or task != "classification" or settings.score_kind:
+        return
+    if not holds_labels(sample.score):  # an unpruned tree's PDs are 0 and 1
+        refuse_labels(given, f"The column '{settings.score}'")
+    if np.nanmin(given) < 0 or np.nanmax(given) > 1:
         raise InputError(
-            f"'{settings.score}' runs up to {real(given.max())}, so it is not a PD. Set data.score_kind in the config."
+            f"'{settings.score}' runs up to {real(np.nanmax(given))}, so it is not a PD. "
+            "Set data.score_kind in the config."
         )
 
 
 def parity_gaps(sample: Sample, settings: DataSettings) -> tuple[Array, float]:
-    """Each row's distance from the developer's score, and the distance that rounding explains."""
+    """The distance from each score that the developer gave, and the distance that rounding explains."""
     assert sample.given_score is not None
     factor = 0.01 if settings.score_kind == "percent" else 1
-    given = sample.given_score
+    scored = ~np.isnan(sample.given_score)
+    given = sample.given_score[scored]
     decimals = next((d for d in range(2, 8) if np.abs(given - given.round(d)).max() < 1e-12), None)
     # Scores rounded to two decimals are too coarse to confirm a PD.
     rounding = min(0.5 * 10.0**-decimals * factor, 5e-4 * max(1, sample.score.std())) if decimals else 0
-    return np.abs(sample.score - given * factor), rounding + 1e-5 * max(1, float(np.abs(sample.score).max()))
+    return np.abs(sample.score[scored] - given * factor), rounding + 1e-5 * max(1, float(np.abs(sample.score).max()))
 
 
 def _blocking(loaded: Loaded | None) -> str | None:
@@ -139,7 +122,7 @@ def confirm_versions(loaded: Loaded, sample: Sample, settings: Settings, allowed
     if sample.given_score is not None:
         gaps, tolerance = parity_gaps(sample, settings.data)
         if gaps.max() <= tolerance:
-            notes += [f"{mismatch}; it reproduces the developer's scores on every row." for mismatch in risky]
+            notes += [f"{mismatch}; it reproduces every score that the developer gave." for mismatch in risky]
             return []
         if not allowed:
             raise InputError(

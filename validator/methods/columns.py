@@ -6,6 +6,9 @@ import numpy as np
 
 from validator.methods.arrays import Array
 
+_NINES = [10.0**digits - 1 for digits in range(2, 10)]
+USUAL_CODES = [*(-value for value in _NINES), -998, -997, -98, -97, -9, -8, -7, *_NINES]  # for 'missing' and the like
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -13,14 +16,14 @@ class Kind:
     special: tuple[float, ...] = ()
 
     def ordinary(self, values: Array) -> Array:
-        """Which values have a place in the feature's order: neither missing nor a special code."""
-        present = ~np.isnan(values)
+        """Which values have a place in the feature's order: not missing, infinite or a special code."""
+        present = np.isfinite(values)
         return present & ~np.isin(values, self.special) if self.special else present
 
     def points(self, values: Array, most: int = 30) -> Array:
-        """Values that stand alone: the commonest levels of a category, or the special codes that occur."""
+        """Values that stand alone: a category's commonest levels, or the special codes and infinities that occur."""
         if not self.categorical:
-            return np.array([code for code in self.special if (values == code).any()], float)
+            return np.array([code for code in (*self.special, -np.inf, np.inf) if (values == code).any()], float)
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         return levels[np.argsort(-counts, kind="stable")[:most]]
 

@@ -101,7 +101,7 @@ def similarity_order(place: Array, levels: int, others: Array, categorical: Arra
     distance = np.zeros((levels, levels))
     groups = [others[place == level] for level in range(levels)]
     for j, column in enumerate(others.T):
-        present = column[~np.isnan(column)]
+        present = column[np.isfinite(column)]
         if not len(present):
             continue
         points = np.unique(present)[:100] if categorical[j] else np.quantile(present, np.linspace(0, 1, 100))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import isotonic_regression
+from scipy.special import entr
 
 from validator.methods import glm
 from validator.methods.arrays import Array
@@ -12,6 +13,7 @@ from validator.methods.links import Link
 from validator.methods.stability import Bins
 
 SMALLEST_BIN = 0.05
+LEAST_ROWS, CLEAR_CONTRAST = 30, 16  # for a smaller bin to stand; the likelihood-ratio statistic is that of z = 4
 LEAST_INFORMATION = 0.02
 POINTS_PER_LOG_ODDS = 20 / np.log(2)  # 20 points double the odds
 POINTS_AT_EVEN_ODDS = 600 - POINTS_PER_LOG_ODDS * np.log(50)  # 600 points at odds of 50 to 1
@@ -45,7 +47,7 @@ class Binning:
 def bin_feature(values: Array, y: Array, weight: Array, kind: Kind) -> Binning:
     """Monotone bins for numbers, groups by default rate for categories; missing and special values stand alone."""
     ordinary = kind.ordinary(values) & (not kind.categorical)
-    fine = Bins.of(values[ordinary], kind.points(values, most=100), weight[ordinary], bands=20)
+    fine = Bins.around_heaps(values[ordinary], kind.points(values, most=100), weight[ordinary], bands=20)
     codes = fine.codes(values)
     good, bad = np.bincount(codes, weight * (1 - y), fine.size), np.bincount(codes, weight * y, fine.size)
     mass = good + bad
@@ -62,25 +64,40 @@ def bin_feature(values: Array, y: Array, weight: Array, kind: Kind) -> Binning:
         group = np.arange(fine.size)
         order = order[mass[order] > 0]
         if len(order):
-            group[order] = fine.size + _pool(rate[order], mass[order], SMALLEST_BIN * mass.sum())
+            rows = mass / weight.mean()
+            group[order] = fine.size + _pool(rate[order], rows[order], SMALLEST_BIN * rows.sum())
         group = np.unique(group, return_inverse=True)[1]
         goods, bads = np.bincount(group, good), np.bincount(group, bad)
         options.append(Binning(fine, group, goods, bads, *weight_of_evidence(goods, bads, weight.mean())))
     return max(options, key=lambda option: option.information)
 
 
-def _pool(rate: Array, mass: Array, smallest: float) -> Array:
-    """Group numbers for neighbouring bins, such that rates rise and no group is small."""
-    starts = list(isotonic_regression(rate, weights=mass).blocks[:-1])
+def _pool(rate: Array, rows: Array, smallest: float) -> Array:
+    """Group numbers for neighbouring bins, such that rates rise and a group is small only if it clearly stands out."""
+    starts = list(isotonic_regression(rate, weights=rows).blocks[:-1])
     while len(starts) > 1:
-        sizes = np.add.reduceat(mass, starts)
-        small = int(np.argmin(sizes))
-        if sizes[small] >= smallest * (1 - 1e-9):
+        sizes, defaults = np.add.reduceat(rows, starts), np.add.reduceat(rows * rate, starts)
+        clear = np.concatenate([[True], _contrasts(sizes, defaults) > CLEAR_CONTRAST, [True]])
+        stands = (sizes >= smallest * (1 - 1e-9)) | ((sizes >= LEAST_ROWS) & clear[:-1] & clear[1:])
+        if stands.all():
             break
-        steps = np.diff(np.add.reduceat(mass * rate, starts) / sizes)
+        small = int(np.argmin(np.where(stands, np.inf, sizes)))
+        steps = np.diff(defaults / sizes)
         joins_next = small == 0 or (small < len(steps) and steps[small] < steps[small - 1])
         del starts[small + joins_next]
     return np.searchsorted(starts, np.arange(len(rate)), "right") - 1
+
+
+def _contrasts(sizes: Array, defaults: Array) -> Array:
+    """The likelihood-ratio statistic of each two neighbours' default rates."""
+
+    def log_likelihood(size: Array, bad: Array) -> Array:
+        rate = (bad / size).clip(0, 1)
+        return -size * (entr(rate) + entr(1 - rate))
+
+    apart = log_likelihood(sizes, defaults)
+    together = log_likelihood(sizes[:-1] + sizes[1:], defaults[:-1] + defaults[1:])
+    return 2 * (apart[:-1] + apart[1:] - together)
 
 
 @dataclass(frozen=True)

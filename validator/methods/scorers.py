@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from validator.methods.arrays import Array, blocks
+from validator.methods.arrays import Array, blocks, share
 from validator.methods.links import Link
 from validator.methods.shapley import sampled_shapley
 
@@ -42,8 +42,19 @@ class Encoding:
         return self.apply(lines)
 
 
+@dataclass(frozen=True, eq=False)
+class Unscored:
+    """One call in which the model gave some altered rows no finite score."""
+
+    rows: int
+
+
 class Scorer:
-    """The generic route: altered rows are stacked into few calls to the model."""
+    """The generic route: altered rows are stacked into few calls to the model.
+
+    An altered row may get no finite score, as where a function takes the logarithm of a difference. Such rows are
+    counted in `unscored`. A curve bridges them, and an average leaves them out; elsewhere they take `usual_margin`.
+    """
 
     route = "batched calls to the model"
     exact_shapley = False
@@ -51,7 +62,9 @@ class Scorer:
     cheap_pairs = False
 
     def __init__(self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int) -> None:
-        self.head, self.encoding, self.link, self.features = head, encoding, link, features
+        self._call, self.encoding, self.link, self.features = head, encoding, link, features
+        self.unscored: list[Unscored] = []
+        self.usual_margin = 0.0
         self.rows_per_call = max(1, CELLS_PER_CALL // len(encoding.owner))
         self.budget = int(PREDICTIONS_PER_TASK * min(1, 100 / len(encoding.owner)))
 
@@ -75,6 +88,17 @@ class Scorer:
     def _coalitions(self) -> int:
         return 4 * self.features + 32
 
+    def _margin_or_nan(self, encoded: Array) -> Array:
+        margin = self._call(encoded)
+        finite = np.isfinite(margin)
+        if finite.all():
+            return margin
+        self.unscored.append(Unscored(int((~finite).sum())))
+        return np.where(finite, margin, np.nan)
+
+    def head(self, encoded: Array) -> Array:
+        return _or_else(self._margin_or_nan(encoded), self.usual_margin)
+
     def _head(self, encoded: Array) -> Array:
         return np.concatenate([self.head(encoded[part]) for part in blocks(len(encoded), self.rows_per_call)])
 
@@ -91,7 +115,8 @@ class Scorer:
         for part in blocks(len(encoded), self.rows_per_call // len(values)):
             stacked = np.repeat(encoded[part, None, :], len(values), axis=1)
             stacked[:, :, owned] = values
-            scores.append(self.head(stacked.reshape(-1, encoded.shape[1])).reshape(-1, len(values)))
+            curves = self._margin_or_nan(stacked.reshape(-1, encoded.shape[1])).reshape(-1, len(values))
+            scores.append(_or_else(_bridged(curves), self.usual_margin))
         return np.concatenate(scores)
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
@@ -118,7 +143,9 @@ class Scorer:
             feature, row = np.nonzero(changed)
             for part in blocks(len(row), self.rows_per_call):
                 taken = self.encoding.owner == feature[part, None]
-                scores[d, row[part], feature[part]] = self.head(np.where(taken, donor[row[part]], encoded[row[part]]))
+                margin = self._margin_or_nan(np.where(taken, donor[row[part]], encoded[row[part]]))
+                place = (d, row[part], feature[part])
+                scores[place] = _or_else(margin, scores[place])
         return scores
 
     def mixer(self, rows: Array, donors: Sequence[Array]) -> Callable[[Array], Array]:
@@ -148,8 +175,9 @@ class Scorer:
             means = []
             for part in blocks(len(present), self.rows_per_call // len(others)):
                 mixed = np.where(present[part][:, None, self.encoding.owner], encoded[row], others)
-                means.append(scale(self.head(mixed.reshape(-1, others.shape[1]))).reshape(-1, len(others)).mean(axis=1))
-            return np.concatenate(means)
+                scores = scale(self._margin_or_nan(mixed.reshape(-1, others.shape[1]))).reshape(-1, len(others))
+                means.append(share(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1)))
+            return _or_else(np.concatenate(means), scale(np.array(self.usual_margin)))
 
         values = sampled_shapley(worth, len(rows), self.features, coalitions, seed)
         return values, float(scale(self._head(others)).mean())
@@ -179,6 +207,20 @@ class Scorer:
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         """Directions (1, -1) in which the model is monotone for all inputs, by feature."""
         return {}
+
+
+def _or_else(margin: Array, substitute: Array | float) -> Array:
+    gaps = np.isnan(margin)
+    return np.where(gaps, substitute, margin) if gaps.any() else margin
+
+
+def _bridged(curves: Array) -> Array:
+    """Each gap takes the last value before it, or else the first after it, which neither makes nor hides a reversal."""
+    known = ~np.isnan(curves)
+    if known.all():
+        return curves
+    last = np.maximum.accumulate(np.where(known, np.arange(curves.shape[1]), 0), axis=1)
+    return np.take_along_axis(curves, np.maximum(last, known.argmax(axis=1)[:, None]), axis=1)
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:

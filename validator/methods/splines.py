@@ -8,6 +8,7 @@ import numpy as np
 from validator.methods.arrays import Array, quantiles
 from validator.methods.columns import Kind
 
+MOST_LEVELS = 60  # of a category, with terms of their own
 STEPS = 4096  # curves are tabulated once on this many steps and looked up
 POSITIONS = np.linspace(0, 1, STEPS + 1)
 
@@ -42,7 +43,7 @@ class Term:
     """A spline over the feature's ordinary values, and a flag for each value that stands alone."""
 
     def __init__(self, values: Array, kind: Kind, splines: int) -> None:
-        self.kind, self.points = kind, kind.points(values, most=60)
+        self.kind, self.points = kind, kind.points(values, MOST_LEVELS)
         self.has_missing = bool(np.isnan(values).any())
         ordinary = np.sort(values[kind.ordinary(values)]) if not kind.categorical else values[:0]
         self.knots = np.unique(quantiles(ordinary, np.linspace(0.002, 0.998, 200))) if len(ordinary) else ordinary

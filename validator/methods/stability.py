@@ -7,6 +7,9 @@ from scipy import special
 
 from validator.methods.arrays import Array, equal_bands
 
+FEW_VALUES = 20
+HEAP = 0.1  # share of rows at one value
+
 
 @dataclass(frozen=True)
 class Bins:
@@ -20,6 +23,29 @@ class Bins:
         if len(ordinary) and np.ptp(ordinary) == 0:  # a constant gets a band of its own, so that any other value shows
             return cls(np.array([np.nextafter(ordinary[0], -np.inf), ordinary[0]]), points)
         return cls(equal_bands(ordinary, bands, weight) if len(ordinary) else np.empty(0), points)
+
+    @classmethod
+    def around_heaps(cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10) -> "Bins":
+        """The same, with no band that holds a heap and any other value of this sample."""
+        distinct, heaps = _heaps(ordinary)
+        bounds = cls.of(ordinary, points, weight, bands).bounds
+        if len(distinct) < 2:
+            return cls(bounds, points)
+        ends = np.concatenate([heaps - 1, heaps])
+        return cls(np.union1d(bounds, distinct[ends[(ends >= 0) & (ends < len(distinct) - 1)]]), points)
+
+    @classmethod
+    def for_comparing(cls, ordinary: Array, points: Array, weight: Array | None = None) -> "Bins":
+        """A heap gets a narrow band of its own, so that a value which is new beside it shows, and rounding does not."""
+        distinct, heaps = _heaps(ordinary)
+        bounds = cls.of(ordinary, points, weight).bounds
+        if not len(heaps):
+            return cls(bounds, points)
+        gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
+        nearest = np.minimum(gaps[:-1], gaps[1:])[heaps]
+        reach = np.where(np.isfinite(nearest), nearest / 100, 1e-6 * np.abs(distinct[heaps]) + 1e-12)
+        others = np.setdiff1d(bounds, distinct[heaps]) if len(heaps) < len(distinct) else np.empty(0)
+        return cls(np.unique([*others, *(distinct[heaps] - reach), *(distinct[heaps] + reach)]), points)
 
     @property
     def size(self) -> int:
@@ -37,6 +63,24 @@ class Bins:
 
     def totals(self, values: Array, weight: Array) -> Array:
         return np.bincount(self.codes(values), weight, self.size)
+
+
+def _heaps(values: Array) -> tuple[Array, Array]:
+    """The distinct values, and the places among them of those that stand alone: all, if they are few."""
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct, np.flatnonzero((counts >= HEAP * len(values)) | (len(distinct) <= FEW_VALUES))
+
+
+def pool_rare_levels(expected: Array, actual: Array, rows: float) -> tuple[Array, Array, float]:
+    """Shares by level with the rare levels added up last, and the part that those hold.
+
+    A level is rare by its share of both samples, so that one which has grown keeps its bin, and the choice of bins
+    favours no difference. `rows` is the size of the smaller sample.
+    """
+    average = (expected + actual) / 2
+    own = (average * rows >= 15) | (average >= 0.025) | ((average > 0).sum() <= 30)
+    pooled = [np.append(shares[own], shares[~own].sum()) for shares in (expected, actual)]
+    return pooled[0], pooled[1], float(average[~own].sum())
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,19 @@
 import datetime
 from typing import NamedTuple
 
+from validator import limits
 from validator.config import Waiver
 from validator.formats import Format, exact, listing, show
 from validator.policy import changes, tracking
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Status, Verdict
 from validator.policy.rules import PLACEHOLDER, Condition, Pack, Rule
-from validator.results import Column, Results, Row, Table, find_metric, labelled
+from validator.results import WITHHELD, Column, Results, Row, Table, find_metric, labelled
 
 SUGGESTIVE_P = 0.1
 NO_BASELINE = "There is no comparable earlier value (--baseline)."
 UNDEFINED = "A number that the rule needs is undefined."
 MAY_BE_CHANCE = "The value is past the limit, but there is too little evidence to tell that from chance."
+SMALL_GROUP = f"The group has fewer than {limits.SMALLEST_GROUP} borrowers, so its values are not shown."
 TOO_CLOSE = "The value is within the limit, but its interval is not: there is too little evidence to pass it."
 
 
@@ -23,14 +25,17 @@ def judge(
     waivers: list[Waiver],
     baseline: JudgedRun | None = None,
     today: datetime.date | None = None,
+    first_judged: Findings | None = None,
 ) -> Findings:
+    """`first_judged` holds stored results' own findings: all that is left of the groups too small to show."""
     today = today or datetime.date.today()
     not_comparable = tracking.not_comparable(results, baseline.results) if baseline else {}
     rules = [rule for rule in pack.rules if rule.check in results.checks and rule.is_for(results.run.task)]
     findings = []
     for rule in rules:
         before = baseline.results if baseline and rule.check not in not_comparable else None
-        findings += sorted(_apply(rule, results, before), key=lambda f: (SEVERITY[f.status], -f.excess))
+        own = [_recalled(finding, rule, first_judged) for finding in _apply(rule, results, before)]
+        findings += sorted(own, key=lambda f: (SEVERITY[f.status], -f.excess))
     gaps = [f"{check.title} crashed: {check.reason}" for check in results.checks.values() if check.status == "error"]
     for rule in rules:
         unassessed = [f for f in findings if f.rule == rule.id and f.status == "not_assessed"]
@@ -82,10 +87,30 @@ def _apply(rule: Rule, results: Results, before: Results | None) -> list[Finding
         find_metric(before.checks[rule.check].tables, rule.column) if before and rule.check in before.checks else None
     )
     previous = {subject_of(earlier[0], row): row for row in earlier[0].rows} if earlier else {}
-    return [
-        _judge_row(rule, table, column, row, previous.get(subject_of(table, row), {}), results.run.labels)
-        for row in rows
-    ]
+    findings = []
+    for row in rows:
+        doubted = row | {"doubt": row.get("doubt") or check.doubt}
+        finding = _judge_row(rule, table, column, doubted, previous.get(subject_of(table, row), {}), results.run.labels)
+        findings.append(_withheld(finding) if column.name in row.get(WITHHELD, ()) else finding)
+    return findings
+
+
+def _withheld(finding: Finding) -> Finding:
+    message = SMALL_GROUP
+    if finding.open:
+        subject = f" for {finding.subject_label}" if finding.subject else ""
+        message = f"{finding.label}{subject} is past its limit ({finding.limit}). {SMALL_GROUP}"
+    return finding.model_copy(update={"value": None, "low": None, "high": None, "excess": 0, "message": message})
+
+
+def _recalled(finding: Finding, rule: Rule, first_judged: Findings | None) -> Finding:
+    """A withheld value cannot be judged again. An open finding stays open, and a pass stands if its rule does."""
+    if first_judged is None or finding.message != SMALL_GROUP:
+        return finding
+    for old in first_judged.findings:
+        if (old.id, old.metric) == (finding.id, finding.metric) and (old.open or rule in first_judged.pack.rules):
+            return finding.model_copy(update={"status": old.unwaived or old.status, "message": old.message})
+    return finding
 
 
 def _is_among(value: object, values: list) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from validator.context.attribution import explain
 from validator.context.decision import cutoff, scale
+from validator.context.groups import unused_name
 from validator.context.reasons import BASELINES, MOST_REASONS, baseline, wording
 from validator.inputs.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
@@ -37,9 +38,9 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
     with path.open("w", newline="", encoding="utf-8") as file:
         writer, done = csv.writer(file), 0
         reason_columns = [f"reason_{n + 1}" for n in range(MOST_REASONS)]
-        writer.writerow(
-            ["row", *[as_text(str(settings.data.id))] * (ids is not None), "pd", "grade", "declined", *reason_columns]
-        )
+        ours = ["pd", "grade", "declined", *reason_columns]
+        id_column = [] if ids is None else [unused_name(as_text(str(settings.data.id)), ["row", *ours])]
+        writer.writerow(["row", *id_column, *ours])
         for batch in data.batches():
             for part in blocks(len(batch), ctx.scorer.shapley_sizes()[0]):
                 progress(f"Explaining row {done + 1:,} of {len(data.score):,}")
@@ -53,4 +54,6 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
                         [done, *identity, pd, names[grade], "yes" if pd > limit else "no", *(texts[i] for i in own)]
                     )
     notes = [*ctx.inputs.assumptions, f"Reasons are measured against {BASELINES[settings.decision.reason_baseline]}."]
+    if unscored := sum(call.rows for call in set(ctx.unscored)):
+        ctx.inputs.cautions.append(f"The reasons leave out {unscored:,} altered rows that got no finite score.")
     return [f"Assumed: {note}" for note in notes] + [f"Caution: {note}" for note in ctx.inputs.cautions]

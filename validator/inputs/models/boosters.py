@@ -173,6 +173,11 @@ def catboost_expects(model: Any) -> dict[int, Expectation]:
     }
 
 
+def catboost_names(model: Any) -> list[str] | None:
+    names = list(model.feature_names_)
+    return None if names == [str(i) for i in range(len(names))] else names
+
+
 def catboost_model(thing: Any) -> Model:
     if not thing.is_fitted():
         raise InputError("This CatBoost model has not been fitted.")
@@ -190,7 +195,12 @@ def catboost_model(thing: Any) -> Model:
         return frame
 
     def predict(frame: pd.DataFrame) -> Array:
-        return thing.predict(given(frame), "Probability")[:, 1] if classifier else thing.predict(given(frame))
+        if classifier:
+            return thing.predict(given(frame), "Probability")[:, 1]
+        # The regressor's wrapper chooses the scale from the loss, and a native file has no wrapper.
+        scale = "Exponent" if settings["loss_function"].startswith(("Poisson", "Tweedie")) else "RawFormulaVal"
+        output = thing.predict(given(frame), scale)
+        return output[:, 0] if settings["loss_function"] == "RMSEWithUncertainty" else output
 
     def refit(frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None) -> Model:
         fresh = type(thing)(**thing.get_params())
@@ -201,7 +211,7 @@ def catboost_model(thing: Any) -> Model:
         "CatBoost model",
         "classification" if classifier else "regression",
         predict,
-        names=None if names == [str(i) for i in range(len(names))] else names,
+        names=catboost_names(thing),
         width=len(names),
         classes=two_classes(thing.classes_, "CatBoost model") if classifier and len(thing.classes_) else (0, 1),
         scale="log-odds" if classifier else "identity",

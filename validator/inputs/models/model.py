@@ -22,6 +22,7 @@ class Expectation:
     categorical: bool = False
     text: bool = False  # it reads every level as text, so a file's spelling must reach it unchanged
     as_category: bool = False  # it takes pandas' category type, whose codes it reads
+    guessed: bool = False  # the model does not say, so it gets the column as the user's file holds it
     missing_as: Any = np.nan
     fits_levels: Callable[[list[Any]], bool] | None = None  # recognises levels that are stored but not readable
 

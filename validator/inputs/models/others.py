@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 
 from validator.errors import InputError
 from validator.inputs.models.model import Expectation, Model, multi_class, two_classes
+from validator.inputs.models.preprocessing import binning_expects
 from validator.methods.arrays import Array
 from validator.methods.links import Scale
 
@@ -53,7 +55,7 @@ def statsmodels_result(result: Any) -> Model:
         model.task = None  # fitted to fractions
     if hasattr(source, "formula"):
         return model
-    terms = list(source.exog_names)
+    terms, named = _terms(result)
     constant = next((i for i, term in enumerate(terms) if term in ("const", "Intercept", "intercept")), None)
     names = [term for i, term in enumerate(terms) if i != constant]
 
@@ -63,15 +65,44 @@ def statsmodels_result(result: Any) -> Model:
 
     def refit(frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None) -> Model:
         exog = pd.DataFrame(design(frame), columns=terms)
+        if weight is None:
+            weight = _class_weights(source, y)
         if family:
             return statsmodels_result(type(source)(y, exog, family=family, var_weights=weight).fit())
+        if name == "WLS":
+            return statsmodels_result(type(source)(y, exog, weights=1.0 if weight is None else weight).fit())
         return statsmodels_result(type(source)(y, exog).fit(**({"disp": 0} if classifier else {})))
 
-    model.names = names if type(source.data).__name__ == "PandasData" else None
+    model.names = names if named else None
     model.width, model.expects = len(names), _all_numeric(len(names))
     model.predict = lambda frame: result.predict(design(frame))
     model.transform, model.coefficients, model.refit = design, np.asarray(result.params), refit
     return model
+
+
+def _terms(result: Any) -> tuple[list[str], bool]:
+    """The design's columns, and whether the user named them. A result saved without its data keeps only `params`."""
+    data = result.model.data
+    terms = result.model.exog_names
+    if terms is None and hasattr(result.params, "index"):
+        terms = list(map(str, result.params.index))
+    if terms is None:
+        terms = ["const" if i == data.const_idx else f"x{i}" for i in range(len(result.params))]
+    if data.orig_exog is not None:
+        return list(terms), isinstance(data.orig_exog, pd.DataFrame | pd.Series)
+    made_up = all(re.fullmatch(r"const|x\d+", term) for term in terms)  # as statsmodels names an array's columns
+    return list(terms), not made_up
+
+
+def _class_weights(source: Any, y: Array) -> Array | None:
+    """The training weights for these outcomes, where they depended on the class alone, as after undersampling."""
+    if source.endog is None or getattr(source, "freq_weights", None) is None:
+        return None
+    weights = np.asarray(source.freq_weights) * np.asarray(source.var_weights)
+    by_class = [np.unique(weights[source.endog == outcome]) for outcome in (0, 1)]
+    if not np.isin(source.endog, (0, 1)).all() or any(len(found) != 1 for found in by_class):
+        return None
+    return np.where(y == 1, by_class[1][0], by_class[0][0])
 
 
 def pygam_model(gam: Any) -> Model:
@@ -107,7 +138,6 @@ def optbinning_scorecard(card: Any) -> Model:
     process = card.binning_process_
     names, classifier = list(process.variable_names), hasattr(card.estimator_, "predict_proba")
     used = set(process.get_support(names=True))
-    numeric = [process.get_binned_variable(name).dtype == "numerical" for name in names]
     return Model(
         "optbinning scorecard",
         "classification" if classifier else "regression",
@@ -115,7 +145,7 @@ def optbinning_scorecard(card: Any) -> Model:
         names,
         len(names),
         scale="log-odds" if classifier else "identity",
-        expects={i: Expectation(numeric=number, categorical=not number) for i, number in enumerate(numeric)},
+        expects=binning_expects(process),
         unused={i for i, name in enumerate(names) if name not in used},
         transform=lambda frame: card._transform(frame, None, card._metric_special, card._metric_missing),
         coefficients=np.ravel(card.estimator_.coef_) if hasattr(card.estimator_, "coef_") else None,

@@ -12,16 +12,19 @@ from validator.inputs.models.model import Expectation, library_of
 Sources = list[int | None]  # the model input behind each column, where it is one input, unchanged but for imputing
 
 
-def steps_of(thing: Any) -> list[Any]:
+def is_sampler(step: Any) -> bool:
+    return hasattr(step, "fit_resample") and "steps" not in vars(step)
+
+
+def steps_of(thing: Any, with_samplers: bool = False) -> list[Any]:
     """The fitted steps, through searches and nested pipelines. Samplers act in training only."""
     if hasattr(thing, "best_estimator_"):
-        return steps_of(thing.best_estimator_)
-    if "steps" in vars(thing):
-        kept = [
-            step for _, step in thing.steps if not isinstance(step, str | None) and not hasattr(step, "fit_resample")
-        ]
-        return [part for step in kept for part in steps_of(step)]
-    return [thing]
+        return steps_of(thing.best_estimator_, with_samplers)
+    if "steps" not in vars(thing):
+        return [thing]
+    steps = [step for _, step in thing.steps if not isinstance(step, str | None)]
+    parts = [part for step in steps for part in steps_of(step, with_samplers)]
+    return [part for part in parts if with_samplers or not is_sampler(part)]
 
 
 def inner(thing: Any) -> list[Any]:
@@ -140,10 +143,29 @@ def _native(step: Any) -> tuple[dict[int, Expectation], list[list[Any]]] | None:
         return boosters.lightgbm_expects(step.booster_)
     if "catboost" in libraries:
         return boosters.catboost_expects(step), []
-    if getattr(step, "_preprocessor", None) is not None:  # histogram boosting
+    if type(step).__name__ == "BinningProcess":
+        return binning_expects(step), []
+    if getattr(step, "_preprocessor", None) is not None:  # histogram boosting, and trees with categories
         expects = {i: Expectation(numeric=True) for i in range(step.n_features_in_)}
-        levels = step._preprocessor.named_transformers_["encoder"].categories_
-        return expects | dict(
-            zip(np.flatnonzero(step.is_categorical_).tolist(), map(_encoded, levels), strict=True)
-        ), []
+        (encoder,) = (part for _, part, _ in step._preprocessor.transformers_ if hasattr(part, "categories_"))
+        positions = np.flatnonzero(step.is_categorical_).tolist()
+        return expects | dict(zip(positions, map(_encoded, encoder.categories_), strict=True)), []
     return None
+
+
+def binning_expects(process: Any) -> dict[int, Expectation]:
+    """optbinning scores a level that it does not know as neutral, without a word, so its levels must be met exactly."""
+    expects = {}
+    for position, name in enumerate(process.variable_names):
+        binning = process.get_binned_variable(name)
+        if binning.dtype == "numerical":
+            expects[position] = Expectation(numeric=True)
+            continue
+        codes = binning.special_codes or []
+        levels = [level for group in binning.splits for level in group]
+        for code in codes.values() if isinstance(codes, dict) else codes:
+            levels += np.ravel(code).tolist()
+        if any(isinstance(level, str) for level in levels):  # the codes of numeric inputs are listed for all
+            levels = [level for level in levels if isinstance(level, str)]
+        expects[position] = _encoded(dict.fromkeys(levels))
+    return expects

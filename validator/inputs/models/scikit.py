@@ -1,7 +1,6 @@
 """Estimators with scikit-learn's interface, XGBoost's and LightGBM's wrappers among them."""
 
 from collections.abc import Callable
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 from validator.errors import InputError
-from validator.inputs.models import boosters
+from validator.inputs.models import boosters, refitting
 from validator.inputs.models.model import Model, library_of, two_classes
 from validator.inputs.models.preprocessing import Reading, inner, steps_of
 from validator.methods.arrays import Array
@@ -38,13 +37,17 @@ def estimator(thing: Any) -> Model:
             data = step.transform(data)
         return data
 
-    predict = predictor(thing, classifier, final)
+    def predict(frame: pd.DataFrame) -> Array:
+        if _gives_margins(final):  # a search does not pass the request for margins on
+            return predictor(final, classifier)(transform(frame))
+        return predictor(thing, classifier)(given(frame))
+
     reading = Reading(width)
     reading.read(thing)
     model = Model(
         kind=kind,
         task="classification" if classifier else "regression",
-        predict=lambda frame: predict(given(frame)),
+        predict=predict,
         names=names,
         width=width,
         classes=two_classes(thing.classes_, kind) if classifier else (0, 1),
@@ -58,16 +61,23 @@ def estimator(thing: Any) -> Model:
         constraints=_constraints(final),
         weighting=_weighting(final),
     )
-    model.refit = lambda frame, y, weight, monotone: estimator(_refit(thing, given(frame), y, weight, monotone))
+    model.refit = lambda frame, y, weight, monotone: estimator(
+        refitting.refit(thing, given(frame), y, weight, monotone)
+    )
     return model
 
 
-def predictor(thing: Any, classifier: bool, final: Any) -> Callable[[Any], Array]:
+def predictor(thing: Any, classifier: bool) -> Callable[[Any], Array]:
     if not classifier:
         return thing.predict
-    if getattr(final, "objective", None) == "binary:logitraw":  # predict_proba returns margins
-        return lambda data: expit(thing.predict_proba(data)[:, 1].astype(float))
+    if _gives_margins(thing):
+        return lambda data: expit(thing.predict(data, output_margin=True).astype(float))
     return lambda data: thing.predict_proba(data)[:, 1]
+
+
+def _gives_margins(final: Any) -> bool:
+    """With this objective, predict_proba returns margins up to XGBoost 3.4, and probabilities from 3.5."""
+    return getattr(final, "objective", None) == "binary:logitraw"
 
 
 def _describe(final: Any) -> str:
@@ -85,10 +95,14 @@ def _fitted(final: Any) -> bool:
 
 
 def _inputs(thing: Any, first: Any) -> tuple[list[str] | None, int | None]:
-    while inner(first) and not hasattr(first, "feature_names_in_"):
+    while inner(first) and getattr(first, "feature_names_in_", None) is None:
         first = steps_of(inner(first)[0])[0]
     if "lightgbm" in library_of(first):
         return boosters.lightgbm_names(first.booster_), first.booster_.num_feature()
+    if "catboost" in library_of(first):
+        return boosters.catboost_names(first), len(first.feature_names_)
+    if type(first).__name__ == "BinningProcess":
+        return list(map(str, first.variable_names)), len(first.variable_names)
     names = getattr(first, "feature_names_in_", getattr(thing, "feature_names_in_", None))
     if names is not None:
         return [str(name) for name in names], len(names)
@@ -128,42 +142,3 @@ def _weighting(final: Any) -> str | None:
         if settings.get(name) not in (None, False, 1) or settings.get(name) is True:
             return f"{name}={settings[name]:.3g}" if isinstance(settings[name], float) else f"{name}={settings[name]}"
     return None
-
-
-def monotone_parameter(final: Any) -> str | None:
-    """The parameter through which a booster takes monotone constraints."""
-    if library_of(final) & {"xgboost", "lightgbm"}:
-        return "monotone_constraints"
-    if getattr(final, "_preprocessor", None) is not None and version("scikit-learn").startswith("1.4."):
-        return None  # it moves categorical columns to the front, and leaves the constraints behind
-    return "monotonic_cst" if type(final).__name__.startswith("HistGradientBoosting") else None
-
-
-def _refit(thing: Any, data: Any, y: Array, weight: Array | None, monotone: list[int] | None) -> Any:
-    """The same estimator, with the settings that its search or early stopping ended on, fitted to other rows."""
-    from sklearn.base import clone
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
-
-    steps = steps_of(thing)
-    fitted, fresh = steps[-1], [clone(step) for step in steps]
-    if "Frozen" in type(getattr(fitted, "estimator", fitted)).__name__ or getattr(fitted, "cv", None) == "prefit":
-        raise ValueError("its inner model is frozen")
-    for step in fresh:
-        # Unseeded parts are seeded, and nothing may write a cache or a log to disk.
-        settings = step.get_params()
-        changes: dict[str, Any] = {k: 0 for k, v in settings.items() if k.endswith("random_state") and v is None}
-        changes |= {k: None for k in settings if k.rpartition("__")[2] in ("memory", "callbacks")}
-        changes |= {k: 0 for k, v in settings.items() if k.endswith("verbose") and v}
-        step.set_params(**changes)
-    final, options = fresh[-1], boosters.settle_for_refit(fresh[-1], fitted)
-    if monotone is not None:
-        final.set_params(
-            **{str(monotone_parameter(final)): tuple(monotone) if "xgboost" in library_of(final) else monotone}
-        )
-    if weight is not None and has_fit_parameter(final, "sample_weight"):
-        options["sample_weight"] = weight / weight.mean()
-    if len(fresh) == 1:
-        return final.fit(data, y, **options)
-    pipeline = Pipeline([(f"step{i}", step) for i, step in enumerate(fresh)])
-    return pipeline.fit(data, y, **{f"step{len(fresh) - 1}__{name}": value for name, value in options.items()})

@@ -59,6 +59,8 @@ def read_trees(final: Any) -> Trees | None:
         return _lightgbm(getattr(final, "booster_", final))
     if name.startswith("HistGradientBoosting"):
         return _histogram(final)
+    if getattr(final, "is_categorical_", None) is not None:
+        raise Unsupported("its trees split on categories")
     if name.startswith("GradientBoosting"):
         return Trees([_scikit(tree, final.learning_rate) for tree in final.estimators_[:, 0]], _single)
     if name.startswith(("RandomForest", "ExtraTrees")):

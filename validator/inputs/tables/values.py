@@ -18,6 +18,7 @@ from validator.methods.arrays import Array
 BLANKS = ["", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "nat", ".", "?", "-"]
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+"
 MONTH_AND_YEAR = r"(0?[1-9]|1[0-2])[./-](19|20)\d\d"
+_PADDED = r"[-+]?(0\d+(\.\d+)?|\d+\.\d*[1-9]\d*0|\d{16,})"  # a number would not keep these digits
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
 
 
@@ -31,6 +32,7 @@ def _tidy(text: pa.Array) -> pa.Array:
     for pattern, replacement in (
         ("[$€£¥]\\s*|\\s*[$€£¥]$", ""),
         ("−", "-"),
+        ("∞", "inf"),
         (r"^\((.*)\)$", r"-\1"),
         (r"^(.*\d)-$", r"-\1"),
         ("^true$", "1"),
@@ -107,7 +109,22 @@ def holds_numbers(cells: pd.Series, table: Table) -> bool:
     return bool(bad.sum() <= 0.05 * np.isfinite(values).sum() or (ambiguous.all() and not table.typed))
 
 
-def to_numbers(cells: pd.Series, table: Table) -> Array:
+def holds_codes(cells: pd.Series) -> bool:
+    """Whether reading these cells as numbers would drop a leading zero, or merge codes such as 1.1 and 1.10."""
+    spellings = {cell.strip() for cell in cells.dropna().unique() if isinstance(cell, str)}
+    padded = {spelling for spelling in spellings if is_padded(spelling)}
+    return any(re.match(r"0\d", spelling) or spelling.rstrip("0") in spellings - padded for spelling in padded)
+
+
+def is_padded(value: Any) -> bool:
+    return isinstance(value, str) and re.fullmatch(_PADDED, value.strip()) is not None
+
+
+def numbers_or_missing(cells: pd.Series, table: Table) -> Array:
+    return _parse(cells, table)[0]
+
+
+def to_numbers(cells: pd.Series, table: Table, allow_infinite: bool = False) -> Array:
     values, bad = _parse(cells, table)
     if bad.any():
         cell = str(cells[bad].iloc[0])
@@ -117,8 +134,8 @@ def to_numbers(cells: pd.Series, table: Table) -> Array:
         elif cell.strip().endswith("%"):
             problem = "which could mean a fraction or a percentage. Save the column as plain numbers."
         raise cell_error(table, cells, bad, problem)
-    if np.isinf(values).any():
-        raise cell_error(table, cells, np.isinf(values), "which is infinite. Replace it, or leave the cell empty.")
+    if not allow_infinite and np.isinf(values).any():
+        raise cell_error(table, cells, np.isinf(values), "and only a model's input may be infinite.")
     return values
 
 
@@ -130,13 +147,16 @@ def cell_error(table: Table, cells: pd.Series, wrong: Array, problem: str) -> In
 
 
 def comparable(value: Any) -> Any:
-    """One key for the spellings of a label: 1, 1.0, '1' and True; 'Bad' and ' bad'. None for a blank."""
+    """One key for the spellings of a label: 1, 1.0, '1' and True; 'Bad' and ' bad'. None for a blank.
+
+    Codes such as '01' and '1.10' stay text: they are not 1 and 1.1.
+    """
     if pd.isna(value):
         return None
     if isinstance(value, numbers.Real | Decimal | np.bool_):
         return float(value)
     text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
-    if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text):
+    if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text) and not is_padded(text):
         return float(text.replace(",", "."))
     return {"true": 1.0, "false": 0.0}.get(text, None if text in BLANKS else text)
 

@@ -1,0 +1,68 @@
+"""The groups of a segment or a protected column."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from validator.formats import level
+from validator.inputs.privacy import rounding_step
+from validator.inputs.tables.table import Table
+from validator.inputs.tables.values import holds_codes, holds_numbers, to_labels, to_numbers
+from validator.methods.arrays import Array, equal_bands
+from validator.methods.columns import Kind
+
+MISSING = "(missing)"
+
+
+def read_groups(cells: pd.Series, table: Table, most: float, kind: Kind) -> tuple[pd.Categorical, bool]:
+    """The groups, and whether they are fifths of a number that takes more than `most` values."""
+    banded = not kind.categorical and _is_an_amount(cells, table, most)
+    if banded:
+        codes, names = _fifths(to_numbers(cells, table, allow_infinite=True), kind)
+    else:
+        codes, names = _levels(cells, table)
+    # The last name is for code -1. A level that is itself called "(missing)" joins the blanks.
+    merged, distinct = pd.factorize(np.array([*names, MISSING], object))
+    return pd.Categorical.from_codes(merged[codes], distinct).remove_unused_categories(), banded
+
+
+def _is_an_amount(cells: pd.Series, table: Table, most: float) -> bool:
+    if cells.dtype == "category":
+        return False
+    distinct = cells.drop_duplicates()
+    stored_as_text = table.typed and pd.api.types.infer_dtype(distinct) == "string"
+    if len(distinct) <= most or stored_as_text or not holds_numbers(distinct.head(10_000), table):
+        return False
+    return not holds_codes(distinct.head(10_000))
+
+
+def _fifths(values: Array, kind: Kind) -> tuple[Array, list[str]]:
+    """Special codes and infinities stand outside the order, so each is a group of its own."""
+    ordinary = kind.ordinary(values)
+    bounds = equal_bands(values[ordinary], 5)
+    if len(bounds) > 1 and not (values[ordinary] % 1).any() and np.ptp(bounds) > 1000:
+        step = rounding_step(values[ordinary])
+        bounds = np.unique(np.round(bounds / step) * step)
+    for digits in range(6, 18):
+        ends = [level(float(f"{bound:.{digits}g}")) for bound in bounds]
+        if len(set(ends)) == len(ends):
+            break
+    names = [f"up to {ends[0]}", *(f"over {low}, up to {high}" for low, high in pairwise(ends)), f"over {ends[-1]}"]
+    codes = np.where(ordinary, np.searchsorted(bounds, values), -1)
+    for point in kind.points(values):
+        codes[values == point] = len(names)
+        names.append(level(float(point)))
+    return codes, names
+
+
+def _levels(cells: pd.Series, table: Table) -> tuple[Array, list[str]]:
+    codes, keys, spellings = to_labels(cells, blank_words=False)
+    if table.typed and pd.api.types.infer_dtype(cells) == "string" and all(isinstance(key, float) for key in keys):
+        codes, distinct = pd.factorize(cells.str.strip(), sort=True)  # stored as text, '1' and '1.0' are two codes
+        return codes, [name or MISSING for name in distinct]
+    names = []
+    for key, spelling in zip(keys, spellings, strict=True):
+        is_number = isinstance(key, float) and str(spelling).lower() not in ("true", "false")
+        names.append(level(key) if is_number else str(spelling).strip())
+    return codes, names
