@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from validator import __version__
-from validator.cli import periodic, reference, running, simulating
+from validator.cli import periodic, reference, running, simulating, streams
 from validator.cli.terminal import printable
 from validator.errors import InputError, NotApplicable, brief
 
@@ -75,8 +75,6 @@ def exit_code(args: list[str] | None = None) -> int:
         click.echo("Interrupted.", err=True)
         return 130
     except (Exception, SystemExit) as error:
-        if isinstance(error.__context__, BrokenPipeError):  # the reader, such as `head`, has gone
-            return 3
         if os.environ.get("VALIDATOR_DEBUG"):
             traceback.print_exc()
         click.echo(f"Internal error: {brief(error)}. Set VALIDATOR_DEBUG=1 to see where.", err=True)
@@ -88,8 +86,7 @@ def main() -> None:
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, interrupt)  # a scheduler's stop cleans up as Ctrl-C does
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    streams.protect()
     # Idle BLAS threads would otherwise spin on a core for a tenth of a second after every product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     gc.set_threshold(100_000)  # imports and page layout make millions of objects, and little garbage

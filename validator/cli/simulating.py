@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from validator.cli.options import options
+from validator.cli.streams import say
 from validator.cli.terminal import progress
 
 
@@ -33,7 +34,7 @@ def simulate(out: str | None, **given: Any) -> None:
     made = simulation.simulate(**{name: value for name, value in given.items() if value is not None})
     files = {"data.parquet": made.data.to_parquet(index=False), "truth.csv": made.truth.to_csv(index=False).encode()}
     publish(files, target)
-    click.echo("\n".join(str(target / name) for name in files))
+    say("\n".join(str(target / name) for name in files))
 
 
 @click.command()
@@ -54,4 +55,4 @@ def study(out: Path | None, quiet: bool, datasets: int, **design: Any) -> None:
     with progress(quiet) as step:
         lines = run_study(Design(**design), datasets, out or fresh_name("study"), step)
     for line in [] if quiet else lines:
-        click.echo(line)
+        say(line)

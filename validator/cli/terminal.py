@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from validator.cli.streams import prints_to_stderr, say
+
 if TYPE_CHECKING:
     from validator.validation import Validation
 
@@ -22,6 +24,13 @@ def printable(text: str) -> str:
 
 @contextmanager
 def progress(quiet: bool) -> Iterator[Callable[[str], None]]:
+    """For the time in which a command works. Whatever prints meanwhile is not the command's output."""
+    with prints_to_stderr(), _steps(quiet) as step:
+        yield step
+
+
+@contextmanager
+def _steps(quiet: bool) -> Iterator[Callable[[str], None]]:
     if quiet:
         yield lambda step: None
     elif not sys.stderr.isatty():
@@ -43,7 +52,7 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
     for notice in validation.notices:
         click.echo(notice, err=True)
     if as_json:
-        click.echo(
+        say(
             json.dumps(
                 {
                     "verdict": validation.verdict,
@@ -73,14 +82,14 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
             ("Incomplete", judged.incomplete_because),
         ):
             for text in texts:
-                click.echo(printable(f"{word}: {text}"))
+                say(printable(f"{word}: {text}"))
         found = issues(JudgedRun(results=validation.results, findings=judged))
-        click.secho(f"\nVerdict: {validation.verdict.upper()}", fg=COLOURS[validation.verdict], bold=True)
+        say(click.style(f"\nVerdict: {validation.verdict.upper()}", fg=COLOURS[validation.verdict], bold=True))
         for issue in found[:5]:
             status = click.style(f"{issue.worst.status:>6}", fg=COLOURS[issue.worst.status])
-            click.echo(f"{status}  {printable(f'{issue.title}. {issue.worst.message}')}")
+            say(f"{status}  {printable(f'{issue.title}. {issue.worst.message}')}")
         if found[5:]:
-            click.echo(f"        and {len(found) - 5} more in the report")
-        click.echo("\n" + "\n".join(str(path) for path in validation.files if path.name != "baseline.json"))
-        click.echo(f"Evidence id, to record elsewhere: {validation.evidence_id}")
+            say(f"        and {len(found) - 5} more in the report")
+        say("\n" + "\n".join(str(path) for path in validation.files if path.name != "baseline.json"))
+        say(f"Evidence id, to record elsewhere: {validation.evidence_id}")
     return validation.exit_code
