@@ -13,6 +13,8 @@ from typing import Any
 
 import psutil
 
+Work = dict[str, tuple[dict[str, Any], float, float | None]]  # by model: the arguments of `supervise`
+
 _THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -37,22 +39,19 @@ def supervise(
     threads = dict.fromkeys(_THREAD_SETTINGS, str(max(1, cores() // sharers)))
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
         child = psutil.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", __name__, str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
             env=os.environ | threads,
         )
         try:
-            with contextlib.suppress(OSError):
-                child.stdin.write(json.dumps(options).encode() + b"\n")
-                child.stdin.flush()
+            with contextlib.suppress(OSError), child.stdin:
+                child.stdin.write(json.dumps(options).encode())
             problem = _watch(child, timeout, memory_mb, stop or threading.Event())
         finally:
-            for process in _family(child):
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
-            child.communicate()
+            _kill(_family(child))
+            child.wait()
         log.seek(0)
         last_words = [line for line in log.read().splitlines() if line.startswith("Error: ")][-1:]
     if finished.exists():
@@ -69,6 +68,12 @@ def _family(child: psutil.Popen) -> list[psutil.Process]:
         return []
 
 
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
+
+
 def _watch(child: psutil.Popen, timeout: float, memory_mb: float, stop: threading.Event) -> str:
     start = time.monotonic()
     while child.poll() is None and not stop.wait(0.1):
@@ -80,14 +85,19 @@ def _watch(child: psutil.Popen, timeout: float, memory_mb: float, stop: threadin
     return ""
 
 
+def _end_with(supervisor_id: int) -> None:
+    """It polls: on Windows, a thread that waits on stdin deadlocks the import of NumPy."""
+    with contextlib.suppress(psutil.NoSuchProcess):
+        supervisor = psutil.Process(supervisor_id)
+        while supervisor.is_running() and supervisor.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
+    _kill(psutil.Process().children(recursive=True))
+    os._exit(130)
+
+
 def _work() -> None:
-    options = json.loads(sys.stdin.readline())
-
-    def end_with_supervisor() -> None:
-        os.read(0, 1)  # returns when the pipe closes
-        os._exit(130)
-
-    threading.Thread(target=end_with_supervisor, daemon=True).start()
+    options = json.load(sys.stdin)
+    threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
     from validator import api
     from validator.errors import InputError, brief
     from validator.request import Request
