@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from validator.cli.options import LOADING, options
+from validator.cli.streams import prints_to_stderr, say
 from validator.errors import InputError, did_you_mean
 
 
@@ -17,13 +18,14 @@ from validator.errors import InputError, did_you_mean
 @options("target", "event", "score", *LOADING)
 def init(model: str, data: str | None, out: Path, **given: Any) -> None:
     """Write a commented validation.yaml for this model."""
+    from validator import usercode
     from validator.request import Request
     from validator.store.folder import new_file
     from validator.tasks.starter import starter
 
-    with new_file(out) as staging:
+    with prints_to_stderr(), new_file(out) as staging, usercode.session():
         staging.write_text(starter(Request(model, data, **given)), "utf-8")
-    click.echo(f"Wrote {out}. Edit it, then add --config {out} to the command.")
+    say(f"Wrote {out}. Edit it, then add --config {out} to the command.")
 
 
 @click.command()
@@ -36,12 +38,10 @@ def checks(name: str | None) -> None:
 
     if name is None:
         for check in BUILT_IN.values():
-            click.echo(
-                f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}"
-            )
-        click.echo(f"\nRule packs: {', '.join(built_in_packs())}")
+            say(f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}")
+        say(f"\nRule packs: {', '.join(built_in_packs())}")
     elif name in BUILT_IN:
-        click.echo(describe_check(BUILT_IN[name]))
+        say(describe_check(BUILT_IN[name]))
     else:
         raise InputError(f"There is no check '{name}'." + did_you_mean(name, BUILT_IN))
 
@@ -52,4 +52,4 @@ def schema(kind: str) -> None:
     """Print the JSON Schema of a file that the tool reads or writes."""
     from validator.tasks.manual import json_schema
 
-    click.echo(json.dumps(json_schema(kind), indent=1))
+    say(json.dumps(json_schema(kind), indent=1))

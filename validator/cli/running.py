@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from validator.cli.options import LOADING, options
+from validator.cli.streams import prints_to_stderr, say
 from validator.cli.terminal import printable, progress, summarise
 
 
@@ -60,7 +61,9 @@ def report(folder: Path, quiet: bool, as_json: bool, **given: Any) -> int:
     from validator import api
     from validator.request import Request
 
-    return summarise(api.rejudge(folder, Request(**given)), quiet, as_json)
+    with prints_to_stderr():
+        validation = api.rejudge(folder, Request(**given))
+    return summarise(validation, quiet, as_json)
 
 
 @click.command()
@@ -70,11 +73,12 @@ def report(folder: Path, quiet: bool, as_json: bool, **given: Any) -> int:
 @options("config", "target", "event", "score", "seed", *LOADING, "quiet")
 def reasons(model: str, data: str, out: Path, quiet: bool, **given: Any) -> None:
     """Write every row's PD, grade and reasons to a CSV file."""
+    from validator import usercode
     from validator.request import Request
     from validator.store.folder import new_file
     from validator.tasks.reasons import write_reasons
 
-    with progress(quiet) as step, new_file(out) as staging:
+    with progress(quiet) as step, new_file(out) as staging, usercode.session():
         notes = write_reasons(Request(model, data, **given), staging, step)
     for line in [] if quiet else [*notes, str(out)]:
-        click.echo(printable(line))
+        say(printable(line))
