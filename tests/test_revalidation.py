@@ -202,7 +202,9 @@ def test_a_killed_batch_resumes_and_the_next_compares_with_it():
         cli(*inventory("sound"), "--label", "next") == 0
         and stored("store/sound/next")["changes"]["baseline_created"] == made
     )
-    assert cli(*inventory("sound"), "--label", "next") == 2  # the data file is newer than that run
+    assert cli(*inventory("sound"), "--label", "next") == 0  # the files are newer, and hold the same
+    shifted(0).to_parquet("data.parquet")
+    assert cli(*batch, "--label", "next") == 2
 
 
 def test_a_dask_cluster_that_loses_a_worker():

@@ -4,8 +4,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from validator import sources, usercode
 from validator.config import ReportSettings
 from validator.errors import InputError, did_you_mean
+from validator.ledger import Ledger
 from validator.policy.findings import JudgedRun
 from validator.policy.judge import judge
 from validator.policy.rules import Pack, load_pack
@@ -19,6 +21,8 @@ from validator.validation import Validation
 
 if TYPE_CHECKING:
     from validator.runner import Progress
+
+_LOOK = ("logo", "template")  # inputs that are read while the report is drawn
 
 
 def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: Any) -> Validation:
@@ -37,12 +41,14 @@ def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: An
 def run(
     request: Request, progress: "Progress", extra_files: dict[str, bytes] | None = None, name: str | None = None
 ) -> Validation:
-    settings, config = request.settings()
+    ledger = Ledger()
+    settings, config = request.settings(ledger.note)
+    ledger.note_all(sources.of_request(request, settings))
     settings.model.name = settings.model.name or name
     if request.out:
         folder.ensure_free(Path(request.out))
     drawing = request.format is None or bool({"html", "pdf"} & set(split(request.format)))
-    with Painter(settings.report.colour, background=drawing) as painter:
+    with Painter(settings.report.colour, background=drawing) as painter, usercode.session(ledger):
         progress("Reading the settings")
         formats, notices = _formats(request.format)
         pages.environment(settings.report, painter)  # a bad logo or template folder is refused now
@@ -52,23 +58,29 @@ def run(
         checks = runner.catalogue(settings)
         tables = {name: check.tables for name, check in checks.items()}
         pack = load_pack(request.rules or settings.rules, tables)
+        ledger.record(("config", "rules", "waivers"))  # read in full, and free to change during a long run
         planned = runner.plan(
             checks, settings, config, pack.selection(tables), split(request.only), split(request.skip)
         )
-        baseline = runs.read_run(Path(request.baseline)) if request.baseline else None
+        earlier = runs.read_sealed(Path(request.baseline)) if request.baseline else None
+        baseline = earlier.run if earlier else None
 
         def finished(name: str, result: CheckResult) -> None:
             for chart in result.charts:
                 painter.order(chart, limits_for(chart, name, pack))
 
-        results = measure(request, settings, planned, baseline.results if baseline else None, progress, finished)
+        before = baseline.results if baseline else None
+        results = measure(request, settings, planned, before, progress, finished, ledger)
+        results.run.set_files("baseline", [earlier.as_input] if earlier else [])
         results.run.out_of_scope = [
             check.title
             for name, check in checks.items()
             if name not in results.checks and (check.by_default or pack.selection(tables).get(name))
         ]
         progress("Writing the report")
-        validation = _conclude(results, pack, baseline, request, formats, settings.report, painter, extra_files or {})
+        validation = _conclude(
+            results, pack, baseline, request, formats, settings.report, painter, ledger, extra_files or {}
+        )
     validation.notices = notices
     return validation
 
@@ -77,30 +89,48 @@ def rejudge(source: Path, request: Request) -> Validation:
     """Judge and render stored results. They cannot name code or files to load: only `request` can."""
     from validator.checks import BUILT_IN
 
-    results, (settings, config) = runs.read_results(source), request.settings()
+    original, ledger = runs.read_sealed(source), Ledger()
+    settings, config = request.settings(ledger.note)
+    results = original.run.results
     stored = results.run.config
     if request.out:
         folder.ensure_free(Path(request.out))
     formats, notices = _formats(request.format)
-    if request.rules or "rules" in config.content or not (source / "findings.json").exists():
+    replaced = list(_LOOK)  # kinds of input in which the stored run's files no longer count
+    pack = original.run.findings.pack
+    if request.rules or "rules" in config.content:
+        ledger.note_all(sources.of_rules(request, settings))
         tables = {name: check.tables for name, check in BUILT_IN.items()}
         pack = load_pack(
             request.rules or settings.rules,
             tables | {name: check.tables for name, check in results.checks.items() if name not in tables},
         )
-    else:
-        pack = runs.read_run(source).findings.pack
+        stored.rules = settings.rules
+        replaced.append("rules")
+    if request.waivers or "waivers" in config.content:
+        stored.waivers = settings.waivers
+        replaced.append("waivers")
     stored.narrative = settings.narrative if "narrative" in config.content else stored.narrative
-    stored.waivers = settings.waivers if request.waivers or "waivers" in config.content else stored.waivers
     look = (
         settings.report
         if "report" in config.content
         else stored.report.model_copy(update={"logo": None, "templates": None})
     )
     look.show_borrowers = stored.report.show_borrowers
-    baseline = runs.read_run(Path(request.baseline)) if request.baseline else runs.read_baseline(source)
+    ledger.note_all(sources.of_look(look))
+    given = ledger.record()
+    for kind in replaced:
+        results.run.set_files(kind, given.get(kind, []))
+    # The config that the numbers were measured with stays on record, as do earlier ones whose words may still stand.
+    results.run.set_files("report config", results.run.files("report config") + given.get("config", []))
+    results.run.set_files("source run", [original.as_input])
+    baseline = original.baseline
+    if request.baseline:
+        earlier = runs.read_sealed(Path(request.baseline))
+        baseline = earlier.run
+        results.run.set_files("baseline", [earlier.as_input])
     with Painter(look.colour) as painter:
-        validation = _conclude(results, pack, baseline, request, formats, look, painter, {})
+        validation = _conclude(results, pack, baseline, request, formats, look, painter, ledger, {})
     validation.notices = notices
     return validation
 
@@ -125,12 +155,14 @@ def _conclude(
     formats: list[str],
     look: ReportSettings,
     painter: Painter,
+    ledger: Ledger,
     extra_files: dict[str, bytes],
 ) -> Validation:
     judged = JudgedRun(results=results, findings=judge(results, pack, results.run.config.waivers, baseline))
     files, evidence_id = evidence.seal(
         render(judged, look, formats, painter, request.fail_on) | runs.to_files(judged, baseline) | extra_files
     )
+    ledger.confirm(_LOOK)
     out = Path(request.out) if request.out else folder.fresh_name(f"validation-{results.run.model_name}")
     folder.publish(files, out)
     return Validation(results, judged.findings, out, [out / name for name in files], evidence_id, request.fail_on)

@@ -1,7 +1,7 @@
 """The settings of a run, as written in validation.yaml."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -169,8 +169,14 @@ class Settings(Strict):
         return features
 
 
-def load_settings(source: str | Path | Mapping[str, Any] | None) -> tuple[Settings, Document]:
-    """The settings with their paths made absolute, and the document for errors that name a line."""
+def load_settings(
+    source: str | Path | Mapping[str, Any] | None, announce: Callable[[str, Any], None] = lambda *_: None
+) -> tuple[Settings, Document]:
+    """The settings with their paths made absolute, and the document for errors that name a line.
+
+    `announce` is told the kind and the path of each file before it is read.
+    """
+    announce("config", source)
     document = yamlfile.read({} if source is None else source, "config")
     content = {key: value for key, value in document.content.items() if value is not None}
 
@@ -178,6 +184,7 @@ def load_settings(source: str | Path | Mapping[str, Any] | None) -> tuple[Settin
         return str(document.folder / Path(path).expanduser())
 
     if isinstance(content.get("waivers"), str):
+        announce("waivers", beside(content["waivers"]))
         content["waivers"] = load_waivers(beside(content["waivers"]))
     settings = document.parse(Settings, content)
     settings.model.code = list(map(beside, settings.model.code))

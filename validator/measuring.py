@@ -3,12 +3,13 @@
 import datetime
 from collections.abc import Callable
 
-from validator import provenance
+from validator import filewatch, provenance, sources
 from validator.config import Settings
 from validator.context import Context
 from validator.context.novelty import novelty
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
+from validator.ledger import Ledger
 from validator.request import Request, split
 from validator.results import CheckResult, Results, Run
 from validator.runner import Planned, Progress, run_checks
@@ -18,6 +19,8 @@ def open_context(
     request: Request, settings: Settings, selected: frozenset[str] = frozenset(), baseline: Results | None = None
 ) -> Context:
     reference = settings.data.reference or request.reference
+    if request.trust_model:  # the pickle may import the user's modules
+        filewatch.switch_on()
     inputs = assemble(
         request.model, request.data, reference, settings, request.trust_model, request.allow_version_mismatch
     )
@@ -33,19 +36,16 @@ def measure(
     baseline: Results | None,
     progress: Progress,
     finished: Callable[[str, CheckResult], None] = lambda *_: None,
+    ledger: Ledger | None = None,
 ) -> Results:
+    """`ledger` holds the request's files, if the caller noted them before it read some."""
+    if ledger is None:
+        ledger = Ledger()
+        ledger.note_all(sources.of_measuring(request, settings))
     created = datetime.datetime.now(datetime.UTC).isoformat()
     progress("Reading and scoring the data")
     ctx = open_context(request, settings, frozenset(item.check.name for item in planned), baseline)
     inputs = ctx.inputs
-    reference = settings.data.reference or request.reference
-    sources = {
-        "model": inputs.model_path or request.model,
-        "data": request.data,
-        "reference": reference,
-        "config": request.config,
-    }
-    files = {role: provenance.describe_input(source) for role, source in sources.items() if source is not None}
     checks = run_checks(ctx, planned, progress, finished)
     resolved = settings.model_copy(deep=True)
     resolved.data.target = inputs.target or "none"
@@ -58,7 +58,7 @@ def measure(
     kind = inputs.scoring.model.kind if inputs.scoring else f"scores in the column '{settings.data.score}'"
     unnamed = inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]
     fresh = novelty(ctx)
-    return Results(
+    results = Results(
         checks=checks,
         run=Run(
             created=created,
@@ -68,7 +68,8 @@ def measure(
             model_kind=kind,
             model_name=settings.model.name or unnamed,
             route=ctx.route.description if "route" in vars(ctx) else None,
-            inputs=files,
+            inputs={},
+            all_inputs_recorded=True,
             versions=provenance.versions(),
             config=resolved,
             labels=ctx.labels,
@@ -81,3 +82,6 @@ def measure(
             skip=split(request.skip),
         ),
     )
+    for role, files in ledger.record().items():
+        results.run.set_files(role, files)
+    return results

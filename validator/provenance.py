@@ -11,7 +11,7 @@ from typing import Any
 
 from validator import __version__
 from validator.results import InputFile
-from validator.store.evidence import hash_path
+from validator.store.evidence import hash_if_stored
 
 _LIBRARIES = {
     "numpy": "numpy",
@@ -50,10 +50,10 @@ def versions() -> dict[str, str]:
 
 def describe_input(source: Any) -> InputFile:
     """A file by its bytes; an object by its content, where that can be read."""
+    if isinstance(source, str | Path):
+        return InputFile(name=str(source), sha256=hash_if_stored(Path(source)))
     import pandas as pd
 
-    if isinstance(source, str | Path):
-        return InputFile(name=str(source), sha256=hash_path(Path(source)))
     digest = None
     with contextlib.suppress(Exception):  # lambdas do not pickle, and columns of lists do not hash
         if isinstance(source, pd.DataFrame):

@@ -1,7 +1,7 @@
 """One validation as the user asked for it, from the command line or from Python."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -50,9 +50,9 @@ class Request:
         if self.seed is not None and not 0 <= self.seed < 2**32:
             raise InputError("--seed must be a whole number from 0 to 4294967295.")
 
-    def settings(self) -> tuple[Settings, Document]:
-        """The config, overruled by the options."""
-        settings, document = load_settings(self.config)
+    def settings(self, announce: Callable[[str, Any], None] = lambda *_: None) -> tuple[Settings, Document]:
+        """The config, overruled by the options. `announce` is told of each file before it is read."""
+        settings, document = load_settings(self.config, announce)
         for name in ("target", "event", "score"):
             if (value := getattr(self, name)) is not None:
                 setattr(settings.data, name, value.item() if hasattr(value, "item") else value)
@@ -62,7 +62,9 @@ class Request:
             settings.rules = str(self.rules)
         settings.seed = settings.seed if self.seed is None else self.seed
         settings.model.code += map(str, self.code)
-        settings.waivers += load_waivers(self.waivers) if self.waivers else []
+        if self.waivers:
+            announce("waivers", self.waivers)
+            settings.waivers += load_waivers(self.waivers)
         return settings, document
 
     def command(self) -> str:

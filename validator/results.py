@@ -141,7 +141,8 @@ class Run(BaseModel):
     model_name: str
     model_kind: str
     route: str | None = None
-    inputs: dict[str, InputFile]
+    inputs: dict[str, InputFile]  # by kind; further files of a kind are numbered: code, code 2, code 3
+    all_inputs_recorded: bool = False  # if not, only the model, data, reference and config are
     versions: dict[str, str]
     config: Settings
     labels: dict[str, str] = {}  # by feature
@@ -153,6 +154,14 @@ class Run(BaseModel):
     out_of_scope: list[str] = []  # titles
     only: list[str] = []  # as --only and --skip gave them
     skip: list[str] = []
+
+    def files(self, kind: str) -> list[InputFile]:
+        return [file for role, file in self.inputs.items() if role.rstrip("0123456789 ") == kind]
+
+    def set_files(self, kind: str, files: list[InputFile]) -> None:
+        self.inputs = {role: file for role, file in self.inputs.items() if role.rstrip("0123456789 ") != kind}
+        for number, file in enumerate(files, 1):
+            self.inputs[kind if number == 1 else f"{kind} {number}"] = file
 
     def switched_off(self, check: str) -> bool:
         """By the user's own choice, and not by a rule pack's."""

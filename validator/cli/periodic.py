@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from validator.cli.options import LOADING, options
+from validator.cli.streams import say
 from validator.cli.terminal import printable, progress
 
 
@@ -14,7 +15,7 @@ from validator.cli.terminal import printable, progress
 @click.argument("model", required=False)
 @click.argument("data", required=False)
 @click.option("--id", "expected", metavar="ID", help="The evidence id recorded when the run was made.")
-@options("reference", "config", *LOADING, "quiet")
+@options("reference", "config", "rules", "waivers", "baseline", *LOADING, "quiet")
 def verify(folder: Path, model: str | None, data: str | None, expected: str | None, quiet: bool, **given: Any) -> int:
     """Check a run's files; given MODEL and DATA, run it again and confirm the numbers."""
     from validator.request import Request
@@ -32,7 +33,7 @@ def verify(folder: Path, model: str | None, data: str | None, expected: str | No
             lines_of_rerun, problems = confirm(folder, Request(model, data, **given), step)
         lines += lines_of_rerun
     for line in [f"Problem: {problem}" for problem in problems] + ([] if quiet else [*lines, evidence.LIMITS_OF_PROOF]):
-        click.echo(printable(line))
+        say(printable(line))
     return int(bool(problems))
 
 
@@ -49,7 +50,7 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
     files = history_files(folder)
     publish(files, target)
     for name in [] if quiet else files:
-        click.echo(target / name)
+        say(target / name)
 
 
 @click.command()
@@ -67,20 +68,20 @@ def batch(inventory: Path, out: Path, fail_on: str, as_json: bool, quiet: bool, 
     from validator.tasks.batch import run_batch
 
     with progress(quiet) as step:
-        lines, page = run_batch(inventory, out, step, **given)
+        lines, page, refusals = run_batch(inventory, out, step, **given)
+    for refusal in refusals:
+        click.echo(f"Error: {printable(refusal)}", err=True)
     if as_json:
-        click.echo(json.dumps({"page": str(page), "models": [line.model_dump() for line in lines]}))
+        say(json.dumps({"page": str(page), "models": [line.model_dump() for line in lines]}))
     elif not quiet:
-        click.echo(
-            printable(
-                "\n".join([*(f"{line.verdict:>10}  {line.name}  {line.problem}".rstrip() for line in lines), str(page)])
-            )
-        )
+        for line in lines:
+            say(printable(f"{line.verdict:>10}  {line.name}  {line.problem}".rstrip()))
+        say(printable(str(page)))
     verdicts = {line.verdict for line in lines}
-    return (
-        1
-        if "fail" in verdicts
-        else 3
-        if verdicts & {"incomplete", "error"}
-        else int(fail_on == "warn" and "warn" in verdicts)
-    )
+    if "fail" in verdicts:
+        return 1
+    if refusals:
+        return 2
+    if verdicts & {"incomplete", "error"}:
+        return 3
+    return int(fail_on == "warn" and "warn" in verdicts)

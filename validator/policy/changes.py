@@ -1,6 +1,6 @@
 """What is different since the baseline run."""
 
-from validator.policy import comparisons
+from validator.policy import comparisons, files
 from validator.policy.findings import Changes, JudgedRun
 from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
@@ -13,13 +13,7 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun, incomparable: di
     inputs = []
     if now.model_name != before.model_name:
         inputs.append(f"The baseline is of a model with another name: {before.model_name}.")
-    for role in ("model", "data", "reference"):
-        own, theirs = now.inputs.get(role), before.inputs.get(role)
-        if own and theirs:
-            same = "is the same" if own.sha256 == theirs.sha256 else "has changed"
-            inputs.append(f"The {role} file {same if own.sha256 and theirs.sha256 else 'cannot be compared'}.")
-        elif own or theirs:
-            inputs.append(f"A {role} file is {'now' if own else 'no longer'} given.")
+    inputs += map(str, files.differences(now, before))
     inputs += [
         f"Setting {key}: {old} is now {new}.".replace("None", "unset")
         for key, (old, new) in different(settings_of(results), settings_of(baseline.results)).items()

@@ -1,6 +1,8 @@
 """Rule packs: data that say what is acceptable. Nothing in them is ever evaluated."""
 
+import os
 import re
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -119,6 +121,25 @@ class Pack(Strict):
 def built_in_packs() -> dict[str, Path]:
     found = (Path(str(entry)) for entry in files("validator.rules").iterdir())
     return {path.stem: path for path in sorted(found) if path.suffix == ".yaml"}
+
+
+def rule_files(source: Any) -> Iterator[Any]:
+    """The user's own pack and the files that it extends, each before it is read. `load_pack` reports their faults."""
+    folder, seen = Path(), set()
+    while isinstance(source, Mapping) or (isinstance(source, str | Path) and is_rule_file(str(source))):
+        if not isinstance(source, Mapping):
+            source = folder / source
+            if os.path.realpath(source) in seen:
+                return
+            seen.add(os.path.realpath(source))
+        yield source
+        if isinstance(source, Path) and not os.path.isfile(source):  # a pipe can be read only once
+            return
+        try:
+            document = yamlfile.read(source, "rule pack")
+        except InputError:
+            return
+        source, folder = document.content.get("extends"), document.folder
 
 
 def load_pack(source: Any, catalogue: Catalogue, folder: Path | None = None, trail: tuple[Path, ...] = ()) -> Pack:

@@ -9,7 +9,7 @@ from validator.errors import InputError
 from validator.report import digest
 from validator.report.pages import environment
 from validator.report.painting import Painter
-from validator.store import evidence, runs
+from validator.store import runs
 
 _WORST_FIRST = ("fail", "error", "incomplete", "warn", "pass")
 
@@ -33,11 +33,10 @@ def _line(name: str, outcome: Path | str, store: Path) -> Line:
     try:
         if isinstance(outcome, str):
             raise InputError(outcome)
-        run, (evidence_id, problems) = runs.read_run(outcome), evidence.inspect(outcome)
-        if problems:
-            raise InputError(f"Its stored run fails verification: {problems[0]}")
+        sealed = runs.read_sealed(outcome)
     except InputError as error:
         return Line(name=name, verdict="error", problem=str(error))
+    run = sealed.run
     issues, judged, folder = digest.issues(run), run.findings, outcome.relative_to(store).as_posix()
     statuses = [issue.worst.status for issue in issues]
     return Line(
@@ -47,7 +46,7 @@ def _line(name: str, outcome: Path | str, store: Path) -> Line:
         previous=judged.changes.baseline_verdict if judged.changes else None,
         folder=folder,
         report=next((f"{folder}/{file}" for file in ("report.html", "report.pdf") if (outcome / file).exists()), None),
-        evidence_id=evidence_id,
+        evidence_id=sealed.as_input.sha256,
         failed=statuses.count("fail"),
         warned=statuses.count("warn"),
         waived=statuses.count("waived"),

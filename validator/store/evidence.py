@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,14 @@ def hash_path(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def hash_if_stored(path: Path) -> str | None:
+    """None for what is missing or unreadable, and for a pipe or a device, which reading would use up or never end."""
+    try:
+        return hash_path(path) if path.is_file() or path.is_dir() else None
+    except (OSError, ValueError):
+        return None
+
+
 def seal(files: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
     """The files with their manifest, and the evidence id: the manifest's own hash."""
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
@@ -34,27 +43,42 @@ def seal(files: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
     return files | {MANIFEST: manifest}, hashlib.sha256(manifest).hexdigest()
 
 
-def inspect(folder: Path) -> tuple[str | None, list[str]]:
-    """The folder's evidence id, and what no longer matches its manifest."""
+@dataclass(frozen=True)
+class Seal:
+    evidence_id: str | None
+    hashes: dict[str, str]
+    damage: list[str]  # the run's own files that are missing or changed
+
+
+def read_seal(folder: Path) -> Seal:
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
     try:
-        hashes = dict(json.loads((folder / MANIFEST).read_bytes())["files"])
+        manifest = (folder / MANIFEST).read_bytes()
+        hashes = dict(json.loads(manifest)["files"])
     except (OSError, ValueError, KeyError, TypeError):
-        return None, [f"{MANIFEST} is missing or damaged."]
+        return Seal(None, {}, [f"{MANIFEST} is missing or damaged."])
     present = {entry.name: entry for entry in folder.iterdir()}
-    problems = [f"{name} is missing." for name in hashes if name not in present]
-    problems += [
+    damage = [f"{name} is missing." for name in hashes if name not in present]
+    damage += [
         f"{name} has changed."
         for name, digest in hashes.items()
-        if name in present and hash_path(present[name]) != digest
+        if name in present and hash_if_stored(present[name]) != digest
     ]
-    problems += [
-        f"{name} was added, and is not part of the run."
-        for name in sorted(present)
-        if name not in (*hashes, MANIFEST) and not name.startswith(".")
+    return Seal(hashlib.sha256(manifest).hexdigest(), hashes, damage)
+
+
+def inspect(folder: Path) -> tuple[str | None, list[str]]:
+    """The folder's evidence id, and what no longer matches its manifest."""
+    found = read_seal(folder)
+    if found.evidence_id is None:
+        return None, found.damage
+    added = [
+        f"{entry.name} was added, and is not part of the run."
+        for entry in sorted(folder.iterdir())
+        if entry.name not in (*found.hashes, MANIFEST) and not entry.name.startswith(".")
     ]
-    return hash_path(folder / MANIFEST), problems
+    return found.evidence_id, found.damage + added
 
 
 def _same(stored: Any, again: Any) -> bool:

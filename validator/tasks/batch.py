@@ -6,20 +6,18 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from validator.errors import InputError, brief
-from validator.inputs.extras import require
 from validator.report.portfolio import Line, portfolio_page, summarise
 from validator.store import runs
 from validator.store.folder import replace_file
+from validator.tasks.cluster import on_cluster
 from validator.tasks.inventory import Job, read_inventory
-from validator.tasks.worker import cores, supervise
-
-Work = dict[str, tuple[dict[str, Any], float, float | None]]  # by model: the arguments of `supervise`
+from validator.tasks.resuming import Fingerprints, last_run
+from validator.tasks.worker import Work, cores, supervise
 
 
 class _State(BaseModel):
@@ -36,7 +34,8 @@ def run_batch(
     baseline: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> tuple[list[Line], Path]:
+) -> tuple[list[Line], Path, list[str]]:
+    """Returns each model's line, the page, and why the last runs of some models were refused as baselines."""
     title, jobs = read_inventory(inventory)
     if label and not re.fullmatch(r"\w[\w.-]*", label):
         raise InputError("--label may hold letters, digits, dots and dashes.")
@@ -53,30 +52,45 @@ def run_batch(
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
     with lock:
-        state = _begin(records, jobs, label)
+        state = _begin(records, jobs, label, baseline)
         folders = {job.name: records.parent / job.folder / state.label for job in jobs}
         work: Work = {}
+        refused = {}
         for job in jobs:
-            if not folders[job.name].exists():
-                last = _last_run([records.parent / job.folder, *([baseline / job.folder] if baseline else [])])
-                options = job.options | {"out": str(folders[job.name]), "baseline": last, "name": job.name}
-                work[job.name] = (options, job.timeout, job.memory_mb)
+            if folders[job.name].exists():
+                continue
+            last = last_run(_stores(job, records, baseline))
+            try:
+                if last:
+                    runs.read_sealed(last)
+            except InputError as error:
+                refused[job.name] = str(error)
+                continue
+            options = job.options | {"out": str(folders[job.name]), "baseline": last and str(last), "name": job.name}
+            work[job.name] = (options, job.timeout, job.memory_mb)
         progress(f"Batch {state.label}: {len(work)} of {len(jobs)} models to run")
         problems = {}
-        for name, problem in _on_cluster(work, scheduler) if scheduler else _locally(work, workers):
+        for name, problem in on_cluster(work, scheduler, progress) if scheduler and work else _locally(work, workers):
             problems[name] = problem
             progress(f"[{len(problems)}/{len(work)}] {name}: {problem or 'done'}")
+        problems |= refused
         lines = summarise({name: problems.get(name) or folder for name, folder in folders.items()}, records.parent)
         replace_file(records / f"{state.label}.html", portfolio_page(title, state.label, lines, "../"))
         replace_file(out / "portfolio.html", portfolio_page(title, state.label, lines, ""))
         state.finished = True
         replace_file(records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
-    return lines, out / "portfolio.html"
+    return lines, out / "portfolio.html", list(refused.values())
 
 
-def _begin(records: Path, jobs: list[Job], label: str | None) -> _State:
+def _stores(job: Job, records: Path, baseline: Path | None) -> list[Path]:
+    """Where the model's earlier runs are."""
+    return [store / job.folder for store in (records.parent, baseline) if store]
+
+
+def _begin(records: Path, jobs: list[Job], label: str | None, baseline: Path | None) -> _State:
     """Resumes the named batch, or the last if it was cut short; never one whose runs are of other inputs."""
-    now = {job.name: job.fingerprint() for job in jobs}
+    fingerprints = Fingerprints()
+    now = {job.name: fingerprints.of(job) for job in jobs}
     earlier = (
         records / f"{label}.json"
         if label
@@ -88,12 +102,11 @@ def _begin(records: Path, jobs: list[Job], label: str | None) -> _State:
             before = _State.model_validate_json(earlier.read_bytes())
         except ValidationError:
             raise InputError(f"{earlier} is damaged. Remove it; the runs themselves are not affected.") from None
-        stale = [
-            job.name
-            for job in jobs
-            if (records.parent / job.folder / before.label).exists()
-            and before.fingerprints.get(job.name) != now[job.name]
-        ]
+        stale = []
+        for job in jobs:
+            run, stores = records.parent / job.folder / before.label, _stores(job, records, baseline)
+            if run.exists() and not fingerprints.is_current(job, before.fingerprints.get(job.name), run, stores):
+                stale.append(job.name)
         if label and stale:
             raise InputError(
                 f"Batch {label} already holds a run of '{stale[0]}' from other inputs. Choose a new --label."
@@ -102,19 +115,6 @@ def _begin(records: Path, jobs: list[Job], label: str | None) -> _State:
             state.label = before.label
     replace_file(records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
     return state
-
-
-def _last_run(stores: list[Path]) -> str | None:
-    def made(folder: Path) -> str:
-        try:
-            return runs.read_results(folder).run.created
-        except (
-            InputError
-        ):  # chosen on purpose: the model's run then reports the damage, and no finding is silently forgotten
-            return "~"
-
-    found = [folder for store in stores for folder in runs.run_folders(store)]
-    return str(max(found, key=made).resolve()) if found else None
 
 
 def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, str]]:
@@ -127,26 +127,3 @@ def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, str]]:
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
-
-
-def _on_cluster(work: Work, address: str) -> Iterator[tuple[str, str]]:
-    distributed = require("distributed")
-    try:
-        client = distributed.Client(address, timeout=15, set_as_default=False)
-        client.wait_for_workers(1, timeout=60)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot reach a Dask scheduler with workers at {address}. {brief(error)}") from error
-    with client:
-        slots: dict[str, int] = {}
-        for worker, threads in client.nthreads().items():
-            host = worker.rpartition(":")[0]
-            slots[host] = slots.get(host, 0) + threads
-        futures = {
-            client.submit(supervise, *arguments, max(slots.values()), pure=False): name
-            for name, arguments in work.items()
-        }
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                yield futures[future], future.result()
-            except Exception as error:
-                yield futures[future], f"The cluster lost it ({brief(error)})."

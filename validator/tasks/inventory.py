@@ -1,7 +1,5 @@
 """An inventory of models, resolved into one job each."""
 
-import hashlib
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ from validator import yamlfile
 from validator.config import Names, Text, Value, is_rule_file
 from validator.yamlfile import Strict
 
-_PATHS = ("model", "data", "reference", "config", "waivers")
+PATHS = ("model", "data", "reference", "config", "waivers")
 
 
 class Options(Strict):
@@ -55,17 +53,6 @@ class Job(BaseModel):
     timeout: float
     memory_mb: float | None
 
-    def fingerprint(self) -> str:
-        """Changes when the options or an input file do, so that a resumed batch keeps no stale run."""
-        files = [Path(re.sub(r"\.py:\w+$", ".py", str(self.options.get(key)))) for key in (*_PATHS, "rules")]
-        stamps = [
-            (part.stat().st_size, part.stat().st_mtime_ns)
-            for file in files
-            if file.exists()
-            for part in (file, *sorted(file.rglob("*")))
-        ]
-        return hashlib.sha256(json.dumps([self.options, stamps], sort_keys=True).encode()).hexdigest()
-
 
 def read_inventory(path: Path) -> tuple[str, list[Job]]:
     document = yamlfile.read(path, "inventory")
@@ -80,7 +67,7 @@ def read_inventory(path: Path) -> tuple[str, list[Job]]:
             )
         if not options["data"]:
             raise document.error(("models", i), f"'{entry.name}' has no data.")
-        for key in (*_PATHS, *["rules"] * is_rule_file(options["rules"] or "")):
+        for key in (*PATHS, *["rules"] * is_rule_file(options["rules"] or "")):
             options[key] = options[key] and str(document.folder / options[key])
         options["code"] = [str(document.folder / file) for file in options["code"]]
         limits = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
