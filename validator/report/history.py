@@ -10,7 +10,7 @@ from validator.policy.rules import Rule
 from validator.policy.tracking import not_comparable
 from validator.report.pages import standalone
 from validator.results import Chart, Panel, Series
-from validator.store import evidence, runs
+from validator.store import evidence, lineage, runs
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,36 @@ class History:
 
 
 def history_files(folder: Path) -> dict[str, bytes]:
-    by_model: dict[str, list[tuple[str, JudgedRun, bool]]] = {}
+    found: dict[Path, JudgedRun] = {}
     unreadable = []
     for path in runs.run_folders(folder):
         try:
-            run = runs.read_run(path)
+            found[path] = runs.read_run(path)
         except InputError as error:
             unreadable.append(str(error))
-            continue
-        name = path.relative_to(folder).as_posix()
-        by_model.setdefault(run.results.run.model_name, []).append((name, run, not evidence.inspect(path)[1]))
-    if not by_model:
+    if not found:
         raise InputError(" ".join([f"{folder} holds no runs, in it or up to two folders down.", *unreadable[:1]]))
-    histories = [_history(name, found) for name, found in sorted(by_model.items())]
-    return standalone("history.html", "history", histories=histories, unreadable=unreadable)
+    models = [
+        [(path.relative_to(folder).as_posix(), found[path], not evidence.inspect(path)[1]) for path in paths]
+        for paths in lineage.by_model(found)
+    ]
+    names = [entries[-1][1].results.run.model_name for entries in models]
+    histories = [
+        _history(name if names.count(name) == 1 else f"{name} ({_distinction(entries)})", entries)
+        for name, entries in zip(names, models, strict=True)
+    ]
+    histories.sort(key=lambda history: history.name)
+    shared_names = len(set(names)) < len(names)
+    return standalone("history.html", "history", histories=histories, unreadable=unreadable, shared_names=shared_names)
+
+
+def _distinction(found: list[tuple[str, JudgedRun, bool]]) -> str:
+    """What tells a model from others of its name: its id, or else its latest run's folder."""
+    ids = (run.results.run.config.model.id for _, run, _ in found)
+    return next(filter(None, ids), found[-1][0])
 
 
 def _history(name: str, found: list[tuple[str, JudgedRun, bool]]) -> History:
-    found = sorted(found, key=lambda entry: (entry[1].results.run.created, entry[1].findings.judged_on))
     judged = [run for _, run, _ in found]
     apart = [not_comparable(run.results, judged[-1].results) for run in judged]
     notes = [
