@@ -11,8 +11,8 @@ from typing import Any
 from validator import limits, usercode
 from validator.errors import InputError, brief
 from validator.inputs.extras import require
-from validator.inputs.models import pickles, versions
-from validator.inputs.models.allowed import ALLOWED
+from validator.inputs.models import guarded_pickles, guarded_skops, pickles, versions
+from validator.inputs.models.refusals import Refused
 from validator.inputs.models.versions import Mismatch
 from validator.inputs.tables.files import DATA_SUFFIXES
 
@@ -48,7 +48,10 @@ def load(source: Any, trusted: bool, code: list[str]) -> Loaded:
         try:
             raw = pickles.read_bytes(path)
             loaded = _parse(raw, path, trusted, own_code)
-        except InputError as refusal:
+        except InputError:
+            raise
+        except Refused as cause:
+            refusal = cause.as_input_error(path.name)
             older = versions.scikit_learn(raw, {}) if " refers to sklearn." in str(refusal) else []
             raise InputError(" ".join([str(refusal), *(f"{m}; first try: {m.remedy}" for m in older)])) from None
         except Exception as error:  # a damaged pickle can raise anything
@@ -76,7 +79,9 @@ def _parse(raw: bytes, path: Path, trusted: bool, own_code: dict[str, Any]) -> L
         return Loaded(require("lightgbm").Booster(model_str=raw.decode().replace("\r\n", "\n")), path, native=True)
     if raw.lstrip()[:1] == b"{":
         return Loaded(_xgboost(raw), path, native=True)
-    return Loaded(pickles.unpickle(raw, path.name, trusted, own_code), path)
+    if trusted:
+        return Loaded(pickles.load_trusted(raw, path.name, own_code), path)
+    return Loaded(guarded_pickles.load(raw), path)
 
 
 def _xgboost(raw: bytes) -> Any:
@@ -99,9 +104,7 @@ def _skops(raw: bytes, path: Path, trusted: bool) -> Any:
             raise pickles.too_large(path)
         if "schema.json" not in archive.namelist():
             raise InputError(f"{path.name} is not a skops file. Score other models with scoring.py:function.")
+        if not trusted:
+            return guarded_skops.load(archive)
     skops = require("skops.io")
-    unknown = skops.get_untrusted_types(data=raw)
-    for name in unknown:
-        if not trusted and (tuple(name.rsplit(".", 1)) not in ALLOWED or name.startswith("statsmodels")):
-            raise pickles.refusal(path.name, name)
-    return skops.loads(raw, trusted=unknown)
+    return skops.loads(raw, trusted=skops.get_untrusted_types(data=raw))
