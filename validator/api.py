@@ -8,14 +8,14 @@ from validator import sources, usercode
 from validator.config import ReportSettings
 from validator.errors import InputError, did_you_mean
 from validator.ledger import Ledger
-from validator.policy.findings import JudgedRun
+from validator.policy.findings import Findings, JudgedRun
 from validator.policy.judge import judge
 from validator.policy.rules import Pack, load_pack
 from validator.report import pages, pdf
 from validator.report.document import FORMATS, render
 from validator.report.painting import Painter, limits_for
 from validator.request import Listing, Request, split
-from validator.results import CheckResult, Results
+from validator.results import CheckResult, Results, withhold
 from validator.store import evidence, folder, runs
 from validator.validation import Validation
 
@@ -130,7 +130,9 @@ def rejudge(source: Path, request: Request) -> Validation:
         baseline = earlier.run
         results.run.set_files("baseline", [earlier.as_input])
     with Painter(look.colour) as painter:
-        validation = _conclude(results, pack, baseline, request, formats, look, painter, ledger, {})
+        validation = _conclude(
+            results, pack, baseline, request, formats, look, painter, ledger, {}, original.run.findings
+        )
     validation.notices = notices
     return validation
 
@@ -157,8 +159,11 @@ def _conclude(
     painter: Painter,
     ledger: Ledger,
     extra_files: dict[str, bytes],
+    first_judged: Findings | None = None,
 ) -> Validation:
-    judged = JudgedRun(results=results, findings=judge(results, pack, results.run.config.waivers, baseline))
+    findings = judge(results, pack, results.run.config.waivers, baseline, first_judged=first_judged)
+    withhold(results)
+    judged = JudgedRun(results=results, findings=findings)
     files, evidence_id = evidence.seal(
         render(judged, look, formats, painter, request.fail_on) | runs.to_files(judged, baseline) | extra_files
     )

@@ -21,9 +21,9 @@ def open_context(
     reference = settings.data.reference or request.reference
     if request.trust_model:  # the pickle may import the user's modules
         filewatch.switch_on()
-    inputs = assemble(
-        request.model, request.data, reference, settings, request.trust_model, request.allow_version_mismatch
-    )
+    earlier_kind = baseline.run.score_kind if baseline else None
+    trusted, mismatch_allowed = request.trust_model, request.allow_version_mismatch
+    inputs = assemble(request.model, request.data, reference, settings, trusted, mismatch_allowed, earlier_kind)
     if baseline and baseline.run.task != inputs.task:
         raise InputError(f"The baseline is of a {baseline.run.task} model, and this is a {inputs.task} model.")
     return Context(inputs, settings, selected, baseline)
@@ -66,6 +66,7 @@ def measure(
             seed=settings.seed,
             task=inputs.task,
             model_kind=kind,
+            score_kind=inputs.score_kind,
             model_name=settings.model.name or unnamed,
             route=ctx.route.description if "route" in vars(ctx) else None,
             inputs={},

@@ -140,6 +140,7 @@ class Run(BaseModel):
     task: Task
     model_name: str
     model_kind: str
+    score_kind: str | None = None  # as data.score_kind, whether that was given or inferred
     route: str | None = None
     inputs: dict[str, InputFile]  # by kind; further files of a kind are numbered: code, code 2, code 3
     all_inputs_recorded: bool = False  # if not, only the model, data, reference and config are

@@ -24,8 +24,15 @@ from validator.results import Task
 
 
 def assemble(
-    model: Any, data: Any, reference: Any, settings: Settings, trust_model: bool = False, allow_mismatch: bool = False
+    model: Any,
+    data: Any,
+    reference: Any,
+    settings: Settings,
+    trust_model: bool = False,
+    allow_mismatch: bool = False,
+    earlier_kind: str | None = None,
 ) -> Inputs:
+    """`earlier_kind` is what the score column held in the baseline run."""
     if model is None and not settings.data.score:
         raise InputError("Give a model (validate MODEL DATA), or a column of scores (validate DATA --score COLUMN).")
     if reference is not None and settings.data.split:
@@ -34,7 +41,9 @@ def assemble(
         raise InputError("The config's cases are ids, so it needs data.id too.")
     loaded = None if model is None else files.load(model, trust_model, settings.model.code)
     with soundness.version_gate(loaded, settings, allow_mismatch):
-        inputs = _Assembly(adapt(loaded, settings.model) if loaded else None, settings).run(data, reference)
+        inputs = _Assembly(adapt(loaded, settings.model) if loaded else None, settings).run(
+            data, reference, earlier_kind
+        )
     if loaded:
         inputs.model_path = loaded.path
         inputs.cautions += soundness.confirm_versions(loaded, inputs.data, settings, allow_mismatch, inputs.assumptions)
@@ -47,7 +56,7 @@ class _Assembly:
         self.notes: list[str] = list(model.notes) if model else []
         self.task: Task | None = model.task if model else settings.model.task
 
-    def run(self, data: Any, reference: Any) -> Inputs:
+    def run(self, data: Any, reference: Any, earlier_kind: str | None) -> Inputs:
         names = binding.stated_names(self.model, self.settings)
         table, development = self._open(data, reference, names)
         unscored = None
@@ -71,7 +80,7 @@ class _Assembly:
         soundness.check_scores(scoring, sample, inputs.task)
         labels, event = read_outcomes(inputs, self.settings, samples)
         if inputs.task == "classification":
-            orient(inputs, self.settings, [sample for _, sample in samples], labels, event)
+            orient(inputs, self.settings, [sample for _, sample in samples], labels, event, earlier_kind)
         soundness.check_given_score(inputs.task, sample, self.settings.data)
         if self.model is None:
             sample.unscored = unscored_outcomes(unscored, labels, event)

@@ -40,10 +40,17 @@ def read_outcomes(inputs: Inputs, settings: Settings, samples: list[tuple[Table,
     return labels, event
 
 
-def orient(inputs: Inputs, settings: Settings, samples: list[Sample], labels: Labels | None, event: int) -> None:
+def orient(
+    inputs: Inputs,
+    settings: Settings,
+    samples: list[Sample],
+    labels: Labels | None,
+    event: int,
+    earlier_kind: str | None,
+) -> None:
     """Make every score a PD, or at least rise with risk."""
     if inputs.scoring is None:
-        _orient_column(inputs, settings, samples)
+        _orient_column(inputs, settings, samples, earlier_kind)
         return
     model = inputs.scoring.model
     if model.kind == "scoring function":
@@ -74,13 +81,13 @@ def orient(inputs: Inputs, settings: Settings, samples: list[Sample], labels: La
         )
 
 
-def _orient_column(inputs: Inputs, settings: Settings, samples: list[Sample]) -> None:
+def _orient_column(inputs: Inputs, settings: Settings, samples: list[Sample], earlier_kind: str | None) -> None:
     what = f"The column '{settings.data.score}'"
     for sample in samples:
         if settings.data.score_kind not in ("higher_is_safer", "higher_is_riskier"):
             score_column.refuse_labels(sample.score, what)
         score_column.refuse_undeclared_code(sample, str(settings.data.score))
-    inputs.score_kind = score_column.settle_score_kind(samples, settings.data, inputs.assumptions)
+    inputs.score_kind = score_column.settle_score_kind(samples, settings.data, earlier_kind, inputs.assumptions)
     for sample in samples:
         sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(inputs.score_kind, 1)
         soundness.check_range(sample, what, inputs.score_is_pd)

@@ -76,8 +76,8 @@ def refuse_undeclared_code(sample: Sample, column: str) -> None:
             )
 
 
-def settle_score_kind(samples: list[Sample], settings: DataSettings, notes: list[str]) -> str:
-    """The development data show which way points run, so that a score that has since turned round is not excused."""
+def settle_score_kind(samples: list[Sample], settings: DataSettings, earlier_kind: str | None, notes: list[str]) -> str:
+    """Earlier evidence shows which way points run, so that a score that has since turned round is not excused."""
     if settings.score_kind:
         return settings.score_kind
     found = (ranks(sample.y, sample.score) for sample in reversed(samples) if sample.y is not None)
@@ -87,6 +87,8 @@ def settle_score_kind(samples: list[Sample], settings: DataSettings, notes: list
     could_be_percent = low >= 0 and high <= 100 and direction > 0
     if could_be_pd and direction >= 0:
         kind, reading = "pd", "a PD"
+    elif earlier_kind in ("higher_is_safer", "higher_is_riskier") and not could_be_pd:
+        kind, reading = earlier_kind, f"points, where {earlier_kind.replace('_', ' ')} (as in the baseline)"
     elif direction and not could_be_percent and not could_be_pd:
         kind = "higher_is_safer" if direction < 0 else "higher_is_riskier"
         reading = f"points, where {kind.replace('_', ' ')} (from the outcomes)"

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from validator import __version__, formats
 from validator.config import ReportSettings
-from validator.errors import InputError
+from validator.errors import InputError, brief
 from validator.report import pdf, tables
 from validator.report.painting import Painter
 from validator.results import Chart, Limits
@@ -68,7 +68,10 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
     def figure(chart: Chart, limits: Limits, printing: bool) -> Markup:
-        pictures = painter.svgs(chart, limits)
+        try:
+            pictures = painter.svgs(chart, limits)
+        except Exception as error:  # one chart must not cost the report; its numbers stand in the tables
+            return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(brief(error))
         if not printing:
             return Markup("".join(pictures))
         # As an image, a chart is spared the page's style sheet, which WeasyPrint would match against its every stroke.
