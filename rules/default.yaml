@@ -53,7 +53,7 @@ rules:
     metric: data_quality.unscored_default_share
     applies_to: classification
     where: {from_column: true}
-    warn: [{above: 0.1}, {metric: unscored_share, below: 0.1}]
+    warn: [{above: 0.05}, {metric: unscored_risk, above: 2}]
     title: Defaults gather among the unscored
     says: "The {unscored_share} of rows that have no score hold {unscored_default_share} of the defaults."
     why: Leaving them out flatters every other result.

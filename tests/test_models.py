@@ -134,7 +134,7 @@ def card():
 
 def onnx(train):
     model = LogisticRegression().fit(complete(train).to_numpy(), train["default"])
-    graph = pytest.importorskip("skl2onnx").to_onnx(model, complete(train).to_numpy("f4"))
+    graph = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(model, complete(train).to_numpy("f4"))
     Path("model.onnx").write_bytes(graph.SerializeToString())
     return "model.onnx", lambda data: model.predict_proba(complete(data).to_numpy())[:, 1]
 

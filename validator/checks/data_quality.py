@@ -34,6 +34,7 @@ from validator.results import WITHHELD, Row
         metric("unscored_share", "Share of all rows", "percent"),
         metric("unscored_default_share", "Share of all defaults", "percent"),
         info("unscored_default_rate", "Their default rate", "percent"),
+        info("unscored_risk", "Against that of the scored", "ratio"),
     ),
     features=table(
         "Features, most remarkable first",
@@ -146,13 +147,13 @@ def _coverage(ctx: Context) -> Row:
     }
     if ctx.classification and ctx.data.y is not None:
         known = unscored[~np.isnan(unscored)]
-        line |= {
-            "unscored_default_share": share(known.sum(), known.sum() + ctx.data.outcomes.defaults),
-            "unscored_default_rate": share(known.sum(), len(known)),
-            WITHHELD: ["unscored_default_share", "unscored_default_rate"]
-            if 0 < len(known) < ctx.smallest_group
-            else [],
+        scored, rate = ctx.data.outcomes, share(known.sum(), len(known))
+        outcomes = {
+            "unscored_default_share": share(known.sum(), known.sum() + scored.defaults),
+            "unscored_default_rate": rate,
+            "unscored_risk": share(rate, scored.defaults / len(scored)),
         }
+        line |= outcomes | {WITHHELD: list(outcomes) if 0 < len(known) < ctx.smallest_group else []}
     return line
 
 

@@ -5,7 +5,7 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
 from validator.context import Context, shared
-from validator.context.challengers import handicap, scorecards
+from validator.context.challengers import challenger_kinds, handicap, scorecards
 from validator.context.novelty import clone, contender
 from validator.context.refits import Pending, order_refit
 from validator.context.structure import column_signs, directions
@@ -13,7 +13,7 @@ from validator.context.trials import standing_word, trial
 from validator.formats import index, listing, plural
 from validator.inputs.models.refitting import monotone_parameter
 from validator.inputs.privacy import borrowers_by_code
-from validator.methods.scorecard import Binning, Scorecard
+from validator.methods.scorecard import Binning, Scorecard, bin_feature
 from validator.results import WITHHELD, Row
 
 
@@ -94,10 +94,9 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         "doubt": model.doubt or handicap(ctx),
     }
     card = cards[0]
-    order = sorted(card.binnings, key=lambda j: -card.binnings[j].information)
-    information = [
-        {**ctx.subject(j), "information_value": card.binnings[j].information, "used": j in card.slopes} for j in order
-    ]
+    values = _information_values(ctx, card)
+    order = sorted(values, key=lambda j: -values[j])
+    information = [{**ctx.subject(j), "information_value": values[j], "used": j in card.slopes} for j in order]
     sentence = (
         f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
         f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
@@ -140,6 +139,15 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         notes,
         {"challenger": {"sentence": sentence, "lead": gain.value / 2}},
     )
+
+
+def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
+    """On the development rows, or else on all validation rows rather than on one fold's."""
+    ground = trial(ctx)
+    if not ground.cross_fitted:
+        return {j: binning.information for j, binning in card.binnings.items()}
+    X, y, weight = ground.rows.X, ground.rows.y, ground.rows.weight
+    return {j: bin_feature(X[:, j], y, weight, kind).information for j, kind in challenger_kinds(ctx).items()}
 
 
 def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:

@@ -58,7 +58,7 @@ def _fifths(values: Array, kind: Kind) -> tuple[Array, list[str]]:
 
 def _levels(cells: pd.Series, table: Table) -> tuple[Array, list[str]]:
     codes, keys, spellings = to_labels(cells, blank_words=False)
-    if table.typed and pd.api.types.infer_dtype(cells) == "string" and all(isinstance(key, float) for key in keys):
+    if table.typed and pd.api.types.infer_dtype(cells) == "string" and any(isinstance(key, float) for key in keys):
         codes, distinct = pd.factorize(cells.str.strip(), sort=True)  # stored as text, '1' and '1.0' are two codes
         return codes, [name or MISSING for name in distinct]
     names = []

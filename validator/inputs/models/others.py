@@ -81,11 +81,12 @@ def statsmodels_result(result: Any) -> Model:
 
 
 def _terms(result: Any) -> tuple[list[str], bool]:
-    """The design's columns, and whether the user named them. A result saved without its data keeps only `params`."""
+    """The design's columns, and whether the user named them. A result saved without its data can lose the names."""
     data = result.model.data
     terms = result.model.exog_names
-    if terms is None and hasattr(result.params, "index"):
-        terms = list(map(str, result.params.index))
+    labels = list(getattr(result.params, "index", []))
+    if terms is None and labels and all(isinstance(label, str) for label in labels):
+        terms = labels
     if terms is None:
         terms = ["const" if i == data.const_idx else f"x{i}" for i in range(len(result.params))]
     if data.orig_exog is not None:
