@@ -95,7 +95,7 @@ def test_formats(name, write):
         (CSV + "0.3,0.1", "truncated"),
         (CSV + "1,1,1,1,2\n", "two values"),
         (DATA.assign(default=0).to_csv(), "one class only"),
-        (CSV.encode("utf-16"), "data.encoding"),
+        (CSV.encode("utf-16-le"), "data.encoding"),
         ("a;b;c;d;default\n1,234;1;1;1;0\n2;1;1;1;1\n", "data.decimal"),
     ],
 )
@@ -114,8 +114,8 @@ def test_truncated_files(name):
 
 
 def test_a_named_encoding():
-    Path("data.csv").write_bytes(CSV.encode("utf-16"))
-    same_as_clean("data.csv", config={"data": {"encoding": "utf-16"}})
+    Path("data.csv").write_bytes(CSV.encode("utf-16-le"))
+    same_as_clean("data.csv", config={"data": {"encoding": "utf-16-le"}})
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,7 @@ class DataSettings(Strict):
     special_values: Numbers = Field([], description="Codes such as -9 that stand outside every feature's order.")
     date_format: Text | None = Field(None, description="Such as %d/%m/%Y, where dates are ambiguous.")
     decimal: Literal[".", ","] | None = Field(None, description="Decimal mark, where numbers are ambiguous.")
-    encoding: Text = Field("utf-8", description="Encoding of a text or SAS file, such as cp1252 or utf-16.")
+    encoding: Text | None = Field(None, description="Encoding of a text or SAS file, such as cp1250; else detected.")
     sheet: Text | None = Field(None, description="Sheet of a workbook, where several would fit.")
 
 

@@ -14,6 +14,7 @@ EXTRAS = {
     "skops": "skops",
     "onnxruntime": "onnx",
     "distributed": "dask",
+    "deltalake": "delta",
 }
 
 

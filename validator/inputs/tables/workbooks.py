@@ -1,0 +1,67 @@
+"""Excel and OpenDocument workbooks. Hidden and filtered rows are data like any others."""
+
+import zipfile
+from collections.abc import Collection
+from pathlib import Path
+
+import pandas as pd
+
+from validator import limits
+from validator.errors import InputError
+from validator.formats import listing
+from validator.inputs.names import Names
+from validator.inputs.tables.frames import from_frame
+from validator.inputs.tables.header import Header, find_header, header_notes, like_data, refuse_data_above
+from validator.inputs.tables.table import Table
+
+Rows = list[list[str]]
+
+
+def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Table:
+    _refuse_too_large(path)
+    sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=object, engine="calamine", na_filter=False)
+    if sheet:
+        sheet = Names(sheets, f"the sheets of {path.name}").require(sheet, "data.sheet")
+        sheets = {sheet: sheets[sheet]}
+    tops = {name: cells.head(limits.HEADER_SEARCH_ROWS).map(str).to_numpy().tolist() for name, cells in sheets.items()}
+    chosen, header = _data_sheet(tops, wanted, path.name)
+    refuse_data_above(header, path.name)
+    _refuse_continuation(tops, chosen, header, path.name)
+    cells = sheets[chosen].iloc[header.first_data_row :]
+    cells = cells.mask(cells.isin(["", " "])).dropna(how="all").infer_objects().set_axis(header.names, axis=1)
+    table = from_frame(cells, path.name, typed=False)
+    table.notes = header_notes(header, path.name)
+    if len(sheets) > 1:
+        table.notes.append(f"The data are taken from the sheet '{chosen}' of {path.name}.")
+    return table
+
+
+def _refuse_too_large(path: Path) -> None:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
+                raise InputError(f"{path.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes.")
+
+
+def _data_sheet(tops: dict[str, Rows], wanted: Collection[str], book: str) -> tuple[str, Header]:
+    headers = {name: header for name, top in tops.items() if (header := find_header(top, wanted))}
+    if not headers:
+        raise InputError(f"{book} is empty.")
+    most = max(header.matches for header in headers.values())
+    best = [name for name, header in headers.items() if header.matches == most]
+    if len(best) > 1:
+        raise InputError(
+            f"In {book} the sheets {listing(best)} all fit. Choose one with data.sheet in the config or, "
+            "if they hold one table, save it as one sheet or CSV file."
+        )
+    return best[0], headers[best[0]]
+
+
+def _refuse_continuation(tops: dict[str, Rows], chosen: str, header: Header, book: str) -> None:
+    data = tops[chosen][header.first_data_row :]
+    for name, top in tops.items():
+        if name != chosen and any(like_data(row, data) for row in top[:1]):
+            raise InputError(
+                f"In {book} the sheet '{name}' has no header and seems to continue the sheet '{chosen}'. "
+                "Save the table as one sheet or CSV file, or choose one sheet with data.sheet in the config."
+            )
