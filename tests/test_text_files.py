@@ -105,7 +105,9 @@ def test_other_code_pages_must_be_named():
     assert read("d.csv", encoding="cp1251")[0].to_dict("records") == rows
 
 
-@pytest.mark.parametrize("footer", ["\n(40 rows affected)\n", "Source: ledger,,,\nConfidential,,,\n", "Total,12.5\n"])
+@pytest.mark.parametrize(
+    "footer", ["\n(40 rows affected)\n", "Source: ledger,,,\nConfidential,,,\n", "Total,12.5\n", "Records,40,,\n"]
+)
 @pytest.mark.parametrize("gap", ["", "\n", " \n,,,\n"])
 def test_footers(footer, gap):
     Path("d.csv").write_text("Extract\n\n" + unquoted(loans()).replace("L7,", gap + "L7,") + footer)
@@ -119,6 +121,18 @@ def test_short_rows_that_are_no_footer(ending):
     Path("d.csv").write_text(unquoted(loans()) + ending)
     with pytest.raises(InputError, match="row 42 has"):
         read("d.csv")
+
+
+def test_titles_between_joined_files():
+    first, second = unquoted(loans()[:25]), unquoted(loans()[25:])
+    Path("d.csv").write_text(f"Extract for April,,,\n{first}Extract for May,,,\n{second}")
+    assert read("d.csv")[0].to_dict("records") == loans()
+
+
+@pytest.mark.parametrize("units", [",,ratio,", ",,%,-"])
+def test_a_row_of_units(units):
+    Path("d.csv").write_text(unquoted(loans()).replace("\n", f"\n{units}\n", 1))
+    assert read("d.csv")[0].to_dict("records") == loans()
 
 
 def test_files_joined_end_to_end():

@@ -133,6 +133,27 @@ def test_the_last_row_number_is_no_count():
     assert read(data) == (data["pd"].tolist(), "")
 
 
+def test_an_average_firm_named_total_is_never_left_out():
+    data = loans(3000).drop(columns="default")
+    data.loc[2999, ["name", "ead", "pd"]] = ["Total", data["ead"][:-1].mean(), data["pd"][:-1].mean()]
+    with pytest.raises(InputError, match="data row 3000 looks like a total"):
+        read(data)
+
+
+def test_a_firm_whose_id_is_total():
+    data = loans()
+    data.loc[199, ["id", "pd"]] = ["Total", 0.03]
+    assert read(data) == (data["pd"].tolist(), "")
+
+
+@pytest.mark.parametrize("label", ["Total", None])
+def test_weighted_means_are_refused(label):
+    data = loans()
+    means = {name: [np.average(data[name], weights=data["ead"])] for name in ("pd", "default")}
+    with pytest.raises(InputError, match="data row 201 looks like a total"):
+        read(pd.concat([data.drop(columns="ead"), pd.DataFrame({"id": [label], **means})]))
+
+
 def test_totals_in_both_samples():
     data, train = borrowers(300), borrowers(300, seed=1)
     with_total = [pd.concat([one, one.sum().to_frame("Total").T]) for one in (data, train)]

@@ -64,7 +64,14 @@ def test_parts_that_differ_harmlessly(changes):
 
 @pytest.mark.parametrize("odd", [0, 1])
 @pytest.mark.parametrize("column", ["b", "default"])
-@pytest.mark.parametrize("change", [lambda part, c: part.drop(columns=c), lambda part, c: part.astype({c: str})])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda part, c: part.drop(columns=c),
+        lambda part, c: part.assign(**{c: None}),
+        lambda part, c: part.astype({c: str}),
+    ],
+)
 def test_parts_that_differ_in_a_used_column(odd, column, change):
     parts = [DATA[:60], DATA[60:]]
     parts[odd] = change(parts[odd], column)

@@ -17,7 +17,7 @@ def terms(numbers: Array) -> Array:
     """What each cell adds to a group's tallies."""
     filled = ~np.isnan(numbers)
     values = np.where(filled, numbers, 0)
-    return np.stack([values, np.clip(values, -1e150, 1e150) ** 2, filled, values != 0])
+    return np.stack([values, values**2, filled, values != 0])
 
 
 @dataclass

@@ -38,7 +38,7 @@ def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Heade
         words = [i for i in wide if i < (first_numbers or 0) and not _holds_values(rows[i], rows[i + 1 :])]
         row = max(words, default=wide[0])
     start = row + 1
-    below = [i for i in wide if i > row]
+    below = [i for i in range(start, len(rows)) if filled[i]]
     if len(below) > 2 and not numeric[below[0]] and _describes(rows[below[0]], [rows[i] for i in below[1:]]):
         start = below[0] + 1
     data_above = sum(like_data(above, rows[start:]) for above in rows[:row])
@@ -63,14 +63,15 @@ def _describes(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
     """A row of units or descriptions has words wherever the data have numbers, and nothing that a borrower has."""
     over_numbers = [cell for cell, under in zip(row, data[0], strict=False) if is_number(under)]
     words = sum(cell.strip().lower() not in BLANKS for cell in over_numbers)
-    return words > 1 and not _holds_values(row, data)
+    filled = sum(cell.strip().lower() not in BLANKS for cell in row)
+    return (words > 1 or words == filled == 1) and not _holds_values(row, data)
 
 
 def _holds_values(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
     others = [other for other in data if other != row]  # a header may be repeated
     for place, cell in enumerate(row):
         text = cell.strip().lower()
-        if text in BLANKS:
+        if text in (*BLANKS, "0/1", "1/0", "0-1"):
             continue
         column = [other[place] for other in others if place < len(other)]
         # L1 above L2 is an id, but X1 above 0.5 is a heading.

@@ -65,9 +65,10 @@ class Oddities:
         has_own_gap = self.survey.blanks[always_filled, row].any()
         stands_out = has_own_gap or self.strange_text[row]
         label = self.survey.labels[row]
-        if label == LABEL and stands_out:
+        if label == LABEL and (has_own_gap or (self.strange_text[row] and self._like_statistics(row))):
             return True
-        if label and row >= len(self.numbers) - BOTTOM_ROWS and self.has_fraction_of_a_flag(row):
+        at_an_end = not TOP_ROWS <= row < len(self.numbers) - BOTTOM_ROWS
+        if at_an_end and (label or stands_out) and self.has_fraction_of_a_flag(row):
             return True
         if not outsized.any() or outsized.sum() < filled / 2:
             return False
@@ -75,3 +76,12 @@ class Oddities:
             return True
         as_large_as_all = (size > sums / 2) & (size < sums * 2)
         return bool(outsized.sum() > 1 and as_large_as_all[outsized].all() and not self.survey.text_columns)
+
+    def _like_statistics(self, row: int) -> bool:
+        """Whether each of its numbers is central, like a weighted mean or a median, or else extreme."""
+        for column in self.numbers.T:
+            others = column[(self.survey.labels == 0) & ~np.isnan(column)]
+            is_within = len(others) and others.min() < column[row] < others.max()
+            if is_within and abs(column[row] - others.mean()) > others.std() / 2:
+                return False
+        return True

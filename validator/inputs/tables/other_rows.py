@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -21,17 +22,21 @@ def without_other_rows(table: Table, wanted: Collection[str]) -> Table:
         raise InputError(f"{table.name} is empty.")
     seen = survey(table, wanted)
     headers = _repeated_headers(table, seen)
-    footer = _footer(table, seen)
+    remarks = _remarks(table, seen, headers)
     data = np.ones(len(seen.numbers), bool)
-    data[[*headers, *footer]] = False
+    data[[*headers, *remarks]] = False
     totals = _totals(table, seen, data)
     notes = [
         f"{table.name}: data {'row' if len(rows) == 1 else 'rows'} {listing(row + 1 for row in rows)} "
         f"{'is' if len(rows) == 1 else 'are'} left out as {kind}."
-        for kind, rows in (("a repeated header", headers), ("a footer", footer), ("totals of other rows", totals))
+        for kind, rows in (
+            ("a repeated header", headers),
+            ("a footer or title", remarks),
+            ("totals of other rows", totals),
+        )
         if rows
     ]
-    left_out = [row + 1 for row in (*headers, *footer, *totals)]
+    left_out = [row + 1 for row in (*headers, *remarks, *totals)]
     return replace(table, left_out=left_out, notes=[*table.notes, *notes])
 
 
@@ -60,27 +65,27 @@ def _repeated_headers(table: Table, seen: Survey) -> list[int]:
     return headers
 
 
-def _footer(table: Table, seen: Survey) -> list[int]:
-    """The last rows, if they hold only a remark."""
-    count, last = 0, len(seen.numbers) - 1
-    while count < min(END_ROWS, last) and (~np.isnan(seen.numbers[last - count])).sum() <= 1:
-        count += 1
-    suspects = [row for row in range(last - count + 1, last + 1) if seen.gaps[row]]
-    cells_of = _whole_rows(table, suspects)
-    footer = []
-    for row in range(last, last - count, -1):
-        filled = {name: cell for name, cell in zip(table.columns, cells_of.get(row, []), strict=False) if cell}
+def _remarks(table: Table, seen: Survey, headers: list[int]) -> list[int]:
+    """Footers at the table's end, and titles and footers above a repeated header."""
+    sparse = seen.gaps & ((~np.isnan(seen.numbers)).sum(axis=1) <= 1)
+    runs = [
+        list(takewhile(lambda row: sparse[row], range(end - 1, max(0, end - END_ROWS), -1)))
+        for end in (*headers, len(sparse))
+    ]
+    cells = _whole_rows(table, [row for run in runs for row in run])
+    others = seen.sample.drop(index=[row + 1 for row in (*cells, *headers)], errors="ignore")
+
+    def holds_remark(row: int) -> bool:
+        filled = {name: cell for name, cell in zip(table.columns, cells[row], strict=True) if cell}
         if not 1 <= len(filled) <= 2 or len(filled) == len(table.columns):
-            break
-        name, text = next(iter(filled.items()))
-        if name not in seen.sample:
-            break
-        if not is_remark(text, seen.sample[name].loc[: last - count + 1].dropna()):
-            break
-        if len(filled) == 2 and not text.endswith(":"):  # a borrower may have no more than a name and an outcome
-            break
-        footer.append(row)
-    return footer[::-1]
+            return False
+        (name, text), *rest = filled.items()
+        # A borrower may have no more than a name and an outcome, so a second cell must follow a colon or count rows.
+        if rest and not text.endswith(":") and rest[0][1] != str(row):
+            return False
+        return name in others and is_remark(text, others[name].dropna())
+
+    return sorted(row for run in runs for row in takewhile(holds_remark, run))
 
 
 def _totals(table: Table, seen: Survey, data: Array) -> list[int]:

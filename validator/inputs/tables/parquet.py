@@ -72,6 +72,7 @@ def _unite(name: str, sources: dict[Part, str], parts: list[Part]) -> _Column:
         column = _unite(name, sources, list(sources))
         column.flaw = f"{lacking.name} lacks the column '{name}', which {next(iter(sources)).name} has."
         return column
+    untyped = [part for part, own in sources.items() if part.types[own] == pa.null()]
     if len({part.types[own] for part, own in sources.items()}) > 1:  # the type of a blank column means nothing
         sources = {part: own for part, own in sources.items() if not part.is_blank(own)}
     common = pa.null()
@@ -85,7 +86,14 @@ def _unite(name: str, sources: dict[Part, str], parts: list[Part]) -> _Column:
             )
             return _Column(first.types[sources[first]], {first: sources[first]}, flaw)
         common = wider
+    if untyped and _is_number(common):  # blank numbers keep their type, so this part was written without them
+        flaw = f"{untyped[0].name} has neither values nor a type for the column '{name}', which is numeric elsewhere."
+        return _Column(common, sources, f"{flaw} Restore its values or, if they are missing, save it as a number.")
     return _Column(common, sources)
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
 
 
 def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
@@ -95,8 +103,7 @@ def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     if pa.types.is_dictionary(one) != pa.types.is_dictionary(other):
         one, other = (getattr(kind, "value_type", kind) for kind in (one, other))
     both = (one, other)
-    numbers = all(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind) for kind in both)
-    if numbers and not all(map(pa.types.is_integer, both)):
+    if all(map(_is_number, both)) and not all(map(pa.types.is_integer, both)):
         return pa.float64()
     try:
         return pa.unify_schemas([pa.schema({"": kind}) for kind in both], promote_options="permissive")[0].type

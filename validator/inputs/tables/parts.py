@@ -64,10 +64,12 @@ class Part:
                     yield batch.slice(start, most_rows)
 
     def _parquet(self, places: list[int], most_rows: int) -> Iterator[pa.RecordBatch]:
-        names = self.schema.names
-        asked = list(dict.fromkeys(names[place] for place in places))
+        names = [self.schema.names[place] for place in places]
         # Asking for a name gives every column that has it.
-        given = [place for name in asked for place in self.schema.get_all_field_indices(name)]
+        ranks = [
+            self.schema.get_all_field_indices(name).index(place) for name, place in zip(names, places, strict=True)
+        ]
         with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
-            for batch in file.iter_batches(most_rows, columns=asked):
-                yield batch.select([given.index(place) for place in places])
+            for batch in file.iter_batches(most_rows, columns=list(dict.fromkeys(names))):
+                given = batch.schema.get_all_field_indices
+                yield batch.select([given(name)[rank] for name, rank in zip(names, ranks, strict=True)])

@@ -58,7 +58,7 @@ def survey(table: Table, wanted: Collection[str]) -> Survey:
                 words = pc.utf8_lower(pa.array(cells[worded].astype(str), pa.string()))
                 label[worded] = np.maximum(label[worded], _labels(words))
                 heading[worded] += np.asarray(pc.is_in(pc.utf8_trim(words, " \ufeff"), names))
-        values[np.isinf(values)] = np.nan
+        values[np.abs(values) > 1e100] = np.nan  # infinities, and codes whose squares would overflow
         numbers.append(values)
         labels.append(label)
         blanks.append(blank)

@@ -65,7 +65,8 @@ class Totals:
         if labelled and fit.sums and fit.chance < (UNLIKELY if every or (most and odd) else VERY_RARE):
             return Verdict.TOTAL
         if labelled and every and fit.chance < (UNLIKELY if odd else RARE):
-            return Verdict.TOTAL
+            # A firm named Total can be average too.
+            return Verdict.TOTAL if odd or self.oddities.has_fraction_of_a_flag(row) else Verdict.DOUBTFUL
         if group.rows < FEWEST_ROWS:
             return Verdict.BORROWER
         if fit.sums:
@@ -82,7 +83,7 @@ class Totals:
             # A borrower can be average, above all one whose blanks were filled with means.
             if self.oddities.has_fraction_of_a_flag(row) and fit.chance < RARE:
                 return Verdict.TOTAL
-            if (odd and fit.chance < RARE) or (not self.survey.text_columns and fit.chance < VERY_RARE):
+            if (odd or not self.survey.text_columns) and fit.chance < RARE:
                 return Verdict.DOUBTFUL
         return Verdict.BORROWER
 
@@ -116,7 +117,7 @@ class Totals:
             fit = self.arithmetic.fit(self.numbers[row], between)
             if fit.matched == fit.filled and fit.chance < UNLIKELY:
                 self.data[row] = False
-            elif self.labelled[row] or self.odd[row]:
+            elif self.labelled[row] or self.odd[row] or not self.survey.text_columns:
                 self.doubtful.append(row)
 
     def _totals_within(self) -> None:
@@ -159,7 +160,7 @@ class Totals:
     def _take_subtotals(self, walk: Walk) -> None:
         self.data[walk.found] = False
         for row, verdict in walk.weak.items():
-            if walk.found and (self.labelled[row] or self.odd[row]):
+            if walk.found and (self.odd[row] or (self.labelled[row] and verdict is not Verdict.DOUBTFUL)):
                 self.data[row] = False
             elif walk.found or verdict is Verdict.DOUBTFUL:
                 self.doubtful.append(row)
