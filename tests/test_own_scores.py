@@ -249,3 +249,10 @@ def test_one_failure_takes_no_other_check_down(broken, crashed, monkeypatch):
     config = {"data": {"protected": ["sex"], "special_values": [-9]}, "checks": {"lime": {"cases": 1, "samples": 200}}}
     run = Run(logistic(), data, reference=train, config=config)
     assert set(run.errors) == crashed and run.verdict in ("incomplete", "fail")
+
+
+def test_columns_that_share_a_name_stop_only_a_function_that_reads_them():
+    data = pd.concat([DATA, DATA[["d"]]], axis=1)
+    assert context(true_pd, data).data.score == approx(true_pd(DATA))
+    with pytest.raises(InputError, match="duplicate columns named 'd'"):
+        context(lambda X: expit(linear(X) + X.d.fillna(0)), data)

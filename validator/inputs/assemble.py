@@ -175,7 +175,9 @@ class _Assembly:
         data = self.settings.data
         roles = {table.names.find(name) for name in (data.id, data.date, data.weight) if name}
         readable = {column: column in free or column in roles for column in table.columns}
-        offers = [{column: True for column in readable if readable[column]}, dict.fromkeys(free, True), readable]
+        flawed = dict.fromkeys(table.flaws, False)
+        usual = {column: True for column in readable if readable[column]}
+        offers = [offer | flawed for offer in (usual, dict.fromkeys(free, True), readable)]
         return [offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]]
 
     def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:

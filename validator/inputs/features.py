@@ -13,7 +13,7 @@ from validator.config import FeatureSettings
 from validator.errors import InputError
 from validator.inputs.models.model import Expectation
 from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import comparable, holds_numbers, is_padded, numbers_or_missing, to_numbers
+from validator.inputs.tables.values import comparable, holds_numbers, is_padded, parse_numbers, to_numbers
 from validator.methods.arrays import Array
 from validator.methods.columns import Kind
 
@@ -160,7 +160,7 @@ class Feature:
         if self.numbered or not self.categorical:
             if table.typed and pd.api.types.is_numeric_dtype(cells.dtype):
                 return cells
-            return pd.Series(_retyped(numbers_or_missing(cells, table), self.dtype))
+            return pd.Series(_retyped(parse_numbers(cells, table)[0], self.dtype))
         if table.typed and not (self.expects.text and pd.api.types.is_numeric_dtype(cells.dtype)):
             return cells
         return as_text(cells) if self.expects.text else _with_missing(cells)

@@ -60,7 +60,7 @@ def _alterations(cells: pd.Series) -> Iterator[pd.Series]:
         yield cells.fillna(0) + np.resize([1, -1, 100, -100], len(cells))
     elif cells.dtype.kind == "M":
         yield cells - pd.Timedelta(days=400)
-    else:
+    if cells.dtype.kind == "O" or cells.isna().all():
         yield pd.Series(np.resize(["Y", "N", "yes", "no", "Yes", "No", "1", "0"], len(cells)), dtype=object)
     yield cells.mask(np.ones(len(cells), bool))
 
@@ -149,6 +149,9 @@ def picked_schema(
     `known` holds columns that later rows have shown it to read.
     """
     offered, frame, scores = _accepted_offer(model, offers, table, settings, notes)
+    for name, flaw in table.flaws.items():  # handed over empty, which is right only if the model ignores them
+        if not np.isfinite(scores).any() or _reacts(model, frame, scores, name):
+            raise InputError(flaw)
     read = [name for name in offered if offered[name] and (name in known or _reacts(model, frame, scores, name))]
     if not read:
         raise InputError(f"No column of {table.name} changes the model's output: every row has the same score.")

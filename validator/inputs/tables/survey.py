@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from validator.inputs.names import loose
 from validator.inputs.tables.labels import WHOLE_LABEL, WITHIN_LABEL
 from validator.inputs.tables.table import Table, is_saved_index
-from validator.inputs.tables.values import _parse, settle_decimal_mark
+from validator.inputs.tables.values import parse_numbers, settle_decimal_mark
 from validator.methods.arrays import Array
 
 NUMBER_COLUMNS, TEXT_COLUMNS = 8, 4
@@ -46,7 +46,7 @@ def survey(table: Table, wanted: Collection[str]) -> Survey:
         label, heading = np.zeros(len(batch), np.int8), np.zeros(len(batch), np.int8)
         for place, (name, cells) in enumerate(batch.items()):
             if name in numeric:
-                values[place], worded = _parse(cells, table)
+                values[place], worded = parse_numbers(cells, table)
                 blank[place] = np.isnan(values[place])
             elif _may_hold_words(cells):
                 blank[place] = cells.isna() | cells.isin([""])
@@ -86,7 +86,7 @@ def _choose_columns(table: Table, wanted: Collection[str]) -> tuple[list[str], l
     for name in searched:
         if _is_nested(head[name]) or not head[name].notna().any():
             continue
-        values, worded = _parse(head[name], opening)
+        values, worded = parse_numbers(head[name], opening)
         if np.isfinite(values).sum() > worded.sum() and not is_saved_index(name):
             numeric.append(name)
         else:

@@ -69,7 +69,7 @@ def settle_decimal_mark(table: Table, columns: list[str]) -> None:
         table.decimal = max(votes, key=lambda mark: votes[mark])
 
 
-def _parse(cells: pd.Series, table: Table) -> tuple[Array, Array]:
+def parse_numbers(cells: pd.Series, table: Table) -> tuple[Array, Array]:
     """Numbers, and which cells hold something else."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
         cells = cells.astype(object)
@@ -80,7 +80,7 @@ def _parse(cells: pd.Series, table: Table) -> tuple[Array, Array]:
         if real.any():
             values, bad = np.empty(len(cells)), np.zeros(len(cells), bool)
             values[real] = cells[real].to_numpy(float)
-            values[~real], bad[~real] = _parse(cells[~real], table)
+            values[~real], bad[~real] = parse_numbers(cells[~real], table)
             return values, bad
     text = _as_text(cells)
     mark = table.decimal or (None if table.separator == ";" else ".")
@@ -104,7 +104,7 @@ def _parse(cells: pd.Series, table: Table) -> tuple[Array, Array]:
 
 def holds_numbers(cells: pd.Series, table: Table) -> bool:
     """Whether a column of unknown type is numeric. A few typing errors do not make it text: they are reported."""
-    values, bad = _parse(cells, table)
+    values, bad = parse_numbers(cells, table)
     ambiguous = cells[bad].head(100).astype(str).str.fullmatch(r"[-+]?\d[\d.,]*%?")
     return bool(bad.sum() <= 0.05 * np.isfinite(values).sum() or (ambiguous.all() and not table.typed))
 
@@ -120,12 +120,8 @@ def is_padded(value: Any) -> bool:
     return isinstance(value, str) and re.fullmatch(_PADDED, value.strip()) is not None
 
 
-def numbers_or_missing(cells: pd.Series, table: Table) -> Array:
-    return _parse(cells, table)[0]
-
-
 def to_numbers(cells: pd.Series, table: Table, allow_infinite: bool = False) -> Array:
-    values, bad = _parse(cells, table)
+    values, bad = parse_numbers(cells, table)
     if bad.any():
         cell = str(cells[bad].iloc[0])
         problem = "which is not a number."
