@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import openpyxl
+import pypdfium2
 import pytest
 from helpers import booster, borrowers, logistic, mixed
 from hypothesis import given
@@ -59,7 +60,9 @@ def report(tmp_path_factory):
 
 def test_page_one_stands_alone(report):
     document = PdfReader(report.folder / "report.pdf")
-    first, second = (" ".join(page.extract_text().split()) for page in document.pages[:2])
+    # pypdf cannot read the text of a document that has a character which no installed font holds.
+    pages = pypdfium2.PdfDocument(report.folder / "report.pdf")
+    first, second = (" ".join(pages[number].get_textpage().get_text_bounded().split()) for number in (0, 1))
     for words in (
         "2,000 rows",
         "Out of sample",

@@ -150,7 +150,7 @@ def test_arrow_backed_columns(form, date_type):
     ctx = same_as_clean(frame if form == "frame" else f"d.{form}", config={"data": roles})
     assert ctx.data.dates.tolist() == days.tolist()
     assert len(set(ctx.data.ids)) == len(DATA)
-    assert list(ctx.data.groups["job"]) == ["x", "y"] * 60
+    assert list(ctx.data.segments["job"]) == ["x", "y"] * 60
 
 
 @pytest.mark.parametrize("index", [["a"], ["a", "default"], ["id"]])
