@@ -59,6 +59,15 @@ rules:
     why: Leaving them out flatters every other result.
     action: Find out why they have no score.
     source: *unmeasured
+  - id: group-coverage
+    metric: data_quality.group_unscored_share
+    where: {has_gap: true}
+    warn: {above: 0.25}
+    title: Much of a group has no score
+    says: "For {by} {group}, {group_unscored_share} of rows have no score."
+    why: The results for that group describe only a part of it, or nothing.
+    action: Document how these borrowers are decided, and validate that too.
+    source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
     applies_to: classification
@@ -345,7 +354,7 @@ rules:
     metric: fairness.approval_ratio
     applies_to: classification
     warn: [{below: 0.8}, {metric: p_value, below: 0.05}]
-    min_evidence: {rows: 30}
+    min_evidence: {rows: 10}
     title: A group is approved much less often
     says: "{protected} {group} is approved {approval_ratio} times as often as the most approved group."
     why: A large gap calls for a business reason, whatever the local law makes of it.

@@ -171,3 +171,39 @@ def test_a_strong_pair_that_was_not_tested_cannot_pass(monkeypatch):
     run = Run(lambda X: expit(0.4 * X.a * (X.b + X.c) + 0.4 * X.d * (X.a2 + X.b2)), data, "interactions")
     assert run.row("interactions.pairs", feature="a", other="d")["pair_share"] < 0.1
     assert run.status("strong-interaction:(untested pairs) / upper bound") == "not_assessed"
+
+
+@pytest.mark.parametrize("majority", ["None", "No known disability", None])
+def test_a_majority_whose_name_sounds_like_a_blank(majority):
+    disabled = DATA.index < 600
+    run = fairness(np.where(disabled, "Disabled", majority), approved(np.where(disabled, 0.4, 0.8)))
+    assert run.row("fairness.groups", group="Disabled")["approval_ratio"] == approx(0.5)
+
+
+def test_a_group_of_twenty_that_nobody_approves():
+    few = DATA.index < 20
+    assert fairness(np.where(few, "few", "many"), np.where(few, 0.5, 0.1)).raised == {"approval-ratio:group / few"}
+
+
+def test_a_slightly_recalibrated_master_scale_has_not_drifted():
+    before = DATA.assign(pd=0.001 * 1.5 ** (DATA.index % 14))
+    run = Run(before.assign(pd=0.98 * before.pd), None, "drift", score="pd", reference=before)
+    assert run.row("drift.score")["score_psi"] == approx(0)
+
+
+def test_a_change_of_unit_in_the_tail():
+    run = Run(logistic(), DATA.assign(a=DATA.a.mask(DATA.a > 1.35, 1000 * DATA.a)), "drift", reference=TRAIN)
+    score = run.row("drift.score")
+    change = score["mean_now"] - score["mean_before"]
+    assert "feature-drift:a" in run.raised
+    assert run.row("drift.features", feature="a")["score_contribution"] == approx(change, abs=0.05)
+
+
+def test_one_of_many_levels_settles_the_outcome():
+    data = DATA.assign(d=np.where((DATA["default"] == 1) & (DATA.index < 600), 9, DATA.index % 5))
+    assert "settled-outcome:d" in Run(logistic(), data, "leakage").raised
+
+
+def test_numbered_branches_are_not_cut_into_fifths():
+    run = Run(logistic(), DATA.assign(branch=DATA.index % 60), "segments", config={"data": {"segments": ["branch"]}})
+    assert len(run.rows("segments.declared")) == 60

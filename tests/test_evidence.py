@@ -11,6 +11,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import ROOT, booster, borrowers, cli, logistic, stored
 
@@ -282,3 +283,14 @@ def test_history_goes_by_model_and_not_by_name(monkeypatch):
         ["x-1", "x-2"],
         ["y-1"],
     ]
+
+
+@pytest.mark.parametrize("name", ["'slope.parquet'", "f'{\"slope\"}_2027.parquet'"])
+def test_a_table_that_the_code_reads_natively_is_hashed(files, name):
+    pd.DataFrame({"k": [1.2]}).to_parquet(eval(name))
+    Path("scoring.py").write_text(
+        f"import numpy as np, pandas as pd\nK = pd.read_parquet({name}).k[0]\n"
+        "def f(X): return 1 / (1 + np.exp(1.5 - K * X.a))\n"
+    )
+    cli("scoring.py:f", "data.parquet", "--only", "discrimination", "--format", "junit", "--out", "run")
+    assert Path(stored("run", "results")["run"]["inputs"]["model part"]["name"]).name == eval(name)

@@ -165,7 +165,11 @@ WRITE_WHEN_REFITTED = {
 @pytest.mark.parametrize("case", WRITE_WHEN_REFITTED)
 def test_a_nested_estimator_names_no_folder(case, write):
     write(Pipeline([("outer", WRITE_WHEN_REFITTED[case]())]))
-    refused(case.split()[0])
+    if "search" in case:
+        refused(case.split()[0])
+    else:
+        clone(load(next(Path().glob("model*")), False, []).thing).fit(X, Y)
+        assert not MARKER.exists()
     clone(trusted()).fit(X, Y)
     assert MARKER.is_dir()
 
@@ -207,7 +211,7 @@ UNFIT_STATES = {
     "another parameter inside objective": lambda: lightgbm.LGBMClassifier(objective="binary forced_splits=marker"),
     "FunctionTransformer inside the parameter": lambda: lightgbm.LGBMClassifier(metric=[FunctionTransformer()]),
     "Series inside the parameter": lambda: lightgbm.LGBMClassifier(weights=pd.Series([1.0], index=["a fs=marker"])),
-    "sets save_snapshot": lambda: catboost_classifier(save_snapshot=True),
+    "sets input_borders": lambda: catboost_classifier(input_borders="marker"),
     "parameter with the name '_Booster'": lambda: search(_Booster=[None]),
     "'fit' in stack_method": lambda: search(step__stack_method=["fit"]),
     "candidates for C": lambda: search(C=pd.Index([1.0])),

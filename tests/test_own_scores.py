@@ -256,3 +256,74 @@ def test_columns_that_share_a_name_stop_only_a_function_that_reads_them():
     assert context(true_pd, data).data.score == approx(true_pd(DATA))
     with pytest.raises(InputError, match="duplicate columns named 'd'"):
         context(lambda X: expit(linear(X) + X.d.fillna(0)), data)
+
+
+@pytest.mark.parametrize(
+    ("column", "effect", "files"),
+    [
+        ([True, False, None], lambda cells: cells.astype(str) == "True", "csv parquet"),
+        (["None", "NA", "Other"], lambda cells: cells.map({"None": 1, "NA": 2, "Other": 0}).fillna(0), "csv"),
+        ([f"{n:05}" for n in range(1, 30000, 10)], lambda cells: cells.astype(str).str.startswith("0"), "csv"),
+        (["$1,000.50", "$2.00"], lambda cells: cells.str.replace("[$,]", "", regex=True).astype(float) / 1e3, "csv"),
+        ([*map(str, range(49)), "ND"], lambda cells: pd.to_numeric(cells, errors="coerce").fillna(80) / 50, "csv"),
+        (pd.to_timedelta([10, 400], "D"), lambda cells: cells.dt.days / 400, "parquet"),
+        (pd.period_range("2020-01", periods=3, freq="M"), lambda cells: cells.dt.month / 3, "parquet"),
+        ([b"\xff", b"\xfe"], lambda cells: 0, "parquet"),
+    ],
+)
+def test_a_function_gets_each_kind_of_column_as_its_user_holds_it(column, effect, files):
+    data = DATA.assign(x=pd.Series(column)[DATA.index % len(column)].set_axis(DATA.index))
+
+    def function(X):
+        return expit(linear(X) + np.asarray(effect(X.x), float))
+
+    for kind in files.split():
+        getattr(data, f"to_{kind}")(f"data.{kind}", index=False)
+        assert context(function, f"data.{kind}").data.score == approx(function(data))
+
+
+def test_a_function_gets_its_index():
+    data = DATA.set_axis(pd.Index(DATA.index + 5000, name="loan"))
+
+    def function(X):
+        return expit(X.iloc[:, 0] + 2 * (X.index % 7 == 0))
+
+    data.to_parquet("data.parquet")
+    for source in (data, "data.parquet"):
+        assert context(function, source).data.score == approx(function(data).to_numpy())
+
+
+def test_functions_that_sort_or_check_their_input():
+    def checking(X):
+        assert (X.limit > X.a).all()
+        return true_pd(X)
+
+    for function in (checking, lambda X: true_pd(X.sort_values("d"))):
+        assert context(function, DATA.assign(limit=DATA.a + 1)).data.score == approx(true_pd(DATA))
+
+
+def test_ambiguous_functions_are_refused():
+    with pytest.raises(InputError, match="add up to 1"):
+        context(lambda X: pd.DataFrame({"pd": true_pd(X), "el": 0.45 * true_pd(X)}), DATA)
+    with pytest.raises(InputError, match="reads 'watch'"):
+        context(lambda X: expit(linear(X) + X.get("watch", 0)), DATA, reference=TRAIN.assign(watch=TRAIN.index % 2))
+
+
+def test_catboost_gets_a_flag_from_a_text_file_as_a_flag():
+    data = DATA.assign(flag=DATA.a > 0)
+    catboost = pytest.importorskip("catboost")
+    model = catboost.CatBoostClassifier(10, verbose=0, allow_writing_files=False, cat_features=["flag"])
+    expected = fit(model, data, ["b", "flag"]).predict_proba(data[["b", "flag"]])[:, 1]
+    data.to_csv("data.csv")
+    assert context(model, "data.csv").data.score == approx(expected)
+
+
+@pytest.mark.parametrize("code", [-1, 0])
+def test_a_native_file_that_may_have_had_a_small_missing_code(code):
+    data = DATA.assign(a=(DATA.a + 5).mask(DATA.a > 1, code), b=(DATA.b + 5).mask(DATA.b < -1, code))
+    booster(data, missing=code).save_model("coded.json")
+    with pytest.raises(InputError, match="model.missing"):
+        context("coded.json", data)
+    plain = booster(data)
+    plain.save_model("plain.json")
+    assert context("plain.json", data).data.score == approx(plain.predict_proba(data[FEATURES])[:, 1])

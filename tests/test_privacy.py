@@ -104,3 +104,24 @@ def test_show_borrowers_shows_small_groups():
     data = pd.DataFrame({"pd": true_pd(DATA), "default": DATA["default"], "region": ["Isle"] + ["Main"] * 899})
     config = {"data": {"segments": ["region"]}, "report": {"show_borrowers": True}}
     assert json.dumps(data.pd[0]) in everything_written(data, score="pd", config=config, only="segments")
+
+
+def test_a_few_names_among_common_levels_and_repeated_account_numbers():
+    data = DATA.assign(
+        employer=np.where(
+            DATA.index < 20, "Person" + DATA.index.astype(str), np.where(DATA.index % 2, "State", "Firm")
+        ),
+        account_id=412_345_671 + 7919 * (DATA.index // 2),
+    )
+    encoder = make_column_transformer((OneHotEncoder(), ["employer"]), remainder="passthrough")
+    model = make_pipeline(encoder, booster(data)).fit(data[["a", "employer", "account_id"]], data["default"])
+    text = everything_written(model, data, config={"checks": QUICK})
+    numbers = {int(found.replace(",", "")) for found in re.findall(r"41\d,?\d{3},?\d{3}", text)}
+    assert "State" in text and not re.findall(r"Person\d", text) and not numbers & set(data.account_id)
+
+
+def test_the_ids_of_named_cases_are_not_stored(files, tmp_path):
+    borrowers().assign(loan=lambda X: "LOAN" + X.index.astype(str)).to_parquet("data.parquet")
+    (tmp_path / "config.yaml").write_text("data: {id: loan}\ncases: [LOAN77]")
+    assert "LOAN77" not in everything_written(*files, config="config.yaml", only="what_if,discrimination")
+    assert [cli("verify", "out", *files, *more) for more in ((), ("--config", "config.yaml"))] == [2, 0]

@@ -106,3 +106,10 @@ def test_a_whole_recipe_is_trusted(kind, seed, with_reference):
     }[kind]()
     found = recipe(context(model, data, reference=train if with_reference else None))
     assert not isinstance(found, str), found
+
+
+def test_catboost_with_lists_among_its_settings_in_a_pipeline():
+    catboost = pytest.importorskip("catboost")
+    last = catboost.CatBoostClassifier(10, verbose=0, allow_writing_files=False, class_weights=[1, 2])
+    model = fit(make_pipeline(StandardScaler(), last), DATA)
+    assert refitted_scores(model, DATA) == approx(model.predict_proba(DATA[FEATURES])[:, 1], abs=1e-6)

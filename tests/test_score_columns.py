@@ -87,3 +87,28 @@ def test_parity_with_some_scores_absent_can_fail_and_cannot_pass():
 def test_an_id_that_names_nobody():
     with pytest.raises(InputError, match="data.id"):
         context(logistic(), DATA.assign(firm=1), config={"data": {"id": "firm"}})
+
+
+@pytest.mark.parametrize("codes", [[9001, 9003], [999], [1]])
+def test_any_heap_far_from_the_scores_must_be_declared(codes):
+    data = DATA.assign(points=DATA.points.mask(DATA.index % 10 == 0, np.resize(np.repeat(codes, 10), len(DATA))))
+    with pytest.raises(InputError, match=f"data.special_values to .{codes[0]}"):
+        context(data, score="points")
+    config = {"data": {"special_values": [], "score_kind": "higher_is_safer"}}
+    assert len(context(data, score="points", config=config).data.score) == len(DATA)
+
+
+def test_coverage_is_weighted_and_judged_by_group():
+    hit = DATA.index % 25 > 0
+    data = DATA.assign(pd=DATA.pd.where(hit), w=np.where(hit, 1, 6), origin=np.where(hit, DATA.index % 2, "abroad"))
+    run = Run(
+        data, None, "data_quality,fairness", score="pd", config={"data": {"weight": "w", "protected": ["origin"]}}
+    )
+    assert run.row("data_quality.coverage")["unscored_share"] == approx(0.2)
+    assert run.raised == {"score-coverage", "group-coverage:origin / abroad"}
+    assert run.status("approval-ratio:origin / 0") == "not_assessed"
+
+
+def test_points_are_not_compared_with_a_baseline_of_pds():
+    run = Run(DATA, None, "drift", score="points", baseline=Run(DATA, None, "drift", score="pd"))
+    assert run.checks["drift"].status == "not_applicable"

@@ -205,3 +205,31 @@ def test_files_as_published(published, clean, target, column, options):
     ctx = context(model, shared(f"data/as-published/{published}"), **options)
     np.testing.assert_allclose(ctx.data.score, expected[:, column], atol=1e-9)
     assert ctx.data.y.tolist() == (data[target] == model.classes_[column]).tolist()
+
+
+def test_a_code_in_an_unused_column_does_not_settle_the_decimal_mark():
+    data = DATA.assign(a=(DATA.a.abs() + 1.0005).round(3), b=1, c=0, d=0, products="1,2")
+    data.to_csv("data.csv", float_format="%.3f")
+    np.testing.assert_allclose(context(logistic(), "data.csv").data.X[:, 0], data.a)
+    data.assign(products="47.11").to_csv("data.csv", float_format="%.3f", sep=";")
+    with pytest.raises(InputError, match="data.decimal"):
+        context(logistic(), "data.csv")
+
+
+def test_merged_cells_count_for_all_their_rows():
+    data = DATA.assign(d=DATA.index // 40, loan=DATA.index)
+    data.set_index(["d", "loan"]).to_excel("data.xlsx")
+    np.testing.assert_allclose(context(logistic(), "data.xlsx").data.X, data[FEATURES])
+
+
+def test_formulas_without_results_are_refused():
+    DATA.assign(b="=A2*2").to_excel("data.xlsx", index=False, engine="openpyxl")
+    with pytest.raises(InputError, match="'b'.*never calculated"):
+        context(logistic(), "data.xlsx")
+
+
+def test_sums_that_are_carried_forward_are_no_loans():
+    loans = DATA.abs().assign(loan=[f"L{i}" for i in DATA.index])
+    carried = [loans[:end].sum(numeric_only=True).to_frame().T.assign(loan="Carried forward") for end in (40, 80)]
+    pd.concat([loans[:40], carried[0], loans[40:80], carried[1], loans[80:]]).to_csv("data.csv", index=False)
+    np.testing.assert_allclose(context(logistic(), "data.csv").data.X, loans[FEATURES])

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from validator.methods.simulation import simulate
     from validator.validation import Validation
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "Validation", "simulate", "validate"]
 
 # Imported on first use, so that `validate --help` loads no numerical library.

@@ -1,13 +1,15 @@
 """What a user's Python file refers to beside itself, read from its text without running it."""
 
 import ast
+import glob
 import os
+import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-# Libraries open these in native code, where Python cannot see it.
-_NATIVE_SUFFIXES = (".json", ".ubj", ".bst", ".model", ".txt", ".cbm", ".onnx", ".h5", ".pt")
+MOST_MATCHES = 100  # of a name that is made up as the code runs
 
 
 def local_imports(entry: Path) -> dict[str, Path]:
@@ -26,14 +28,28 @@ def local_imports(entry: Path) -> dict[str, Path]:
 
 
 def native_files(code: Path) -> Iterator[Path]:
-    """Model files that the code spells out, beside it or in the working directory."""
+    """Files that the code names, beside it or in the working directory. Native code opens them unseen by Python."""
     nodes = _nodes(code)
     script_parts = [node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)]
     never_run = {inner for part in script_parts for statement in part.body for inner in ast.walk(statement)}
     for node in nodes:
-        text = node.value if isinstance(node, ast.Constant) and node not in never_run else None
-        if isinstance(text, str) and text.endswith(_NATIVE_SUFFIXES):
-            yield from filter(os.path.isfile, (code.parent / text, Path.cwd() / text))
+        pattern = None if node in never_run else _file_pattern(node)
+        for folder in (code.parent, Path.cwd()) if pattern else ():
+            matches = glob.iglob(os.path.join(glob.escape(str(folder)), str(pattern)))
+            found = [Path(match) for match in islice(matches, MOST_MATCHES) if not match.endswith(".py")]
+            yield from sorted(path for path in found if path.is_file() or path.suffix in (".parquet", ".pq"))
+
+
+def _file_pattern(node: ast.AST) -> str | None:
+    """Text with a file's suffix. In an f-string, any name may stand for what is filled in."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        pattern = glob.escape(node.value)
+    elif isinstance(node, ast.JoinedStr):
+        pieces = [glob.escape(str(part.value)) if isinstance(part, ast.Constant) else "*" for part in node.values]
+        pattern = "".join(pieces).removeprefix("*/")  # most likely the code's own folder
+    else:
+        return None
+    return pattern if re.fullmatch(r"[^\n\0]{0,250}[^*/.][^/\n\0]{0,100}\.[A-Za-z]\w{0,9}", pattern) else None
 
 
 def _nodes(file: Path) -> list[ast.AST]:

@@ -9,6 +9,7 @@ from validator.context import Context
 from validator.context.novelty import novelty
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
+from validator.inputs.features import WITHHELD
 from validator.ledger import Ledger
 from validator.request import Request, split
 from validator.results import CheckResult, Results, Run
@@ -48,6 +49,8 @@ def measure(
     inputs = ctx.inputs
     checks = run_checks(ctx, planned, progress, finished)
     resolved = settings.model_copy(deep=True)
+    if not settings.report.show_borrowers:
+        resolved.cases = [WITHHELD] * len(settings.cases)
     resolved.data.target = inputs.target or "none"
     resolved.data.event = settings.data.event if inputs.event is None else inputs.event
     samples = {

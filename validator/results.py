@@ -112,6 +112,7 @@ class CheckResult(BaseModel):
     status: Literal["measured", "not_applicable", "error"]
     reason: str | None = None
     seconds: float = 0
+    revision: int = 1  # of the method; it rises when the same inputs would give other numbers
     parameters: dict[str, Any] = {}
     summary: str = ""
     notes: list[str] = []

@@ -16,6 +16,7 @@ from validator.context import Context
 from validator.context.cases import named_rows
 from validator.context.structure import suspected_codes
 from validator.errors import InputError, NotApplicable, brief, did_you_mean
+from validator.inputs.privacy import scrubbed
 from validator.methods.arrays import one_blas_thread
 from validator.results import WITHHELD, CheckResult, Column, Row, Table, plain
 from validator.yamlfile import Document
@@ -135,6 +136,7 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         area=check.area,
         method=check.method,
         status="measured",
+        revision=check.revision,
         parameters=item.parameters.model_dump(),
     )
     ctx.unscored.clear()
@@ -154,6 +156,8 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         result = result.model_copy(
             update={"status": "error", "reason": brief(error), "tables": {}, "charts": [], "memory": {}, "summary": ""}
         )
+    result.reason = result.reason and scrubbed(result.reason, ctx.features)
+    result.notes = [scrubbed(note, ctx.features) for note in result.notes]
     result.seconds = round(time.perf_counter() - start, 3)
     return result
 

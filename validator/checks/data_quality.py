@@ -5,6 +5,7 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, FEATURE, ROWS, info, key, metric, table
 from validator.context import Context
+from validator.context.coverage import group_coverage
 from validator.context.structure import correlation, suspected_codes
 from validator.formats import among, listing, percent, plural, real
 from validator.inputs.samples import Sample
@@ -36,6 +37,15 @@ from validator.results import WITHHELD, Row
         info("unscored_default_rate", "Their default rate", "percent"),
         info("unscored_risk", "Against that of the scored", "ratio"),
     ),
+    group_coverage=table(
+        "Rows without a score, by group",
+        key("by", "By"),
+        key("group", "Group"),
+        ROWS,
+        info("has_gap", "Some have no score", "flag", printed=False),
+        metric("group_unscored_share", "Without a score", "percent"),
+        printed_rows=4,
+    ),
     features=table(
         "Features, most remarkable first",
         FEATURE,
@@ -65,7 +75,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     cell or a special code there is unscored. A duplicate row repeats another in every feature. Values outside the
     development range, and levels that the model never saw, are places where it extrapolates. The variance inflation
     factor (VIF) is computed on numeric features clipped at their 1st and 99th percentiles, with the median for missing
-    values; it matters most to linear models, but makes any model's attributions harder to read. Counts are unweighted.
+    values; it matters most to linear models, but makes any model's attributions harder to read. Only the shares of
+    unscored rows are weighted.
     """
     reference = ctx.inputs.reference
     samples = [
@@ -81,6 +92,10 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     if coverage.get("unscored_rows"):
         summary += f" Left out for want of a score: {plural(coverage['unscored_rows'], 'more row')}."
     found = Measurement(summary, {"samples": samples, "coverage": [coverage], "features": lines})
+    found.tables["group_coverage"] = [
+        {"by": gap.column, "group": gap.group, "rows": gap.rows, "has_gap": True, "group_unscored_share": gap.share}
+        for gap in group_coverage(ctx)
+    ] or [{"has_gap": False}]
     if not lines:
         return found
     gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
@@ -140,20 +155,21 @@ def _coverage(ctx: Context) -> Row:
     unscored = ctx.data.unscored
     if unscored is None:  # a model scores every row, or the run stops
         return {"from_column": False}
+    without = unscored.weight.sum()
     line: Row = {
         "from_column": True,
-        "unscored_rows": len(unscored),
-        "unscored_share": len(unscored) / (len(unscored) + len(ctx.data.score)),
+        "unscored_rows": len(unscored.y),
+        "unscored_share": without / (without + ctx.data.everyone.weight.sum()),
     }
     if ctx.classification and ctx.data.y is not None:
-        known = unscored[~np.isnan(unscored)]
-        scored, rate = ctx.data.outcomes, share(known.sum(), len(known))
+        known, scored = ~np.isnan(unscored.y), ctx.data.outcomes
+        defaults, rate = unscored.weight[known] @ unscored.y[known], mean(unscored.y[known], unscored.weight[known])
         outcomes = {
-            "unscored_default_share": share(known.sum(), known.sum() + scored.defaults),
+            "unscored_default_share": share(defaults, defaults + scored.weight @ scored.y),
             "unscored_default_rate": rate,
-            "unscored_risk": share(rate, scored.defaults / len(scored)),
+            "unscored_risk": share(rate, mean(scored.y, scored.weight)),
         }
-        line |= outcomes | {WITHHELD: list(outcomes) if 0 < len(known) < ctx.smallest_group else []}
+        line |= outcomes | {WITHHELD: list(outcomes) if 0 < known.sum() < ctx.smallest_group else []}
     return line
 
 

@@ -47,9 +47,12 @@ class Check:
     tables: dict[str, Table]
     measure: Callable[[Context, Any], Measurement]
     by_default: bool
+    revision: int
 
 
-def check(title: str, area: str = "other", *, by_default: bool = True, **tables: Table) -> Callable[[Any], Check]:
+def check(
+    title: str, area: str = "other", *, by_default: bool = True, revision: int = 1, **tables: Table
+) -> Callable[[Any], Check]:
     def declare(function: Callable[[Context, Any], Measurement]) -> Check:
         columns = [column for table in tables.values() for column in table.columns]
         uses = Counter(column.name for column in columns)
@@ -61,7 +64,15 @@ def check(title: str, area: str = "other", *, by_default: bool = True, **tables:
         second_argument = list(inspect.signature(function).parameters)[1]
         parameters = typing.get_type_hints(function).get(second_argument, Parameters)
         return Check(
-            function.__name__, title, area, inspect.getdoc(function) or "", parameters, tables, function, by_default
+            function.__name__,
+            title,
+            area,
+            inspect.getdoc(function) or "",
+            parameters,
+            tables,
+            function,
+            by_default,
+            revision,
         )
 
     return declare

@@ -12,12 +12,14 @@ from validator.methods.arrays import Array, holm, mean, quantiles
 from validator.methods.stability import Bins, kish_rows, psi
 from validator.results import WITHHELD, Chart, Panel, Row, Series
 
+SATURATED = 6  # log-odds
 MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves little
 
 
 @check(
     "Drift",
     "stability",
+    revision=2,
     score=table(
         "The score's distribution",
         ROWS,
@@ -55,21 +57,23 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
 
     The population stability index (PSI) compares all rows on ten bins from the earlier sample. Missing values, special
     codes, any value with a tenth of the rows, and each value of a number with at most twenty have bins of their own. So
-    has each level that is not rare in both samples. An empty bin is given half a row. The chance
-    level, (1/n + 1/m) times the 95th percentile of chi-squared, is what two samples of one population exceed one time
-    in twenty; n and m allow for weights and repeated borrowers. The change in mean score is shared among features by
-    the change in their mean SHAP value, times the average slope from that scale to PD; the parts add up only roughly,
-    since a change in the scores' spread moves the mean PD too. The bins are stored, so that a later run with --baseline
-    needs no old data.
+    has each level that is not rare in both samples. An empty bin is given half a row. The chance level, (1/n + 1/m)
+    times the 95th percentile of chi-squared, is what two samples of one population exceed one time in twenty; n and m
+    allow for weights and repeated borrowers. The change in mean score is shared among features by the change in their
+    mean SHAP value, held within 6 log-odds, times the average slope from that scale to PD; the parts add up only
+    roughly. Values that lie a whole range beyond the earlier ones have bins of their own. The bins are stored, so that
+    a later run with --baseline needs no old data.
     """
     stored = ctx.baseline.checks["drift"].memory if ctx.baseline and "drift" in ctx.baseline.checks else None
+    if stored and ctx.classification and (0 <= stored["mean"] <= 1) != ctx.inputs.score_is_pd:
+        stored = None  # points and PDs cannot be compared
     if ctx.inputs.reference is not None:
         before = profile(ctx, ctx.reference, "the development data")
         memory = storable(ctx, before)
     elif stored:
         before = memory = stored
     else:
-        reason = "It needs earlier data: give --reference or data.split, or --baseline with an earlier run."
+        reason = "It needs earlier data: give --reference or data.split, or --baseline with a run of such scores."
         memory = storable(ctx, profile(ctx, ctx.data, "the validation data of an earlier run"))
         return Measurement(reason, memory=memory, applicable=False)
     notes: list[str] = []
@@ -156,19 +160,18 @@ def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> l
 
 def _contributions(ctx: Context) -> Array:
     most, background_rows = ctx.scorer.shapley_sizes()
-    others, means, margins = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift")), [], []
+    others = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
+    explained = []
     for sample in (ctx.reference, ctx.data):
-        values, base = explain(
-            ctx.scorer,
-            sample.rows.representative(max(100, most // 3), ctx.rng("drift rows")),
-            others,
-            ctx.settings.seed,
-        )
-        means.append(values.mean(axis=0))
-        margins.append(quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000))
+        rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
+        values, base = explain(ctx.scorer, rows, others, ctx.settings.seed)
+        explained.append(values)
+    if ctx.classification and ctx.scorer.link.scale != "probability":  # a PD stops rising long before its log-odds do
+        explained = [values.clip(-SATURATED, SATURATED) for values in explained]
+    margins = [quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000) for values in explained]
     low, high = np.minimum(*margins) - 1e-6, np.maximum(*margins) + 1e-6
     slope = np.mean((ctx.scorer.link.output(high) - ctx.scorer.link.output(low)) / (high - low))
-    return slope * (means[1] - means[0])
+    return slope * (explained[1].mean(axis=0) - explained[0].mean(axis=0))
 
 
 def _periods(ctx: Context, bins: Bins, earlier: Array, earlier_rows: float) -> list[Row]:

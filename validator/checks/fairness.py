@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 
 from validator.checks.declare import Measurement, Parameters, check
@@ -5,11 +7,12 @@ from validator.checks.plots import labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.context.attribution import importance_shares
+from validator.context.coverage import group_coverage
 from validator.context.decision import cutoff
 from validator.context.groups import Part, parts
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
-from validator.inputs.names import loose, words
+from validator.inputs.names import loose
 from validator.inputs.samples import Rows
 from validator.inputs.tables.values import comparable
 from validator.methods.arrays import Array, holm, mean, quantiles, share
@@ -21,37 +24,19 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series
 PROTECTED = key("protected", "Protected column")
 LEAST_ROWS = 30  # of a benchmark, or of a group whose proxies are sought
 LARGE_SHARE = 0.05
-UNRECORDED = {
-    "missing",
-    "blank",
-    "unknown",
-    "unk",
-    "undisclosed",
-    "unspecified",
-    "unreported",
-    "declined",
-    "refused",
-    "xna",
-}
-ANSWERS = {
-    "provided",
-    "available",
-    "applicable",
-    "stated",
-    "say",
-    "disclosed",
-    "specified",
-    "reported",
-    "known",
-    "recorded",
-    "given",
-    "answer",
-}
+MOST_UNSCORED = 0.25  # share of a group
+UNRECORDED = re.compile(
+    r"n/?a|nan|null|xna|unk|[-?.]|\(?(missing|blank)\)?|un(known|disclosed|specified|reported)|declined|refused"
+    r"|(information )?(not|no) (provided|available|applicable|stated|disclosed|specified|reported|known|recorded).*"
+    r"|(prefer|decline|wish)\w* (not )?to (say|answer|state|disclose)|[a-z]+ not available|no answer",
+    re.IGNORECASE,
+)
 
 
 @check(
     "Fairness",
     "fairness",
+    revision=2,
     groups=table(
         "By group",
         PROTECTED,
@@ -104,7 +89,7 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     importance = ctx.optional("each proxy's importance", lambda: importance_shares(ctx), notes)
     for column, groups in ctx.data.protected.items():
         found = parts(ctx, groups, ctx.data.everyone)
-        recorded = [part for part in found if not part.pooled and _is_recorded(ctx, part.name)]
+        recorded = _recorded(ctx, found)
         favoured = _benchmark(ctx, recorded)
         lines += [{"protected": column, "group": part.name, **_group(ctx, part, favoured)} for part in found]
         proxies += _proxies(ctx, column, recorded, importance)
@@ -121,10 +106,11 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     compared = [line for line in lines if np.isfinite(line["approval_ratio"]) and line[WITHHELD] is not True]
     summary = "No two groups can be compared."
     if compared:
-        large = [line for line in compared if line["rows"] >= LEAST_ROWS]
+        large = [line for line in compared if line["rows"] >= LEAST_ROWS or line["p_value"] < 0.05]
         lowest = min(large or compared, key=lambda line: line["approval_ratio"])
+        among = " of a sizeable group" if 0 < len(large) < len(compared) else ""
         summary = (
-            f"The lowest approval ratio is {show(lowest['approval_ratio'], 'ratio')}, "
+            f"The lowest approval ratio{among} is {show(lowest['approval_ratio'], 'ratio')}, "
             f"for {ctx.column_label(lowest['protected'])} {lowest['group']}."
         )
     if proxies:
@@ -135,15 +121,23 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     if direct := [ctx.column_label(row["protected"]) for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
     lines.sort(key=lambda line: (line["rows"] < LEAST_ROWS, np.nan_to_num(line["approval_ratio"], nan=np.inf)))
-    return Measurement(summary, {"groups": lines, "proxies": proxies, "inputs": used}, charts, notes)
+    return Measurement(
+        summary, {"groups": lines, "proxies": proxies, "inputs": used}, charts, notes, doubt=_unscored(ctx)
+    )
 
 
-def _is_recorded(ctx: Context, name: str) -> bool:
-    """False for the usual ways to say that the value is not known."""
-    said = set(words(name))
-    if comparable(name) in (None, *ctx.settings.data.special_values):
-        return False
-    return not (said & UNRECORDED or (said & {"not", "no"} and said & ANSWERS))
+def _unscored(ctx: Context) -> str | None:
+    gaps = [gap for gap in group_coverage(ctx) if gap.column in ctx.data.protected and gap.share > MOST_UNSCORED]
+    names = listing(f"{ctx.column_label(gap.column)} {gap.group}" for gap in gaps)
+    return f"Much of {names} has no score, and is left out." if gaps else None
+
+
+def _recorded(ctx: Context, found: list[Part]) -> list[Part]:
+    """Without the groups that say 'not known'. Beside a single other group, as in a column of flags, they say 'no'."""
+    named = [part for part in found if not part.pooled]
+    codes = ctx.settings.data.special_values
+    recorded = [part for part in named if not UNRECORDED.fullmatch(part.name) and comparable(part.name) not in codes]
+    return recorded if len(recorded) > 1 else named
 
 
 def _approved(rows: Rows, cut: float) -> float:
@@ -221,7 +215,7 @@ def _approval_ratio(ctx: Context, part: Part, favoured: Part | None) -> Row:
     return {
         **between("approval_ratio", value, min(value, np.exp(gap.low)), np.exp(gap.high)),
         "p_value": np.nan if part is favoured else gap.p_value,
-        "doubt": part.doubt,
+        "doubt": part.doubt or (f"It has fewer than {LEAST_ROWS} rows." if len(part.rows) < LEAST_ROWS else None),
     }
 
 

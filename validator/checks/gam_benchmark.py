@@ -23,6 +23,7 @@ class GamParameters(Parameters):
 @check(
     "GAM benchmark",
     "challengers",
+    revision=2,
     total=table(
         "The model against the best GAM",
         ROWS,

@@ -49,8 +49,8 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     weak features whose joint effect is tiny, so pairs are ranked and judged by strength: the root mean square of the
     interaction itself. Additive models and boosted trees get every pair. Other models, and large unpruned forests, get
     the pairs among the eight features that interact most, and an upper bound for the other pairs if they could be
-    stronger. Each row is then mixed with a few donors instead of all rows,
-    and variances are covariances between donors, from which their noise drops out.
+    stronger. Each row is then mixed with a few donors instead of all rows, and variances are covariances between
+    donors, from which their noise drops out.
     """
     found = structure.interactions(ctx)
     pairs = [

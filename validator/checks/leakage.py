@@ -7,7 +7,7 @@ from validator.checks.tables import FEATURE, estimated, info, metric, table
 from validator.context import Context
 from validator.context.trials import overlap
 from validator.formats import index, listing, percent
-from validator.inputs.names import loose, words
+from validator.inputs.names import ID_WORDS, loose, words
 from validator.inputs.samples import Rows
 from validator.methods.arrays import Array
 from validator.methods.columns import Kind, rank_correlation
@@ -15,13 +15,13 @@ from validator.methods.ranking import auc
 from validator.methods.screening import binned, single_feature_auc
 from validator.results import Row
 
-ID_WORDS = {"id", "identifier", "uuid", "guid", "rownum", "unnamed"}
 DATE_WORDS = {"date", "timestamp", "datetime"}
 
 
 @check(
     "Leakage",
     "data",
+    revision=2,
     features=table(
         "Single features against the outcome",
         FEATURE,
@@ -44,7 +44,8 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
 
     Each feature is binned, with missing values apart, and each half of the rows is scored by the other half's default
     rates. A feature settles the outcome where its being missing or present, or one of its two or three values, goes
-    with nothing but defaults (20 rows or more, 98%), or with none where 15 or more are expected. Ids and dates are
+    with nothing but defaults (20 rows or more, 98%), or with none where 15 or more are expected; so does any one
+    value that goes with nothing but defaults in 50 rows or more (99%). Ids and dates are
     recognised by their role in the config, their name, or their values. Rows in both samples are matched on all their
     features, less the matches that coarse features give by chance. A high information value alone is not taken as
     leakage.
@@ -96,13 +97,16 @@ def _against_outcome(ctx: Context, j: int, rows: Rows, half: Array) -> Row:
     values, kind = np.ascontiguousarray(rows.X[:, j]), ctx.kinds[j]
     if not ctx.classification:
         return {"outcome_correlation": rank_correlation(np.column_stack([values, rows.y]), [kind, Kind()])[0, 1]}
-    missing, distinct = ~kind.ordinary(values), np.unique(values)
+    missing = ~kind.ordinary(values)
+    distinct, tier = np.unique(values, return_inverse=True)
     flags = [values == value for value in distinct] if len(distinct) <= 3 else []
     settled = np.zeros(len(rows), bool)
     for flag in (*flags, missing, ~missing):
         size, defaults = flag.sum(), rows.y[flag].sum()
         if (size >= 20 and defaults >= 0.98 * size) or (defaults == 0 and size * rows.y.mean() >= 15):
             settled |= flag
+    sizes, defaults = np.bincount(tier), np.bincount(tier, rows.y)
+    settled |= ((sizes >= 50) & (defaults >= 0.99 * sizes))[tier]
     return {
         "defaults": rows.defaults,
         **estimated("single_auc", single_feature_auc(binned(values, kind), rows.y, rows.weight, half), 0, 1),

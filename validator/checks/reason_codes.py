@@ -19,6 +19,7 @@ from validator.results import Row
 @check(
     "Reason codes",
     "decisions",
+    revision=2,
     total=table(
         "Reasons for declines",
         info("declines", "Declines examined", "count"),

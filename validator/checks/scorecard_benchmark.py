@@ -30,6 +30,7 @@ class ScorecardParameters(Parameters):
 @check(
     "Scorecard benchmark",
     "challengers",
+    revision=2,
     total=table(
         "The model against a scorecard",
         info("rows", "Rows", "count", printed=False),

@@ -36,6 +36,7 @@ class SegmentParameters(Parameters):
 @check(
     "Segments",
     "segments",
+    revision=2,
     declared=table(
         "Declared segments and periods, weakest first",
         key("by", "By"),

@@ -33,6 +33,7 @@ class StabilityParameters(Parameters):
 @check(
     "SHAP stability",
     "explanations",
+    revision=2,
     total=table(
         "Share of the top adverse features that stay the same",
         ROWS,

@@ -32,8 +32,8 @@ def _bins(ctx: Context, j: int, sample: Sample) -> Bins:
     feature, values = ctx.features[j], sample.X[:, j]
     ordinary = feature.kind.ordinary(values)
     points = [*feature.kind.special, *([-np.inf, np.inf] if np.isinf(ctx.population[:, j]).any() else [])]
-    bins = Bins.for_comparing(values[ordinary], np.array(points), sample.rows.weight[ordinary])
-    return Bins(np.unique(feature.rounded(bins.bounds)), bins.points)
+    rounded = feature.rounded if feature.like_id else np.asarray
+    return Bins.for_comparing(values[ordinary], np.array(points), sample.rows.weight[ordinary], rounded=rounded)
 
 
 def profile(ctx: Context, sample: Sample, source: str) -> Profile:
@@ -48,7 +48,8 @@ def profile(ctx: Context, sample: Sample, source: str) -> Profile:
         else:
             features[feature.name] = _listed(feature, totals, np.ones(len(feature.levels), bool))
     everyone = sample.everyone
-    score = Bins.for_comparing(everyone.score, np.empty(0), sample.weight)
+    # The PDs of a master scale are few, and a slight recalibration must leave each in its band.
+    score = Bins.for_comparing(everyone.score, np.empty(0), sample.weight, few=40, slack=0.3)
     return {
         "source": source,
         "rows": kish_rows(everyone.weight, everyone.cluster),

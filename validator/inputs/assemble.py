@@ -5,14 +5,14 @@ from typing import Any
 from validator.config import Settings
 from validator.errors import InputError
 from validator.formats import plural
-from validator.inputs import binding, guard, outcomes, privacy, probing, reading, score_column, soundness
+from validator.inputs import binding, guard, outcomes, picking, privacy, reading, score_column, soundness, spelling
 from validator.inputs.bundle import Inputs
 from validator.inputs.disclosure import disclose
 from validator.inputs.models import files
 from validator.inputs.models.adapt import adapt
 from validator.inputs.models.model import Model
 from validator.inputs.names import loose
-from validator.inputs.orientation import orient, read_outcomes, unscored_outcomes
+from validator.inputs.orientation import orient, read_outcomes
 from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
 from validator.inputs.schema import Schema
@@ -53,48 +53,49 @@ def assemble(
 class _Assembly:
     def __init__(self, model: Model | None, settings: Settings) -> None:
         self.model, self.settings = model, settings
+        self.called = model  # the same, in the form in which it takes the table
         self.notes: list[str] = list(model.notes) if model else []
         self.task: Task | None = model.task if model else settings.model.task
 
     def run(self, data: Any, reference: Any, earlier_kind: str | None) -> Inputs:
         names = binding.stated_names(self.model, self.settings)
         table, development = self._open(data, reference, names)
-        unscored = None
+        everyone, scored = table, None
         if self.model is None:
-            table, unscored = score_column.split_unscored(table, self.settings.data)
+            table, scored = score_column.scored_rows(table, self.settings.data)
             development = development and self._scored_rows(development)
         schema, target, scoring, samples = self._read(table, development, names)
         sample = samples[0][1]
-        reading.read_groupings(table, schema, sample, self.settings.data, self.notes)
+        reading.read_groupings(everyone, schema, sample, self.settings.data, self.notes)
         if target is None and self.settings.data.target is None:
             target = self._only_candidate(table, schema, sample)
         elif target and self.settings.data.target is None and self.task != "regression":
             self._doubt_name(table, schema, sample, target)
         inputs = Inputs(self._task(table, target), schema, scoring, sample, None, target, assumptions=self.notes)
-        if self.model:
-            self.model.task = inputs.task
-            self.model.scale = "identity" if inputs.task == "regression" else self.model.scale
+        if self.called:
+            self.called.task = inputs.task
+            self.called.scale = "identity" if inputs.task == "regression" else self.called.scale
         inputs.reference = samples[1][1] if development else None
-        if scoring:
-            soundness.check_missing_code(scoring, [sample for _, sample in samples], self.notes)
         soundness.check_scores(scoring, sample, inputs.task)
         labels, event = read_outcomes(inputs, self.settings, samples)
         if inputs.task == "classification":
             orient(inputs, self.settings, [sample for _, sample in samples], labels, event, earlier_kind)
+        elif self.model is None:
+            score_column.refuse_undeclared_code(sample, self.settings.data, is_amount=True)
+        if scoring:
+            soundness.check_missing_code(scoring, [sample for _, sample in samples], self.notes)
         soundness.check_given_score(inputs.task, sample, self.settings.data)
-        if self.model is None:
-            sample.unscored = unscored_outcomes(unscored, labels, event)
+        if scored is not None:
+            sample.unscored = reading.set_unscored_apart(everyone, scored, sample, self.settings.data, labels, event)
         self._conceal(schema, [sample for _, sample in samples])
         disclose(inputs, self.settings)
         return inputs
 
     def _scored_rows(self, development: Table) -> Table:
-        scored, unscored = score_column.split_unscored(development, self.settings.data)
-        if unscored and unscored.chosen is not None:
-            self.notes.append(
-                f"{plural(unscored.chosen.sum(), 'row')} of {development.name} without a score: left out."
-            )
-        return scored
+        table, scored = score_column.scored_rows(development, self.settings.data)
+        if not scored.all():
+            self.notes.append(f"{plural((~scored).sum(), 'row')} of {development.name} without a score: left out.")
+        return table
 
     def _read(
         self, table: Table, development: Table | None, names: list[str]
@@ -105,7 +106,7 @@ class _Assembly:
         while True:
             schema, target = self._columns(table, names, known)
             binding.refuse_too_many(len(schema.features))
-            scoring = Scoring(self.model, schema) if self.model else None
+            scoring = Scoring(self.called, schema) if self.called else None
             data = self.settings.data
             samples = [
                 (table, reading.read_sample(table, schema, scoring, data, self.settings.cases, self.settings.seed))
@@ -115,7 +116,7 @@ class _Assembly:
             if scoring is None:
                 return schema, target, scoring, samples
             soundness.check_repeatable(scoring, samples[0][1])
-            unread = {name for one in samples for name in guard.unread_columns(scoring, *one)}
+            unread = {name for one in samples for name in guard.unread_columns(scoring, *one, table.columns)}
             if not unread:
                 return schema, target, scoring, samples
             known |= unread
@@ -136,11 +137,9 @@ class _Assembly:
         for one in opened:
             dates = one.names.find(self.settings.data.date or "")
             found = [column for name in wanted if (column := one.names.find(name)) and column != dates]
-            for columns in (
-                found,
-                [] if one.typed and names else [column for column in one.columns if column != dates],
-            ):
-                settle_decimal_mark(one, columns)
+            settle_decimal_mark(one, found)
+            if not (one.typed and names):
+                settle_decimal_mark(one, [column for column in one.columns if column != dates], surely_numbers=False)
         if self.settings.data.split:
             table, development = reading.split_table(table, self.settings.data)
         self.notes += [note for one in opened for note in one.notes]
@@ -165,20 +164,10 @@ class _Assembly:
             return binding.build_schema(None, names, table, self.settings), target
         free = [column for column in self._free(table, []) if column != target]
         if not names and self.model.width is None:
-            offers = self._offers(table, free)
-            return probing.picked_schema(self.model, offers, table, self.settings, self.notes, known), target
+            self.called, schema = picking.picked_schema(self.model, table, free, self.settings, self.notes, known)
+            return schema, target
         names = names or binding.names_from_table(self.model, table, free, self.settings, self.notes)
-        return probing.probed_schema(self.model, names, table, self.settings, self.notes), target
-
-    def _offers(self, table: Table, free: list[str]) -> list[dict[str, bool]]:
-        """Ways to hand a function the table. One that drops the outcome or the score by name gets those empty."""
-        data = self.settings.data
-        roles = {table.names.find(name) for name in (data.id, data.date, data.weight) if name}
-        readable = {column: column in free or column in roles for column in table.columns}
-        flawed = dict.fromkeys(table.flaws, False)
-        usual = {column: True for column in readable if readable[column]}
-        offers = [offer | flawed for offer in (usual, dict.fromkeys(free, True), readable)]
-        return [offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]]
+        return spelling.probed_schema(self.model, names, table, self.settings, self.notes), target
 
     def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:
         """A telling word within a name is not enough if the model ranks another column far better."""

@@ -1,6 +1,5 @@
 """Which columns of the table are the model's inputs, and what each must hold."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -67,14 +66,18 @@ def refuse_too_many(features: int) -> None:
 
 
 def build_schema(
-    model: Model | None, names: list[str], table: Table, settings: Settings, as_text: Collection[str] = ()
+    model: Model | None,
+    names: list[str],
+    table: Table,
+    settings: Settings,
+    probed: dict[str, Expectation] | None = None,
 ) -> Schema:
-    """`as_text` names inputs that look like numbers, and that the model reads as text."""
+    """`probed` holds what probing has shown of some inputs, in place of what their columns suggest."""
     used = {i: name for i, name in enumerate(names) if not model or i not in model.unused}
     columns = dict(zip(used, feature_columns(table, list(used.values())), strict=True))
     head = table.head(list(columns.values())) if columns else pd.DataFrame()
     expects = dict(model.expects) if model else {}
-    expects |= {i: Expectation(categorical=True, text=True, guessed=True) for i in used if used[i] in as_text}
+    expects |= {i: probed[name] for i, name in used.items() if probed and name in probed}
     known = Names(names, "the model's features")
     described = {}
     for name, entry in settings.features.items():

@@ -28,6 +28,7 @@ def define_feature(
     codes = special if settings.special_values is None else settings.special_values
     feature = Feature(name, settings, expects, Kind(categorical, () if categorical else tuple(codes)))
     feature.as_stored = expects.guessed
+    feature.boxed = expects.guessed and not categorical and _holds_flags_and_blanks(cells, table)
     feature.numbered = categorical and _has_numbered_levels(cells, table, expects)
     if table.typed:
         feature.dtype = cells.dtype
@@ -47,6 +48,8 @@ def _is_blank(cells: pd.Series) -> bool:
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return False
     present = cells.dropna()
+    if len(present) and not isinstance(present.iloc[0], str):
+        return False
     return all(part.astype(str).str.strip().str.lower().isin(BLANKS).all() for part in (present.head(10), present))
 
 
@@ -54,10 +57,21 @@ def _guess(cells: pd.Series, table: Table) -> Expectation:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return Expectation(categorical=True, as_category=True, guessed=True)
     stored_as_text = table.typed and pd.api.types.infer_dtype(cells) == "string"
-    if pd.api.types.is_numeric_dtype(cells.dtype) or (not stored_as_text and holds_numbers(cells, table)):
-        return Expectation(numeric=True, guessed=True)
-    missing = cells[cells.isna()] if table.typed and cells.dtype == object else []
-    return Expectation(categorical=True, text=stored_as_text, guessed=True, missing_as=next(iter(missing), np.nan))
+    blanks = cells[cells.isna()] if table.typed and cells.dtype == object else []
+    missing = next(iter(blanks), np.nan)
+    may_be_numbers = not stored_as_text and pd.api.types.infer_dtype(cells) not in ("bytes", "period", "timedelta64")
+    if pd.api.types.is_numeric_dtype(cells.dtype) or (may_be_numbers and holds_numbers(cells, table)):
+        return Expectation(numeric=True, guessed=True, missing_as=missing)
+    return Expectation(categorical=True, text=stored_as_text, guessed=True, missing_as=missing)
+
+
+def _holds_flags_and_blanks(cells: pd.Series, table: Table) -> bool:
+    if pd.api.types.is_numeric_dtype(cells.dtype):
+        return False
+    if table.typed:
+        return pd.api.types.infer_dtype(cells) == "boolean"
+    flags = cells.astype(str).str.strip().str.lower().isin(["true", "false"])
+    return bool(flags.any() and not flags.all())
 
 
 def _has_numbered_levels(cells: pd.Series, table: Table, expects: Expectation) -> bool:

@@ -12,7 +12,7 @@ def disclose(inputs: Inputs, settings: Settings) -> None:
     sample = inputs.data
     if sample.y is not None and (unknown := int(np.isnan(sample.y).sum())):
         inputs.assumptions.append(f"{plural(unknown, 'row')} without an outcome: left out of outcome checks only.")
-    if sample.unscored is not None and (unscored := len(sample.unscored)):
+    if sample.unscored is not None and (unscored := len(sample.unscored.y)):
         part = percent(unscored / (unscored + len(sample.score)))
         inputs.cautions.append(f"{plural(unscored, 'row')} ({part}) without a score: left out of every check.")
     if sample.weight is not None:

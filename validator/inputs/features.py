@@ -29,6 +29,7 @@ class Feature:
     dtype: Any = None  # as stored, or as pandas would read it
     as_stored: bool = False  # the model may tell an integer from a float, or a single from a double
     numbered: bool = False  # a category whose levels are numbers, however a file spells them
+    boxed: bool = False  # true and false with blanks, which pandas holds as objects
     heading: str | None = None
     levels: list[Any] = field(default_factory=list)  # a category's code is its place here; unseen ones are added
     respelt: dict[str, str] = field(default_factory=dict)
@@ -36,6 +37,7 @@ class Feature:
     secret: bool = False  # no value is shown
     hidden_levels: set[int] = field(default_factory=set)
     step: float = 0  # numbers are shown rounded to it
+    like_id: bool = False  # not even a decile is stored unrounded
 
     @property
     def label(self) -> str:
@@ -54,7 +56,7 @@ class Feature:
         return not self.secret and value not in self.hidden_levels
 
     def rounded(self, values: Any) -> Any:
-        return np.round(values / self.step) * self.step if self.step else values
+        return np.round(values, -round(np.log10(self.step))) if self.step else values
 
     def describe(self, value: float) -> str:
         if np.isnan(value):
@@ -66,9 +68,14 @@ class Feature:
         return formats.level(self.levels[int(value)]) if self.categorical else formats.real(self.rounded(value))
 
     def encode(self, cells: pd.Series, table: Table) -> Array:
+        if self.expects.lenient:
+            return parse_numbers(cells, table)[0]
         if not self.categorical:
             return to_numbers(cells, table, allow_infinite=True)
-        codes, spellings = pd.factorize(cells)
+        try:
+            codes, spellings = pd.factorize(cells)
+        except TypeError:
+            raise InputError(f"Column '{self.name}' holds lists or records. Give each value a column.") from None
         if len(spellings) + len(self.levels) > 2 * limits.LEVELS:
             raise self._too_many_levels()
         values = list(spellings)
@@ -101,7 +108,7 @@ class Feature:
         return found
 
     def _code(self, value: Any, typed: bool, zeros_kept: bool) -> float:
-        if pd.isna(value) or (not typed and value not in self._exact and str(value).strip() in STR_NA_VALUES):
+        if pd.isna(value) or (not typed and value not in self._exact and reads_as_missing(str(value))):
             # A text file cannot tell empty text from a missing value; the model's own levels can.
             return self._exact.get("", np.nan) if not typed else np.nan
         key = comparable(value)
@@ -125,12 +132,17 @@ class Feature:
         return self._exact.setdefault(value, len(self.levels) - 1)
 
     def decode(self, values: Array) -> Any:
+        if self.boxed:
+            return pd.Series(
+                np.where(np.isnan(values), self.expects.missing_as, (values != 0).astype(object)), dtype=object
+            )
         if not self.categorical:
             return _retyped(values, self.dtype) if self.as_stored else values
         codes = np.nan_to_num(values, nan=-1).astype(int)
         if self.expects.as_category:
             return self._as_category(codes)
-        if getattr(self.dtype, "kind", "") == "M" or (self.expects.guessed and isinstance(self.dtype, pd.StringDtype)):
+        is_kept = self.expects.guessed and isinstance(self.dtype, pd.StringDtype | pd.PeriodDtype | pd.IntervalDtype)
+        if is_kept or getattr(self.dtype, "kind", "") in ("M", "m"):
             return pd.Series([*self.levels, None], dtype=self.dtype).array[codes]
         cells = np.array([*self.levels, self.expects.missing_as], object)
         if all(isinstance(cell, int | float | np.number) and not isinstance(cell, bool) for cell in cells):
@@ -158,12 +170,20 @@ class Feature:
         """The column as its user would hand it over: never through the matrix, and converted only where it must be."""
         cells = cells.reset_index(drop=True)
         if self.numbered or not self.categorical:
-            if table.typed and pd.api.types.is_numeric_dtype(cells.dtype):
+            if table.typed and (self.boxed or pd.api.types.is_numeric_dtype(cells.dtype)):
                 return cells
-            return pd.Series(_retyped(parse_numbers(cells, table)[0], self.dtype))
+            values = parse_numbers(cells, table)[0]
+            return self.decode(values) if self.boxed else pd.Series(_retyped(values, self.dtype))
         if table.typed and not (self.expects.text and pd.api.types.is_numeric_dtype(cells.dtype)):
             return cells
-        return as_text(cells) if self.expects.text else _with_missing(cells)
+        read = as_text(cells) if self.expects.text else _with_missing(cells)
+        words = [word for word in self.levels if isinstance(word, str) and reads_as_missing(word)]
+        return read.mask(cells.isin(words), cells) if words else read
+
+
+def reads_as_missing(text: str) -> bool:
+    """To pandas, in a text file; but 'None' or 'NA' can be a model's level."""
+    return text.strip() in STR_NA_VALUES
 
 
 def as_text(cells: pd.Series) -> pd.Series:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from validator.formats import level
+from validator.inputs.names import ID_WORDS, words
 from validator.inputs.privacy import rounding_step
 from validator.inputs.tables.table import Table
 from validator.inputs.tables.values import holds_codes, holds_numbers, to_labels, to_numbers
@@ -13,6 +14,11 @@ from validator.methods.arrays import Array, equal_bands
 from validator.methods.columns import Kind
 
 MISSING = "(missing)"
+CODE_WORDS = ID_WORDS | {  # a column so named holds codes, however many
+    *("code", "cd", "no", "nr", "type", "branch", "office", "dealer", "broker", "product", "channel", "segment"),
+    *("sector", "industry", "nace", "naics", "sic", "region", "state", "county", "district", "country", "zip"),
+    *("postcode", "nationality", "ethnicity", "race", "religion", "language"),
+}
 
 
 def read_groups(cells: pd.Series, table: Table, most: float, kind: Kind) -> tuple[pd.Categorical, bool]:
@@ -28,7 +34,7 @@ def read_groups(cells: pd.Series, table: Table, most: float, kind: Kind) -> tupl
 
 
 def _is_an_amount(cells: pd.Series, table: Table, most: float) -> bool:
-    if cells.dtype == "category":
+    if cells.dtype == "category" or set(words(str(cells.name))[-1:]) & CODE_WORDS:
         return False
     distinct = cells.drop_duplicates()
     stored_as_text = table.typed and pd.api.types.infer_dtype(distinct) == "string"
@@ -42,7 +48,7 @@ def _fifths(values: Array, kind: Kind) -> tuple[Array, list[str]]:
     ordinary = kind.ordinary(values)
     bounds = equal_bands(values[ordinary], 5)
     if len(bounds) > 1 and not (values[ordinary] % 1).any() and np.ptp(bounds) > 1000:
-        step = rounding_step(values[ordinary])
+        step = max(10, rounding_step(values[ordinary]))
         bounds = np.unique(np.round(bounds / step) * step)
     for digits in range(6, 18):
         ends = [level(float(f"{bound:.{digits}g}")) for bound in bounds]

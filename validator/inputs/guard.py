@@ -3,9 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from validator.config import FeatureSettings
 from validator.errors import InputError
 from validator.formats import listing, real
-from validator.inputs.probing import own_column, replaced, try_scores
+from validator.inputs.defining import define_feature
+from validator.inputs.models.model import Expectation
+from validator.inputs.names import loose
+from validator.inputs.probing import own_column, replaced, same, try_scores
 from validator.inputs.samples import Sample
 from validator.inputs.schema import Schema, filled
 from validator.inputs.scoring import Scoring
@@ -15,20 +19,24 @@ from validator.methods.arrays import Array
 ROWS_OF_A_BATCH = 1_000
 
 
-def unread_columns(scoring: Scoring, table: Table, sample: Sample) -> set[str]:
+def unread_columns(scoring: Scoring, table: Table, sample: Sample, usual: list[str]) -> set[str]:
     """Columns that change a score and are not among the features. Any other difference is refused.
 
     A model that picks its own columns is tried on every row. Others are tried on rows from all along the file.
+    `usual` lists the validation data's columns, which the development data may go beyond.
     """
     schema, start = scoring.schema, 0
     offered = schema.offered or schema.inputs
     columns = {name: column for name in offered if offered[name] and (column := table.names.find(name))}
-    for batch in table.batches(list(columns.values())):
+    known = {loose(name) for name in (*usual, *table.flaws)}
+    further = [name for name in table.columns if schema.offered and loose(name) not in known]
+    for batch in table.batches([*columns.values(), *further]):
         chosen = np.arange(len(batch)) if schema.offered else _telling_rows(schema, batch, columns)
         reported = sample.score[start + chosen]
         start += len(batch)
         cells = batch.iloc[chosen]
         frame = _own_frame(schema, cells, columns, table)
+        _refuse_further_inputs(scoring, frame, cells[further], table)
         own = try_scores(scoring.model, frame)
         if own is None:  # it takes these columns only as they are converted, so there is nothing to compare
             continue
@@ -46,6 +54,17 @@ def unread_columns(scoring: Scoring, table: Table, sample: Sample) -> set[str]:
             "A row's score may depend on that row's values alone: not on chance, the batch, or a category's order."
         )
     return set()
+
+
+def _refuse_further_inputs(scoring: Scoring, frame: pd.DataFrame, further: pd.DataFrame, table: Table) -> None:
+    """A model that reads a column where there is one would score the two samples on different inputs."""
+    scores = try_scores(scoring.model, frame) if len(further.columns) else None
+    for name, cells in further.items() if scores is not None else []:
+        feature = define_feature(name, cells, table, Expectation(), FeatureSettings(), [])
+        own = feature.own(cells, table)
+        answer, renamed = (try_scores(scoring.model, replaced(frame, {key: own})) for key in (name, f"not {name}"))
+        if answer is not None and not same(answer, scores) and not same(answer, renamed):
+            raise InputError(f"The model reads '{name}', which {table.name} has and the validation data lack.")
 
 
 def _differ(first: Array, second: Array) -> Array:

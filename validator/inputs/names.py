@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 from validator.errors import InputError, did_you_mean
 
+ID_WORDS = {"id", "identifier", "uuid", "guid", "rownum", "unnamed"}
+
 
 def loose(name: object) -> str:
     """A name without its letter case, spaces and underscores."""

@@ -10,8 +10,7 @@ from validator.inputs.bundle import Inputs
 from validator.inputs.outcomes import Labels
 from validator.inputs.samples import Sample
 from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import comparable, to_labels, to_numbers
-from validator.methods.arrays import Array
+from validator.inputs.tables.values import comparable, to_numbers
 
 
 def read_outcomes(inputs: Inputs, settings: Settings, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
@@ -86,18 +85,8 @@ def _orient_column(inputs: Inputs, settings: Settings, samples: list[Sample], ea
     for sample in samples:
         if settings.data.score_kind not in ("higher_is_safer", "higher_is_riskier"):
             score_column.refuse_labels(sample.score, what)
-        score_column.refuse_undeclared_code(sample, str(settings.data.score))
+        score_column.refuse_undeclared_code(sample, settings.data)
     inputs.score_kind = score_column.settle_score_kind(samples, settings.data, earlier_kind, inputs.assumptions)
     for sample in samples:
         sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(inputs.score_kind, 1)
         soundness.check_range(sample, what, inputs.score_is_pd)
-
-
-def unscored_outcomes(unscored: Table | None, labels: Labels | None, event: int) -> Array:
-    """For each row without a score: 1 for a default, 0 for none, NaN where that is unknown."""
-    if unscored is None or unscored.chosen is None:
-        return np.empty(0)
-    if labels is None:
-        return np.full(unscored.chosen.sum(), np.nan)
-    codes, keys, _ = to_labels(unscored.column(labels.column))
-    return np.array([*(key == labels.keys[event] for key in keys), np.nan], float)[codes]

@@ -12,7 +12,8 @@ from validator.config import DataSettings
 from validator.errors import InputError, did_you_mean
 from validator.inputs.grouping import read_groups
 from validator.inputs.names import loose
-from validator.inputs.samples import Sample
+from validator.inputs.outcomes import Labels
+from validator.inputs.samples import Sample, Unscored
 from validator.inputs.schema import Schema
 from validator.inputs.score_column import read_scores
 from validator.inputs.scoring import Scoring
@@ -97,6 +98,22 @@ def read_groupings(table: Table, schema: Schema, sample: Sample, settings: DataS
             note = f"'{name}' is read as a number and cut into fifths; if it holds codes, store it as text."
             if banded and note not in notes:
                 notes.append(note)
+
+
+def set_unscored_apart(
+    table: Table, scored: Array, sample: Sample, settings: DataSettings, labels: Labels | None, event: int
+) -> Unscored:
+    """`table` has all the rows, and the sample's groups still do."""
+    y, weight = np.full((~scored).sum(), np.nan), np.ones((~scored).sum())
+    if labels and len(y):
+        codes, keys, _ = to_labels(table.column(labels.column)[~scored])
+        y = np.array([*(key == labels.keys[event] for key in keys), np.nan], float)[codes]
+    if settings.weight and len(y):
+        weight = _weights(table.column(table.names.require(settings.weight, "data.weight"))[~scored], table)
+    groups = {name: column[~scored] for name, column in (sample.segments | sample.protected).items()}
+    for found in (sample.segments, sample.protected):
+        found |= {name: column[scored] for name, column in found.items()}
+    return Unscored(y, weight, groups)
 
 
 def _refuse_constant_id(ids: Array, column: str, source: str) -> None:

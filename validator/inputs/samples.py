@@ -77,6 +77,15 @@ class Rows:
         return self.X[order[np.searchsorted(running, steps).clip(0, len(self) - 1)]]
 
 
+@dataclass(frozen=True)
+class Unscored:
+    """The rows that are left out because they have no score."""
+
+    y: Array
+    weight: Array
+    groups: dict[str, pd.Categorical]  # segments and protected columns, with the categories of the scored rows
+
+
 @dataclass
 class Sample:
     name: str
@@ -93,7 +102,7 @@ class Sample:
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
     protected: dict[str, pd.Categorical] = field(default_factory=dict)
     given_score: Array | None = None  # NaN where the developer gave none
-    unscored: Array | None = None  # the outcomes, or NaN, of rows that are left out because they have no score
+    unscored: Unscored | None = None  # None where a model gives the scores
     shown_ids: Callable[[], pd.Series] | None = None
 
     @cached_property

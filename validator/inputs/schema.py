@@ -43,8 +43,11 @@ class Schema:
 
     def training_frame(self, rows: Array) -> pd.DataFrame:
         frame = self.frame(rows).copy(deep=False)
-        for feature in self.features:
-            frame[feature.name] = feature.as_in_training(frame[feature.name])
+        for name, feature in self.inputs.items():
+            if feature:
+                frame[name] = feature.as_in_training(frame[name])
+            elif name not in self.fillers:
+                frame[name] = 0.0  # a sampler would refuse blanks, even in a column that a later step drops
         return frame
 
 

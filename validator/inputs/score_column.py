@@ -12,6 +12,9 @@ from validator.inputs.tables.values import to_numbers
 from validator.methods.arrays import Array
 from validator.methods.columns import USUAL_CODES
 
+MOST_CODES = 9  # at one end of the scale
+LEAST_VALUES = 10  # fewer scores lie far apart by design
+
 
 def read_scores(table: Table, settings: DataSettings) -> Array:
     """NaN where a row has no score: the cell is empty, or holds a declared code such as a bureau's for no hit."""
@@ -25,12 +28,10 @@ def read_scores(table: Table, settings: DataSettings) -> Array:
     return np.where(coded, np.nan, score)
 
 
-def split_unscored(table: Table, settings: DataSettings) -> tuple[Table, Table | None]:
-    """The rows that have a score, and any that have none."""
+def scored_rows(table: Table, settings: DataSettings) -> tuple[Table, Array]:
+    """The rows that have a score, and which of the table's those are."""
     scored = ~np.isnan(read_scores(table, settings))
-    if scored.all():
-        return table, None
-    return _part(table, scored), _part(table, ~scored)
+    return table if scored.all() else _part(table, scored), scored
 
 
 def _part(table: Table, kept: Array) -> Table:
@@ -55,25 +56,38 @@ def refuse_labels(score: Array, what: str) -> None:
         )
 
 
-def refuse_undeclared_code(sample: Sample, column: str) -> None:
-    """A code for 'no hit' would be ranked as the best or the worst score."""
-    distinct = np.unique(sample.score)
-    codes = np.isin(distinct, (*USUAL_CODES, -1, 0))
-    ordinary = distinct[~codes]
-    if len(ordinary) < 10:
+def refuse_undeclared_code(sample: Sample, settings: DataSettings, is_amount: bool = False) -> None:
+    """A code for 'no hit' would be ranked as the best or the worst score. An empty list of codes says there is none."""
+    if "special_values" in settings.model_fields_set and not settings.special_values:
         return
-    reach = (ordinary[-1] - ordinary[0]) / 2
-    if ordinary[0] >= 0 and ordinary[-1] <= 1:
-        far = (distinct < 0) | (distinct > 1)
-    else:
-        far = (distinct < ordinary[0] - reach) | (distinct > ordinary[-1] + reach)
-    for code in distinct[codes & far]:
-        if (rows := (sample.score == code).sum()) >= 3:
-            raise InputError(
-                f"{sample.name}: '{column}' is {level(float(code))} in {count(rows)} rows, far from its other values "
-                f"({real(ordinary[0])} to {real(ordinary[-1])}). If that means no score, set "
-                f"data.special_values: [{level(float(code))}] in the config."
-            )
+    distinct, counts = np.unique(sample.score, return_counts=True)
+    codes = _codes(distinct, counts, is_amount)
+    if codes.any():
+        ordinary, listed = distinct[~codes], ", ".join(level(float(code)) for code in distinct[codes])
+        raise InputError(
+            f"{sample.name}: '{settings.score}' is {listed} in {count(counts[codes].sum())} rows, far from its other "
+            f"values ({real(ordinary[0])} to {real(ordinary[-1])}). In the config, set data.special_values to "
+            f"[{listed}] if that means no score, or to [] if it is a score."
+        )
+
+
+def _codes(distinct: Array, counts: Array, is_amount: bool) -> Array:
+    """Heaps of whole numbers that lie apart from all other values. A usual code need not lie as far."""
+    usual = np.isin(distinct, USUAL_CODES)
+    heaps = (distinct % 1 == 0) & (counts >= max(3, counts.sum() / 2000))
+    codes = np.zeros(len(distinct), bool)
+    for side in (-1, 1):
+        for ends in range(min(MOST_CODES, len(distinct) - LEAST_VALUES), 0, -1):
+            outer = np.arange(ends) if side < 0 else np.arange(len(distinct) - ends, len(distinct))
+            rest = np.delete(distinct, np.union1d(outer, np.flatnonzero(codes | usual & heaps)))
+            if len(rest) < LEAST_VALUES or not heaps[outer].all() or (is_amount and not usual[outer].all()):
+                continue
+            gap = rest[0] - distinct[outer[-1]] if side < 0 else distinct[outer[0]] - rest[-1]
+            is_certainty = np.isin(distinct[outer], (0, 1, 100)).all() and 0 <= rest[0] <= rest[-1] <= 100  # as a PD
+            if gap > np.ptp(rest) * (0.1 if usual[outer].all() else 0.5) and not is_certainty:
+                codes[outer] = True
+                break
+    return codes
 
 
 def settle_score_kind(samples: list[Sample], settings: DataSettings, earlier_kind: str | None, notes: list[str]) -> str:

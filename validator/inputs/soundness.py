@@ -13,6 +13,7 @@ from validator.inputs.samples import Sample
 from validator.inputs.score_column import holds_labels, refuse_labels
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
+from validator.methods.backtests import mean_estimate
 from validator.results import Task
 
 
@@ -42,17 +43,37 @@ def check_missing_code(scoring: Scoring, samples: list[Sample], notes: list[str]
     if not scoring.model.missing_unknown:
         return
     for sample in samples if samples[0].given_score is None else []:
-        for feature, values in zip(scoring.schema.features, sample.X.T, strict=True):
-            codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
-            if len(codes) and (len(codes) > 0.005 * len(values) or codes.min() == np.nanmin(values)):
-                raise InputError(
-                    f"'{feature.name}' holds {codes[0]:.0f}, and an XGBoost model "
-                    "in this form does not store whether that meant "
-                    f"missing in training. Set model.missing in the config: {codes[0]:.0f} if it did, nan if not."
-                )
+        if suspect := _missing_code(scoring, sample):
+            name, code = suspect
+            raise InputError(
+                f"'{name}' holds {code:.0f}, and an XGBoost model in this form does not store whether that meant "
+                f"missing in training. Set model.missing in the config: {code:.0f} if it did, nan if not."
+            )
     notes.append(
         "The model does not store its missing= setting: only empty cells count as missing (see model.missing)."
     )
+
+
+def _missing_code(scoring: Scoring, sample: Sample) -> tuple[str, float] | None:
+    """A feature and its suspect code."""
+    numeric = {j: feature.name for j, feature in enumerate(scoring.schema.features) if not feature.categorical}
+    for j, name in numeric.items():
+        values = sample.X[:, j]
+        codes = values[np.isin(values, (-999, -9999, -99999, -999999))]
+        if len(codes) and (len(codes) > 0.005 * len(values) or codes.min() == np.nanmin(values)):
+            return name, codes[0]
+    rows = sample.rows.labelled
+    is_numeric = np.isin(np.arange(rows.X.shape[1]), list(numeric))
+    for code in (-1, -9, -99, 0):  # often ordinary values, so they are suspect only if the outcomes say so
+        coded = (code == rows.X) & is_numeric
+        some = rows.take(coded.any(axis=1)).draw(20_000, np.random.default_rng(0))
+        if len(some) < 20:
+            continue
+        as_missing = scoring.output(np.where((code == some.X) & is_numeric, np.nan, some.X))
+        gain = mean_estimate((some.y - some.score) ** 2 - (some.y - as_missing) ** 2, some.weight)
+        if gain.value > 3 * gain.error:
+            return numeric[int(coded.sum(axis=0).argmax())], code
+    return None
 
 
 def check_range(sample: Sample, what: str, is_pd: bool) -> None:

@@ -1,5 +1,6 @@
 """The population stability index, on bins that can be stored and used again."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,17 +36,31 @@ class Bins:
         return cls(np.union1d(bounds, distinct[ends[(ends >= 0) & (ends < len(distinct) - 1)]]), points)
 
     @classmethod
-    def for_comparing(cls, ordinary: Array, points: Array, weight: Array | None = None) -> "Bins":
-        """A heap gets a narrow band of its own, so that a value which is new beside it shows, and rounding does not."""
-        distinct, heaps = _heaps(ordinary)
-        bounds = cls.of(ordinary, points, weight).bounds
-        if not len(heaps):
-            return cls(bounds, points)
+    def for_comparing(
+        cls,
+        ordinary: Array,
+        points: Array,
+        weight: Array | None,
+        few: int = FEW_VALUES,
+        slack: float = 0.05,
+        rounded: Callable[[Array], Array] = np.asarray,
+    ) -> "Bins":
+        """A heap gets a narrow band of its own, so that a value which is new beside it shows, and rounding does not.
+
+        The band reaches `slack` of the way to the nearest other value. `rounded` acts on the other bounds.
+        """
+        distinct, heaps = _heaps(ordinary, few)
+        if not len(distinct):
+            return cls(np.empty(0), points)
         gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
         nearest = np.minimum(gaps[:-1], gaps[1:])[heaps]
-        reach = np.where(np.isfinite(nearest), nearest / 100, 1e-6 * np.abs(distinct[heaps]) + 1e-12)
-        others = np.setdiff1d(bounds, distinct[heaps]) if len(heaps) < len(distinct) else np.empty(0)
-        return cls(np.unique([*others, *(distinct[heaps] - reach), *(distinct[heaps] + reach)]), points)
+        reach = np.where(np.isfinite(nearest), slack * nearest, 1e-6 * np.abs(distinct[heaps]) + 1e-12)
+        bounds = [distinct[heaps] - reach, distinct[heaps] + reach]
+        if len(heaps) < len(distinct):
+            bounds.append(rounded(np.setdiff1d(equal_bands(ordinary, 10, weight), distinct[heaps])))
+            # Values as far again beyond the range, as after a change of unit, do not hide in the outer tenths.
+            bounds.append(rounded(distinct[[0, -1]] + np.ptp(distinct) * np.array([-1, 1])))
+        return cls(np.unique(np.concatenate(bounds)), points)
 
     @property
     def size(self) -> int:
@@ -65,10 +80,10 @@ class Bins:
         return np.bincount(self.codes(values), weight, self.size)
 
 
-def _heaps(values: Array) -> tuple[Array, Array]:
+def _heaps(values: Array, few: int = FEW_VALUES) -> tuple[Array, Array]:
     """The distinct values, and the places among them of those that stand alone: all, if they are few."""
     distinct, counts = np.unique(values, return_counts=True)
-    return distinct, np.flatnonzero((counts >= HEAP * len(values)) | (len(distinct) <= FEW_VALUES))
+    return distinct, np.flatnonzero((counts >= HEAP * len(values)) | (len(distinct) <= few))
 
 
 def pool_rare_levels(expected: Array, actual: Array, rows: float) -> tuple[Array, Array, float]:

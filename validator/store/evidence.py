@@ -88,10 +88,12 @@ def _same(stored: Any, again: Any) -> bool:
 
 
 def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
-    """How many metric values were compared, and the first difference in each table."""
+    """How many metric values were compared, and the first difference in each table. Revised checks are passed over."""
     compared, problems = 0, []
     for name, check in again.checks.items():
         original = stored.checks[name]
+        if original.revision != check.revision:
+            continue
         if original.status != check.status:
             problems.append(f"{name} was {original.status} and is now {check.status}.")
             continue

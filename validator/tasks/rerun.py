@@ -7,6 +7,7 @@ from pathlib import Path
 from validator import measuring, provenance, runner, sources, usercode
 from validator.errors import InputError
 from validator.formats import listing
+from validator.inputs.features import WITHHELD
 from validator.ledger import Ledger
 from validator.policy import files
 from validator.request import Request
@@ -27,6 +28,10 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     # Stored settings are data: code runs only where this command or its --config names it.
     settings = stored.run.config.model_copy(deep=True, update={"custom_checks": given.custom_checks})
     settings.model.code, settings.data.reference = given.model.code, given.data.reference
+    if WITHHELD in settings.cases:
+        if not given.cases:
+            raise InputError("The run explains borrowers whose ids it does not store: give its config with --config.")
+        settings.cases = given.cases
     if "reference" in stored.run.inputs and settings.data.reference is None:
         raise InputError(
             f"The run used development data ({stored.run.inputs['reference'].name}): give it with --reference."
@@ -48,6 +53,8 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     problems += more_problems + other_numbers
     if not other_numbers:
         lines.insert(0, f"Run again, it gives the same {compared:,} metric values (to one part in 10,000).")
+    if revised := [name for name, check in again.checks.items() if check.revision != stored.checks[name].revision]:
+        lines.append(f"Not compared, since their methods have been revised since the run: {listing(revised, 30)}.")
     if skipped := [name for name in stored.checks if name not in checks]:
         problems.append(
             f"Not confirmed: {listing(skipped)}. Name the config that defines your own checks with --config."

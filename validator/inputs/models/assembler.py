@@ -16,7 +16,7 @@ from validator.inputs.models import allowed, arrays
 from validator.inputs.models.constructors import checked_arguments, is_check_array
 from validator.inputs.models.contents import CONTAINERS, SCALARS, Maker, everything_in
 from validator.inputs.models.refusals import Refused, unknown_name
-from validator.inputs.models.state import TOP, check_attributes, check_contents
+from validator.inputs.models.state import TOP, check_attributes, check_contents, without_folders
 
 
 class Assembler:
@@ -57,6 +57,7 @@ class Assembler:
 
     def set_state(self, instance: Any, state: Any) -> None:
         self.claim(instance, state)
+        state = without_folders(instance, state)
         _check_state(instance, state)
         if hasattr(type(instance), "__setstate__"):
             instance.__setstate__(dict(state) if isinstance(state, dict) else state)  # some alter what they are given

@@ -23,6 +23,7 @@ class Expectation:
     text: bool = False  # it reads every level as text, so a file's spelling must reach it unchanged
     as_category: bool = False  # it takes pandas' category type, whose codes it reads
     guessed: bool = False  # the model does not say, so it gets the column as the user's file holds it
+    lenient: bool = False  # it takes a cell that is not a number as missing
     missing_as: Any = np.nan
     fits_levels: Callable[[list[Any]], bool] | None = None  # recognises levels that are stored but not readable
 

@@ -20,11 +20,27 @@ def _all_numeric(width: int) -> dict[int, Expectation]:
     return {i: Expectation(numeric=True) for i in range(width)}
 
 
+def _is_reordered(answer: Any, frame: pd.DataFrame) -> bool:
+    """Whether it is labelled with the frame's own rows, in another order."""
+    if not isinstance(answer, pd.Series | pd.DataFrame) or answer.index.equals(frame.index):
+        return False
+    same_kind = answer.index.names == frame.index.names and len(answer) == len(frame)
+    return bool(same_kind and answer.index.is_unique and answer.index.isin(frame.index).all())
+
+
 def function(method: Callable[[pd.DataFrame], Any], owner: Any) -> Model:
     def predict(frame: pd.DataFrame) -> Array:
-        output = np.asarray(method(frame.copy()))  # it may change its argument
+        answer = method(frame.copy())  # it may change its argument
+        if _is_reordered(answer, frame):
+            answer = answer.reindex(frame.index)
+        output = np.asarray(answer)
         if output.ndim == 2 and output.shape[1] > 2:
             raise multi_class("scoring function", output.shape[1])
+        if output.ndim == 2 and output.shape[1] == 2 and (np.abs(output.astype(float).sum(axis=1) - 1) > 1e-3).any():
+            raise InputError(
+                "The scoring function returns two columns that do not add up to 1, so they are not the "
+                "probabilities of two classes. Return the PD alone."
+            )
         return output[:, -1] if output.ndim == 2 else output
 
     names = getattr(owner, "feature_names_in_", None)

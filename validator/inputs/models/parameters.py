@@ -23,8 +23,8 @@ _TAKE_TEXT = """
     metric_types metrics model_shrink_mode monotone_constraints monotone_constraints_method multi_strategy nan_mode
     normalize_type objective objective_type od_type per_feature_ctr per_float_feature_quantization
     per_object_feature_penalties pinned_memory_size predictor process_type random_score_type sample_type
-    sampling_frequency sampling_method sampling_unit score_function simple_ctr task task_type tree_learner tree_method
-    updater used_ram_limit
+    sampling_frequency sampling_method sampling_unit score_function silent simple_ctr task task_type tree_learner
+    tree_method updater used_ram_limit
 
     activation algorithm criterion cv divergence drop early_stopping encode ensemble extrapolation fill_value gamma
     handle_unknown init k kernel knots learning_rate max_features method monotonic_trend multi_class n_components norm

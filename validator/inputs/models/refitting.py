@@ -30,7 +30,8 @@ def refit(thing: Any, data: Any, y: Array, weight: Array | None, monotone: list[
     if "Frozen" in type(getattr(fitted, "estimator", fitted)).__name__ or getattr(fitted, "cv", None) == "prefit":
         raise ValueError("its inner model is frozen")
     fresh = [_unfitted(step) for step in steps]
-    _keep_chosen_columns(fresh[0], steps[0])
+    for place, (step, original) in enumerate(zip(fresh, steps, strict=True)):
+        _keep_chosen_columns(step, original, is_first=place == 0)
     final = fresh[-1]
     options = boosters.settle_for_refit(final, fitted)
     if monotone is not None:
@@ -57,7 +58,8 @@ def _unfitted(step: Any) -> Any:
     """A copy in which unseeded parts are seeded, and nothing writes a cache or a log."""
     from sklearn.base import clone
 
-    fresh = clone(step)
+    # CatBoost copies its lists, which scikit-learn's clone takes for a change.
+    fresh = type(step)(**step.get_params()) if "catboost" in library_of(step) else clone(step)
     changes: dict[str, Any] = {}
     for name, value in fresh.get_params().items():
         if name.endswith("random_state") and value is None or name.endswith("verbose") and value:
@@ -70,10 +72,12 @@ def _unfitted(step: Any) -> Any:
     return fresh
 
 
-def _keep_chosen_columns(fresh: Any, fitted: Any) -> None:
+def _keep_chosen_columns(fresh: Any, fitted: Any, is_first: bool) -> None:
     """Columns that training chose by their type stay chosen, since a text file does not keep types."""
-    if type(fitted).__name__ == "ColumnTransformer":
+    if type(fitted).__name__ == "ColumnTransformer" and is_first:  # a later one's columns can change with the rows
         chosen = {name: columns for name, _, columns in fitted.transformers_}
         fresh.transformers = [(name, part, chosen[name]) for name, part, _ in fresh.transformers]
     elif getattr(fitted, "is_categorical_", None) is not None:
         fresh.set_params(categorical_features=fitted.is_categorical_)
+    elif getattr(fitted, "categorical_features_", None) is not None:  # SMOTENC
+        fresh.set_params(categorical_features=list(fitted.categorical_features_))

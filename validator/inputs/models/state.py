@@ -26,7 +26,7 @@ _COLUMN_CHOICES = _words("transformers transformers_ _transformers _columns")
 # Whatever can be called, or answers to attribute names of the file's choosing, is refused outside these places.
 _PLACES = {
     "type": _RECORDS | _words("dtype dtype_include dtype_exclude kw_args"),
-    "function": _RECORDS | _words("func inverse_func score_func _score_func eval_metric strategy"),
+    "function": _RECORDS | _words("func inverse_func score_func _score_func eval_metric strategy oob_score"),
     "partial": _words("func"),
     "scorer": _words("scoring scorer_ _scorer _scorers _curve_scorer"),
     "column selector": _COLUMN_CHOICES,
@@ -38,7 +38,7 @@ _PLACES = {
     | {TOP}
     | _words("categorical_features categories monotonic_cst feature_weights priors class_prior fill_value")
     | _words("orig_endog orig_exog freq_weights var_weights weights offset exposure start_params mle_settings")
-    | _words("_df_scorecard"),
+    | _words("_df_scorecard cov_kwds"),
 }
 _CALLABLE_KINDS = {
     "functools": "partial",
@@ -73,8 +73,20 @@ _FORMULAS = _words("formula model_spec design_info")
 _SEARCH_GRIDS = _words("param_grid param_distributions")
 _PARAMETER_DICTIONARIES = _words("kwargs _other_params")
 _CATBOOST_RESULTS = _words("__model _test_eval _test_evals _prediction_values_change _loss_value_change")
+_CATBOOST_OUTPUT = _words("train_dir snapshot_file save_snapshot name")
 _SHADOWED_BY_LIBRARIES = _words("variance normalized_cov_params _cache _terms")  # by statsmodels and pygam
 _TABLE_STATE = _words("_mgr _typ _metadata attrs _attrs _flags name _name")
+
+
+def without_folders(instance: Any, state: Any) -> Any:
+    """Where training kept its cache or its log is no part of a model, so it is dropped rather than refused."""
+    if not isinstance(state, dict):
+        return state
+    if package_of(instance) == "catboost":
+        return {name: value for name, value in state.items() if name not in _CATBOOST_OUTPUT}
+    if type(instance).__name__ == "Pipeline" and isinstance(state.get("memory"), str):
+        return state | {"memory": None}
+    return state
 
 
 def check_attributes(instance: Any, attributes: dict[Any, Any]) -> None:

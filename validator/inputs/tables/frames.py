@@ -24,7 +24,8 @@ def from_frame(frame: pd.DataFrame, name: str, typed: bool = True) -> Table:
         for part in blocks(len(frame), BATCH_CELLS // max(1, len(columns))):
             yield _without_arrow_types(frame.iloc[part][columns])
 
-    return Table(name, list(frame.columns), scan, typed, flaws=flaws)
+    index = list(frame.columns[: len(held_by_index)])
+    return Table(name, list(frame.columns), scan, typed, flaws=flaws, index=index)
 
 
 def _without_arrow_types(batch: pd.DataFrame) -> pd.DataFrame:

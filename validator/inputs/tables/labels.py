@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _WORDS = (
     "(grand|sub)?[ -]?totals?|sums?|averages?|avg|means?|median|count|min|minimum|max|maximum|std|stdev|overall|all"
+    "|(running|cumulative|page) (sub)?totals?|(balance |total )?(carried|brought) (forward|over)|[bc]/f|übertrag"
     "|totale|totaal|totaux|totalt|somme|suma|soma|summa|moyenne|promedio|media|gemiddelde"
     "|(gesamt|zwischen)?(summe|ergebnis)|gesamt|insgesamt|mittelwert|durchschnitt|anzahl|razem|итого|合计|合計"
 )

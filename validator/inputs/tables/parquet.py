@@ -13,7 +13,7 @@ from validator.inputs.names import loose
 from validator.inputs.tables import folders
 from validator.inputs.tables.frames import frames
 from validator.inputs.tables.parts import Part
-from validator.inputs.tables.table import Table, duplicates, refuse_too_wide, unreadable
+from validator.inputs.tables.table import Table, duplicates, is_saved_index, refuse_too_wide, unreadable
 
 
 @dataclass
@@ -37,7 +37,9 @@ def read_parts(path: Path, batch_cells: int) -> Table:
         schema = _schema(asked, parts)
         return frames((piece for part in parts for piece in _pieces(part, asked, schema, rows)), rows)
 
-    return Table(path.name, list(columns), scan, notes=notes, flaws=flaws)
+    held = [entry if isinstance(entry, str) else entry["name"] for entry in parts[0].pandas.get("index_columns", [])]
+    index = [name for name in held if name in columns and not is_saved_index(name)]
+    return Table(path.name, list(columns), scan, notes=notes, flaws=flaws, index=index)
 
 
 def _open_folder(folder: Path) -> tuple[list[Part], list[str]]:

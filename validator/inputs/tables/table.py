@@ -41,6 +41,7 @@ class Table:
     decimal: str | None = None
     notes: list[str] = field(default_factory=list)
     flaws: dict[str, str] = field(default_factory=dict)  # why a column cannot be used
+    index: list[str] = field(default_factory=list)  # the columns that pandas holds as the index
     left_out: list[int] = field(default_factory=list)  # numbers of the rows that are not data, such as totals
     chosen: Array | None = None  # which of the other rows belong to this table
 

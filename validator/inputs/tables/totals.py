@@ -50,6 +50,7 @@ class Totals:
         walk = max(walks, key=lambda walk: (len(walk.found), walk.groups))
         if (walk.found and walk.groups > 1) or not self._totals_at_the_ends():
             self._take_subtotals(walk)
+        self._running_totals()
         while self._totals_at_the_ends():
             pass
         self._totals_within()
@@ -119,6 +120,13 @@ class Totals:
                 self.data[row] = False
             elif self.labelled[row] or self.odd[row] or not self.survey.text_columns:
                 self.doubtful.append(row)
+
+    def _running_totals(self) -> None:
+        """A sum that is carried forward covers all the borrowers above it, not only those since the last one."""
+        for row in np.flatnonzero(self.data & self.always_tried & (self.survey.labels == LABEL)).tolist():
+            above = np.flatnonzero(self.data[:row])
+            if len(above) and self._judge(row, self._rest(above), whole=False) is Verdict.TOTAL:
+                self.data[row] = False
 
     def _totals_within(self) -> None:
         """Sorting or shuffling moves a total among the borrowers."""

@@ -50,9 +50,14 @@ def _as_text(cells: pd.Series) -> pa.Array:
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
-def settle_decimal_mark(table: Table, columns: list[str]) -> None:
-    """One unambiguous number, such as 0,5 or 1.234,5, settles the mark for the whole file. Each column has one vote."""
+def settle_decimal_mark(table: Table, columns: list[str], surely_numbers: bool = True) -> None:
+    """One unambiguous number, such as 0,5 or 1.234,5, settles the mark for the whole file. Each column has one vote.
+
+    A column that the run may not use can hold codes such as 47.11 or 1,2. Alone, it cannot overrule the file's habit.
+    """
     votes = {".": 0, ",": 0}
+    habit = "," if table.separator == ";" else "."
+    proved = {mark: surely_numbers or mark == habit for mark in votes}
     for batch in table.batches(columns) if columns and not table.decimal else []:
         for _, cells in batch.items():
             if pd.api.types.is_string_dtype(cells.dtype) and max(votes.values()) < 5:
@@ -63,10 +68,12 @@ def settle_decimal_mark(table: Table, columns: list[str]) -> None:
                     twice_grouped = _matches(text, _GROUPED.format(other) + rf"\{other}\d{{3}}")
                     months = pc.all(_matches(text, MONTH_AND_YEAR)).as_py()
                     votes[mark] += bool(pc.any(pc.or_(clear, twice_grouped)).as_py() and not months)
+                    proved[mark] |= bool(pc.any(_matches(text, rf"(0|-\d+)\{mark}\d+")).as_py())  # no code looks so
         if any(votes.values()) or table.typed:
             break
-    if votes["."] != votes[","]:
-        table.decimal = max(votes, key=lambda mark: votes[mark])
+    leader = max(votes, key=lambda mark: votes[mark])
+    if votes["."] != votes[","] and (proved[leader] or votes[leader] > 1):
+        table.decimal = leader
 
 
 def parse_numbers(cells: pd.Series, table: Table) -> tuple[Array, Array]:

@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks. Hidden and filtered rows are data like any others."""
 
+import re
 import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
+from python_calamine import CalamineWorkbook
 
 from validator import limits
 from validator.errors import InputError
@@ -27,13 +29,39 @@ def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Tab
     chosen, header = _data_sheet(tops, wanted, path.name)
     refuse_data_above(header, path.name)
     _refuse_continuation(tops, chosen, header, path.name)
-    cells = sheets[chosen].iloc[header.first_data_row :]
+    cells = _unmerged(path, chosen, sheets[chosen], header).iloc[header.first_data_row :]
     cells = cells.mask(cells.isin(["", " "])).dropna(how="all").infer_objects().set_axis(header.names, axis=1)
     table = from_frame(cells, path.name, typed=False)
+    table.flaws |= _uncalculated(path, cells)
     table.notes = header_notes(header, path.name)
     if len(sheets) > 1:
         table.notes.append(f"The data are taken from the sheet '{chosen}' of {path.name}.")
     return table
+
+
+def _unmerged(path: Path, sheet: str, cells: pd.DataFrame, header: Header) -> pd.DataFrame:
+    """A cell that is merged down several rows holds its value in the first alone, and means it for all."""
+    if not cells.iloc[header.first_data_row :].isin([""]).any(axis=None):
+        return cells
+    ranges = CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).merged_cell_ranges or []
+    values = cells.to_numpy(object, copy=True)
+    for (top, left), (bottom, _) in ranges:
+        if header.first_data_row <= top < len(values) and left < values.shape[1]:
+            values[top : bottom + 1, left] = values[top, left]
+    return pd.DataFrame(values, dtype=object)
+
+
+def _uncalculated(path: Path, cells: pd.DataFrame) -> dict[str, str]:
+    """A program can write formulas without their results, and such a column reads as empty."""
+    empty = [str(name) for name, column in cells.items() if column.isna().all() and str(name).strip()]
+    if not empty or not zipfile.is_zipfile(path):
+        return {}
+    with zipfile.ZipFile(path) as archive:
+        sheets = [name for name in archive.namelist() if name.startswith("xl/worksheets/sheet")]
+        if not any(re.search(rb"</f>(<v ?/>|<v></v>)?</c>", archive.read(name)) for name in sheets):
+            return {}
+    problem = "is empty, and the workbook holds formulas that were never calculated. Open it and save it."
+    return {name: f"In {path.name}, the column '{name}' {problem}" for name in empty}
 
 
 def _refuse_too_large(path: Path) -> None:
@@ -60,7 +88,8 @@ def _data_sheet(tops: dict[str, Rows], wanted: Collection[str], book: str) -> tu
 def _refuse_continuation(tops: dict[str, Rows], chosen: str, header: Header, book: str) -> None:
     data = tops[chosen][header.first_data_row :]
     for name, top in tops.items():
-        if name != chosen and any(like_data(row, data) for row in top[:1]):
+        filled = [row for row in top if any(cell.strip() for cell in row)]
+        if name != chosen and any(like_data(row, data) for row in filled[:1]):
             raise InputError(
                 f"In {book} the sheet '{name}' has no header and seems to continue the sheet '{chosen}'. "
                 "Save the table as one sheet or CSV file, or choose one sheet with data.sheet in the config."
