@@ -233,3 +233,20 @@ def test_sums_that_are_carried_forward_are_no_loans():
     carried = [loans[:end].sum(numeric_only=True).to_frame().T.assign(loan="Carried forward") for end in (40, 80)]
     pd.concat([loans[:40], carried[0], loans[40:80], carried[1], loans[80:]]).to_csv("data.csv", index=False)
     np.testing.assert_allclose(context(logistic(), "data.csv").data.X, loans[FEATURES])
+
+
+@pytest.mark.parametrize("separator", ["\t", "|"])
+def test_points_that_may_divide_thousands_are_refused(separator):
+    data = DATA.assign(a=(DATA.a.abs() + 1.0005).round(3), b=1, c=0, d=0)
+    data.to_csv("data.txt", float_format="%.3f", sep=separator)
+    with pytest.raises(InputError, match="data.decimal"):
+        context(logistic(), "data.txt")
+    data.assign(b=0.5).to_csv("data.txt", float_format="%.3f", sep=separator)
+    np.testing.assert_allclose(context(logistic(), "data.txt").data.X[:, 0], data.a)
+
+
+def test_a_space_in_a_workbook_is_a_level_of_text_and_a_blank_number():
+    data = DATA.assign(flag=np.where(DATA.index % 3, "yes", " "), b=DATA.b.astype(object).mask(DATA.index == 5, " "))
+    data.to_excel("data.xlsx", index=False)
+    ctx = context(lambda X: 0.1 + 0.2 * (X["flag"] == " ") + 0.4 * X["b"].isna(), "data.xlsx")
+    np.testing.assert_allclose(ctx.data.score, 0.1 + 0.2 * (DATA.index % 3 == 0) + 0.4 * (DATA.index == 5))

@@ -66,7 +66,7 @@ def _missing_code(scoring: Scoring, sample: Sample) -> tuple[str, float] | None:
     is_numeric = np.isin(np.arange(rows.X.shape[1]), list(numeric))
     for code in (-1, -9, -99, 0):  # often ordinary values, so they are suspect only if the outcomes say so
         coded = (code == rows.X) & is_numeric
-        some = rows.take(coded.any(axis=1)).draw(20_000, np.random.default_rng(0))
+        some = rows.take(np.flatnonzero(coded.any(axis=1))).draw(20_000, np.random.default_rng(0))
         if len(some) < 20:
             continue
         as_missing = scoring.output(np.where((code == some.X) & is_numeric, np.nan, some.X))

@@ -76,6 +76,18 @@ def settle_decimal_mark(table: Table, columns: list[str], surely_numbers: bool =
         table.decimal = leader
 
 
+def _usual_mark(text: pa.Array, separator: str | None) -> str | None:
+    """The decimal mark of a file that does not settle it, or None if a point could as well divide thousands."""
+    if separator == ";":
+        return None
+    if separator in ("\t", "|"):  # every locale writes these
+        grouped = _matches(text, _GROUPED.format("."))
+        small = _matches(text, r"([-+]?\d{1,3})?")
+        if pc.any(grouped).as_py() and pc.all(pc.or_(grouped, small)).as_py():
+            return None
+    return "."
+
+
 def parse_numbers(cells: pd.Series, table: Table) -> tuple[Array, Array]:
     """Numbers, and which cells hold something else."""
     if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -90,7 +102,7 @@ def parse_numbers(cells: pd.Series, table: Table) -> tuple[Array, Array]:
             values[~real], bad[~real] = parse_numbers(cells[~real], table)
             return values, bad
     text = _as_text(cells)
-    mark = table.decimal or (None if table.separator == ";" else ".")
+    mark = table.decimal or _usual_mark(text, table.separator)
     if mark == ".":
         try:  # clean files take this short way
             plain = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())

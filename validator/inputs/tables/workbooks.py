@@ -30,7 +30,8 @@ def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Tab
     refuse_data_above(header, path.name)
     _refuse_continuation(tops, chosen, header, path.name)
     cells = _unmerged(path, chosen, sheets[chosen], header).iloc[header.first_data_row :]
-    cells = cells.mask(cells.isin(["", " "])).dropna(how="all").infer_objects().set_axis(header.names, axis=1)
+    cells = cells[~cells.isin(["", " "]).all(axis=1)]
+    cells = cells.mask(cells.isin([""])).infer_objects().set_axis(header.names, axis=1)
     table = from_frame(cells, path.name, typed=False)
     table.flaws |= _uncalculated(path, cells)
     table.notes = header_notes(header, path.name)
