@@ -3,5 +3,7 @@
 import re
 from pathlib import Path
 
-for name, floor in re.findall(r"([a-z][\w-]+)(?:\[\w+\])?>=([\d.]+)", Path("setup.cfg").read_text()):
+for name, floor in re.findall(
+    r"([a-z][\w-]+)(?:\[\w+\])?>=([\d.]+)", Path("setup.cfg").read_text()
+):
     print(f"{name}=={floor}" + {0: ".0.*", 1: ".*"}.get(floor.count("."), ""))

@@ -19,14 +19,14 @@ import pygam
 from sklearn.inspection import partial_dependence, permutation_importance
 from workloads import KINDS, SIZES, fit, print_head, print_row, samples, timed
 
-from validator.context.attribution import permutation_drops, shuffles
+from validator.analysis.attribution import permutation_drops, shuffles
 from validator.measuring import open_context
 from validator.methods import glm
 from validator.methods.arrays import quantiles
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.splines import spline_table, step_of
-from validator.request import Request
+from validator.plan.request import Request
 
 
 def quietly(work):
@@ -45,11 +45,22 @@ class Case:
         self.woodelf = kind in ("xgboost", "lightgbm")
 
     def report(self, work, ours, peer, theirs, target="", note=""):
-        print_row(self.name, work, ours, peer, theirs, f"{theirs / ours:.1f}", target if self.full else "", note)
+        print_row(
+            self.name,
+            work,
+            ours,
+            peer,
+            theirs,
+            f"{theirs / ours:.1f}",
+            target if self.full else "",
+            note,
+        )
 
     def sweep(self):
         numeric = [j for j, kind in enumerate(self.ctx.kinds) if not kind.categorical]
-        grids = {j: np.unique(quantiles(self.rows[:, j], np.linspace(0.01, 0.99, 50))) for j in numeric}
+        grids = {
+            j: np.unique(quantiles(self.rows[:, j], np.linspace(0.01, 0.99, 50))) for j in numeric
+        }
 
         def every_curve(_, curves):
             return {j: self.scorer.link.output(curve).sum(axis=0) for j, curve in curves.items()}
@@ -58,9 +69,14 @@ class Case:
         asked = numeric if self.full or len(self.rows) < 5000 else numeric[:3]
         theirs, found = timed(
             lambda: [
-                partial_dependence(self.model, self.X, [j], custom_values={j: grids[j]}, method="brute", kind="both")[
-                    "average"
-                ][0]
+                partial_dependence(
+                    self.model,
+                    self.X,
+                    [j],
+                    custom_values={j: grids[j]},
+                    method="brute",
+                    kind="both",
+                )["average"][0]
                 for j in asked
             ]
         )
@@ -111,16 +127,25 @@ class Case:
             from woodelf import WoodelfExplainer
 
             theirs, found = quietly(
-                lambda: WoodelfExplainer(self.model, self.X[:others]).shap_values(self.X[:count], verbose=False)
+                lambda: WoodelfExplainer(self.model, self.X[:others]).shap_values(
+                    self.X[:count], verbose=False
+                )
             )
             self.report(
-                "Interventional SHAP", ours, "woodelf", theirs, 10, f"{sizes}; gap {np.abs(values - found).max():.0e}"
+                "Interventional SHAP",
+                ours,
+                "woodelf",
+                theirs,
+                10,
+                f"{sizes}; gap {np.abs(values - found).max():.0e}",
             )
         elif self.name.startswith("forest"):
             import shap
 
             theirs = quietly(
-                lambda: shap.TreeExplainer(self.model, background).shap_values(rows, check_additivity=False)
+                lambda: shap.TreeExplainer(self.model, background).shap_values(
+                    rows, check_additivity=False
+                )
             )[0]
             self.report("Interventional SHAP", ours, "shap", theirs, note=sizes)
         else:
@@ -148,20 +173,31 @@ class Case:
             print_row(self.name, "H²", ours, "none", "", "", "", sizes)
 
     def gam(self):
-        X, y = self.development.drop(columns="default").to_numpy(), self.development["default"].to_numpy()
+        X, y = (
+            self.development.drop(columns="default").to_numpy(),
+            self.development["default"].to_numpy(),
+        )
 
         def ours():  # pygam's defaults: 20 splines over the range, and a penalty of 0.6
             columns = [spline_table(20)[step_of((x - x.min()) / np.ptp(x))] for x in X.T]
             design = np.hstack([np.ones((len(X), 1), np.float32), *columns])
             penalties = np.append(0, np.tile([0] + [0.6] * 18, X.shape[1]))
             return Link("log-odds").output(
-                design @ glm.fit(design, y, np.ones(len(y)), Link("log-odds"), penalties).coefficients.astype("f4")
+                design
+                @ glm.fit(
+                    design, y, np.ones(len(y)), Link("log-odds"), penalties
+                ).coefficients.astype("f4")
             )
 
         seconds, predicted = timed(ours)
         theirs, fitted = quietly(lambda: pygam.LogisticGAM().fit(X, y))
         self.report(
-            "Spline GAM", seconds, "pygam", theirs, 5, f"gap {np.abs(predicted - fitted.predict_proba(X)).max():.0e}"
+            "Spline GAM",
+            seconds,
+            "pygam",
+            theirs,
+            5,
+            f"gap {np.abs(predicted - fitted.predict_proba(X)).max():.0e}",
         )
 
     def command(self):
@@ -179,13 +215,27 @@ class Case:
                 "reference.parquet",
                 "--quiet",
             ]
-            five = ["--only", "monotonicity,pdp_ale,interactions,importance,shap", "--format", "html"]
+            five = [
+                "--only",
+                "monotonicity,pdp_ale,interactions,importance,shap",
+                "--format",
+                "html",
+            ]
             for work, options, target in [
                 ("Command, five checks", five, 8),
                 *[("Command, default checklist with PDF", [], 3)] * self.full,
             ]:
-                seconds, done = timed(lambda options=options: subprocess.run([*start, *options], cwd=folder))
-                self.report(work, seconds, "scikit-learn's sweep", self.scikit_sweep, target, f"exit {done.returncode}")
+                seconds, done = timed(
+                    lambda options=options: subprocess.run([*start, *options], cwd=folder)
+                )
+                self.report(
+                    work,
+                    seconds,
+                    "scikit-learn's sweep",
+                    self.scikit_sweep,
+                    target,
+                    f"exit {done.returncode}",
+                )
 
 
 if __name__ == "__main__":

@@ -17,23 +17,31 @@ from scenarios import DEFECTS, SOUND, Scenario
 from workloads import print_head, print_row
 
 from validator import InputError, measuring, runner
+from validator.plan.request import Request
 from validator.policy.judge import judge
 from validator.policy.rules import load_pack
-from validator.request import Request
 
 SIZES, RATES = (1_000, 5_000, 20_000, 200_000), (0.01, 0.05, 0.25)
 DEFECT_SIZES = ((1_000, 0.05), (4_000, 0.05), (20_000, 0.05))
 
 
 def findings(scenario, build, only=None):
-    request = Request(build(scenario), scenario.validation, reference=scenario.development, config=scenario.config)
+    request = Request(
+        build(scenario), scenario.validation, reference=scenario.development, config=scenario.config
+    )
     settings, config = request.settings()
     checks = runner.catalogue(settings)
     pack = load_pack("default", {name: check.tables for name, check in checks.items()})
     settings.checks["scorecard_benchmark"] = {"price_of_monotonicity": False}  # no rule reads it
-    planned = runner.plan(checks, settings, config, {}, only or sorted({rule.check for rule in pack.rules}), [])
+    planned = runner.plan(
+        checks, settings, config, {}, only or sorted({rule.check for rule in pack.rules}), []
+    )
     results = measuring.measure(request, settings, planned, None, lambda _: None)
-    crashed = [f"{name}: {check.reason}" for name, check in results.checks.items() if check.status == "error"]
+    crashed = [
+        f"{name}: {check.reason}"
+        for name, check in results.checks.items()
+        if check.status == "error"
+    ]
     assert not crashed, crashed
     return judge(results, pack, [])
 
@@ -56,10 +64,15 @@ def alarms(name, rows, rate, seed):
 
 
 def detection_table(pool, seed, repeats):
-    print_head("Defect", *(f"{rows:,} rows, {rows * rate:.0f} defaults" for rows, rate in DEFECT_SIZES))
+    print_head(
+        "Defect", *(f"{rows:,} rows, {rows * rate:.0f} defaults" for rows, rate in DEFECT_SIZES)
+    )
     for number, name in enumerate(DEFECTS):
         runs = [
-            [pool.submit(detected, name, rows, rate, [seed, number, rows, i]) for i in range(repeats)]
+            [
+                pool.submit(detected, name, rows, rate, [seed, number, rows, i])
+                for i in range(repeats)
+            ]
             for rows, rate in DEFECT_SIZES
         ]
         print_row(name, *(f"{sum(run.result() for run in size)} of {repeats}" for size in runs))
@@ -70,7 +83,10 @@ def false_alarm_tables(pool, seed, repeats, sizes):
     by_rule = {}
     for rows in sizes:
         cases = list(product(SOUND, RATES, range(repeats)))
-        runs = [pool.submit(alarms, name, rows, rate, [seed, 99, rows, i]) for i, (name, rate, _) in enumerate(cases)]
+        runs = [
+            pool.submit(alarms, name, rows, rate, [seed, 99, rows, i])
+            for i, (name, rate, _) in enumerate(cases)
+        ]
         verdicts, raised = zip(*(run.result() for run in runs), strict=True)
         warnings = [len({rule for rule, _ in found}) for found in raised]
         print_row(
@@ -93,12 +109,23 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=20, help="of each defect at each size")
     parser.add_argument(
-        "--sound-repeats", type=int, default=5, help="of each kind of sound model at each size and default rate"
+        "--sound-repeats",
+        type=int,
+        default=5,
+        help="of each kind of sound model at each size and default rate",
     )
-    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="of the sound models' validation samples")
+    parser.add_argument(
+        "--sizes",
+        type=int,
+        nargs="+",
+        default=SIZES,
+        help="of the sound models' validation samples",
+    )
     parser.add_argument("--processes", type=int)
     chosen = parser.parse_args()
-    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"))
+    os.environ.update(
+        dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+    )
     with ProcessPoolExecutor(chosen.processes, get_context("spawn")) as pool:
         if chosen.repeats:
             detection_table(pool, chosen.seed, chosen.repeats)

@@ -24,7 +24,9 @@ DIRECTIONS = {
 def borrowers(rows, rng):
     """Ten mildly correlated features (x8 is missing for 15%), a segment and a protected group."""
     X = pd.DataFrame(
-        np.sqrt(0.8) * rng.normal(size=(rows, len(NAMES))) + np.sqrt(0.2) * rng.normal(size=(rows, 1)), columns=NAMES
+        np.sqrt(0.8) * rng.normal(size=(rows, len(NAMES)))
+        + np.sqrt(0.2) * rng.normal(size=(rows, 1)),
+        columns=NAMES,
     )
     X["x8"] = X["x8"].mask(rng.random(rows) < 0.15)
     return X.assign(region=rng.choice(list("NESW"), rows), group=rng.choice(list("ab"), rows))
@@ -48,7 +50,9 @@ class Scenario:
     rate: float
     seed: list
     config: dict = field(
-        default_factory=lambda: {"data": {"target": "default", "segments": ["region"], "protected": ["group"]}}
+        default_factory=lambda: {
+            "data": {"target": "default", "segments": ["region"], "protected": ["group"]}
+        }
     )
 
     def __post_init__(self):
@@ -84,8 +88,12 @@ class Scenario:
             self.development[: len(self.development) * 4 // 5],
             self.development[len(self.development) * 4 // 5 :],
         )
-        booster = XGBClassifier(n_estimators=400, max_depth=3, learning_rate=0.1, early_stopping_rounds=15, **settings)
-        return booster.fit(train[NAMES], train["default"], eval_set=[(stop[NAMES], stop["default"])], verbose=False)
+        booster = XGBClassifier(
+            n_estimators=400, max_depth=3, learning_rate=0.1, early_stopping_rounds=15, **settings
+        )
+        return booster.fit(
+            train[NAMES], train["default"], eval_set=[(stop[NAMES], stop["default"])], verbose=False
+        )
 
     def declare(self):
         self.config["features"] = DIRECTIONS
@@ -105,7 +113,9 @@ def _leak(s):
     s.outcomes(linear)
     for sample in s.samples:  # as with days past due, recorded after the default
         sample["x9"] += 2.7 * sample["default"]
-    return make_pipeline(SimpleImputer(), LogisticRegression()).fit(s.development[NAMES], s.development["default"])
+    return make_pipeline(SimpleImputer(), LogisticRegression()).fit(
+        s.development[NAMES], s.development["default"]
+    )
 
 
 def _shift(s):
@@ -135,9 +145,12 @@ def _proxy(s):
 
 
 SOUND = {
-    "logistic": lambda s: s.declare().fitted(make_pipeline(SimpleImputer(), LogisticRegression()), linear),
+    "logistic": lambda s: s.declare().fitted(
+        make_pipeline(SimpleImputer(), LogisticRegression()), linear
+    ),
     "GAM": lambda s: s.fitted(
-        make_pipeline(SimpleImputer(), SplineTransformer(4), LogisticRegression(C=3, max_iter=500)), curved
+        make_pipeline(SimpleImputer(), SplineTransformer(4), LogisticRegression(C=3, max_iter=500)),
+        curved,
     ),
     "monotone booster": lambda s: s.declare().early_stopped(
         interacting, monotone_constraints=tuple(np.sign(SLOPES).astype(int).tolist())
@@ -166,7 +179,12 @@ DEFECTS = {
         "x0",
     ),
     "PD level off": (_level_off, "calibration", ["pd-level"], ""),
-    "PD slope off": (lambda s: s.function(lambda X: 1.6 * linear(X)), "calibration", ["pd-slope"], ""),
+    "PD slope off": (
+        lambda s: s.function(lambda X: 1.6 * linear(X)),
+        "calibration",
+        ["pd-slope"],
+        "",
+    ),
     "Overfitting": (_overfitted, "overfit", ["overfitting"], ""),
     "Leakage": (_leak, "leakage", ["leaking-feature"], "x9"),
     "Shifted input": (_shift, "drift", ["feature-drift"], "x3"),
@@ -177,9 +195,24 @@ DEFECTS = {
         "x0 / x2",
     ),
     "PDP distorted by correlation": (_distorted, "pdp_ale", ["distorted-effect"], ""),
-    "Unstable reasons": (_overfitted, "shap_stability", ["reasons-under-noise", "reasons-after-refit"], ""),
-    "Needless complexity": (lambda s: s.early_stopped(linear), "gam_benchmark", ["gam-comparison"], ""),
-    "Weak segment, declared": (_weak_declared, "segments", ["segment-ranking", "segment-calibration"], "region / N"),
+    "Unstable reasons": (
+        _overfitted,
+        "shap_stability",
+        ["reasons-under-noise", "reasons-after-refit"],
+        "",
+    ),
+    "Needless complexity": (
+        lambda s: s.early_stopped(linear),
+        "gam_benchmark",
+        ["gam-comparison"],
+        "",
+    ),
+    "Weak segment, declared": (
+        _weak_declared,
+        "segments",
+        ["segment-ranking", "segment-calibration"],
+        "region / N",
+    ),
     "Weak segment, found by search": (
         _weak_undeclared,
         "segments",
@@ -188,7 +221,9 @@ DEFECTS = {
     ),
     "Proxy for a protected group": (_proxy, "fairness", ["protected-proxy"], "x5"),
     "Missing values scored the wrong way": (
-        lambda s: s.function(lambda X: linear(X) - 0.5 * X.x8.isna(), lambda X: linear(X) + 0.7 * X.x8.isna()),
+        lambda s: s.function(
+            lambda X: linear(X) - 0.5 * X.x8.isna(), lambda X: linear(X) + 0.7 * X.x8.isna()
+        ),
         "missing_values",
         ["missing-treatment"],
         "x8",

@@ -62,14 +62,17 @@ open("peer.html", "w").write("".join(part.plot(show=False).to_html(include_plotl
 """,
 }
 NO_TELEMETRY = dict.fromkeys(
-    ("DISABLE_LATEST_VERSION_CHECK", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY", "DO_NOT_TRACK"), "True"
+    ("DISABLE_LATEST_VERSION_CHECK", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY", "DO_NOT_TRACK"),
+    "True",
 )
 
 
 def measured(command, codes=(0, 1), **environment):
     """Seconds, and peak GB of the process and its children together."""
     start, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment)
+    process = psutil.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
+    )
     while process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children())))
@@ -100,7 +103,10 @@ def small(options):
     print_row("Python API, HTML, second call", timed(call)[0])
     for name, script in PEERS.items():
         if python := getattr(options, name):
-            runs = (measured([python, "-c", PEER_START + script], (0,), **NO_TELEMETRY)[0] for _ in range(2))
+            runs = (
+                measured([python, "-c", PEER_START + script], (0,), **NO_TELEMETRY)[0]
+                for _ in range(2)
+            )
             print_row(f"{name}, HTML", min(runs))
 
 
@@ -110,13 +116,18 @@ def scaling(options):
     print_head("Rows by 40 features", "Seconds", "Peak GB")
     for rows in (100_000, 1_000_000, 10_000_000):
         save(model, development[: rows * 4 // 5], validation[: rows // 5])
-        if rows > 1_000_000:  # the million rows ten times over, each time slightly moved so that no row repeats
+        if (
+            rows > 1_000_000
+        ):  # the million rows ten times over, each time slightly moved so that no row repeats
             for name, part in (("reference.parquet", development), ("data.parquet", validation)):
-                with pq.ParquetWriter(name, pa.Table.from_pandas(part, preserve_index=False).schema) as writer:
+                with pq.ParquetWriter(
+                    name, pa.Table.from_pandas(part, preserve_index=False).schema
+                ) as writer:
                     for copy in range(rows // 1_000_000):
                         writer.write_table(
                             pa.Table.from_pandas(
-                                part.assign(x01=part.x01 + copy * 1e-4 * (part.x01 % 1 > 0)), preserve_index=False
+                                part.assign(x01=part.x01 + copy * 1e-4 * (part.x01 % 1 > 0)),
+                                preserve_index=False,
                             )
                         )
         print_row(f"{rows:,}", *measured(RUN))
@@ -136,7 +147,10 @@ def taiwan_models(X, y, wanted):
     def scaled(last):
         return pipeline.make_pipeline(preprocessing.StandardScaler(), last)
 
-    logistic, booster = scaled(linear_model.LogisticRegression()), xgboost.XGBClassifier(n_estimators=50, max_depth=3)
+    logistic, booster = (
+        scaled(linear_model.LogisticRegression()),
+        xgboost.XGBClassifier(n_estimators=50, max_depth=3),
+    )
     estimators = {
         "XGBoost": xgboost.XGBClassifier(),
         "LightGBM": lightgbm.LGBMClassifier(verbose=-1),
@@ -152,12 +166,17 @@ def taiwan_models(X, y, wanted):
             optbinning.BinningProcess(list(X)), linear_model.LogisticRegression()
         ),
     }
-    fits = {name: lambda estimator=estimator: estimator.fit(X, y) for name, estimator in estimators.items()}
+    fits = {
+        name: lambda estimator=estimator: estimator.fit(X, y)
+        for name, estimator in estimators.items()
+    }
     fits["statsmodels Logit"] = lambda: sm.Logit(y, sm.add_constant(X)).fit(disp=0)
     fits["pygam"] = lambda: pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
 
     def as_onnx():
-        graph = skl2onnx.to_onnx(estimators["Gradient boosting"].fit(X.to_numpy(), y), X[:1].to_numpy("f4"))
+        graph = skl2onnx.to_onnx(
+            estimators["Gradient boosting"].fit(X.to_numpy(), y), X[:1].to_numpy("f4")
+        )
         Path("model.onnx").write_bytes(graph.SerializeToString())
         return "model.onnx"
 
@@ -170,7 +189,9 @@ def taiwan_models(X, y, wanted):
         return lambda frame: fitted.predict_proba(frame[list(X)])[:, 1]
 
     fits |= {"ONNX": as_onnx, "skops": as_skops, "Function": as_function}
-    return ((name, make()) for name, make in fits.items() if not wanted or name in ("XGBoost", *wanted))
+    return (
+        (name, make()) for name, make in fits.items() if not wanted or name in ("XGBoost", *wanted)
+    )
 
 
 def kinds(options):
@@ -185,10 +206,18 @@ def kinds(options):
         return result
 
     Scoring.output = clocked
-    print_head("Model on Taiwan", "Seconds", "Of which predicting", "Ratio to XGBoost, without predicting")
-    given = {"reference": development, "config": {"model": {"features": list(data.columns[:-1])}}, "quiet": True}
+    print_head(
+        "Model on Taiwan", "Seconds", "Of which predicting", "Ratio to XGBoost, without predicting"
+    )
+    given = {
+        "reference": development,
+        "config": {"model": {"features": list(data.columns[:-1])}},
+        "quiet": True,
+    }
     first = None
-    for name, model in taiwan_models(development.iloc[:, :-1], development.iloc[:, -1], options.models):
+    for name, model in taiwan_models(
+        development.iloc[:, :-1], development.iloc[:, -1], options.models
+    ):
         for _ in range(1 if first else 2):  # the first run also imports the libraries
             predicting.clear()
             seconds = timed(lambda model=model: validator.validate(model, validation, **given))[0]
@@ -218,19 +247,25 @@ def start(options):
     development, validation = samples(5_000, 9)
     save(fit("xgboost", development), development, validation)
     cold, warm = (
-        measured([*RUN, "--format", "junit"], NUMBA_CACHE_DIR=str(Path("cache").resolve()))[0] for _ in range(2)
+        measured([*RUN, "--format", "junit"], NUMBA_CACHE_DIR=str(Path("cache").resolve()))[0]
+        for _ in range(2)
     )
     print_head("Start-up", "Seconds")
     print_row(
         "validate --help",
-        min(timed(lambda: subprocess.run([*VALIDATE, "--help"], capture_output=True))[0] for _ in range(5)),
+        min(
+            timed(lambda: subprocess.run([*VALIDATE, "--help"], capture_output=True))[0]
+            for _ in range(5)
+        ),
     )
     print_row("Compiling on first use", cold - warm)
 
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (small, scaling, kinds, commands, start)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("parts", nargs="+", choices=parts)
     for peer in PEERS:
         parser.add_argument(f"--{peer}", type=os.path.abspath, metavar="PYTHON")

@@ -19,7 +19,9 @@ KINDS = ("xgboost", "lightgbm", "forest", "one-hot", "network")
 
 def samples(rows, features, categories=False, seed=0):
     """80% development and 20% validation rows, 3% defaults. No value is missing, so that every peer can read them."""
-    data = simulate(rows, features, 0.03, 0.1, 0.4 if features >= 40 else None, seed, sparsity=(0, 0)).data
+    data = simulate(
+        rows, features, 0.03, 0.1, 0.4 if features >= 40 else None, seed, sparsity=(0, 0)
+    ).data
     for name in data.select_dtypes("category"):
         data[name] = data[name].astype(str) if categories else data[name].cat.codes.astype(float)
     return data[: rows * 4 // 5], data[rows * 4 // 5 :]
@@ -31,10 +33,16 @@ def fit(kind, development):
     encoder = (OneHotEncoder(sparse_output=False), list(X.select_dtypes(exclude="number")))
     models = {
         "xgboost": booster,
-        "lightgbm": LGBMClassifier(n_estimators=300, learning_rate=0.05, verbose=-1, random_state=0),
+        "lightgbm": LGBMClassifier(
+            n_estimators=300, learning_rate=0.05, verbose=-1, random_state=0
+        ),
         "forest": RandomForestClassifier(100, n_jobs=-1, random_state=0),
-        "one-hot": make_pipeline(make_column_transformer(encoder, remainder="passthrough"), booster),
-        "network": make_pipeline(StandardScaler(), MLPClassifier((64, 32), max_iter=10, random_state=0)),
+        "one-hot": make_pipeline(
+            make_column_transformer(encoder, remainder="passthrough"), booster
+        ),
+        "network": make_pipeline(
+            StandardScaler(), MLPClassifier((64, 32), max_iter=10, random_state=0)
+        ),
     }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -49,7 +57,10 @@ def timed(work):
 
 def print_row(*cells):
     print(
-        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+        "| "
+        + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+        + " |",
+        flush=True,
     )
 
 

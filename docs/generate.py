@@ -11,7 +11,9 @@ from validator.tasks.manual import describe_check, describe_fields
 
 
 def keys(**sections):
-    return "\n\n".join(f"### {title}\n\n" + "\n".join(describe_fields(kind)) for title, kind in sections.items())
+    return "\n\n".join(
+        f"### {title}\n\n" + "\n".join(describe_fields(kind)) for title, kind in sections.items()
+    )
 
 
 PARTS = {
@@ -28,15 +30,24 @@ PARTS = {
             "report": config.ReportSettings,
         }
     ),
-    "rules.md": keys(**{"A pack": rules.Pack, "A rule": rules.Rule, "A condition": rules.Condition}),
-    "revalidation.md": keys(**{"Keys of a waiver": config.Waiver, "Keys of an inventory's model": Entry}),
+    "rules.md": keys(
+        **{"A pack": rules.Pack, "A rule": rules.Rule, "A condition": rules.Condition}
+    ),
+    "revalidation.md": keys(
+        **{"Keys of a waiver": config.Waiver, "Keys of an inventory's model": Entry}
+    ),
 }
 
 
 def current(name):
     """The page as it should be: everything after the marker is generated."""
     text = Path(__file__).with_name(name).read_text("utf-8")
-    return re.sub(r"(<!-- generated.*?-->\n).*", lambda found: f"{found[1]}\n{PARTS[name]}\n", text, flags=re.DOTALL)
+    return re.sub(
+        r"(<!-- generated.*?-->\n).*",
+        lambda found: f"{found[1]}\n{PARTS[name]}\n",
+        text,
+        flags=re.DOTALL,
+    )
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ config = {
     "data": {"id": "firm_id", "date": "statement_date", "segments": ["sector"]},
     "features": {"debt_to_assets": {"label": "Debt to assets", "direction": "increasing"}},
 }
-validation = validator.validate(fit_model(development), recent, reference=development, config=config, format="html")
+validation = validator.validate(
+    fit_model(development), recent, reference=development, config=config, format="html"
+)
 print(validation)
 print(validation.table("calibration", "grades")[["grade", "grade_pd", "grade_default_rate"]])

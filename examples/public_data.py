@@ -17,10 +17,23 @@ from xgboost import XGBClassifier
 import validator
 
 name, path = sys.argv[1:]
-target, bad = {"taiwan": ("default payment next month", 1), "heloc": ("RiskPerformance", "Bad")}[name]
+target, bad = {"taiwan": ("default payment next month", 1), "heloc": ("RiskPerformance", "Bad")}[
+    name
+]
 # The Taiwan CSV has a row of X1, X2, ... above its real header.
-data = pd.read_parquet(path) if path.endswith(".parquet") else pd.read_csv(path, header=int(name == "taiwan"))
+data = (
+    pd.read_parquet(path)
+    if path.endswith(".parquet")
+    else pd.read_csv(path, header=int(name == "taiwan"))
+)
 development, held_out = train_test_split(data, test_size=0.4, random_state=0, stratify=data[target])
 model = XGBClassifier(n_estimators=200, max_depth=3, learning_rate=0.04, min_child_weight=10)
-model.fit(development.drop(columns=[target, "ID"], errors="ignore"), (development[target] == bad).astype(int))
-print(validator.validate(model, held_out, reference=development, config=Path(__file__).with_name(f"{name}.yaml")))
+model.fit(
+    development.drop(columns=[target, "ID"], errors="ignore"),
+    (development[target] == bad).astype(int),
+)
+print(
+    validator.validate(
+        model, held_out, reference=development, config=Path(__file__).with_name(f"{name}.yaml")
+    )
+)

@@ -14,9 +14,9 @@ from xgboost import XGBClassifier
 from validator import measuring, runner
 from validator.checks import BUILT_IN
 from validator.cli import exit_code
+from validator.plan.request import Request
 from validator.policy.judge import judge
 from validator.policy.rules import load_pack
-from validator.request import Request
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -52,7 +52,11 @@ def borrowers(rows=3000, truth=linear, seed=0):
 
 
 def relabel(data, truth, seed=0):
-    return data.assign(default=(np.random.default_rng([seed, 1]).random(len(data)) < expit(truth(data))).astype(int))
+    return data.assign(
+        default=(np.random.default_rng([seed, 1]).random(len(data)) < expit(truth(data))).astype(
+            int
+        )
+    )
 
 
 def mixed(rows=1200, seed=0):
@@ -61,7 +65,9 @@ def mixed(rows=1200, seed=0):
     data["d"] = rng.integers(0, 6, rows)
     data["job"] = rng.choice(["clerk", "manager", "sales", "other"], rows)
     data = relabel(
-        data, lambda X: linear(X) + 0.2 * X.d + 1.2 * (X.job == "sales") - 0.7 * (X.job == "clerk") - 0.6, seed
+        data,
+        lambda X: linear(X) + 0.2 * X.d + 1.2 * (X.job == "sales") - 0.7 * (X.job == "clerk") - 0.6,
+        seed,
     )
     data["b"] = data["b"].mask(rng.random(rows) < 0.1)
     return data
@@ -77,7 +83,11 @@ def logistic():
 
 
 def booster(data, features=FEATURES, **settings):
-    return fit(XGBClassifier(**{"n_estimators": 30, "max_depth": 3, "learning_rate": 0.2} | settings), data, features)
+    return fit(
+        XGBClassifier(**{"n_estimators": 30, "max_depth": 3, "learning_rate": 0.2} | settings),
+        data,
+        features,
+    )
 
 
 def context(model, data=None, **options):
@@ -93,11 +103,17 @@ class Run:
         settings, config = request.settings()
         pack = load_pack(request.rules or settings.rules, TABLES)
         only = only.split(",") if only else []
-        planned = runner.plan(runner.catalogue(settings), settings, config, pack.selection(TABLES), only, [])
-        self.results = measuring.measure(request, settings, planned, baseline and baseline.results, lambda _: None)
+        planned = runner.plan(
+            runner.catalogue(settings), settings, config, pack.selection(TABLES), only, []
+        )
+        self.results = measuring.measure(
+            request, settings, planned, baseline and baseline.results, lambda _: None
+        )
         self.findings = judge(self.results, pack, settings.waivers, baseline)
         self.verdict, self.checks = self.findings.verdict, self.results.checks
-        self.errors = {name: check.reason for name, check in self.checks.items() if check.status == "error"}
+        self.errors = {
+            name: check.reason for name, check in self.checks.items() if check.status == "error"
+        }
 
     def rows(self, path):
         check, table = path.split(".")

@@ -34,11 +34,15 @@ def test_no_group_is_dropped_or_merged(name):
 def test_the_unrecorded_are_no_benchmark(blank):
     groups = np.array(["f", "m", blank], object)[DATA.index // 2000]
     run = fairness(groups, approved(np.array([0.57, 0.6, 1])[DATA.index // 2000]))
-    assert not run.raised and run.row("fairness.groups", group="f")["approval_ratio"] == approx(0.95)
+    assert not run.raised and run.row("fairness.groups", group="f")["approval_ratio"] == approx(
+        0.95
+    )
 
 
 def test_a_small_group_is_the_benchmark_if_it_is_clearly_the_most_approved():
-    run = fairness(np.where(DATA.index < 200, "few", "many"), approved(np.where(DATA.index < 200, 0.95, 0.6)))
+    run = fairness(
+        np.where(DATA.index < 200, "few", "many"), approved(np.where(DATA.index < 200, 0.95, 0.6))
+    )
     assert run.row("fairness.groups", group="many")["approval_ratio"] == approx(0.6 / 0.95)
 
 
@@ -47,7 +51,10 @@ def test_a_small_group_is_the_benchmark_if_it_is_clearly_the_most_approved():
 def test_the_proxy_of_a_small_minority(share, kind):
     minority = DATA.index < share * len(DATA)
     groups = np.where(minority, "few", np.where(DATA.index % 2, "x", "y"))
-    postcodes = np.where(minority, 1000 + DATA.index % 8, DATA.index % 151).astype(str).astype(object) + "AB"
+    postcodes = (
+        np.where(minority, 1000 + DATA.index % 8, DATA.index % 151).astype(str).astype(object)
+        + "AB"
+    )
     proxy = DATA.d + 3 * minority if kind == "number" else postcodes
     run = fairness(groups, RNG.random(len(DATA)) / 3, {"features": ["a", "proxy"]}, proxy=proxy)
     assert run.raised == {"protected-proxy:group / proxy"}
@@ -55,15 +62,23 @@ def test_the_proxy_of_a_small_minority(share, kind):
 
 
 def by_value(before, now):
-    shares = pd.concat([pd.Series(part).value_counts() for part in (before, now)], axis=1).fillna(0.5) / len(now)
-    return float(((shares.iloc[:, 0] - shares.iloc[:, 1]) * np.log(shares.iloc[:, 0] / shares.iloc[:, 1])).sum())
+    shares = pd.concat([pd.Series(part).value_counts() for part in (before, now)], axis=1).fillna(
+        0.5
+    ) / len(now)
+    return float(
+        (
+            (shares.iloc[:, 0] - shares.iloc[:, 1]) * np.log(shares.iloc[:, 0] / shares.iloc[:, 1])
+        ).sum()
+    )
 
 
 def drift(before, now, stored=False):
     reference, data = (DATA.assign(pd=true_pd(DATA), x=values) for values in (before, now))
     options = {"score": "pd", "config": {"model": {"features": ["x"]}}}
     if stored:
-        return Run(data, None, "drift", baseline=Run(reference, None, "drift", **options), **options)
+        return Run(
+            data, None, "drift", baseline=Run(reference, None, "drift", **options), **options
+        )
     return Run(data, None, "drift", reference=reference, **options)
 
 
@@ -100,22 +115,33 @@ def test_rounding_is_no_drift():
 def test_levels_too_rare_to_compare_cannot_pass_or_raise_a_false_alarm():
     before, now = (RNG.integers(1500, size=6000).astype(str).astype(object) + "x" for _ in range(2))
     run = drift(before, now)
-    assert run.status("feature-drift:x") == "not_assessed" and run.row("drift.features")["p_value"] > 0.01
+    assert (
+        run.status("feature-drift:x") == "not_assessed"
+        and run.row("drift.features")["p_value"] > 0.01
+    )
 
 
 def test_a_feature_that_the_baseline_lacks_is_not_assessed():
     first = Run(booster(TRAIN, ["a", "b"]), DATA, "drift")
-    assert Run(logistic(), DATA, "drift", baseline=first).status("feature-drift:c") == "not_assessed"
+    assert (
+        Run(logistic(), DATA, "drift", baseline=first).status("feature-drift:c") == "not_assessed"
+    )
 
 
 @pytest.mark.parametrize("values", [(0, 1), (1, 0), ("no", "yes")])
 def test_a_rare_flag_keeps_its_information(values):
     flag = DATA.index % 25 == 0
-    data = relabel(DATA.assign(flag=np.array(values)[flag * 1]), lambda X: -2.5 + 0.5 * X.a + 3 * flag)
-    run = Run(lambda X: expit(-2.5 + 0.5 * X.a + 3 * (X.flag == values[1])), data, "scorecard_benchmark")
+    data = relabel(
+        DATA.assign(flag=np.array(values)[flag * 1]), lambda X: -2.5 + 0.5 * X.a + 3 * flag
+    )
+    run = Run(
+        lambda X: expit(-2.5 + 0.5 * X.a + 3 * (X.flag == values[1])), data, "scorecard_benchmark"
+    )
     shares = pd.crosstab(flag, data["default"], normalize="columns")
     line = run.row("scorecard_benchmark.information", feature="flag")
-    assert line["used"] and line["information_value"] == approx((shares[0] - shares[1]) @ np.log(shares[0] / shares[1]))
+    assert line["used"] and line["information_value"] == approx(
+        (shares[0] - shares[1]) @ np.log(shares[0] / shares[1])
+    )
 
 
 def test_the_smallest_of_many_segments_is_measured():
@@ -129,13 +155,22 @@ def test_the_smallest_of_many_segments_is_measured():
 def test_the_search_reaches_a_feature_that_the_model_neglects():
     noise = pd.DataFrame(RNG.normal(size=(6000, 40))).add_prefix("x")
     data = relabel(DATA.join(noise), lambda X: linear(X) + 1.5 * (X.x39 > 0.7))
-    run = Run(lambda X: expit(linear(X) + X[noise.columns] @ np.linspace(0.03, 0.001, 40)), data, "segments")
+    run = Run(
+        lambda X: expit(linear(X) + X[noise.columns] @ np.linspace(0.03, 0.001, 40)),
+        data,
+        "segments",
+    )
     assert any("x39" in name for name in run.raised)
 
 
 def test_a_declared_column_is_not_replaced_by_one_of_ours():
-    data = DATA.assign(period=np.where(DATA.index % 2, "short", "long"), month=(DATA.index % 3).where(DATA.index > 99))
-    rows = Run(logistic(), data, "segments", config={"data": {"segments": ["period"], "date": "month"}})
+    data = DATA.assign(
+        period=np.where(DATA.index % 2, "short", "long"),
+        month=(DATA.index % 3).where(DATA.index > 99),
+    )
+    rows = Run(
+        logistic(), data, "segments", config={"data": {"segments": ["period"], "date": "month"}}
+    )
     found = {(row["by"], row["segment"]) for row in rows.rows("segments.declared")}
     assert found == {
         ("period", "short"),
@@ -159,7 +194,7 @@ def test_an_id_named_like_a_column_of_the_reasons(files, tmp_path):
 
 
 def test_a_lead_over_a_challenger_that_lacks_features_cannot_pass(monkeypatch):
-    monkeypatch.setattr("validator.context.challengers.MOST_FEATURES", 1)
+    monkeypatch.setattr("validator.analysis.challengers.MOST_FEATURES", 1)
     run = Run(booster(TRAIN), DATA, "gam_benchmark,scorecard_benchmark", reference=TRAIN)
     assert run.row("gam_benchmark.total")["auc_gain_low"] > 0.01
     assert run.status("gam-comparison") == run.status("scorecard-comparison") == "not_assessed"
@@ -168,7 +203,9 @@ def test_a_lead_over_a_challenger_that_lacks_features_cannot_pass(monkeypatch):
 def test_a_strong_pair_that_was_not_tested_cannot_pass(monkeypatch):
     monkeypatch.setattr("validator.methods.interactions.PAIRED_FEATURES", 2)
     data = DATA.join(TRAIN[FEATURES].add_suffix("2"))
-    run = Run(lambda X: expit(0.4 * X.a * (X.b + X.c) + 0.4 * X.d * (X.a2 + X.b2)), data, "interactions")
+    run = Run(
+        lambda X: expit(0.4 * X.a * (X.b + X.c) + 0.4 * X.d * (X.a2 + X.b2)), data, "interactions"
+    )
     assert run.row("interactions.pairs", feature="a", other="d")["pair_share"] < 0.1
     assert run.status("strong-interaction:(untested pairs) / upper bound") == "not_assessed"
 
@@ -182,7 +219,9 @@ def test_a_majority_whose_name_sounds_like_a_blank(majority):
 
 def test_a_group_of_twenty_that_nobody_approves():
     few = DATA.index < 20
-    assert fairness(np.where(few, "few", "many"), np.where(few, 0.5, 0.1)).raised == {"approval-ratio:group / few"}
+    assert fairness(np.where(few, "few", "many"), np.where(few, 0.5, 0.1)).raised == {
+        "approval-ratio:group / few"
+    }
 
 
 def test_a_slightly_recalibrated_master_scale_has_not_drifted():
@@ -192,7 +231,12 @@ def test_a_slightly_recalibrated_master_scale_has_not_drifted():
 
 
 def test_a_change_of_unit_in_the_tail():
-    run = Run(logistic(), DATA.assign(a=DATA.a.mask(DATA.a > 1.35, 1000 * DATA.a)), "drift", reference=TRAIN)
+    run = Run(
+        logistic(),
+        DATA.assign(a=DATA.a.mask(DATA.a > 1.35, 1000 * DATA.a)),
+        "drift",
+        reference=TRAIN,
+    )
     score = run.row("drift.score")
     change = score["mean_now"] - score["mean_before"]
     assert "feature-drift:a" in run.raised
@@ -205,5 +249,10 @@ def test_one_of_many_levels_settles_the_outcome():
 
 
 def test_numbered_branches_are_not_cut_into_fifths():
-    run = Run(logistic(), DATA.assign(branch=DATA.index % 60), "segments", config={"data": {"segments": ["branch"]}})
+    run = Run(
+        logistic(),
+        DATA.assign(branch=DATA.index % 60),
+        "segments",
+        config={"data": {"segments": ["branch"]}},
+    )
     assert len(run.rows("segments.declared")) == 60

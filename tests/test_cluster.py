@@ -12,7 +12,15 @@ import pytest
 from helpers import cli
 
 pytest.importorskip("distributed")
-LOCAL = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--scheduler-file", "at.json")
+LOCAL = (
+    "--host",
+    "127.0.0.1",
+    "--no-dashboard",
+    "--dashboard-address",
+    "127.0.0.1:0",
+    "--scheduler-file",
+    "at.json",
+)
 
 
 def wait_for(name):
@@ -29,7 +37,9 @@ def start():
 
     def start(*args):
         command = [sys.executable, "-m", "dask", *args, *LOCAL]
-        processes.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
+        processes.append(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        )
         return processes[-1]
 
     yield start
@@ -39,7 +49,8 @@ def start():
 
 
 @pytest.mark.parametrize(
-    ("lost", "how"), [(None, None), *itertools.product(("worker", "scheduler"), ("SIGKILL", "SIGSTOP"))]
+    ("lost", "how"),
+    [(None, None), *itertools.product(("worker", "scheduler"), ("SIGKILL", "SIGSTOP"))],
 )
 def test_a_lost_cluster(start, monkeypatch, capsys, lost, how):
     from validator.tasks import cluster
@@ -47,7 +58,9 @@ def test_a_lost_cluster(start, monkeypatch, capsys, lost, how):
     monkeypatch.setattr(cluster, "SILENCE_SECONDS", 1)
     monkeypatch.setattr(cluster, "ANSWER_SECONDS", 1)
     Path("hangs.py").write_text("import time\ntime.sleep(600)")
-    Path("inventory.yaml").write_text("models: [{name: m, model: 'hangs.py:f', data: none.csv, timeout: 2}]")
+    Path("inventory.yaml").write_text(
+        "models: [{name: m, model: 'hangs.py:f', data: none.csv, timeout: 2}]"
+    )
     processes = {"scheduler": start("scheduler", "--port", "0")}
     address = json.loads(wait_for("at.json"))["address"]
     if lost:

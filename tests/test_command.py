@@ -42,7 +42,9 @@ def test_two_arguments_give_everything_and_touch_no_network(files, capsys, monke
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("the network was touched"))
     assert cli(*files) == 0
     (out,) = Path().glob("validation-*")
-    assert {"report.html", "report.pdf", "results.json", "findings.json"} <= {path.name for path in out.iterdir()}
+    assert {"report.html", "report.pdf", "results.json", "findings.json"} <= {
+        path.name for path in out.iterdir()
+    }
     printed = capsys.readouterr()
     assert (
         "The outcome is the column 'default'" in printed.out
@@ -58,24 +60,56 @@ def test_each_run_gets_a_new_folder_and_none_is_overwritten(files):
     assert cli(*files, *QUICK) == cli(*files, *QUICK) == 0
     first, second = Path().glob("validation-*")
     before = (first / "results.json").read_bytes()
-    assert cli(*files, *QUICK, "--out", first) == 2 and (first / "results.json").read_bytes() == before
+    assert (
+        cli(*files, *QUICK, "--out", first) == 2 and (first / "results.json").read_bytes() == before
+    )
 
 
 def test_exit_codes(files):
     Path("reversed.yaml").write_text("features: {a: {direction: decreasing}}")
     assert (
-        cli(*files, "--only", "monotonicity", "--config", "reversed.yaml", "--format", "junit", "--out", "failed") == 1
+        cli(
+            *files,
+            "--only",
+            "monotonicity",
+            "--config",
+            "reversed.yaml",
+            "--format",
+            "junit",
+            "--out",
+            "failed",
+        )
+        == 1
     )
-    assert ElementTree.parse("failed/junit.xml").find(".//failure/..").get("name") == "expected-direction:a"
+    assert (
+        ElementTree.parse("failed/junit.xml").find(".//failure/..").get("name")
+        == "expected-direction:a"
+    )
     assert cli(*files, *QUICK, "--target", "none") == 3
-    Path("strict.yaml").write_text("rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]")
-    assert [cli(*files, *QUICK, "--rules", "strict.yaml", "--fail-on", level) for level in ("fail", "warn")] == [0, 1]
+    Path("strict.yaml").write_text(
+        "rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]"
+    )
+    assert [
+        cli(*files, *QUICK, "--rules", "strict.yaml", "--fail-on", level)
+        for level in ("fail", "warn")
+    ] == [0, 1]
 
 
 @pytest.mark.parametrize(("level", "failures"), [("fail", 0), ("warn", 1)])
 def test_junit_agrees_with_the_exit_code(files, level, failures):
-    Path("strict.yaml").write_text("rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]")
-    options = ("--only", "discrimination", "--rules", "strict.yaml", "--format", "junit", "--fail-on", level)
+    Path("strict.yaml").write_text(
+        "rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]"
+    )
+    options = (
+        "--only",
+        "discrimination",
+        "--rules",
+        "strict.yaml",
+        "--format",
+        "junit",
+        "--fail-on",
+        level,
+    )
     assert cli(*files, *options, "--out", "run") == failures
     assert len(ElementTree.parse("run/junit.xml").findall(".//failure")) == failures
 
@@ -100,17 +134,32 @@ def test_bad_input_gets_one_message_and_leaves_nothing(files, capsys, args, mess
     Path("cut.pkl").write_bytes(Path("model.pkl").read_bytes()[:200])
     assert cli(*args) == 2
     printed = capsys.readouterr().err
-    assert message in printed and "Traceback" not in printed and not list(Path().glob("validation-*"))
+    assert (
+        message in printed and "Traceback" not in printed and not list(Path().glob("validation-*"))
+    )
 
 
 def test_own_checks_and_a_crash_that_stops_nothing(files):
     Path("mine.py").write_text(OWN_CHECKS)
     Path("config.yaml").write_text("custom_checks: [mine.py:broken, mine.py:row_count]")
-    args = (*files, "--config", "config.yaml", "--only", "broken,row_count,discrimination", "--format", "html")
+    args = (
+        *files,
+        "--config",
+        "config.yaml",
+        "--only",
+        "broken,row_count,discrimination",
+        "--format",
+        "html",
+    )
     assert cli(*args, "--out", "crashed") == 3
     checks = stored("crashed", "results")["checks"]
-    assert (checks["broken"]["status"], checks["row_count"]["tables"]["total"]["rows"]) == ("error", [{"count": 3000}])
-    Path("rules.yaml").write_text("rules: [{id: enough, metric: row_count.count, fail: {below: 5000}}]")
+    assert (checks["broken"]["status"], checks["row_count"]["tables"]["total"]["rows"]) == (
+        "error",
+        [{"count": 3000}],
+    )
+    Path("rules.yaml").write_text(
+        "rules: [{id: enough, metric: row_count.count, fail: {below: 5000}}]"
+    )
     assert cli(*args, "--rules", "rules.yaml") == 1
     Path("mine.py").write_text("raise SystemExit('stored results must not run code')")
     assert cli("report", "crashed", "--rules", "rules.yaml", "--format", "html") == 1
@@ -121,8 +170,13 @@ def test_report_judges_again_without_model_or_data(files):
     for name in files:
         Path(name).unlink()
     Path("words.yaml").write_text("narrative: {opinion: '**Fit** for use'}")
-    assert cli("report", "first", "--out", "second", "--config", "words.yaml", "--format", "html") == 0
-    assert stored("first") == stored("second") and "<strong>Fit</strong>" in Path("second/report.html").read_text()
+    assert (
+        cli("report", "first", "--out", "second", "--config", "words.yaml", "--format", "html") == 0
+    )
+    assert (
+        stored("first") == stored("second")
+        and "<strong>Fit</strong>" in Path("second/report.html").read_text()
+    )
 
 
 def test_without_pango(files, monkeypatch, capsys):
@@ -135,7 +189,11 @@ def test_without_pango(files, monkeypatch, capsys):
 def test_json_summary(files, capsys):
     cli(*files, *QUICK, "--json", "--out", "out")
     summary = json.loads(capsys.readouterr().out)
-    assert (summary["verdict"], summary["folder"], len(summary["evidence_id"])) == ("pass", "out", 64)
+    assert (summary["verdict"], summary["folder"], len(summary["evidence_id"])) == (
+        "pass",
+        "out",
+        64,
+    )
 
 
 def test_python_api():
@@ -143,7 +201,9 @@ def test_python_api():
     found = validator.validate(logistic(), data, only=["calibration"], format="html", quiet=True)
     assert found.table("calibration").default_rate[0] == approx(data["default"].mean())
     assert (
-        found.exit_code == 0 and found._repr_html_().startswith("<iframe") and (found.folder / "report.html").exists()
+        found.exit_code == 0
+        and found._repr_html_().startswith("<iframe")
+        and (found.folder / "report.html").exists()
     )
 
 
@@ -152,7 +212,9 @@ def test_help_loads_no_numerical_library():
         "import sys; from validator.cli import exit_code; exit_code(['--help']); "
         "print({'numpy', 'pydantic', 'yaml'} & set(sys.modules))"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith("set()\n")
+    assert subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True
+    ).stdout.endswith("set()\n")
 
 
 STAGES = {
@@ -179,11 +241,24 @@ def test_a_kill_at_any_stage_leaves_no_output(files, stage, sent, code):
         f"signal.{sent}), time.sleep(30))).start(); main()"
     )
     done = subprocess.run(
-        [sys.executable, "-c", script, *files, "--only", "discrimination", "--format", "junit", "--out", "out"],
+        [
+            sys.executable,
+            "-c",
+            script,
+            *files,
+            "--only",
+            "discrimination",
+            "--format",
+            "junit",
+            "--out",
+            "out",
+        ],
         capture_output=True,
     )
     assert done.returncode == code and b"Traceback" not in done.stderr
-    assert {name for name in os.listdir() if sent != "SIGKILL" or not name.startswith(".")} == set(files)
+    assert {name for name in os.listdir() if sent != "SIGKILL" or not name.startswith(".")} == set(
+        files
+    )
 
 
 def test_a_full_disk_leaves_nothing(files, monkeypatch, capsys):
@@ -218,11 +293,14 @@ def test_reasons_for_every_row_stay_text(files):
     )
     assert cli("reasons", *files, "--config", "config.yaml", "--out", "reasons.csv") == 0
     written, pds = pd.read_csv("reasons.csv"), logistic().predict_proba(data[FEATURES])[:, 1]
-    assert written.pd.to_numpy() == approx(pds) and (written.grade == "B").tolist() == (pds > 0.1).tolist()
+    assert (
+        written.pd.to_numpy() == approx(pds)
+        and (written.grade == "B").tolist() == (pds > 0.1).tolist()
+    )
     pushes = logistic().coef_[0] * (data[FEATURES] - data[FEATURES].mean())
-    assert (written.reason_1 == "'@debt")[pushes.a > 0.2].tolist() == (pushes.idxmax(axis=1) == "a")[
-        pushes.a > 0.2
-    ].tolist()
+    assert (written.reason_1 == "'@debt")[pushes.a > 0.2].tolist() == (
+        pushes.idxmax(axis=1) == "a"
+    )[pushes.a > 0.2].tolist()
     assert written.loan[0] == "'=1+1" and cli("reasons", *files, "--out", "reasons.csv") == 2
 
 
@@ -231,10 +309,25 @@ def test_simulate_and_a_study_that_resumes():
     assert pd.read_parquet("made/data.parquet").dropna().shape == (500, 7) and sorted(
         pd.read_csv("made/truth.csv")["rank"]
     ) == [1, 2, 3, 4, 5, 6]
-    study = ("study", "--rows", 4000, "--features", 5, "--default-rate", 0.2, "--correlation", 0, "--out", "study")
+    study = (
+        "study",
+        "--rows",
+        4000,
+        "--features",
+        5,
+        "--default-rate",
+        0.2,
+        "--correlation",
+        0,
+        "--out",
+        "study",
+    )
     assert cli(*study, "--datasets", 1) == 0
     made = Path("study/dataset-0001.json").stat().st_mtime_ns
-    assert cli(*study, "--datasets", 2) == 0 and Path("study/dataset-0001.json").stat().st_mtime_ns == made
+    assert (
+        cli(*study, "--datasets", 2) == 0
+        and Path("study/dataset-0001.json").stat().st_mtime_ns == made
+    )
     trials = pd.read_csv("study/trials.csv")
     assert len(trials) == 8 and trials.magnitude.min() > 0.5 and cli(*study, "--seed", 1) == 2
 
@@ -247,7 +340,7 @@ def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeyp
         contexts.append(ctx)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("validator.context.refits.CORES", 2)
+    monkeypatch.setattr("validator.analysis.refits.CORES", 2)
     monkeypatch.setattr("validator.runner.run_check", interrupt)
     with pytest.raises(KeyboardInterrupt):
         Run(model, data)

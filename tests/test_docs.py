@@ -18,7 +18,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE)
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.DOTALL | re.MULTILINE
+    )
 
 
 def test_generated_pages_are_current():
@@ -38,13 +40,18 @@ def test_the_manual_from_start_to_end(monkeypatch):
         for block in blocks(page.name, "(?:yaml|python)"):
             if name := re.match(r"# (\S+\.(?:yaml|py))\n", block):
                 Path(name[1]).write_text(block)
-    assert load_settings("full.yaml")[0].data.segments and load_pack("policy.yaml", TABLES).name == "our-policy"
+    assert (
+        load_settings("full.yaml")[0].data.segments
+        and load_pack("policy.yaml", TABLES).name == "our-policy"
+    )
     assert load_waivers("waivers.yaml") and read_inventory(Path("inventory.yaml"))[1]
     for page in ("first-validation.md", "rules.md", "revalidation.md", "architecture.md"):
         for line in "".join(blocks(page, "sh")).splitlines():
             assert cli(*shlex.split(line, comments=True)[1:]) == 0, line
     exec(blocks("first-validation.md", "python")[0], {})
-    raised = {finding["id"] for finding in stored("demo")["findings"] if finding["status"] == "warn"}
+    raised = {
+        finding["id"] for finding in stored("demo")["findings"] if finding["status"] == "warn"
+    }
     assert {
         "segment-calibration:sector / Construction",
         "feature-drift:interest_cover",
@@ -58,8 +65,13 @@ def example(script, *args):
 def test_the_quarterly_example():
     example("quarterly/run.py", "work")
     quarters = [stored(f"work/store/corporate-pd/2027-Q{number}") for number in (1, 2, 3)]
-    levels = [next(finding for finding in quarter["findings"] if finding["id"] == "pd-level") for quarter in quarters]
-    assert [finding["status"] for finding in levels] == ["fail", "waived", "pass"] and levels[2]["trend"] == "closed"
+    levels = [
+        next(finding for finding in quarter["findings"] if finding["id"] == "pd-level")
+        for quarter in quarters
+    ]
+    assert [finding["status"] for finding in levels] == ["fail", "waived", "pass"] and levels[2][
+        "trend"
+    ] == "closed"
     history = Path("work/history/history.html").read_text()
     assert "2027-Q3" in history and "Limit" in history and "altered" not in history
 
@@ -67,6 +79,8 @@ def test_the_quarterly_example():
 @pytest.mark.parametrize("name", ["corporate", "taiwan", "heloc"])
 def test_examples(name):
     files = {"taiwan": "data/as-published/taiwan_credit.csv", "heloc": "data/heloc.parquet"}
-    example(*(("public_data.py", name, shared(files[name])) if name in files else ("corporate.py",)))
+    example(
+        *(("public_data.py", name, shared(files[name])) if name in files else ("corporate.py",))
+    )
     (out,) = Path().glob("validation-*")
     assert stored(out)["verdict"] in ("pass", "warn") and not stored(out)["incomplete_because"]

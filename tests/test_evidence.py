@@ -79,20 +79,29 @@ def changes(folder):
 
 
 def auc(folder):
-    return stored(folder, "results")["checks"]["discrimination"]["tables"]["total"]["rows"][0]["auc"]
+    return stored(folder, "results")["checks"]["discrimination"]["tables"]["total"]["rows"][0][
+        "auc"
+    ]
 
 
 @pytest.fixture
 def project(files):
     write(PROJECT)
-    model = "model: 'scoring.py:score', data: data.parquet, config: config.yaml, waivers: extra.yaml"
-    write({"inventory.yaml": f"models: [{{name: m, {model}, only: discrimination, format: junit}}]"})
+    model = (
+        "model: 'scoring.py:score', data: data.parquet, config: config.yaml, waivers: extra.yaml"
+    )
+    write(
+        {"inventory.yaml": f"models: [{{name: m, {model}, only: discrimination, format: junit}}]"}
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "words"),
     [
-        *((name, "The model's code") for name in ("scoring.py", "parts/__init__.py", "parts/deep.py", "late.py")),
+        *(
+            (name, "The model's code")
+            for name in ("scoring.py", "parts/__init__.py", "parts/deep.py", "late.py")
+        ),
         ("level.cfg", "What the model's code reads"),
         ("checks/late_too.py", "The code of the custom checks"),
         ("house/base.yaml", "The rule file"),
@@ -105,7 +114,9 @@ def project(files):
 )
 def test_a_changed_file_is_seen_by_verify_and_by_the_next_run(project, name, words):
     cli(*GIVEN, *QUICK, "--out", "first")
-    assert {file["sha256"] for file in inputs("first").values()} == set(map(sha256, [*PROJECT, "data.parquet"]))
+    assert {file["sha256"] for file in inputs("first").values()} == set(
+        map(sha256, [*PROJECT, "data.parquet"])
+    )
     assert cli("verify", "first", *GIVEN) == 0
     edit(name)
     assert cli("verify", "first", *GIVEN) == 1
@@ -120,7 +131,10 @@ def test_verify_finds_rules_in_place_or_takes_a_copy(files):
     cli(*files, *QUICK, "--rules", "rules.yaml", "--out", "run")
     shutil.copy("rules.yaml", "copy.yaml")
     edit("rules.yaml")
-    assert [cli("verify", "run", *files, *more) for more in ((), ("--rules", "copy.yaml"))] == [1, 0]
+    assert [cli("verify", "run", *files, *more) for more in ((), ("--rules", "copy.yaml"))] == [
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("name", ["parts/deep.py", "late.py"])
@@ -133,7 +147,11 @@ def test_stale_bytecode_is_not_run(project, name):
 
 
 def test_a_module_that_the_caller_imported_earlier_is_not_run_and_is_put_back(files, monkeypatch):
-    write({"own_model.py": "class Model:\n    def predict(self, X): return 1 / (1 + 2 ** (2 - X.a - 0 * X.b))"})
+    write(
+        {
+            "own_model.py": "class Model:\n    def predict(self, X): return 1 / (1 + 2 ** (2 - X.a - 0 * X.b))"
+        }
+    )
     monkeypatch.syspath_prepend(Path.cwd())
     module = importlib.import_module("own_model")
     Path("model.pkl").write_bytes(pickle.dumps(module.Model()))
@@ -149,7 +167,11 @@ def test_a_module_that_the_caller_imported_earlier_is_not_run_and_is_put_back(fi
 
 def test_two_folders_each_get_their_own_helper(project):
     write({"checks/late.py": "OWN = 1", "checks/late_too.py": "from late import OWN"})
-    write({"scoring.py": "from late import B\ndef score(X): return 1 / (1 + 2.7 ** (2 - X.a + B * X.b))"})
+    write(
+        {
+            "scoring.py": "from late import B\ndef score(X): return 1 / (1 + 2.7 ** (2 - X.a + B * X.b))"
+        }
+    )
     assert cli(*GIVEN, *QUICK) == 0
 
 
@@ -166,11 +188,11 @@ def test_a_native_model_file_is_hashed_and_scratch_files_are_not(files):
     assert inputs("run")["model part"]["sha256"] == sha256("trees.json")
 
 
-@pytest.mark.parametrize(("name", "code"), [("data.parquet", 2), ("scoring.py", 2), ("standing.yaml", 0)])
+@pytest.mark.parametrize(
+    ("name", "code"), [("data.parquet", 2), ("scoring.py", 2), ("standing.yaml", 0)]
+)
 def test_a_file_that_changes_during_the_run_never_gets_the_new_hash(project, name, code):
-    meddling = (
-        f"import pathlib\nfile = pathlib.Path({name!r})\nfile.write_bytes(file.read_bytes() + b' ' * {code == 0})"
-    )
+    meddling = f"import pathlib\nfile = pathlib.Path({name!r})\nfile.write_bytes(file.read_bytes() + b' ' * {code == 0})"
     write({"late.py": f"B = 1\n{meddling}"})
     before = sha256(name)
     assert cli(*GIVEN, *QUICK, "--out", "run") == code
@@ -180,7 +202,16 @@ def test_a_file_that_changes_during_the_run_never_gets_the_new_hash(project, nam
 def test_report_records_what_it_was_given(project):
     cli(*GIVEN, *QUICK, "--out", "first")
     write({"new.yaml": "extends: default", "words.yaml": "narrative: {opinion: Fit}"})
-    given = ("--rules", "new.yaml", "--waivers", "extra.yaml", "--config", "words.yaml", "--baseline", "first")
+    given = (
+        "--rules",
+        "new.yaml",
+        "--waivers",
+        "extra.yaml",
+        "--config",
+        "words.yaml",
+        "--baseline",
+        "first",
+    )
     cli("report", "first", *given, "--format", "html", "--out", "second")
     expected = {
         "rules": "new.yaml",
@@ -199,7 +230,9 @@ def test_report_records_what_it_was_given(project):
 
 def test_an_older_baseline_is_not_said_to_lack_code(project):
     cli(*GIVEN, *QUICK, "--baseline", ROOT / "tests/stored/format-1", "--out", "run")
-    assert "The model's code cannot be compared" in changes("run") and "code is new" not in changes("run")
+    assert "The model's code cannot be compared" in changes("run") and "code is new" not in changes(
+        "run"
+    )
 
 
 @pytest.mark.parametrize("name", ["results.json", "findings.json", "junit.xml", "manifest.json"])
@@ -209,13 +242,19 @@ def test_a_damaged_run_is_refused(files, capsys, name, harm):
     harm(Path("run", name))
     for args in ((*files, *QUICK, "--baseline", "run"), ("report", "run")):
         capsys.readouterr()
-        assert cli(*args, "--out", "out") == 2 and name in capsys.readouterr().err and not Path("out").exists()
+        assert (
+            cli(*args, "--out", "out") == 2
+            and name in capsys.readouterr().err
+            and not Path("out").exists()
+        )
 
 
 def test_added_files_neither_block_a_run_nor_are_read(files):
     cli(*files, *QUICK, "--out", "run")
     write({"run/notes.txt": "", "run/baseline.json": "{}"})
-    assert cli(*files, *QUICK, "--baseline", "run") == cli("report", "run", "--format", "junit") == 0
+    assert (
+        cli(*files, *QUICK, "--baseline", "run") == cli("report", "run", "--format", "junit") == 0
+    )
 
 
 def test_a_batch_goes_by_content_and_refuses_a_damaged_last_run(project, capsys):
@@ -237,8 +276,13 @@ def test_a_store_with_fingerprints_by_size_and_time_resumes(project):
     results = stored(run, "results")
     del results["run"]["all_inputs_recorded"]
     results["run"]["inputs"] = {role: inputs(run)[role] for role in ("model", "data", "config")}
-    kept = {"results.json": json.dumps(results), "findings.json": (run / "findings.json").read_text()}
-    for name, content in evidence.seal({name: text.encode() for name, text in kept.items()})[0].items():
+    kept = {
+        "results.json": json.dumps(results),
+        "findings.json": (run / "findings.json").read_text(),
+    }
+    for name, content in evidence.seal({name: text.encode() for name, text in kept.items()})[
+        0
+    ].items():
         (run / name).write_bytes(content)
     (job,) = read_inventory(Path("inventory.yaml"))[1]
     state = json.dumps({"label": "q1", "fingerprints": {"m": resuming._by_size_and_time(job)}})
@@ -257,7 +301,16 @@ def test_history_goes_by_model_and_not_by_name(monkeypatch):
         model.intercept_ += version / 100
         Path("model.pkl").write_bytes(pickle.dumps(model))
         write({"config.yaml": json.dumps({"model": {"id": model_id}})})
-        cli("model.pkl", "data.parquet", *QUICK, "--config", "config.yaml", *more, "--out", f"runs/{out}")
+        cli(
+            "model.pkl",
+            "data.parquet",
+            *QUICK,
+            "--config",
+            "config.yaml",
+            *more,
+            "--out",
+            f"runs/{out}",
+        )
 
     run("same-1", 1)
     run("same-2", 1)
@@ -270,7 +323,9 @@ def test_history_goes_by_model_and_not_by_name(monkeypatch):
     run("folder/b-1", 6)
     run("folder/b-2", 7)
     for number in (1, 2):
-        borrowers(seed=number).assign(pd=lambda X: 1 / (1 + 2 ** (2 - X.a))).to_parquet("scores.parquet")
+        borrowers(seed=number).assign(pd=lambda X: 1 / (1 + 2 ** (2 - X.a))).to_parquet(
+            "scores.parquet"
+        )
         cli("scores.parquet", "--score", "pd", *QUICK, "--out", f"runs/scores{number}-1")
     assert cli("history", "runs", "--out", "history") == 0
     sections = Path("history/history.html").read_text().split("<h2>")[1:]
@@ -292,5 +347,14 @@ def test_a_table_that_the_code_reads_natively_is_hashed(files, name):
         f"import numpy as np, pandas as pd\nK = pd.read_parquet({name}).k[0]\n"
         "def f(X): return 1 / (1 + np.exp(1.5 - K * X.a))\n"
     )
-    cli("scoring.py:f", "data.parquet", "--only", "discrimination", "--format", "junit", "--out", "run")
+    cli(
+        "scoring.py:f",
+        "data.parquet",
+        "--only",
+        "discrimination",
+        "--format",
+        "junit",
+        "--out",
+        "run",
+    )
     assert Path(stored("run", "results")["run"]["inputs"]["model part"]["name"]).name == eval(name)

@@ -29,7 +29,11 @@ from scipy.special import expit
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.feature_selection import RFE, SelectKBest, chi2, f_classif
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -37,12 +41,18 @@ from sklearn.metrics import get_scorer, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, OneHotEncoder, SplineTransformer, StandardScaler
+from sklearn.preprocessing import (
+    FunctionTransformer,
+    MinMaxScaler,
+    OneHotEncoder,
+    SplineTransformer,
+    StandardScaler,
+)
 from sklearn.svm import NuSVC
 from sklearn.utils import Bunch, check_array
 
 from validator.errors import InputError
-from validator.inputs.models.files import load
+from validator.model.files import load
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 MARKER = Path("marker")
@@ -99,18 +109,24 @@ def refused(cause):
 
 
 def catboost_classifier(**settings):
-    return pytest.importorskip("catboost").CatBoostClassifier(2, depth=2, verbose=0, thread_count=1, **settings)
+    return pytest.importorskip("catboost").CatBoostClassifier(
+        2, depth=2, verbose=0, thread_count=1, **settings
+    )
 
 
 def evaluating_stack():
     """Evaluates whatever it is asked to predict."""
     table = pytest.importorskip("sklearn.frozen").FrozenEstimator(pd.DataFrame({"a": [1]}))
     stack = ensemble.StackingRegressor([])
-    return having(stack, estimators_=[table], stack_method_=["eval"], final_estimator_=LinearRegression())
+    return having(
+        stack, estimators_=[table], stack_method_=["eval"], final_estimator_=LinearRegression()
+    )
 
 
 def test_a_scorer_is_not_called_while_loading():
-    as_pickle(Reduced(get_scorer("r2"), (LinearRegression().fit([[0], [1]], [0, 1]), [[0], [1]], [0, 1])))
+    as_pickle(
+        Reduced(get_scorer("r2"), (LinearRegression().fit([[0], [1]], [0, 1]), [[0], [1]], [0, 1]))
+    )
     refused("calls a _Scorer")
     assert trusted() == pytest.approx(1)
 
@@ -126,7 +142,13 @@ def test_allowed_parts_do_not_evaluate_text_while_loading():
 def test_a_state_is_checked_before_setstate_uses_it():
     knots = {"X_thresholds_": EXPRESSION, "y_thresholds_": None}
     calls_back = functools.partial(get_scorer("r2"), evaluating_stack())
-    as_pickle(Reduced(copyreg._reconstructor, (IsotonicRegression, object, None), knots | {"_build_f": calls_back}))
+    as_pickle(
+        Reduced(
+            copyreg._reconstructor,
+            (IsotonicRegression, object, None),
+            knots | {"_build_f": calls_back},
+        )
+    )
     refused("(calls partial|DataFrame in estimator)")
     with pytest.raises(InputError, match="Cannot load"):
         trusted()
@@ -140,7 +162,9 @@ def test_a_formula_is_not_evaluated_while_scoring():
     result.model.model_spec = "0 + I(__import__('os').mkdir('marker') or a)"
     as_pickle(result)
     refused("stores a formula")
-    with pytest.raises(Exception, match="marker"):  # it is evaluated twice, and then finds the folder there
+    with pytest.raises(
+        Exception, match="marker"
+    ):  # it is evaluated twice, and then finds the folder there
         trusted().predict(X)
     assert MARKER.is_dir()
 
@@ -185,20 +209,32 @@ def search(**grid):
 
 
 UNFIT_STATES = {
-    "'to_csv' in stack_method_": lambda: having(ensemble.StackingRegressor([]), stack_method_=["predict", "to_csv"]),
-    "ndarray in stack_method_": lambda: having(ensemble.StackingRegressor([]), stack_method_=np.array(["to_csv"])),
-    "'fit' in _response_method": lambda: having(search(), scoring=having(get_scorer("r2"), _response_method="fit")),
+    "'to_csv' in stack_method_": lambda: having(
+        ensemble.StackingRegressor([]), stack_method_=["predict", "to_csv"]
+    ),
+    "ndarray in stack_method_": lambda: having(
+        ensemble.StackingRegressor([]), stack_method_=np.array(["to_csv"])
+    ),
+    "'fit' in _response_method": lambda: having(
+        search(), scoring=having(get_scorer("r2"), _response_method="fit")
+    ),
     "in importance_getter": lambda: RFE(LogisticRegression(), importance_getter="fit.__globals__"),
     "in _term_location": lambda: having(pygam.LinearGAM(), _term_location="__dict__"),
     "ndarray in steps, where an estimator": lambda: Pipeline([("step", np.zeros(2))]),
     "KFold in estimator, where an estimator": lambda: CalibratedClassifierCV(KFold()),
     "Series in _label_encoder": lambda: having(LogisticRegression(), _label_encoder=pd.Series([1])),
-    "Bunch in _label_encoder": lambda: having(LogisticRegression(), _label_encoder=Bunch(classes_=[0, 1])),
+    "Bunch in _label_encoder": lambda: having(
+        LogisticRegression(), _label_encoder=Bunch(classes_=[0, 1])
+    ),
     "replaces predict_proba": lambda: having(LogisticRegression(), predict_proba=None),
-    "replaces _parameter_constraints": lambda: having(LogisticRegression(), _parameter_constraints={}),
+    "replaces _parameter_constraints": lambda: having(
+        LogisticRegression(), _parameter_constraints={}
+    ),
     "replaces __deepcopy__": lambda: having(LogisticRegression(), __deepcopy__=1),
     "log in solver": lambda: LogisticRegression(solver=np.log),
-    "log in classes_": lambda: having(LogisticRegression(), classes_=np.array([[0], {1: np.log}], object)),
+    "log in classes_": lambda: having(
+        LogisticRegression(), classes_=np.array([[0], {1: np.log}], object)
+    ),
     "str in func": lambda: FunctionTransformer(str),
     "_Scorer in func": lambda: FunctionTransformer(get_scorer("r2")),
     "Booster in func": lambda: FunctionTransformer(xgboost.Booster),
@@ -206,16 +242,26 @@ UNFIT_STATES = {
     "KFold as the model of": lambda: logit("_results", model=KFold()),
     "stores a formula": lambda: logit("model", design_info="a"),
     "sets forcedsplits_filename": lambda: lightgbm.LGBMClassifier(forcedsplits_filename=5),
-    "sets output_model_file": lambda: having(lightgbm.LGBMClassifier(), _other_params={"output_model_file": "x"}),
+    "sets output_model_file": lambda: having(
+        lightgbm.LGBMClassifier(), _other_params={"output_model_file": "x"}
+    ),
     "text to the parameter unheard_of": lambda: xgboost.XGBClassifier(unheard_of="marker"),
-    "another parameter inside objective": lambda: lightgbm.LGBMClassifier(objective="binary forced_splits=marker"),
-    "FunctionTransformer inside the parameter": lambda: lightgbm.LGBMClassifier(metric=[FunctionTransformer()]),
-    "Series inside the parameter": lambda: lightgbm.LGBMClassifier(weights=pd.Series([1.0], index=["a fs=marker"])),
+    "another parameter inside objective": lambda: lightgbm.LGBMClassifier(
+        objective="binary forced_splits=marker"
+    ),
+    "FunctionTransformer inside the parameter": lambda: lightgbm.LGBMClassifier(
+        metric=[FunctionTransformer()]
+    ),
+    "Series inside the parameter": lambda: lightgbm.LGBMClassifier(
+        weights=pd.Series([1.0], index=["a fs=marker"])
+    ),
     "sets input_borders": lambda: catboost_classifier(input_borders="marker"),
     "parameter with the name '_Booster'": lambda: search(_Booster=[None]),
     "'fit' in stack_method": lambda: search(step__stack_method=["fit"]),
     "candidates for C": lambda: search(C=pd.Index([1.0])),
-    "TrainingCheckPoint": lambda: xgboost.XGBClassifier(callbacks=[xgboost.callback.TrainingCheckPoint("marker")]),
+    "TrainingCheckPoint": lambda: xgboost.XGBClassifier(
+        callbacks=[xgboost.callback.TrainingCheckPoint("marker")]
+    ),
 }
 
 
@@ -259,18 +305,27 @@ ODD_INSTRUCTIONS = {
     "partial function other than": functools.partial(check_array, [1]),
     "calls defaultdict": collections.defaultdict(np.log),
     "KFold in the arguments of defaultdict": collections.defaultdict(KFold),
-    "KFold in the arguments of __generator_ctor": Reduced(np.random._pickle.__generator_ctor, (0, KFold)),
-    "calls _frombuffer": Reduced(np.zeros(1).__reduce_ex__(5)[0], (np.zeros(1), np.dtype("u1"), (8,), "C")),
+    "KFold in the arguments of __generator_ctor": Reduced(
+        np.random._pickle.__generator_ctor, (0, KFold)
+    ),
+    "calls _frombuffer": Reduced(
+        np.zeros(1).__reduce_ex__(5)[0], (np.zeros(1), np.dtype("u1"), (8,), "C")
+    ),
     "calls dtype": Reduced(np.dtype, ("f8", False, False)),
     "array's type": dtype_with("O8", None, None, None, -1, -1, 0),
-    "does not match its memory": dtype_with("V8", None, ("x",), {"x": (np.dtype("f8"), 64)}, 8, 1, 16),
+    "does not match its memory": dtype_with(
+        "V8", None, ("x",), {"x": (np.dtype("f8"), 64)}, 8, 1, 16
+    ),
     "does not match its shape": Reduced(*EMPTY_ARRAY, (1, (1,), np.dtype("O"), False, [1, 2])),
     "uses a KFold as a key": {KFold(): 1},
-    "a tuple as its state": Reduced(copyreg._reconstructor, (KFold, object, None), (None, {"split": 1})),
+    "a tuple as its state": Reduced(
+        copyreg._reconstructor, (KFold, object, None), (None, {"split": 1})
+    ),
     "alters a KFold": opcodes(KFold()) + b"}b.",
     "adds items to a ndarray": opcodes(np.zeros(1)) + b"I0\nI1\ns.",
     # The list is harmless when the object is checked, and is filled afterwards.
-    "alters a list that is already in use": KFOLD + b")\x81}Vstack_method_\n]q\x01sbh\x01Veval\na0.",
+    "alters a list that is already in use": KFOLD
+    + b")\x81}Vstack_method_\n]q\x01sbh\x01Veval\na0.",
 }
 FAIL_WITH_TRUST = ("blank instance of", "KFold in the arguments of __generator_ctor")
 
@@ -333,7 +388,8 @@ def test_a_skops_file_calls_no_class_in_the_guise_of_a_list():
         schema = json.loads(archive.read("schema.json"))
     with zipfile.ZipFile("model", "w") as archive:
         archive.writestr(
-            "schema.json", json.dumps(schema | {"__module__": "sklearn.pipeline", "__class__": "Pipeline"})
+            "schema.json",
+            json.dumps(schema | {"__module__": "sklearn.pipeline", "__class__": "Pipeline"}),
         )
     assert unasked() == []
     assert isinstance(trusted(), Pipeline)
@@ -344,7 +400,9 @@ def with_levels(model):
 
 
 def selected_by_type():
-    columns = make_column_transformer((OneHotEncoder(), make_column_selector(dtype_exclude=np.number)))
+    columns = make_column_transformer(
+        (OneHotEncoder(), make_column_selector(dtype_exclude=np.number))
+    )
     return with_levels(make_pipeline(columns, LogisticRegression()))
 
 
@@ -355,7 +413,11 @@ def categorical_forest():
 
 
 def searched_pipeline():
-    steps = [("scale", StandardScaler()), ("pick", SelectKBest(k=2)), ("last", LogisticRegression())]
+    steps = [
+        ("scale", StandardScaler()),
+        ("pick", SelectKBest(k=2)),
+        ("last", LogisticRegression()),
+    ]
     grid = {
         "scale": [MinMaxScaler(), "passthrough"],
         "pick__score_func": [f_classif],
@@ -367,26 +429,43 @@ def searched_pipeline():
 
 def transformed_features():
     last = LogisticRegression(random_state=np.random.RandomState(0))
-    return make_pipeline(FunctionTransformer(np.log1p), SelectKBest(chi2, k=2), SplineTransformer(), last), X
+    return make_pipeline(
+        FunctionTransformer(np.log1p), SelectKBest(chi2, k=2), SplineTransformer(), last
+    ), X
 
 
 ORDINARY = {
-    "stack": lambda: (ensemble.StackingClassifier([("a", LogisticRegression()), ("b", "drop")], cv=2), X),
+    "stack": lambda: (
+        ensemble.StackingClassifier([("a", LogisticRegression()), ("b", "drop")], cv=2),
+        X,
+    ),
     "search": searched_pipeline,
     "functions": transformed_features,
     "selector": selected_by_type,
     "categorical forest": categorical_forest,
     "boosting": lambda: (ensemble.GradientBoostingClassifier(n_estimators=2), X),
-    "histograms": lambda: with_levels(ensemble.HistGradientBoostingClassifier(max_iter=2, categorical_features=[3])),
+    "histograms": lambda: with_levels(
+        ensemble.HistGradientBoostingClassifier(max_iter=2, categorical_features=[3])
+    ),
     "target": lambda: (TransformedTargetRegressor(func=np.log1p, inverse_func=np.expm1), X),
     "neighbours": lambda: (KNeighborsClassifier(algorithm="brute"), X),
-    "xgboost": lambda: (xgboost.XGBClassifier(n_estimators=2, booster="dart", sample_type="weighted"), X),
-    "lightgbm": lambda: with_levels(lightgbm.LGBMClassifier(n_estimators=2, verbose=-1, metric="auc")),
-    "catboost": lambda: (catboost_classifier(allow_writing_files=False, eval_metric="AUC:type=Classic"), X),
+    "xgboost": lambda: (
+        xgboost.XGBClassifier(n_estimators=2, booster="dart", sample_type="weighted"),
+        X,
+    ),
+    "lightgbm": lambda: with_levels(
+        lightgbm.LGBMClassifier(n_estimators=2, verbose=-1, metric="auc")
+    ),
+    "catboost": lambda: (
+        catboost_classifier(allow_writing_files=False, eval_metric="AUC:type=Classic"),
+        X,
+    ),
 }
 
 
-@pytest.mark.parametrize("write", [as_pickle, functools.partial(as_pickle, protocol=2), as_joblib, as_skops])
+@pytest.mark.parametrize(
+    "write", [as_pickle, functools.partial(as_pickle, protocol=2), as_joblib, as_skops]
+)
 @pytest.mark.parametrize("kind", ORDINARY)
 def test_ordinary_models_load_unasked(kind, write):
     model, data = ORDINARY[kind]()
@@ -396,7 +475,9 @@ def test_ordinary_models_load_unasked(kind, write):
 
 
 @pytest.mark.parametrize("remove_data", [False, True])
-@pytest.mark.parametrize("kind", [sm.Logit, sm.OLS, functools.partial(sm.GLM, family=sm.families.Binomial())])
+@pytest.mark.parametrize(
+    "kind", [sm.Logit, sm.OLS, functools.partial(sm.GLM, family=sm.families.Binomial())]
+)
 def test_statsmodels_results_load_unasked(kind, remove_data):
     result = kind(Y, X).fit(disp=0)
     expected = result.predict(X)

@@ -81,7 +81,9 @@ def xgb(**settings):
 
 
 def lgb(**settings):
-    return lightgbm.LGBMClassifier(**{"n_estimators": 12, "num_leaves": 8, "verbose": -1, "n_jobs": 1} | settings)
+    return lightgbm.LGBMClassifier(
+        **{"n_estimators": 12, "num_leaves": 8, "verbose": -1, "n_jobs": 1} | settings
+    )
 
 
 def cat(**settings):
@@ -93,11 +95,13 @@ def cat(**settings):
 def xgb_booster(name):
     def build(train):
         model = xgboost.train(
-            {"objective": "binary:logistic", "max_depth": 3}, xgboost.DMatrix(numbers(train), train["default"]), 12
+            {"objective": "binary:logistic", "max_depth": 3},
+            xgboost.DMatrix(numbers(train), train["default"]),
+            12,
         )
-        return saved(model, None if name.endswith("pkl") else model.save_model, name), lambda data: model.predict(
-            xgboost.DMatrix(numbers(data))
-        )
+        return saved(
+            model, None if name.endswith("pkl") else model.save_model, name
+        ), lambda data: model.predict(xgboost.DMatrix(numbers(data)))
 
     return build
 
@@ -105,11 +109,13 @@ def xgb_booster(name):
 def lgb_booster(name):
     def build(train):
         model = lightgbm.train(
-            {"objective": "binary", "verbose": -1}, lightgbm.Dataset(native(train), train["default"]), 12
+            {"objective": "binary", "verbose": -1},
+            lightgbm.Dataset(native(train), train["default"]),
+            12,
         )
-        return saved(model, None if name.endswith("pkl") else model.save_model, name), lambda data: model.predict(
-            native(data)
-        )
+        return saved(
+            model, None if name.endswith("pkl") else model.save_model, name
+        ), lambda data: model.predict(native(data))
 
     return build
 
@@ -123,7 +129,9 @@ def statsmodels(make):
 
 
 def gam(train):
-    model = pygam.LogisticGAM(pygam.s(0, 6) + pygam.l(1) + pygam.f(2)).fit(complete(train).to_numpy(), train["default"])
+    model = pygam.LogisticGAM(pygam.s(0, 6) + pygam.l(1) + pygam.f(2)).fit(
+        complete(train).to_numpy(), train["default"]
+    )
     return saved(model), lambda data: model.predict_proba(complete(data).to_numpy())
 
 
@@ -134,7 +142,9 @@ def card():
 
 def onnx(train):
     model = LogisticRegression().fit(complete(train).to_numpy(), train["default"])
-    graph = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(model, complete(train).to_numpy("f4"))
+    graph = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(
+        model, complete(train).to_numpy("f4")
+    )
     Path("model.onnx").write_bytes(graph.SerializeToString())
     return "model.onnx", lambda data: model.predict_proba(complete(data).to_numpy())[:, 1]
 
@@ -147,7 +157,9 @@ def function(train):
 
 
 def skops(model):
-    return saved(model, lambda path: pytest.importorskip("skops.io").dump(model, path), "model.skops")
+    return saved(
+        model, lambda path: pytest.importorskip("skops.io").dump(model, path), "model.skops"
+    )
 
 
 def natively(name):
@@ -155,58 +167,98 @@ def natively(name):
 
 
 def compressed(how):
-    return lambda model: saved(model, lambda path: joblib.dump(model, path, compress=how), "model.joblib")
+    return lambda model: saved(
+        model, lambda path: joblib.dump(model, path, compress=how), "model.joblib"
+    )
 
 
 KINDS = {
     "xgboost": (classifier(xgb, numbers), TREES),
-    "xgboost categories": (classifier(lambda: xgb(enable_categorical=True, max_cat_to_onehot=1), native), TREES),
+    "xgboost categories": (
+        classifier(lambda: xgb(enable_categorical=True, max_cat_to_onehot=1), native),
+        TREES,
+    ),
     "xgboost dart": (classifier(lambda: xgb(booster="dart", rate_drop=0.3), numbers), TREES),
     "xgboost json": (classifier(xgb, numbers, natively("model.json")), TREES),
     "xgboost booster": (xgb_booster("model.pkl"), TREES),
     "xgboost booster ubj": (xgb_booster("model.ubj"), TREES),
-    "xgboost sparse one-hot": (classifier(lambda: prepared(xgb(), sparse_threshold=1), text), TREES),
+    "xgboost sparse one-hot": (
+        classifier(lambda: prepared(xgb(), sparse_threshold=1), text),
+        TREES,
+    ),
     "lightgbm": (classifier(lgb, native), TREES),
     "lightgbm booster": (lgb_booster("model.pkl"), TREES),
     "lightgbm text": (lgb_booster("model.txt"), TREES),
     "catboost": (classifier(lambda: cat(cat_features=["job"]), text), GENERIC),
     "catboost cbm": (classifier(cat, numbers, natively("model.cbm")), GENERIC),
-    "logistic pipeline": (classifier(lambda: prepared(LogisticRegression()), text, compressed("zlib")), ADDITIVE),
+    "logistic pipeline": (
+        classifier(lambda: prepared(LogisticRegression()), text, compressed("zlib")),
+        ADDITIVE,
+    ),
     "binned logistic": (
-        classifier(lambda: make_pipeline(KBinsDiscretizer(3), LogisticRegression()), complete, compressed("xz")),
+        classifier(
+            lambda: make_pipeline(KBinsDiscretizer(3), LogisticRegression()),
+            complete,
+            compressed("xz"),
+        ),
         ADDITIVE,
     ),
     "tree": (classifier(lambda: DecisionTreeClassifier(max_depth=4), numbers), TREES),
     "forest": (
-        classifier(lambda: prepared(ensemble.RandomForestClassifier(8), OrdinalEncoder()), text, compressed("gzip")),
+        classifier(
+            lambda: prepared(ensemble.RandomForestClassifier(8), OrdinalEncoder()),
+            text,
+            compressed("gzip"),
+        ),
         TREES,
     ),
-    "extra trees": (classifier(lambda: ensemble.ExtraTreesClassifier(5, max_depth=5), complete), TREES),
-    "gradient boosting": (classifier(lambda: ensemble.GradientBoostingClassifier(n_estimators=10), complete), TREES),
+    "extra trees": (
+        classifier(lambda: ensemble.ExtraTreesClassifier(5, max_depth=5), complete),
+        TREES,
+    ),
+    "gradient boosting": (
+        classifier(lambda: ensemble.GradientBoostingClassifier(n_estimators=10), complete),
+        TREES,
+    ),
     "histogram boosting": (
         classifier(
-            lambda: ensemble.HistGradientBoostingClassifier(max_iter=10, categorical_features=["d", "job"]), native
+            lambda: ensemble.HistGradientBoostingClassifier(
+                max_iter=10, categorical_features=["d", "job"]
+            ),
+            native,
         ),
         TREES,
     ),
     "search": (
         classifier(
-            lambda: GridSearchCV(prepared(LogisticRegression()), {"logisticregression__C": [0.1, 1]}, cv=2), text
+            lambda: GridSearchCV(
+                prepared(LogisticRegression()), {"logisticregression__C": [0.1, 1]}, cv=2
+            ),
+            text,
         ),
         ADDITIVE,
     ),
     "calibrated": (
-        classifier(lambda: CalibratedClassifierCV(prepared(GaussianNB()), method="isotonic", cv=2), text),
+        classifier(
+            lambda: CalibratedClassifierCV(prepared(GaussianNB()), method="isotonic", cv=2), text
+        ),
         GENERIC,
     ),
     "stacked": (
         classifier(
-            lambda: ensemble.StackingClassifier([("x", xgb(n_estimators=3)), ("l", LogisticRegression())], cv=2),
+            lambda: ensemble.StackingClassifier(
+                [("x", xgb(n_estimators=3)), ("l", LogisticRegression())], cv=2
+            ),
             complete,
         ),
         GENERIC,
     ),
-    "network": (classifier(lambda: prepared(MLPClassifier((5,), max_iter=30, learning_rate_init=0.02)), text), GENERIC),
+    "network": (
+        classifier(
+            lambda: prepared(MLPClassifier((5,), max_iter=30, learning_rate_init=0.02)), text
+        ),
+        GENERIC,
+    ),
     "skops": (classifier(lambda: prepared(LogisticRegression()), text, skops), ADDITIVE),
     "logit": (statsmodels(sm.Logit), ADDITIVE),
     "probit": (statsmodels(sm.Probit), ADDITIVE),
@@ -215,7 +267,10 @@ KINDS = {
     "optbinning": (classifier(card, text), ADDITIVE),
     "onnx": (onnx, GENERIC),
     "function": (function, GENERIC),
-    "lgd booster": (regressor(lambda: xgboost.XGBRegressor(n_estimators=10, max_depth=3), numbers), TREES),
+    "lgd booster": (
+        regressor(lambda: xgboost.XGBRegressor(n_estimators=10, max_depth=3), numbers),
+        TREES,
+    ),
     "lgd linear": (regressor(lambda: prepared(LinearRegression()), text), ADDITIVE),
 }
 
@@ -224,23 +279,38 @@ KINDS = {
 def test_kind(kind, monkeypatch):
     monkeypatch.setattr("validator.methods.scorers.PREDICTIONS_PER_TASK", 50_000)
     train, data = (
-        part.assign(lgd=0.4 + 0.1 * part.a + 0.2 * part["default"]) for part in (mixed(800, 1), mixed(400, 2))
+        part.assign(lgd=0.4 + 0.1 * part.a + 0.2 * part["default"])
+        for part in (mixed(800, 1), mixed(400, 2))
     )
     build, route = KINDS[kind]
     model, own_scores = build(train)
     data[data.columns[::-1]].to_parquet("data.parquet")
-    config = {"checks": QUICK, "model": {"features": ["a", "c", "d"]} if kind in ("pygam", "onnx") else {}}
+    config = {
+        "checks": QUICK,
+        "model": {"features": ["a", "c", "d"]} if kind in ("pygam", "onnx") else {},
+    }
     if kind == "xgboost categories" and xgboost.__version__ < "3.1":
         config["features"] = {"job": {"levels": LEVELS}}
-    np.testing.assert_allclose(context(model, "data.parquet", config=config).data.score, own_scores(data), atol=1e-6)
+    np.testing.assert_allclose(
+        context(model, "data.parquet", config=config).data.score, own_scores(data), atol=1e-6
+    )
     data.to_csv("data.csv", index=False)
-    np.testing.assert_allclose(context(model, "data.csv", config=config).data.score, own_scores(data), atol=1e-6)
+    np.testing.assert_allclose(
+        context(model, "data.csv", config=config).data.score, own_scores(data), atol=1e-6
+    )
     run = Run(model, "data.parquet", reference=train, config=config)
     assert not run.errors and run.verdict != "incomplete"
     assert run.results.run.route.startswith(route), run.results.run.route
     assert "failed" not in " ".join(note for check in run.checks.values() for note in check.notes)
-    assert run.checks["calibration"].status == ("not_applicable" if kind.startswith("lgd") else "measured")
-    assert {path.name.split(".")[0] for path in Path().iterdir()} <= {"model", "data", "scoring", "__pycache__"}
+    assert run.checks["calibration"].status == (
+        "not_applicable" if kind.startswith("lgd") else "measured"
+    )
+    assert {path.name.split(".")[0] for path in Path().iterdir()} <= {
+        "model",
+        "data",
+        "scoring",
+        "__pycache__",
+    }
 
 
 @pytest.mark.parametrize(
@@ -257,4 +327,6 @@ def test_other_estimators_load_without_trust(make, protocol):
     data = mixed(200)
     model = make().fit(complete(data), data["default"])
     Path("model.pkl").write_bytes(pickle.dumps(model, protocol))
-    np.testing.assert_allclose(context("model.pkl", data).data.score, model.predict_proba(complete(data))[:, 1])
+    np.testing.assert_allclose(
+        context("model.pkl", data).data.score, model.predict_proba(complete(data))[:, 1]
+    )

@@ -53,7 +53,15 @@ def written(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "file",
-    ["logistic.pkl", "forest.pkl", "histogram.pkl", "calibrated.pkl", "xgboost.pkl", "xgboost.json", "categories.pkl"],
+    [
+        "logistic.pkl",
+        "forest.pkl",
+        "histogram.pkl",
+        "calibrated.pkl",
+        "xgboost.pkl",
+        "xgboost.json",
+        "categories.pkl",
+    ],
 )
 @pytest.mark.parametrize("with_scores", [False, True])
 def test_right_or_refused(written, file, with_scores):

@@ -35,7 +35,12 @@ def test_a_plain_outcome_is_found(columns):
 
 @pytest.mark.parametrize(
     "columns",
-    [{"sex": COIN}, {"q7": BAD, "q8": COIN}, {"default": BAD, "target": COIN}, {"good_standing": COIN, "q7": BAD}],
+    [
+        {"sex": COIN},
+        {"q7": BAD, "q8": COIN},
+        {"default": BAD, "target": COIN},
+        {"good_standing": COIN, "q7": BAD},
+    ],
 )
 def test_a_doubtful_outcome_lists_the_candidates(columns):
     with pytest.raises(InputError, match=".*".join(columns) + ".*--target"):
@@ -47,7 +52,10 @@ def test_where_one_covers_most_rows_the_name_or_the_user_must_settle_it():
     model = LogisticRegression().fit(data[FEATURES], data.target)
     with pytest.raises(InputError, match="--event"):
         context(model, data)
-    for ctx in (context(model, data, event="0"), context(model, data.rename(columns={"target": "repaid"}))):
+    for ctx in (
+        context(model, data, event="0"),
+        context(model, data.rename(columns={"target": "repaid"})),
+    ):
         assert ctx.data.y.tolist() == BAD.tolist() and ctx.data.score == approx(
             model.predict_proba(data[FEATURES])[:, 0]
         )
@@ -59,12 +67,18 @@ def test_a_model_that_ranks_backwards_fails_and_is_not_flipped():
     model = fit(LogisticRegression(), DATA.assign(default=1 - BAD))
     run = Run(model, DATA, "discrimination")
     assert run.verdict == "fail" and "model.event_class" in run.results.run.cautions[0]
-    assert Run(model, DATA, "discrimination", config={"model": {"event_class": 0}}).verdict == "pass"
+    assert (
+        Run(model, DATA, "discrimination", config={"model": {"event_class": 0}}).verdict == "pass"
+    )
 
 
 def test_without_an_outcome_the_run_is_incomplete_unless_deselected():
     run = Run(logistic(), DATA[FEATURES])
-    assert run.verdict == "incomplete" and not run.errors and run.checks["pdp_ale"].status == "measured"
+    assert (
+        run.verdict == "incomplete"
+        and not run.errors
+        and run.checks["pdp_ale"].status == "measured"
+    )
     assert "--target" in run.checks["discrimination"].reason
     assert Run(logistic(), DATA[FEATURES], "pdp_ale,interactions").verdict == "pass"
 
@@ -72,7 +86,10 @@ def test_without_an_outcome_the_run_is_incomplete_unless_deselected():
 def test_rows_without_an_outcome_leave_outcome_checks_only():
     run = Run(logistic(), DATA.assign(default=BAD.mask(DATA.index < 500)), "discrimination,shap")
     assert run.row("discrimination.total")["auc"] == approx(roc_auc_score(BAD[500:], PD[500:]))
-    assert (run.row("shap.total")["rows"], run.results.run.samples["validation"].without_outcome) == (3000, 500)
+    assert (
+        run.row("shap.total")["rows"],
+        run.results.run.samples["validation"].without_outcome,
+    ) == (3000, 500)
 
 
 def test_scores_alone():
@@ -83,14 +100,16 @@ def test_scores_alone():
 
 def test_points_are_understood_or_asked_about():
     run = Run(DATA.assign(points=(700 - 300 * PD).round()), score="points")
-    assert not run.errors and run.row("discrimination.total")["auc"] == approx(roc_auc_score(BAD, PD), abs=0.002)
+    assert not run.errors and run.row("discrimination.total")["auc"] == approx(
+        roc_auc_score(BAD, PD), abs=0.002
+    )
     assert run.verdict == "incomplete" and "points" in run.checks["calibration"].reason
     for scores in (100 * PD, 1 - PD):
         with pytest.raises(InputError, match="data.score_kind"):
             context(DATA.assign(s=scores), score="s")
-    assert context(DATA.assign(s=100 * PD), score="s", config={"data": {"score_kind": "percent"}}).data.score == approx(
-        PD
-    )
+    assert context(
+        DATA.assign(s=100 * PD), score="s", config={"data": {"score_kind": "percent"}}
+    ).data.score == approx(PD)
 
 
 def test_a_reference_may_spell_its_outcome_differently():

@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from validator.context.refits import order_refit, recipe
+from validator.analysis.refits import order_refit, recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 DATA, TRAIN = borrowers(), borrowers(seed=1)
@@ -40,7 +40,10 @@ def by_type():
         (by_type, "data.parquet"),
         (by_type, "data.csv"),
         (lambda: CalibratedClassifierCV(by_type(), cv=2), "data.parquet"),
-        (lambda: HistGradientBoostingClassifier(max_iter=10, categorical_features="from_dtype"), "data.csv"),
+        (
+            lambda: HistGradientBoostingClassifier(max_iter=10, categorical_features="from_dtype"),
+            "data.csv",
+        ),
     ],
 )
 def test_columns_chosen_by_type_stay_chosen(make, file):
@@ -48,19 +51,25 @@ def test_columns_chosen_by_type_stay_chosen(make, file):
     model = fit(make(), data, features)
     data.to_parquet("data.parquet")
     data.to_csv("data.csv")
-    assert refitted_scores(model, file) == approx(model.predict_proba(data[features])[:, 1], abs=1e-6)
+    assert refitted_scores(model, file) == approx(
+        model.predict_proba(data[features])[:, 1], abs=1e-6
+    )
 
 
 def test_a_sampler_is_kept():
     sampler = pytest.importorskip("imblearn.under_sampling").RandomUnderSampler(random_state=0)
-    model = fit(pytest.importorskip("imblearn.pipeline").make_pipeline(sampler, LogisticRegression()), DATA)
+    model = fit(
+        pytest.importorskip("imblearn.pipeline").make_pipeline(sampler, LogisticRegression()), DATA
+    )
     assert refitted_scores(model, DATA) == approx(model.predict_proba(DATA[FEATURES])[:, 1])
 
 
 @pytest.mark.parametrize("kind", ["freq_weights", "var_weights"])
 def test_a_glm_keeps_its_class_weights(kind):
     weights = {kind: np.where(DATA["default"], 1, 10)}
-    model = sm.GLM(DATA["default"], sm.add_constant(DATA[FEATURES]), sm.families.Binomial(), **weights).fit()
+    model = sm.GLM(
+        DATA["default"], sm.add_constant(DATA[FEATURES]), sm.families.Binomial(), **weights
+    ).fit()
     assert refitted_scores(model, DATA) == approx(model.fittedvalues)
 
 
@@ -87,16 +96,23 @@ def test_weights_that_the_file_does_not_hold_mean_no_refit(weight, words, refere
     run = Run(model, DATA, "shap_stability,gam_benchmark", reference=reference)
     note = run.checks["shap_stability"].notes[-1]
     assert "cannot be refitted" in note and (words in note or "mean PD" in note)
-    assert run.status("reasons-after-refit") == "not_assessed" and run.status("looks-in-sample") == "not_assessed"
+    assert (
+        run.status("reasons-after-refit") == "not_assessed"
+        and run.status("looks-in-sample") == "not_assessed"
+    )
 
 
 @pytest.mark.parametrize("with_reference", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("kind", ["logistic", "booster", "overfitted", "forest", "linear"])
 def test_a_whole_recipe_is_trusted(kind, seed, with_reference):
-    train, data = (borrowers(rows, lambda X: linear(X) - 1.5, 10 * seed + rows) for rows in (1500, 1000))
+    train, data = (
+        borrowers(rows, lambda X: linear(X) - 1.5, 10 * seed + rows) for rows in (1500, 1000)
+    )
     if kind == "linear":
-        train, data = (part[FEATURES].assign(lgd=part.a + part["default"]) for part in (train, data))
+        train, data = (
+            part[FEATURES].assign(lgd=part.a + part["default"]) for part in (train, data)
+        )
     model = {
         "logistic": lambda: fit(LogisticRegression(), train),
         "booster": lambda: booster(train),
@@ -110,6 +126,10 @@ def test_a_whole_recipe_is_trusted(kind, seed, with_reference):
 
 def test_catboost_with_lists_among_its_settings_in_a_pipeline():
     catboost = pytest.importorskip("catboost")
-    last = catboost.CatBoostClassifier(10, verbose=0, allow_writing_files=False, class_weights=[1, 2])
+    last = catboost.CatBoostClassifier(
+        10, verbose=0, allow_writing_files=False, class_weights=[1, 2]
+    )
     model = fit(make_pipeline(StandardScaler(), last), DATA)
-    assert refitted_scores(model, DATA) == approx(model.predict_proba(DATA[FEATURES])[:, 1], abs=1e-6)
+    assert refitted_scores(model, DATA) == approx(
+        model.predict_proba(DATA[FEATURES])[:, 1], abs=1e-6
+    )

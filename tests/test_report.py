@@ -29,7 +29,9 @@ def page(validation):
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     names = {"a": "a_" * 30, "b": FORMULA}
-    train, data = (mixed(2000, seed).astype({"job": "category"}).rename(columns=names) for seed in (1, 2))
+    train, data = (
+        mixed(2000, seed).astype({"job": "category"}).rename(columns=names) for seed in (1, 2)
+    )
     data = data.assign(
         surname="Unusedsurname",
         loan=[f"LOAN{i}" for i in range(len(data))],
@@ -38,12 +40,20 @@ def report(tmp_path_factory):
     config = {
         "model": {"name": HOSTILE},
         "data": {"id": "loan", "segments": ["region"], "protected": ["region"]},
-        "features": {"c": {"label": HOSTILE, "direction": "decreasing"}, "d": {"direction": "decreasing"}},
+        "features": {
+            "c": {"label": HOSTILE, "direction": "decreasing"},
+            "d": {"direction": "decreasing"},
+        },
         "narrative": {
             "purpose": "*Lending* <img src=x onerror=alert(1)> ![x](https://example.org/x.png) [y](javascript:alert(1))"
         },
         "waivers": [
-            {"finding": "gam-comparison", "reason": "Kept for now", "approver": "Committee", "expires": "2999-01-01"}
+            {
+                "finding": "gam-comparison",
+                "reason": "Kept for now",
+                "approver": "Committee",
+                "expires": "2999-01-01",
+            }
         ],
     }
     model = booster(train, [*names.values(), "c", "d"])
@@ -62,7 +72,9 @@ def test_page_one_stands_alone(report):
     document = PdfReader(report.folder / "report.pdf")
     # pypdf cannot read the text of a document that has a character which no installed font holds.
     pages = pypdfium2.PdfDocument(report.folder / "report.pdf")
-    first, second = (" ".join(pages[number].get_textpage().get_text_bounded().split()) for number in (0, 1))
+    first, second = (
+        " ".join(pages[number].get_textpage().get_text_bounded().split()) for number in (0, 1)
+    )
     for words in (
         "2,000 rows",
         "Out of sample",
@@ -87,33 +99,50 @@ def test_an_area_opens_with_its_conclusion_and_names_its_gaps(report):
     html = page(report)
     opening = re.search(r"<h2>Soundness</h2>(.*?)<article", html, re.DOTALL)[1]
     assert "Fail" in opening and "1 failed" in opening and 'href="#finding-1"' in opening
-    assert "whether ranking power has fallen since the last review. There is no comparable earlier value" in html
+    assert (
+        "whether ranking power has fallen since the last review. There is no comparable earlier value"
+        in html
+    )
 
 
 def test_an_undecided_rule_is_not_hidden_by_a_pass_beside_it():
     rules = [
         {"id": "easy", "metric": "discrimination.auc", "warn": {"below": 0.5}},
-        {"id": "close", "metric": "discrimination.ar", "warn": [{"below": 0.99}, {"bound": "high", "below": 0.1}]},
+        {
+            "id": "close",
+            "metric": "discrimination.ar",
+            "warn": [{"below": 0.99}, {"bound": "high", "below": 0.1}],
+        },
     ]
-    found = validate(logistic(), borrowers(300), only="discrimination", rules={"rules": rules}, format="html")
-    line = re.search(r'href="#area-discrimination">Discrimination</a></td>.*?</tr>', page(found), re.DOTALL)[0]
+    found = validate(
+        logistic(), borrowers(300), only="discrimination", rules={"rules": rules}, format="html"
+    )
+    line = re.search(
+        r'href="#area-discrimination">Discrimination</a></td>.*?</tr>', page(found), re.DOTALL
+    )[0]
     assert "Accuracy ratio" in line and "Inconclusive" in line and "Pass" not in line
 
 
 def test_every_link_has_its_target(report):
     html = page(report)
-    assert set(re.findall(r'<a [^>]*href="#([^"]+)"', html)) <= set(re.findall(r' id="([^"]+)"', html))
+    assert set(re.findall(r'<a [^>]*href="#([^"]+)"', html)) <= set(
+        re.findall(r' id="([^"]+)"', html)
+    )
 
 
 @pytest.mark.parametrize(
-    ("share", "spelt"), [(0.9996, ">99.9%"), (1, "100%"), (0.9994, "99.9%"), (1e-7, "<0.001%"), (0, "0%")]
+    ("share", "spelt"),
+    [(0.9996, ">99.9%"), (1, "100%"), (0.9994, "99.9%"), (1e-7, "<0.001%"), (0, "0%")],
 )
 def test_a_share_is_never_rounded_to_all_or_nothing(share, spelt):
     assert formats.percent(share) == spelt
 
 
 def test_a_limit_is_shown_as_it_was_set():
-    assert [formats.exact(*limit) for limit in ((0.7005, "index"), (0.07, "percent"))] == ["0.7005", "7%"]
+    assert [formats.exact(*limit) for limit in ((0.7005, "index"), (0.07, "percent"))] == [
+        "0.7005",
+        "7%",
+    ]
 
 
 @given(st.text("abXY_1", min_size=1, max_size=30), st.integers(20, 40))
@@ -129,7 +158,10 @@ def test_a_name_breaks_at_its_joints():
 def test_users_text_stays_text(report):
     html = page(report)
     assert (
-        html.count("<script>") == 1 and "<img" not in html and "<i>north" not in html and 'href="javascript' not in html
+        html.count("<script>") == 1
+        and "<img" not in html
+        and "<i>north" not in html
+        and 'href="javascript' not in html
     )
     assert re.search(r"<text[^>]*>\$x\^2\$ &lt;script", html) and "<em>Lending</em>" in html
     cells = [
@@ -156,23 +188,43 @@ def test_the_words_are_fit_for_a_committee(report):
 
 def test_the_pdf_fetches_nothing():
     Path("secret.css").write_text("p::after { content: 'SECRET' }")
-    made = pdf.to_pdf(f'<link rel="stylesheet" href="{Path("secret.css").resolve().as_uri()}"><p>text</p>', False)
+    made = pdf.to_pdf(
+        f'<link rel="stylesheet" href="{Path("secret.css").resolve().as_uri()}"><p>text</p>', False
+    )
     assert PdfReader(io.BytesIO(made)).pages[0].extract_text() == "text"
 
 
 def test_own_look_paper_and_archival_format():
     Path("mine").mkdir()
-    Path("mine/scope.html").write_text("<section id='scope'>Our own scope for {{ run.model_name }}</section>")
+    Path("mine/scope.html").write_text(
+        "<section id='scope'>Our own scope for {{ run.model_name }}</section>"
+    )
     Path("logo.svg").write_text(
         '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9"/></svg>'
     )
-    look = {"paper": "Letter", "archival": True, "logo": "logo.svg", "colour": "#123abc", "templates": "mine"}
+    look = {
+        "paper": "Letter",
+        "archival": True,
+        "logo": "logo.svg",
+        "colour": "#123abc",
+        "templates": "mine",
+    }
     found = validate(
-        booster(borrowers(200)), borrowers(200, seed=1), only="discrimination", config={"report": look}, quiet=True
+        booster(borrowers(200)),
+        borrowers(200, seed=1),
+        only="discrimination",
+        config={"report": look},
+        quiet=True,
     )
-    html, document = (found.folder / "report.html").read_text(), PdfReader(found.folder / "report.pdf")
+    html, document = (
+        (found.folder / "report.html").read_text(),
+        PdfReader(found.folder / "report.pdf"),
+    )
     assert "Our own scope" in html and 'stroke="#123abc"' in html and 'class="logo"' in html
-    assert document.pages[0].mediabox[2:] == [612, 792] and b"pdfaid" in document.xmp_metadata.stream.get_data()
+    assert (
+        document.pages[0].mediabox[2:] == [612, 792]
+        and b"pdfaid" in document.xmp_metadata.stream.get_data()
+    )
 
 
 @pytest.fixture
@@ -185,7 +237,8 @@ def browser():
         pytest.skip("needs Chromium")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(
-            executable_path=program, args=["--disable-background-networking", "--disable-component-update"]
+            executable_path=program,
+            args=["--disable-background-networking", "--disable-component-update"],
         )
 
 
@@ -197,20 +250,26 @@ def test_in_a_browser(report, browser):
     assert [event.url for event in events] == [address]
     page.click("nav >> text=Calibration")
     assert (
-        page.locator("#area-calibration h2").bounding_box()["y"] < 100 and page.locator("nav").bounding_box()["y"] == 0
+        page.locator("#area-calibration h2").bounding_box()["y"] < 100
+        and page.locator("nav").bounding_box()["y"] == 0
     )
     table = page.locator("table:has(caption:text-is('By grade'))")
     for _ in range(2):
         table.get_by_role("columnheader", name="Mean PD").click()
     assert table.locator("tbody td:first-child").all_inner_texts() == list("FEDCBA")
     page.select_option("#filter select", "fail")
-    assert page.locator(".check:visible").evaluate_all("checks => checks.map(check => check.id)") == [
-        "check-monotonicity"
-    ]
+    assert page.locator(".check:visible").evaluate_all(
+        "checks => checks.map(check => check.id)"
+    ) == ["check-monotonicity"]
     page.set_viewport_size({"width": 375, "height": 700})
     page.select_option("#filter select", "")
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.locator(".figures dd").evaluate_all("cells => cells.every(c => c.scrollWidth <= c.clientWidth)")
+    assert page.locator(".figures dd").evaluate_all(
+        "cells => cells.every(c => c.scrollWidth <= c.clientWidth)"
+    )
     plain = browser.new_context(java_script_enabled=False).new_page()
     plain.goto(address)
-    assert plain.locator("#check-calibration svg").is_visible() and not plain.locator("#filter").is_visible()
+    assert (
+        plain.locator("#check-calibration svg").is_visible()
+        and not plain.locator("#filter").is_visible()
+    )

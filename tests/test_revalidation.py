@@ -47,7 +47,13 @@ def test_a_finding_is_new_repeated_worse_forgotten_by_no_skip_and_closed():
         (DATA, "calibration"),
     ):
         history.append(after(history[-1], data, only))
-    assert [level(run).trend for run in history[1:]] == ["new", "repeated", "worse", "not_reassessed", "closed"]
+    assert [level(run).trend for run in history[1:]] == [
+        "new",
+        "repeated",
+        "worse",
+        "not_reassessed",
+        "closed",
+    ]
     assert (
         level(history[4]).since == history[1].results.run.created
         and level(history[3]).previous == level(history[2]).value
@@ -56,7 +62,10 @@ def test_a_finding_is_new_repeated_worse_forgotten_by_no_skip_and_closed():
 
 def test_a_rule_can_bound_a_change():
     first = after(None, DATA, "discrimination")
-    assert "ranking-decline" in after(first, relabel(DATA, lambda X: 0.6 * linear(X)), "discrimination").raised
+    assert (
+        "ranking-decline"
+        in after(first, relabel(DATA, lambda X: 0.6 * linear(X)), "discrimination").raised
+    )
     assert after(first, DATA, "discrimination").status("ranking-decline") == "pass"
 
 
@@ -75,15 +84,22 @@ def test_a_rule_can_bound_a_change():
 def test_a_loosened_rule_is_called_out(change, loosened):
     rules = {"extends": "default", "rules": [{"id": "ranking-power"} | change]}
     assert (
-        bool(after(after(None, DATA, "discrimination"), DATA, "discrimination", rules=rules).findings.changes.loosened)
+        bool(
+            after(
+                after(None, DATA, "discrimination"), DATA, "discrimination", rules=rules
+            ).findings.changes.loosened
+        )
         == loosened
     )
 
 
 def test_other_parameters_are_not_compared_silently():
-    second = after(after(None, DATA), DATA, config={"checks": {"calibration": {"asset_correlation": 0.2}}})
+    second = after(
+        after(None, DATA), DATA, config={"checks": {"calibration": {"asset_correlation": 0.2}}}
+    )
     assert (
-        "asset_correlation" in second.findings.changes.not_comparable["calibration"] and level(second).previous is None
+        "asset_correlation" in second.findings.changes.not_comparable["calibration"]
+        and level(second).previous is None
     )
 
 
@@ -99,10 +115,14 @@ def test_stored_bins_stand_in_for_the_old_data():
 def test_verify(files, capsys):
     cli(*files, *QUICK, "--out", "run", "--json")
     recorded = json.loads(capsys.readouterr().out)["evidence_id"]
-    assert cli("verify", "run", *files, "--id", recorded) == 0 and "metric values" in capsys.readouterr().out
+    assert (
+        cli("verify", "run", *files, "--id", recorded) == 0
+        and "metric values" in capsys.readouterr().out
+    )
     shifted(0).to_parquet("other.parquet")
     assert (
-        cli("verify", "run", "model.pkl", "other.parquet") == 1 and "discrimination.auc was" in capsys.readouterr().out
+        cli("verify", "run", "model.pkl", "other.parquet") == 1
+        and "discrimination.auc was" in capsys.readouterr().out
     )
     results = stored("run", "results")
     results["checks"]["discrimination"]["tables"]["total"]["rows"][0]["auc"] = 0.99
@@ -112,7 +132,9 @@ def test_verify(files, capsys):
     assert {"Problem: results.json has changed.", "Problem: report.html is missing."} <= set(
         capsys.readouterr().out.splitlines()
     )
-    forged, _ = evidence.seal({name: Path("run", name).read_bytes() for name in ("results.json", "findings.json")})
+    forged, _ = evidence.seal(
+        {name: Path("run", name).read_bytes() for name in ("results.json", "findings.json")}
+    )
     Path("run/manifest.json").write_bytes(forged["manifest.json"])
     assert [cli("verify", "run", *more) for more in ((), ("--id", recorded), files)] == [0, 1, 1]
 
@@ -124,12 +146,19 @@ def test_a_run_stored_in_format_1_opens_whole():
     def within(old, new):
         if isinstance(old, dict):
             return all(key in new and within(value, new[key]) for key, value in old.items())
-        return len(old) == len(new) and all(map(within, old, new)) if isinstance(old, list) else old == new
+        return (
+            len(old) == len(new) and all(map(within, old, new))
+            if isinstance(old, list)
+            else old == new
+        )
 
     assert within(stored(folder, "results"), run.results.model_dump(mode="json")) and within(
         stored(folder), run.findings.model_dump(mode="json")
     )
-    assert cli("verify", folder) == 0 and cli("report", folder, "--out", "again", "--format", "html") == 1
+    assert (
+        cli("verify", folder) == 0
+        and cli("report", folder, "--out", "again", "--format", "html") == 1
+    )
     assert level(Run(logistic(), DATA, "calibration,drift", baseline=run)).trend == "closed"
 
 
@@ -155,7 +184,10 @@ def waits(X):
 def inventory(*functions, **settings):
     Path("scoring.py").write_text(SCORING)
     DATA.to_parquet("data.parquet")
-    models = [{"name": name, "model": f"scoring.py:{name}", **settings.get(name, {})} for name in functions]
+    models = [
+        {"name": name, "model": f"scoring.py:{name}", **settings.get(name, {})}
+        for name in functions
+    ]
     defaults = {"data": "data.parquet", "only": ["discrimination"], "format": ["junit"]}
     Path("inventory.yaml").write_text(yaml.safe_dump({"defaults": defaults, "models": models}))
     return "batch", "inventory.yaml", "--out", "store"
@@ -171,12 +203,28 @@ def wait_for(condition):
 
 def test_one_models_trouble_stops_no_other(capsys):
     batch = inventory(
-        "sound", "crashes", "hangs", "swells", "absent", "backwards", hangs={"timeout": 1}, swells={"memory_mb": 700}
+        "sound",
+        "crashes",
+        "hangs",
+        "swells",
+        "absent",
+        "backwards",
+        hangs={"timeout": 1},
+        swells={"memory_mb": 700},
     )
     assert cli(*batch, "--json", "--workers", 2) == 1
     lines = json.loads(capsys.readouterr().out)["models"]
-    assert [line["verdict"] for line in lines] == ["fail", "error", "error", "error", "error", "pass"]
-    for line, words in zip(lines[1:], ("died", "time limit", "memory limit", "does not define"), strict=False):
+    assert [line["verdict"] for line in lines] == [
+        "fail",
+        "error",
+        "error",
+        "error",
+        "error",
+        "pass",
+    ]
+    for line, words in zip(
+        lines[1:], ("died", "time limit", "memory limit", "does not define"), strict=False
+    ):
         assert words in line["problem"]
     page = Path("store/portfolio.html").read_text()
     assert page.index("backwards") < page.index("crashes") < page.index(">sound")
@@ -190,19 +238,27 @@ def test_a_killed_batch_resumes_and_the_next_compares_with_it():
     assert cli(*batch) == 2  # the store is locked
     process.kill()
     process.wait()
-    wait_for(lambda: not any(child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children))
+    wait_for(
+        lambda: (
+            not any(
+                child.is_running() and child.status() != psutil.STATUS_ZOMBIE for child in children
+            )
+        )
+    )
     (done,) = Path("store/sound").iterdir()
     made = stored(done, "results")["run"]["created"]
     Path("go").touch()
     assert cli(*batch) == 0
-    assert [path.name for path in Path("store").glob("[sw]*/*")] == [done.name] * 2 and stored(done, "results")["run"][
-        "created"
-    ] == made
+    assert [path.name for path in Path("store").glob("[sw]*/*")] == [done.name] * 2 and stored(
+        done, "results"
+    )["run"]["created"] == made
     assert (
         cli(*inventory("sound"), "--label", "next") == 0
         and stored("store/sound/next")["changes"]["baseline_created"] == made
     )
-    assert cli(*inventory("sound"), "--label", "next") == 0  # the files are newer, and hold the same
+    assert (
+        cli(*inventory("sound"), "--label", "next") == 0
+    )  # the files are newer, and hold the same
     shifted(0).to_parquet("data.parquet")
     assert cli(*batch, "--label", "next") == 2
 
@@ -222,13 +278,16 @@ def test_a_dask_cluster_that_loses_a_worker():
     ]
     processes = [subprocess.Popen([*dask, "scheduler", "--port", "0", *local], **quiet)]
     try:
-        address = json.loads(wait_for(lambda: Path("cluster.json").exists() and Path("cluster.json").read_text()))[
-            "address"
-        ]
+        address = json.loads(
+            wait_for(lambda: Path("cluster.json").exists() and Path("cluster.json").read_text())
+        )["address"]
         processes += [
-            subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *local], **quiet) for _ in range(2)
+            subprocess.Popen([*dask, "worker", "--nthreads", "1", "--no-nanny", *local], **quiet)
+            for _ in range(2)
         ]
-        processes.append(subprocess.Popen([sys.executable, "-m", "validator", *batch, "--scheduler", address]))
+        processes.append(
+            subprocess.Popen([sys.executable, "-m", "validator", *batch, "--scheduler", address])
+        )
         busy = int(wait_for(lambda: Path("waiting").exists() and Path("waiting").read_text()))
         next(worker for worker in processes[1:3] if worker.pid == busy).kill()
         time.sleep(0.5)

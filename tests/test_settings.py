@@ -41,7 +41,9 @@ def written(text, name="file.yaml"):
         ("a: " + "[" * 5000, "nested deeper"),
         (
             "a: &a [1,1,1,1,1,1,1,1,1]\n"
-            + "".join(f"{n}: &{n} [{f'*{p},' * 9}]\n" for p, n in zip("abcdefgh", "bcdefghi", strict=True)),
+            + "".join(
+                f"{n}: &{n} [{f'*{p},' * 9}]\n" for p, n in zip("abcdefgh", "bcdefghi", strict=True)
+            ),
             "aliases",
         ),
         ("#" * 2_000_000, "limit"),
@@ -55,9 +57,16 @@ def test_config_mistakes(text, message):
 
 def test_values_are_read_as_people_mean_them():
     settings, _ = load_settings(
-        written("model: {version: 3.10}\ndata: {event: NO, segments: sector}\ndecision: {cutoff: 1e-3}\n")
+        written(
+            "model: {version: 3.10}\ndata: {event: NO, segments: sector}\ndecision: {cutoff: 1e-3}\n"
+        )
     )
-    assert (settings.model.version, settings.data.event, settings.data.segments, settings.decision.cutoff) == (
+    assert (
+        settings.model.version,
+        settings.data.event,
+        settings.data.segments,
+        settings.decision.cutoff,
+    ) == (
         "3.10",
         "NO",
         ["sector"],
@@ -89,7 +98,10 @@ def test_any_document_is_read_faithfully_and_then_accepted_or_refused_clearly(co
         ("{id: r, metric: discrimination.acu, warn: {below: 1}}", "line 2.*'discrimination.auc'"),
         ("{id: r, metric: discrimination.auc, warn: {belwo: 1}}", "'below'"),
         ("{id: r, metric: discrimination.auc}", "could never be broken"),
-        ("{id: r, metric: discrimination.auc, warn: {below: 1}, min_evidence: {default: 5}}", "'defaults'"),
+        (
+            "{id: r, metric: discrimination.auc, warn: {below: 1}, min_evidence: {default: 5}}",
+            "'defaults'",
+        ),
         ("{id: r, metric: drift.psi, warn: {above: 1, bound: low}}", "no interval"),
         ("{id: pd-levl, enabled: false}\nextends: default", "'pd-level'"),
         (
@@ -109,7 +121,10 @@ def test_extending_changes_only_what_is_named_and_drops_the_old_source():
         {
             "name": "ours",
             "extends": "default",
-            "rules": [{"id": "score-drift", "warn": {"above": 0.05}}, {"id": "pd-slope", "enabled": False}],
+            "rules": [
+                {"id": "score-drift", "warn": {"above": 0.05}},
+                {"id": "pd-slope", "enabled": False},
+            ],
         },
         TABLES,
     )
@@ -124,25 +139,45 @@ def test_extending_changes_only_what_is_named_and_drops_the_old_source():
 
 @pytest.mark.parametrize("name", built_in_packs())
 def test_built_in_packs_give_reasons_and_sources_and_fit_their_schema(name):
-    assert all(rule.why and rule.source and rule.action and rule.title for rule in load_pack(name, TABLES).rules)
+    assert all(
+        rule.why and rule.source and rule.action and rule.title
+        for rule in load_pack(name, TABLES).rules
+    )
     jsonschema.validate(yaml.safe_load(built_in_packs()[name].read_text()), json_schema("rules"))
 
 
 def test_packs_choose_checks_and_the_config_overrules_them():
-    run = Run(logistic(), borrowers(500), rules="monitoring", config={"checks": {"shap": True, "segments": False}})
-    assert {"shap", "drift"} <= set(run.checks) and not {"segments", "gam_benchmark"} & set(run.checks)
+    run = Run(
+        logistic(),
+        borrowers(500),
+        rules="monitoring",
+        config={"checks": {"shap": True, "segments": False}},
+    )
+    assert {"shap", "drift"} <= set(run.checks) and not {"segments", "gam_benchmark"} & set(
+        run.checks
+    )
 
 
 def test_a_rule_added_to_a_short_pack_brings_its_check():
     rule = {"id": "r", "metric": "leakage.single_auc", "required": True, "fail": {"above": 0.5}}
-    assert Run(logistic(), borrowers(500), rules={"extends": "monitoring", "rules": [rule]}).status("r:a") == "fail"
+    assert (
+        Run(logistic(), borrowers(500), rules={"extends": "monitoring", "rules": [rule]}).status(
+            "r:a"
+        )
+        == "fail"
+    )
 
 
 @pytest.mark.parametrize("pack", ["us-regulation-b", "interpretability"])
 def test_results_that_lack_a_packs_checks_cannot_pass_it(pack):
-    run = Run(logistic(), borrowers(2500, seed=3), rules="monitoring", reference=borrowers(seed=100))
+    run = Run(
+        logistic(), borrowers(2500, seed=3), rules="monitoring", reference=borrowers(seed=100)
+    )
     again = judge(run.results, load_pack(pack, TABLES), [])
-    assert (run.verdict, again.verdict) == ("pass", "incomplete") and "lack checks" in again.incomplete_because[0]
+    assert (run.verdict, again.verdict) == (
+        "pass",
+        "incomplete",
+    ) and "lack checks" in again.incomplete_because[0]
 
 
 def test_a_new_filter_that_matches_nothing_is_named_as_the_cause():
@@ -155,7 +190,13 @@ def test_a_new_filter_that_matches_nothing_is_named_as_the_cause():
 
 def test_a_mistyped_yes_or_no_is_refused():
     with pytest.raises(InputError, match="'additive' is true or false"):
-        load_pack({"extends": "default", "rules": [{"id": "gam-comparison", "where": {"additive": "maybe"}}]}, TABLES)
+        load_pack(
+            {
+                "extends": "default",
+                "rules": [{"id": "gam-comparison", "where": {"additive": "maybe"}}],
+            },
+            TABLES,
+        )
 
 
 RESULTS = Run(logistic(), borrowers(100), "discrimination").results
@@ -170,7 +211,9 @@ def judged(rule, waivers=(), **row):
     results = RESULTS.model_copy(
         update={
             "checks": {
-                "drift": CheckResult(title="", area="", method="", status="measured", tables={"features": table})
+                "drift": CheckResult(
+                    title="", area="", method="", status="measured", tables={"features": table}
+                )
             }
         }
     )
@@ -204,11 +247,16 @@ BOTH = {
 )
 def test_statuses(rule, row, status):
     found = judged(rule, **row)
-    assert (found.findings[0].status, found.verdict) == (status, "incomplete" if status == "not_assessed" else status)
+    assert (found.findings[0].status, found.verdict) == (
+        status,
+        "incomplete" if status == "not_assessed" else status,
+    )
 
 
 @pytest.mark.parametrize(("p_value", "inconclusive"), [(0.02, True), (0.6, False)])
-def test_a_subject_past_its_limit_is_inconclusive_if_the_evidence_points_that_way(p_value, inconclusive):
+def test_a_subject_past_its_limit_is_inconclusive_if_the_evidence_points_that_way(
+    p_value, inconclusive
+):
     doubtful = judged(BOTH, p_value=p_value).findings
     both = doubtful + judged(BOTH, psi=0).findings
     assert digest.status_of(both, []) == ("inconclusive" if inconclusive else "pass")
@@ -217,7 +265,9 @@ def test_a_subject_past_its_limit_is_inconclusive_if_the_evidence_points_that_wa
 
 @given(st.none() | st.floats(0, 1), st.none() | st.floats(0, 1))
 def test_only_a_value_within_its_limit_passes(psi, p_value):
-    assert (judged(BOTH, psi=psi, p_value=p_value).verdict == "pass") == (psi is not None and psi <= 0.1)
+    assert (judged(BOTH, psi=psi, p_value=p_value).verdict == "pass") == (
+        psi is not None and psi <= 0.1
+    )
 
 
 @pytest.mark.parametrize(
@@ -230,8 +280,14 @@ def test_only_a_value_within_its_limit_passes(psi, p_value):
     ],
 )
 def test_waivers(finding, expires, verdict):
-    found = judged(BOTH, [Waiver(finding=finding, reason="Known", approver="Committee", expires=expires)])
-    assert found.verdict == verdict and bool(found.waiver_notes) == (verdict == "fail") and found.findings[0].open
+    found = judged(
+        BOTH, [Waiver(finding=finding, reason="Known", approver="Committee", expires=expires)]
+    )
+    assert (
+        found.verdict == verdict
+        and bool(found.waiver_notes) == (verdict == "fail")
+        and found.findings[0].open
+    )
 
 
 def test_the_starter_config_is_valid_and_never_overwrites(files):
@@ -239,15 +295,25 @@ def test_the_starter_config_is_valid_and_never_overwrites(files):
     assert load_settings("validation.yaml")[0].data.target == "default"
     assert Run(*files, "discrimination", config="validation.yaml").verdict == "pass"
     jsonschema.validate(
-        {key: value for key, value in yaml.safe_load(Path("validation.yaml").read_text()).items() if value},
+        {
+            key: value
+            for key, value in yaml.safe_load(Path("validation.yaml").read_text()).items()
+            if value
+        },
         json_schema("config"),
     )
     assert cli("init", *files) == 2
 
 
-@pytest.mark.parametrize(("limit", "status"), [(0.5, "pass"), (-0.01, "not_assessed"), (0.999, "warn")])
+@pytest.mark.parametrize(
+    ("limit", "status"), [(0.5, "pass"), (-0.01, "not_assessed"), (0.999, "warn")]
+)
 def test_a_rule_can_ask_for_the_whole_interval_before_it_passes(limit, status):
     auc = RESULTS.checks["discrimination"].tables["total"].rows[0]["auc"]
     limit = auc + limit if limit < 0 else limit
-    rule = {"id": "r", "metric": "discrimination.auc", "warn": [{"bound": "low", "below": limit}, {"below": limit}]}
+    rule = {
+        "id": "r",
+        "metric": "discrimination.auc",
+        "warn": [{"bound": "low", "below": limit}, {"below": limit}],
+    }
     assert judge(RESULTS, load_pack({"rules": [rule]}, TABLES), []).findings[0].status == status

@@ -11,7 +11,16 @@ from helpers import cli
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX descriptors")
 COMMAND = (sys.executable, "-m", "validator")
-RUN = ("noisy.py:score", "data.parquet", "--only", "discrimination", "--format", "junit", "--out", "run")
+RUN = (
+    "noisy.py:score",
+    "data.parquet",
+    "--only",
+    "discrimination",
+    "--format",
+    "junit",
+    "--out",
+    "run",
+)
 NOISY = """
 import atexit, ctypes, os, subprocess, sys
 print("at import")
@@ -39,7 +48,8 @@ def test_only_json_reaches_stdout():
 
 
 @pytest.mark.parametrize(
-    ("args", "code"), [(RUN, 0), (("--help",), 0), (("checks",), 0), (("verify", "."), 1), (("--nonsense",), 2)]
+    ("args", "code"),
+    [(RUN, 0), (("--help",), 0), (("checks",), 0), (("verify", "."), 1), (("--nonsense",), 2)],
 )
 @pytest.mark.parametrize("how", ["unread pipe", "closed"])
 def test_closed_streams_leave_the_exit_code_alone(args, code, how):
@@ -54,7 +64,12 @@ def test_closed_streams_leave_the_exit_code_alone(args, code, how):
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
 def test_output_lost_to_a_full_disk_is_no_success():
     with open("/dev/full", "w") as full:
-        assert subprocess.run([*COMMAND, "schema", "config"], stdout=full, stderr=subprocess.DEVNULL).returncode == 3
+        assert (
+            subprocess.run(
+                [*COMMAND, "schema", "config"], stdout=full, stderr=subprocess.DEVNULL
+            ).returncode
+            == 3
+        )
 
 
 @pytest.mark.parametrize("command", ["run", "reasons", "init"])

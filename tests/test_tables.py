@@ -32,21 +32,31 @@ def same_as_clean(path, **options):
     comma=st.booleans(),
     mark=st.booleans(),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
-    title=st.sampled_from(["", "Extract of 31 March\n", "Portfolio; retail\n\n", "X1,X2,X3,X4,Y\n"]),
+    title=st.sampled_from(
+        ["", "Extract of 31 March\n", "Portfolio; retail\n\n", "X1,X2,X3,X4,Y\n"]
+    ),
     index=st.booleans(),
     order=st.permutations(DATA.columns.tolist()),
     respell=st.sampled_from([str, str.upper, " {} ".format]),
     gaps=st.booleans(),
-    labels=st.sampled_from([(0, 1), ("no", "yes"), ("Good", "Bad"), ("FALSE", "TRUE"), ("N", "Y"), (0.0, 1.0)]),
+    labels=st.sampled_from(
+        [(0, 1), ("no", "yes"), ("Good", "Bad"), ("FALSE", "TRUE"), ("N", "Y"), (0.0, 1.0)]
+    ),
     quoting=st.sampled_from([0, 1]),
 )
-def test_any_mix_of_habits(separator, comma, mark, line_end, title, index, order, respell, gaps, labels, quoting):
+def test_any_mix_of_habits(
+    separator, comma, mark, line_end, title, index, order, respell, gaps, labels, quoting
+):
     frame = DATA.assign(default=np.array(labels)[DATA["default"]])[order].rename(columns=respell)
-    lines = frame.to_csv(sep=separator, decimal="," if comma else ".", index=index, quoting=quoting).splitlines()
+    lines = frame.to_csv(
+        sep=separator, decimal="," if comma else ".", index=index, quoting=quoting
+    ).splitlines()
     if gaps:
         lines[30:30] = ["", separator * lines[0].count(separator), "  "]
         lines += ["", ""]
-    Path("data.csv").write_bytes(("\ufeff" * mark + title + "\n".join(lines)).replace("\n", line_end).encode())
+    Path("data.csv").write_bytes(
+        ("\ufeff" * mark + title + "\n".join(lines)).replace("\n", line_end).encode()
+    )
     same_as_clean("data.csv")
 
 
@@ -73,8 +83,14 @@ def workbook(path):
         ("d.feather", DATA.to_feather),
         ("d.xlsx", workbook),
         ("d.PARQUET", lambda p: DATA.set_axis(DATA.index * 3).to_parquet(p)),
-        ("parts", lambda p: DATA.assign(part=DATA.index // 50).to_parquet(p, partition_cols=["part"])),
-        ("units.csv", lambda p: Path(p).write_text(CSV.replace("\n", "\nratio,days,EUR,count,flag\n", 1))),
+        (
+            "parts",
+            lambda p: DATA.assign(part=DATA.index // 50).to_parquet(p, partition_cols=["part"]),
+        ),
+        (
+            "units.csv",
+            lambda p: Path(p).write_text(CSV.replace("\n", "\nratio,days,EUR,count,flag\n", 1)),
+        ),
     ],
 )
 def test_formats(name, write):
@@ -119,11 +135,14 @@ def test_a_named_encoding():
 
 
 @pytest.mark.parametrize(
-    "cells", [("1,234.5", "(7.25)", "$1,000"), ("1.234,5", "−7,25", "1.000"), ("1 234,5", "7,25-", "1 000")]
+    "cells",
+    [("1,234.5", "(7.25)", "$1,000"), ("1.234,5", "−7,25", "1.000"), ("1 234,5", "7,25-", "1 000")],
 )
 def test_thousands_marks(cells):
     pd.DataFrame({"a": cells, "b": 0, "c": 0, "d": 0}).to_csv("data.csv", sep=";")
-    assert context(logistic(), "data.csv", config={"model": {"event_class": 1}}).data.X[:, 0].tolist() == [
+    assert context(logistic(), "data.csv", config={"model": {"event_class": 1}}).data.X[
+        :, 0
+    ].tolist() == [
         1234.5,
         -7.25,
         1000,
@@ -137,7 +156,9 @@ def test_limits(monkeypatch):
     monkeypatch.setattr(limits, "LEVELS", 50)
     with pytest.raises(InputError, match="'name'.*limit"):
         context(
-            true_pd, DATA.assign(name=DATA.index.astype(str) + "x"), config={"model": {"features": [*FEATURES, "name"]}}
+            true_pd,
+            DATA.assign(name=DATA.index.astype(str) + "x"),
+            config={"model": {"features": [*FEATURES, "name"]}},
         )
 
 
@@ -146,11 +167,24 @@ DATES = pd.Series(pd.date_range("2023-01-05", periods=len(DATA), freq="3D"))
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%Y%m%d", "%d %b %Y", "%B %d, %Y", "%Y/%m/%d 00:00:00", "%d%b%Y"],
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%Y%m%d",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%Y/%m/%d 00:00:00",
+        "%d%b%Y",
+    ],
 )
 def test_spellings_of_dates(spelling):
     DATA.assign(when=DATES.dt.strftime(spelling)).to_csv("data.csv")
-    assert same_as_clean("data.csv", config={"data": {"date": "when"}}).data.dates.tolist() == DATES.tolist()
+    assert (
+        same_as_clean("data.csv", config={"data": {"date": "when"}}).data.dates.tolist()
+        == DATES.tolist()
+    )
 
 
 def test_ambiguous_dates_are_refused():
@@ -158,12 +192,16 @@ def test_ambiguous_dates_are_refused():
     with pytest.raises(InputError, match="data.date_format"):
         context(logistic(), data, config={"data": {"date": "when"}})
     assert (
-        context(logistic(), data, config={"data": {"date": "when", "date_format": "%d/%m/%Y"}}).data.period
+        context(
+            logistic(), data, config={"data": {"date": "when", "date_format": "%d/%m/%Y"}}
+        ).data.period
         == "2024-02-01 to 2024-03-01"
     )
 
 
-@pytest.mark.parametrize("split", [{"date": "2023-07-04"}, {"column": "sample", "reference": "TRAIN"}])
+@pytest.mark.parametrize(
+    "split", [{"date": "2023-07-04"}, {"column": "sample", "reference": "TRAIN"}]
+)
 def test_one_table_holds_both_samples(split):
     data = DATA.assign(when=DATES, sample=np.where(DATA.index < 60, "train", "test"))
     ctx = context(logistic(), data, config={"data": {"date": "when", "split": split}})
@@ -230,8 +268,13 @@ def test_formulas_without_results_are_refused():
 
 def test_sums_that_are_carried_forward_are_no_loans():
     loans = DATA.abs().assign(loan=[f"L{i}" for i in DATA.index])
-    carried = [loans[:end].sum(numeric_only=True).to_frame().T.assign(loan="Carried forward") for end in (40, 80)]
-    pd.concat([loans[:40], carried[0], loans[40:80], carried[1], loans[80:]]).to_csv("data.csv", index=False)
+    carried = [
+        loans[:end].sum(numeric_only=True).to_frame().T.assign(loan="Carried forward")
+        for end in (40, 80)
+    ]
+    pd.concat([loans[:40], carried[0], loans[40:80], carried[1], loans[80:]]).to_csv(
+        "data.csv", index=False
+    )
     np.testing.assert_allclose(context(logistic(), "data.csv").data.X, loans[FEATURES])
 
 
@@ -246,7 +289,12 @@ def test_points_that_may_divide_thousands_are_refused(separator):
 
 
 def test_a_space_in_a_workbook_is_a_level_of_text_and_a_blank_number():
-    data = DATA.assign(flag=np.where(DATA.index % 3, "yes", " "), b=DATA.b.astype(object).mask(DATA.index == 5, " "))
+    data = DATA.assign(
+        flag=np.where(DATA.index % 3, "yes", " "),
+        b=DATA.b.astype(object).mask(DATA.index == 5, " "),
+    )
     data.to_excel("data.xlsx", index=False)
     ctx = context(lambda X: 0.1 + 0.2 * (X["flag"] == " ") + 0.4 * X["b"].isna(), "data.xlsx")
-    np.testing.assert_allclose(ctx.data.score, 0.1 + 0.2 * (DATA.index % 3 == 0) + 0.4 * (DATA.index == 5))
+    np.testing.assert_allclose(
+        ctx.data.score, 0.1 + 0.2 * (DATA.index % 3 == 0) + 0.4 * (DATA.index == 5)
+    )

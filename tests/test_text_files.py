@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from validator import InputError
 from validator.config import DataSettings
-from validator.inputs.tables import delimited
-from validator.inputs.tables.files import open_table
+from validator.data.tables import delimited
+from validator.data.tables.files import open_table
 
 
 def read(path, wanted=("id", "pd"), **settings):
@@ -26,7 +26,10 @@ def read(path, wanted=("id", "pd"), **settings):
 
 
 def loans(count=40):
-    return [{"id": f"L{i}", "name": "Firm", "pd": f"0.{i * 37 % 89 + 10}", "town": "Ayr"} for i in range(count)]
+    return [
+        {"id": f"L{i}", "name": "Firm", "pd": f"0.{i * 37 % 89 + 10}", "town": "Ayr"}
+        for i in range(count)
+    ]
 
 
 def unquoted(rows):
@@ -35,7 +38,11 @@ def unquoted(rows):
 
 @given(
     strays=st.lists(
-        st.tuples(st.integers(0, 39), st.sampled_from(["name", "town"]), st.sampled_from(['"Big', '5"', '"', 'a "b'])),
+        st.tuples(
+            st.integers(0, 39),
+            st.sampled_from(["name", "town"]),
+            st.sampled_from(['"Big', '5"', '"', 'a "b']),
+        ),
         min_size=1,
         max_size=4,
     ),
@@ -67,7 +74,11 @@ def test_a_stray_quote_far_into_a_packed_file(monkeypatch, column, closed_in):
         read("d.csv.gz")
 
 
-@given(st.lists(st.sampled_from(["1 High St,\nAyr", 'a "b"\r\n\r\nc', '5" pipe', "x, y", "\n"]), min_size=2))
+@given(
+    st.lists(
+        st.sampled_from(["1 High St,\nAyr", 'a "b"\r\n\r\nc', '5" pipe', "x, y", "\n"]), min_size=2
+    )
+)
 def test_quoted_cells_may_hold_anything(names):
     rows = [row | {"name": name} for row, name in zip(loans(len(names)), names, strict=True)]
     text = io.StringIO()
@@ -106,7 +117,13 @@ def test_other_code_pages_must_be_named():
 
 
 @pytest.mark.parametrize(
-    "footer", ["\n(40 rows affected)\n", "Source: ledger,,,\nConfidential,,,\n", "Total,12.5\n", "Records,40,,\n"]
+    "footer",
+    [
+        "\n(40 rows affected)\n",
+        "Source: ledger,,,\nConfidential,,,\n",
+        "Total,12.5\n",
+        "Records,40,,\n",
+    ],
 )
 @pytest.mark.parametrize("gap", ["", "\n", " \n,,,\n"])
 def test_footers(footer, gap):
@@ -137,16 +154,22 @@ def test_a_row_of_units(units):
 
 def test_files_joined_end_to_end():
     first, second = loans()[:25], loans()[25:]
-    Path("d.csv.gz").write_bytes(b"".join(gzip.compress(unquoted(p).encode("utf-8-sig")) for p in (first, second)))
+    Path("d.csv.gz").write_bytes(
+        b"".join(gzip.compress(unquoted(p).encode("utf-8-sig")) for p in (first, second))
+    )
     frame, notes = read("d.csv.gz")
     assert frame.to_dict("records") == loans()
     assert "row 26 is left out as a repeated header" in notes
-    Path("d.csv").write_text(unquoted(first) + unquoted(second).replace("name,pd,town", "town,pd,name"))
+    Path("d.csv").write_text(
+        unquoted(first) + unquoted(second).replace("name,pd,town", "town,pd,name")
+    )
     with pytest.raises(InputError, match="row 26 is another header"):
         read("d.csv")
 
 
-@pytest.mark.parametrize("first", ["$5,(7)", "inf,inf", "5%,$1 ", "missing,missing", "#DIV/0!,#REF!", "NA,NA"])
+@pytest.mark.parametrize(
+    "first", ["$5,(7)", "inf,inf", "5%,$1 ", "missing,missing", "#DIV/0!,#REF!", "NA,NA"]
+)
 @pytest.mark.parametrize("wanted", [["a"], []])
 def test_an_odd_first_row_is_no_header(first, wanted):
     Path("d.csv").write_text(f"a,b\n{first}\n" + "1.5,7\n2.5,4\n" * 5)
@@ -192,7 +215,11 @@ def test_only_unused_columns_may_share_a_name(form):
         ctx = context(model, with_twice(data, "note", form))
         assert ctx.data.X[:, 0] == pytest.approx(data[FEATURES[0]].to_numpy())
         assert ctx.data.y.tolist() == data["default"].tolist()
-    for column, setting in (("b", {}), ("default", {"target": "default"}), ("note", {"segments": ["note"]})):
+    for column, setting in (
+        ("b", {}),
+        ("default", {"target": "default"}),
+        ("note", {"segments": ["note"]}),
+    ):
         with pytest.raises(InputError, match=f"duplicate columns named '{column}'"):
             context(logistic(), with_twice(data, column, form), config={"data": setting})
     with pytest.raises(InputError, match="default"):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from validator import InputError
 from validator.config import DataSettings
-from validator.inputs.tables.files import open_table
+from validator.data.tables.files import open_table
 
 NUMBERS = ["ead", "pd", "default"]
 
@@ -36,7 +36,9 @@ def summary(data, statistic="sum", label=None, decimals=4, blank=()):
 def read(data, form="frame"):
     data = data.reset_index(drop=True)
     if form != "frame":
-        {"csv": data.to_csv, "xlsx": data.to_excel, "parquet": data.to_parquet}[form](f"d.{form}", index=False)
+        {"csv": data.to_csv, "xlsx": data.to_excel, "parquet": data.to_parquet}[form](
+            f"d.{form}", index=False
+        )
     table = open_table(data if form == "frame" else f"d.{form}", ["pd"], DataSettings())
     return table.column("pd").astype(float).tolist(), " ".join(table.notes)
 
@@ -51,9 +53,14 @@ def read(data, form="frame"):
     on_top=st.booleans(),
     form=st.sampled_from(["frame", "csv", "parquet"]),
 )
-def test_rows_written_are_rows_read(count, seed, statistics, labelled, decimals, blank, on_top, form):
+def test_rows_written_are_rows_read(
+    count, seed, statistics, labelled, decimals, blank, on_top, form
+):
     data = loans(count, seed)
-    extra = [summary(data, name, name.title() if labelled else None, decimals, blank) for name in statistics]
+    extra = [
+        summary(data, name, name.title() if labelled else None, decimals, blank)
+        for name in statistics
+    ]
     try:
         scores, notes = read(pd.concat([*extra, data] if on_top else [data, *extra]), form)
     except InputError as error:
@@ -73,7 +80,9 @@ def test_a_plain_total_is_left_out(form, label):
 
 
 @given(
-    sizes=st.lists(st.integers(1, 60), max_size=6).flatmap(lambda sizes: st.permutations([40, *sizes])),
+    sizes=st.lists(st.integers(1, 60), max_size=6).flatmap(
+        lambda sizes: st.permutations([40, *sizes])
+    ),
     label=st.sampled_from(["North Total", "Subtotal", None]),
     above=st.booleans(),
     grand=st.sampled_from(["top", "bottom", None]),
@@ -135,7 +144,11 @@ def test_the_last_row_number_is_no_count():
 
 def test_an_average_firm_named_total_is_never_left_out():
     data = loans(3000).drop(columns="default")
-    data.loc[2999, ["name", "ead", "pd"]] = ["Total", data["ead"][:-1].mean(), data["pd"][:-1].mean()]
+    data.loc[2999, ["name", "ead", "pd"]] = [
+        "Total",
+        data["ead"][:-1].mean(),
+        data["pd"][:-1].mean(),
+    ]
     with pytest.raises(InputError, match="data row 3000 looks like a total"):
         read(data)
 
@@ -158,9 +171,14 @@ def test_totals_in_both_samples():
     data, train = borrowers(300), borrowers(300, seed=1)
     with_total = [pd.concat([one, one.sum().to_frame("Total").T]) for one in (data, train)]
     ctx = context(logistic(), with_total[0], reference=with_total[1])
-    assert (ctx.data.y.tolist(), ctx.reference.y.tolist()) == (data["default"].tolist(), train["default"].tolist())
+    assert (ctx.data.y.tolist(), ctx.reference.y.tolist()) == (
+        data["default"].tolist(),
+        train["default"].tolist(),
+    )
     both = pd.concat([with_total[0].tail(1), data.assign(part=["old", "new"] * 150)])
-    ctx = context(logistic(), both, config={"data": {"split": {"column": "part", "reference": "old"}}})
+    ctx = context(
+        logistic(), both, config={"data": {"split": {"column": "part", "reference": "old"}}}
+    )
     assert ctx.data.y.tolist() == data["default"][1::2].tolist()
 
 
@@ -175,7 +193,9 @@ def test_hidden_rows_and_error_cells():
     np.testing.assert_array_equal(scores, [np.nan, *data["pd"][1:]])
 
 
-@pytest.mark.parametrize(("header", "message"), [(True, "One and Two all fit"), (False, "'Two'.*continue")])
+@pytest.mark.parametrize(
+    ("header", "message"), [(True, "One and Two all fit"), (False, "'Two'.*continue")]
+)
 def test_a_table_over_several_sheets(header, message):
     with pd.ExcelWriter("d.xlsx") as book:
         loans()[:100].to_excel(book, sheet_name="One", index=False)

@@ -61,9 +61,13 @@ def test_early_stopping_in_wrapper_file_and_booster():
     model.save_model("model.json")
     for source in (model, "model.json"):
         agrees(source, data, own(model, data))
-    bare = agrees(model.get_booster(), data, model.get_booster().predict(xgboost.DMatrix(data[FEATURES])))
+    bare = agrees(
+        model.get_booster(), data, model.get_booster().predict(xgboost.DMatrix(data[FEATURES]))
+    )
     assert "early stopping" in bare.inputs.assumptions[0]
-    assert Run(model, data, "shap_stability").row("shap_stability.total")["refit_overlap"] is not None
+    assert (
+        Run(model, data, "shap_stability").row("shap_stability.total")["refit_overlap"] is not None
+    )
 
 
 def test_missing_code():
@@ -84,7 +88,8 @@ def test_raw_margins_become_probabilities():
 
 
 @pytest.mark.parametrize(
-    "levels", [["sales", "other", "clerk", "manager"], ["büro", "sales", "农业", "été"], [7, 3, 5, 1]]
+    "levels",
+    [["sales", "other", "clerk", "manager"], ["büro", "sales", "农业", "été"], [7, 3, 5, 1]],
 )
 def test_xgboost_levels_in_another_order(levels):
     data, features = mixed(), ["a", "job"]
@@ -94,8 +99,12 @@ def test_xgboost_levels_in_another_order(levels):
     try:
         agrees(model, plain, own(model, data, features))
     except InputError as refusal:  # where the library has not stored them readably
-        assert "features.job.levels" in str(refusal) and (xgboost.__version__ < "3.1" or levels[0] == "büro")
-    agrees(model, plain, own(model, data, features), config={"features": {"job": {"levels": levels}}})
+        assert "features.job.levels" in str(refusal) and (
+            xgboost.__version__ < "3.1" or levels[0] == "büro"
+        )
+    agrees(
+        model, plain, own(model, data, features), config={"features": {"job": {"levels": levels}}}
+    )
 
 
 def test_unseen_levels_are_counted_and_reported():
@@ -106,7 +115,9 @@ def test_unseen_levels_are_counted_and_reported():
     assert re.search("60 rows.*'job'.*'pilot'", ctx.inputs.cautions[0])
     assert "unseen-levels:job" in Run(model, later, "data_quality").raised
     strict = fit(
-        make_pipeline(make_column_transformer((OneHotEncoder(), ["job"])), LogisticRegression()), data, features
+        make_pipeline(make_column_transformer((OneHotEncoder(), ["job"])), LogisticRegression()),
+        data,
+        features,
     )
     with pytest.raises(InputError, match="'pilot' in 'job'"):
         context(strict, later)
@@ -139,16 +150,24 @@ def test_lightgbm_names_with_spaces_and_ordered_categories():
 
 def test_lightgbm_fitted_on_an_offset_is_scored_as_it_predicts():
     data = borrowers(600)
-    model = fit(lightgbm.LGBMClassifier(n_estimators=10, verbose=-1), data, init_score=np.full(600, -1.5))
+    model = fit(
+        lightgbm.LGBMClassifier(n_estimators=10, verbose=-1), data, init_score=np.full(600, -1.5)
+    )
     agrees(model, data, own(model, data))
     assert Run(model, data, "calibration").status("pd-level") == "fail"
 
 
 def test_nameless_models_take_names_only_where_there_is_no_doubt():
     data = borrowers(600)
-    model = sm.Logit(data["default"].to_numpy(), sm.add_constant(data[FEATURES].to_numpy())).fit(disp=0)
-    assert "stores no feature names" in " ".join(agrees(model, data, model.predict()).inputs.assumptions)
-    agrees(model, data[data.columns[::-1]], model.predict(), config={"model": {"features": FEATURES}})
+    model = sm.Logit(data["default"].to_numpy(), sm.add_constant(data[FEATURES].to_numpy())).fit(
+        disp=0
+    )
+    assert "stores no feature names" in " ".join(
+        agrees(model, data, model.predict()).inputs.assumptions
+    )
+    agrees(
+        model, data[data.columns[::-1]], model.predict(), config={"model": {"features": FEATURES}}
+    )
     with pytest.raises(InputError, match="model.features"):
         context(model, data.assign(extra=data.a))
     with pytest.raises(InputError, match="model.features"):
@@ -184,7 +203,10 @@ def test_a_gam_that_converged_to_nothing_is_refused():
 def test_good_is_the_second_class():
     data = borrowers()
     data["default"] = data["default"].map({1: "bad", 0: "good"})
-    for model in (fit(LogisticRegression(), data), fit(RandomForestClassifier(5, max_depth=4), data)):
+    for model in (
+        fit(LogisticRegression(), data),
+        fit(RandomForestClassifier(5, max_depth=4), data),
+    ):
         agrees(model, data, 1 - own(model, data))
     assert Run(model, data, "shap_stability").row("shap_stability.total")["refit_overlap"] > 0.6
 
@@ -192,9 +214,9 @@ def test_good_is_the_second_class():
 def test_decimal_boolean_and_numeric_text_columns():
     data = borrowers(500).round(3).assign(c=lambda X: X.c > 0)
     model = booster(data)
-    data.assign(a=[Decimal(str(v)) for v in data.a], b=data.b.astype(str), c=data.c.astype("boolean")).to_parquet(
-        "data.parquet"
-    )
+    data.assign(
+        a=[Decimal(str(v)) for v in data.a], b=data.b.astype(str), c=data.c.astype("boolean")
+    ).to_parquet("data.parquet")
     agrees(model, "data.parquet", own(model, data))
 
 
@@ -208,7 +230,9 @@ def test_single_precision_columns_stay_single_through_a_scaler():
 def test_an_encoders_own_spelling_of_missing(blank):
     data = mixed()
     data["job"] = pd.Series([blank if job == "sales" else job for job in data.job], dtype=object)
-    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["job"]), ("passthrough", ["a"]))
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["job"]), ("passthrough", ["a"])
+    )
     model = fit(make_pipeline(encoder, LogisticRegression()), data, ["a", "job"])
     data.to_parquet("data.parquet")
     data.to_csv("data.csv")
@@ -218,11 +242,14 @@ def test_an_encoders_own_spelling_of_missing(blank):
 
 def test_columns_that_a_pipeline_drops_are_not_features():
     data = borrowers(500).assign(name="someone")
-    model = make_pipeline(make_column_transformer(("passthrough", ["a", "b"])), LogisticRegression()).fit(
-        data, data["default"]
-    )
+    model = make_pipeline(
+        make_column_transformer(("passthrough", ["a", "b"])), LogisticRegression()
+    ).fit(data, data["default"])
     ctx = agrees(model, data.drop(columns="name"), model.predict_proba(data)[:, 1])
-    assert [feature.name for feature in ctx.features] == ["a", "b"] and ctx.inputs.target == "default"
+    assert [feature.name for feature in ctx.features] == [
+        "a",
+        "b",
+    ] and ctx.inputs.target == "default"
 
 
 @pytest.mark.parametrize(
@@ -231,7 +258,9 @@ def test_columns_that_a_pipeline_drops_are_not_features():
         (lambda data: LogisticRegression().fit(data[FEATURES], data.index % 3), "multi-class"),
         (
             lambda data: xgboost.train(
-                {"objective": "multi:softprob", "num_class": 3}, xgboost.DMatrix(data[FEATURES], data.index % 3), 1
+                {"objective": "multi:softprob", "num_class": 3},
+                xgboost.DMatrix(data[FEATURES], data.index % 3),
+                1,
             ),
             "multi-class",
         ),
@@ -268,8 +297,15 @@ def test_a_pickle_that_would_run_code_is_refused_by_name(write):
 def test_models_that_evaluate_strings_need_trust():
     data = mixed()
     formula = smf.logit("default ~ a + C(job)", data).fit(disp=0)
-    search = fit(RandomizedSearchCV(LogisticRegression(), {"C": stats.uniform(0.1, 1)}, n_iter=1, cv=2), data, ["a"])
-    for model, expected, exact in ((formula, formula.predict(data), False), (search, own(search, data, ["a"]), True)):
+    search = fit(
+        RandomizedSearchCV(LogisticRegression(), {"C": stats.uniform(0.1, 1)}, n_iter=1, cv=2),
+        data,
+        ["a"],
+    )
+    for model, expected, exact in (
+        (formula, formula.predict(data), False),
+        (search, own(search, data, ["a"]), True),
+    ):
         with pytest.raises(InputError, match="--trust-model"):
             context(dumped(model), data)
         agrees("model.pkl", data, expected, exact, trust_model=True)

@@ -24,7 +24,8 @@ VALUES = np.array([-1, 0, 1, 2, 3, np.nan])  # thresholds are among them
 LINK = Link("log-odds")
 # Feature 0 is rescaled, 1 and 2 are as they are, and 3 is one-hot encoded.
 ENCODING = Encoding(
-    lambda X: np.column_stack([2 - X[:, 0], X[:, 1], X[:, 2], X[:, 3] == 0, X[:, 3] == 1]), np.array([0, 1, 2, 3, 3])
+    lambda X: np.column_stack([2 - X[:, 0], X[:, 1], X[:, 2], X[:, 3] == 0, X[:, 3] == 1]),
+    np.array([0, 1, 2, 3, 3]),
 )
 
 
@@ -34,7 +35,14 @@ def random_tree(rng, depth):
     def grow(depth):
         n = len(nodes)
         nodes.append(
-            [-1, -1, rng.integers(5), rng.choice([-1, 0, 0.5, 1, 2, np.inf]), rng.random() < 0.5, rng.normal()]
+            [
+                -1,
+                -1,
+                rng.integers(5),
+                rng.choice([-1, 0, 0.5, 1, 2, np.inf]),
+                rng.random() < 0.5,
+                rng.normal(),
+            ]
         )
         if depth and rng.random() < 0.85:
             if nodes[n][2] == 2:
@@ -64,8 +72,15 @@ def walk(tree, encoded):
 def ensembles(draw):
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
     trees = [random_tree(rng, draw(st.integers(0, 6))) for _ in range(draw(st.integers(1, 5)))]
-    plain = Scorer(lambda encoded: 0.3 + sum(walk(tree, encoded) for tree in trees), ENCODING, LINK, 4)
-    return TreeScorer(trees, 0.3, ENCODING, LINK, 4), plain, rng.choice(VALUES, (draw(st.integers(2, 70)), 4)), rng
+    plain = Scorer(
+        lambda encoded: 0.3 + sum(walk(tree, encoded) for tree in trees), ENCODING, LINK, 4
+    )
+    return (
+        TreeScorer(trees, 0.3, ENCODING, LINK, 4),
+        plain,
+        rng.choice(VALUES, (draw(st.integers(2, 70)), 4)),
+        rng,
+    )
 
 
 @given(ensembles())
@@ -74,17 +89,24 @@ def test_scores_curves_and_swaps(case):
     assert engine.margin(rows) == approx(plain.margin(rows))
     grids = {0: VALUES[:5], 1: VALUES, 2: rng.permutation(VALUES), 3: VALUES[1:4]}
     grids.pop(rng.integers(5), None)
-    for ours, theirs in zip(engine.curves(rows, grids).values(), plain.curves(rows, grids).values(), strict=True):
+    for ours, theirs in zip(
+        engine.curves(rows, grids).values(), plain.curves(rows, grids).values(), strict=True
+    ):
         np.testing.assert_allclose(ours, theirs, atol=1e-10)
     donors = [rng.choice(VALUES, rows.shape) for _ in range(3)]
-    np.testing.assert_allclose(engine.swapped(rows, donors), plain.swapped(rows, donors), atol=1e-10)
+    np.testing.assert_allclose(
+        engine.swapped(rows, donors), plain.swapped(rows, donors), atol=1e-10
+    )
 
 
 @given(ensembles(), st.booleans())
 def test_shap_values(case, walked_in_pairs):
     engine, plain, rows, _ = case
     engine.deep[::2] = walked_in_pairs
-    (ours, base), (theirs, their_base) = engine.shapley(rows[:3], rows), plain.shapley(rows[:3], rows)
+    (ours, base), (theirs, their_base) = (
+        engine.shapley(rows[:3], rows),
+        plain.shapley(rows[:3], rows),
+    )
     np.testing.assert_allclose(ours, theirs, atol=1e-7)
     assert base == approx(their_base)
 
@@ -102,13 +124,25 @@ def test_h_statistics(case):
 def test_h_is_exact_for_a_path_of_many_features():
     depth, rng = 24, np.random.default_rng(0)
     leaves = np.full(depth + 1, -1)
-    left, right = np.append(np.arange(1, depth + 1), leaves), np.append(np.arange(depth) + depth + 1, leaves)
+    left, right = (
+        np.append(np.arange(1, depth + 1), leaves),
+        np.append(np.arange(depth) + depth + 1, leaves),
+    )
     size = len(left)
-    tree = Tree(left, right, np.arange(size) % depth, np.full(size, 1.5), np.ones(size, bool), rng.normal(size=size))
+    tree = Tree(
+        left,
+        right,
+        np.arange(size) % depth,
+        np.full(size, 1.5),
+        np.ones(size, bool),
+        rng.normal(size=size),
+    )
     same, rows = Encoding.identity(depth), rng.normal(size=(60, depth))
     ours = h_statistics(TreeScorer([tree], 0, same, LINK, depth), rows)
     theirs = h_statistics(Scorer(lambda encoded: walk(tree, encoded), same, LINK, depth), rows)
-    assert len(ours.pairs) == 276 and ours.overall_strength == approx(theirs.overall_strength, abs=1e-8)
+    assert len(ours.pairs) == 276 and ours.overall_strength == approx(
+        theirs.overall_strength, abs=1e-8
+    )
     strength = dict(zip(ours.pairs, ours.pair_strength, strict=True))
     assert [strength[pair] for pair in theirs.pairs] == approx(theirs.pair_strength, abs=1e-8)
 
@@ -132,9 +166,13 @@ def test_closed_forms_agree_with_the_generic_route():
     additive = AdditiveScorer(np.tanh, 0.2, Encoding.identity(3), LINK, 3)
     plain, rows = Scorer(additive.head, additive.encoding, LINK, 3), rng.normal(size=(30, 3))
     for method in ("shapley", "output_shapley"):
-        assert getattr(additive, method)(rows[:2], rows)[0] == approx(getattr(plain, method)(rows[:2], rows)[0])
+        assert getattr(additive, method)(rows[:2], rows)[0] == approx(
+            getattr(plain, method)(rows[:2], rows)[0]
+        )
     assert additive.swapped(rows, [rows[::-1]]) == approx(plain.swapped(rows, [rows[::-1]]))
-    assert additive.curves(rows, {1: VALUES[:4]})[1] == approx(plain.curves(rows, {1: VALUES[:4]})[1])
+    assert additive.curves(rows, {1: VALUES[:4]})[1] == approx(
+        plain.curves(rows, {1: VALUES[:4]})[1]
+    )
 
 
 def test_a_reversal_that_no_borrower_sits_in_is_found():
@@ -158,14 +196,18 @@ def test_a_misread_model_takes_the_generic_route_and_says_so(monkeypatch):
     monkeypatch.setattr(routes, "read_trees", misread)
     data = borrowers(500)
     route = Run(booster(data), data, "pdp_ale").results.run.route
-    assert route.startswith("batched calls") and "differed from the model's own predictions" in route
+    assert (
+        route.startswith("batched calls") and "differed from the model's own predictions" in route
+    )
 
 
 def test_preprocessing_that_combines_features_takes_the_generic_route():
     data = borrowers(500)
     assert (
         "combines features"
-        in context(fit(make_pipeline(PCA(), XGBClassifier(n_estimators=5)), data), data).route.description
+        in context(
+            fit(make_pipeline(PCA(), XGBClassifier(n_estimators=5)), data), data
+        ).route.description
     )
 
 
@@ -175,4 +217,9 @@ def test_kernels_run_where_no_cache_can_be_written():
         "import numpy as np; from validator.methods import reversals, links\n"
         "print(reversals.of_curves(np.array([[3.0, 1.0]]), 1, links.Link('identity'))[0, 0])"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.strip() == "2.0"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", script], capture_output=True, text=True
+        ).stdout.strip()
+        == "2.0"
+    )

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from validator import InputError
 from validator.config import DataSettings
-from validator.inputs.tables.files import open_table
+from validator.data.tables.files import open_table
 
 DATA = borrowers(120).round(3).assign(d=np.arange(120) % 7)
 
@@ -105,7 +105,9 @@ def test_partitions_as_outcome_and_date():
     data = DATA.assign(month=np.where(DATA.index < 60, 202401, 202402))
     data.to_parquet("t", partition_cols=["month", "default"])
     ctx = context(logistic(), "t", config={"data": {"date": "month"}})
-    assert sorted(zip(ctx.data.X[:, 0], ctx.data.y, strict=True)) == sorted(zip(DATA.a, DATA["default"], strict=True))
+    assert sorted(zip(ctx.data.X[:, 0], ctx.data.y, strict=True)) == sorted(
+        zip(DATA.a, DATA["default"], strict=True)
+    )
     assert ctx.data.period == "2024-01-01 to 2024-02-01"
 
 
@@ -115,7 +117,9 @@ def test_folders_above_the_table_add_nothing(path):
     pd.testing.assert_frame_equal(read(path), DATA)
 
 
-@pytest.mark.parametrize("name", ["_late.parquet", "_temporary/1.parquet", "0 (copy).parquet", "1.csv", "1.parquet"])
+@pytest.mark.parametrize(
+    "name", ["_late.parquet", "_temporary/1.parquet", "0 (copy).parquet", "1.csv", "1.parquet"]
+)
 def test_stray_files(name):
     write({"0.parquet": DATA})
     for harmless in ("_SUCCESS", ".0.parquet.crc", "README.md"):
@@ -129,7 +133,9 @@ def test_stray_files(name):
 
 
 @pytest.mark.parametrize("form", ["frame", "parquet", "feather"])
-@pytest.mark.parametrize("date_type", [pa.date32(), pa.date64(), pa.timestamp("us"), pa.timestamp("ms", "UTC")])
+@pytest.mark.parametrize(
+    "date_type", [pa.date32(), pa.date64(), pa.timestamp("us"), pa.timestamp("ms", "UTC")]
+)
 def test_arrow_backed_columns(form, date_type):
     days = pd.date_range("2023-01-05", periods=len(DATA))
     columns = {
@@ -159,7 +165,9 @@ def test_columns_in_a_saved_index(index):
     data = data if index == ["id"] else data.reset_index().set_index(index)
     data.to_parquet("d.parquet")
     for source in (data, "d.parquet"):
-        assert same_as_clean(source, config={"data": {"id": "id"}}).data.ids.tolist() == list(range(10, 250, 2))
+        assert same_as_clean(source, config={"data": {"id": "id"}}).data.ids.tolist() == list(
+            range(10, 250, 2)
+        )
 
 
 @pytest.fixture
@@ -189,7 +197,12 @@ def test_a_delta_table_is_never_read_as_plain_files(delta, monkeypatch):
 
 @pytest.mark.parametrize("feature", ["deletionVectors", "columnMapping"])
 def test_delta_features_that_change_rows_or_names_are_refused(delta, feature):
-    protocol = {"minReaderVersion": 3, "minWriterVersion": 7, "readerFeatures": [feature], "writerFeatures": [feature]}
+    protocol = {
+        "minReaderVersion": 3,
+        "minWriterVersion": 7,
+        "readerFeatures": [feature],
+        "writerFeatures": [feature],
+    }
     Path(f"lake/t/_delta_log/{3:020}.json").write_text(json.dumps({"protocol": protocol}))
     with pytest.raises(InputError, match=feature):
         read("lake/t")

@@ -5,7 +5,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import FEATURES, Run, booster, borrowers, cli, context, fit, linear, logistic, mixed, true_pd
+from helpers import (
+    FEATURES,
+    Run,
+    booster,
+    borrowers,
+    cli,
+    context,
+    fit,
+    linear,
+    logistic,
+    mixed,
+    true_pd,
+)
 from pytest import approx
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
@@ -28,9 +40,14 @@ def as_files(data):
 
 def test_integers_reach_code_that_turns_them_into_text_as_integers():
     data = mixed()
-    as_text = make_pipeline(FunctionTransformer(lambda X: X.astype(str)), OneHotEncoder(handle_unknown="ignore"))
+    as_text = make_pipeline(
+        FunctionTransformer(lambda X: X.astype(str)), OneHotEncoder(handle_unknown="ignore")
+    )
     model = fit(
-        make_pipeline(make_column_transformer((StandardScaler(), ["a"]), (as_text, ["d"])), LogisticRegression()),
+        make_pipeline(
+            make_column_transformer((StandardScaler(), ["a"]), (as_text, ["d"])),
+            LogisticRegression(),
+        ),
         data,
         ["a", "d"],
     )
@@ -50,7 +67,9 @@ def test_a_function_gets_nullable_integers_dates_and_role_columns_and_ignores_th
     )
     for source in as_files(data)[::2]:
         ctx = context(function, source, config={"data": {"date": "when", "weight": "w"}})
-        assert ctx.data.score == approx(function(data).to_numpy(float)) and {f.name for f in ctx.features} == {
+        assert ctx.data.score == approx(function(data).to_numpy(float)) and {
+            f.name for f in ctx.features
+        } == {
             "a",
             "d",
             "when",
@@ -67,18 +86,26 @@ def test_catboost_gets_its_levels_as_they_are_spelt():
         data,
         ["b", "c"],
     )
-    assert context(model, as_files(data)[1]).data.score == approx(model.predict_proba(data[["b", "c"]])[:, 1])
+    assert context(model, as_files(data)[1]).data.score == approx(
+        model.predict_proba(data[["b", "c"]])[:, 1]
+    )
 
 
 def test_a_model_fitted_on_what_pandas_read_from_the_same_file():
     mixed().replace({"sales": "None"}).to_csv("data.csv")
     data, features = pd.read_csv("data.csv"), ["Unnamed: 0", "job"]
-    encoder = make_column_transformer((OneHotEncoder(handle_unknown="ignore"), ["job"]), remainder=StandardScaler())
+    encoder = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), ["job"]), remainder=StandardScaler()
+    )
     model = fit(make_pipeline(encoder, LogisticRegression()), data, features)
-    assert context(model, "data.csv").data.score == approx(model.predict_proba(data[features])[:, 1])
+    assert context(model, "data.csv").data.score == approx(
+        model.predict_proba(data[features])[:, 1]
+    )
 
 
-@pytest.mark.parametrize("name", ["Default (Yes/No)", "default_yes_no", "paid_late", "current_dpd90", "not_fully_paid"])
+@pytest.mark.parametrize(
+    "name", ["Default (Yes/No)", "default_yes_no", "paid_late", "current_dpd90", "not_fully_paid"]
+)
 def test_a_name_does_not_invert_the_event(name):
     assert (
         context(logistic(), DATA.rename(columns={"default": name}), target=name).data.y.tolist()
@@ -91,7 +118,9 @@ def test_a_functions_output_is_the_pd_whatever_the_event():
 
 
 def test_a_column_of_predictions_is_not_the_outcome():
-    data = DATA.rename(columns={"default": "dpd90"}).assign(default_prediction=logistic().predict(DATA[FEATURES]))
+    data = DATA.rename(columns={"default": "dpd90"}).assign(
+        default_prediction=logistic().predict(DATA[FEATURES])
+    )
     assert context(logistic(), data).inputs.target == "dpd90"
     with pytest.raises(InputError, match="--target"):
         context(
@@ -109,8 +138,13 @@ def test_a_pd_fitted_as_a_regression():
     model = fit(XGBRegressor(n_estimators=20, objective="binary:logistic"), TRAIN)
     with pytest.raises(InputError, match="model.task"):
         context(model, DATA, target="default")
-    run = Run(model, DATA, "calibration,shap_stability", config={"model": {"task": "classification"}})
-    assert run.row("calibration.total")["mean_pd"] == approx(model.predict(DATA[FEATURES]).mean()) and not run.errors
+    run = Run(
+        model, DATA, "calibration,shap_stability", config={"model": {"task": "classification"}}
+    )
+    assert (
+        run.row("calibration.total")["mean_pd"] == approx(model.predict(DATA[FEATURES]).mean())
+        and not run.errors
+    )
 
 
 def test_oversampled_development_rows_hide_no_overlap():
@@ -120,7 +154,10 @@ def test_oversampled_development_rows_hide_no_overlap():
 
 
 def test_a_rule_switches_on_the_check_that_it_needs():
-    rules = {"only": [], "rules": [{"id": "r", "metric": "explainer_accuracy.magnitude", "warn": {"below": 2}}]}
+    rules = {
+        "only": [],
+        "rules": [{"id": "r", "metric": "explainer_accuracy.magnitude", "warn": {"below": 2}}],
+    }
     config = {"checks": {"explainer_accuracy": {"datasets": 2}}}
     assert Run(logistic(), DATA[:500], rules=rules, config=config).status("r:SHAP") == "warn"
 
@@ -128,12 +165,17 @@ def test_a_rule_switches_on_the_check_that_it_needs():
 def test_a_constraint_is_read_through_a_step_that_reverses_the_order():
     model = fit(
         make_pipeline(
-            FunctionTransformer(np.negative), XGBClassifier(n_estimators=10, monotone_constraints=(-1, 1, 0, 0))
+            FunctionTransformer(np.negative),
+            XGBClassifier(n_estimators=10, monotone_constraints=(-1, 1, 0, 0)),
         ),
         TRAIN,
     )
     row = Run(model, DATA, "monotonicity").row("monotonicity.features", feature="b")
-    assert (row["source"], row["direction"], row["finding"]) == ("constraint", "decreasing", "proved for all inputs")
+    assert (row["source"], row["direction"], row["finding"]) == (
+        "constraint",
+        "decreasing",
+        "proved for all inputs",
+    )
 
 
 def test_single_precision_pds_on_a_bound_keep_their_grade():
@@ -154,17 +196,24 @@ def test_a_feature_that_was_constant_can_drift():
 
 def test_segment_codes_and_levels_named_na_stay_apart():
     data = DATA.assign(sector=DATA.index % 14, region=np.where(DATA.index % 2, "NA", "EU"))
-    rows = Run(logistic(), data, "segments", config={"data": {"segments": ["sector", "region"]}}).rows(
-        "segments.declared"
-    )
+    rows = Run(
+        logistic(), data, "segments", config={"data": {"segments": ["sector", "region"]}}
+    ).rows("segments.declared")
     assert {row["segment"] for row in rows} == {*map(str, range(14)), "NA", "EU"}
 
 
 def test_months_that_look_like_decimals():
     months = [f"{1 + i % 12:02}.{2019 + i % 2}" for i in DATA.index]
-    pd.concat([pd.Series(months, name="month"), DATA], axis=1).to_csv("data.csv", sep=";", decimal=",", index=False)
-    ctx = context(logistic(), "data.csv", config={"data": {"date": "month", "split": {"date": 202001}}})
-    assert ctx.data.period == "2020-02-01 to 2020-12-01" and approx(DATA[FEATURES].to_numpy()[1::2]) == ctx.data.X
+    pd.concat([pd.Series(months, name="month"), DATA], axis=1).to_csv(
+        "data.csv", sep=";", decimal=",", index=False
+    )
+    ctx = context(
+        logistic(), "data.csv", config={"data": {"date": "month", "split": {"date": 202001}}}
+    )
+    assert (
+        ctx.data.period == "2020-02-01 to 2020-12-01"
+        and approx(DATA[FEATURES].to_numpy()[1::2]) == ctx.data.X
+    )
 
 
 def test_a_searched_segment_keeps_its_id_and_can_close():
@@ -173,7 +222,12 @@ def test_a_searched_segment_keeps_its_id_and_can_close():
 
     run = Run(logistic(), weak(1), "segments")
     for data, trends in ((weak(2), ("repeated", "worse")), (borrowers(8000, seed=3), ("closed",))):
-        run = Run(logistic(), data, "segments", baseline=JudgedRun(results=run.results, findings=run.findings))
+        run = Run(
+            logistic(),
+            data,
+            "segments",
+            baseline=JudgedRun(results=run.results, findings=run.findings),
+        )
         found = next(
             f
             for f in run.findings.findings
@@ -186,18 +240,31 @@ def test_reasons_for_applicants_without_an_outcome(files):
     DATA[FEATURES].to_parquet("data.parquet")
     Path("config.yaml").write_text("data: {target: default, event: 1}")
     assert cli("reasons", *files, "--config", "config.yaml", "--out", "reasons.csv") == 0
-    assert pd.read_csv("reasons.csv").pd.to_numpy() == approx(logistic().predict_proba(DATA[FEATURES])[:, 1])
+    assert pd.read_csv("reasons.csv").pd.to_numpy() == approx(
+        logistic().predict_proba(DATA[FEATURES])[:, 1]
+    )
 
 
 @pytest.mark.parametrize("kind", ["logistic", "booster", "function"])
 @pytest.mark.parametrize("features", [["a"], ["flag"], ["a", "flag", "empty", "same"]])
 def test_few_rows_and_degenerate_features_crash_nothing(kind, features):
-    train, data = (part[:200].assign(flag=part.a > 0, empty=np.nan, same=1.0) for part in (TRAIN, DATA))
-    fitted = fit(make_pipeline(FunctionTransformer(np.nan_to_num), LogisticRegression()), train.astype(float), features)
+    train, data = (
+        part[:200].assign(flag=part.a > 0, empty=np.nan, same=1.0) for part in (TRAIN, DATA)
+    )
+    fitted = fit(
+        make_pipeline(FunctionTransformer(np.nan_to_num), LogisticRegression()),
+        train.astype(float),
+        features,
+    )
     model = {
         "logistic": fitted,
         "booster": booster(train, features),
         "function": lambda X: fitted.predict_proba(X.astype(float)),
     }[kind]
-    run = Run(model, data.astype(float), reference=train.astype(float), config={"model": {"features": features}})
+    run = Run(
+        model,
+        data.astype(float),
+        reference=train.astype(float),
+        config={"model": {"features": features}},
+    )
     assert not run.errors and run.checks["shap"].status == "measured"

@@ -13,7 +13,12 @@ __version__ = "0.2.0"
 __all__ = ["InputError", "Validation", "simulate", "validate"]
 
 # Imported on first use, so that `validate --help` loads no numerical library.
-_HOMES = {"InputError": "errors", "Validation": "validation", "simulate": "methods.simulation", "validate": "api"}
+_HOMES = {
+    "InputError": "errors",
+    "Validation": "validation",
+    "simulate": "methods.simulation",
+    "validate": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

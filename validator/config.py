@@ -16,18 +16,26 @@ def _listed(value: Any) -> Any:
 
 
 def _one_or_more(*kinds: str) -> WithJsonSchema:
-    return WithJsonSchema({"anyOf": [{"type": [*kinds, "null"]}, {"type": "array", "items": {"type": list(kinds)}}]})
+    return WithJsonSchema(
+        {"anyOf": [{"type": [*kinds, "null"]}, {"type": "array", "items": {"type": list(kinds)}}]}
+    )
 
 
-Text = Annotated[str, BeforeValidator(yamlfile.as_typed), WithJsonSchema({"type": ["string", "number"]})]
+Text = Annotated[
+    str, BeforeValidator(yamlfile.as_typed), WithJsonSchema({"type": ["string", "number"]})
+]
 Value = bool | int | float | str
 Names = Annotated[list[Text], BeforeValidator(_listed), _one_or_more("string", "number")]
 Numbers = Annotated[list[float], BeforeValidator(_listed), _one_or_more("number")]
-Values = Annotated[list[Value], BeforeValidator(_listed), _one_or_more("string", "number", "boolean")]
+Values = Annotated[
+    list[Value], BeforeValidator(_listed), _one_or_more("string", "number", "boolean")
+]
 
 
 class ModelSettings(Strict):
-    name: Text | None = Field(None, description="Name on page one; by default the model file's name.")
+    name: Text | None = Field(
+        None, description="Name on page one; by default the model file's name."
+    )
     id: Text | None = Field(None, description="Identifier in the model inventory.")
     version: Text | None = Field(None, description="Version of the model.")
     owner: Text | None = Field(None, description="Who owns the model.")
@@ -36,29 +44,43 @@ class ModelSettings(Strict):
     use: Text | None = Field(None, description="What it is approved for.")
     last_review: Text | None = Field(None, description="Date of the last review.")
     next_review: Text | None = Field(None, description="Date of the next review.")
-    initial_auc: float | None = Field(None, gt=0, le=1, description="Out-of-sample AUC at the initial validation.")
-    features: Names = Field([], description="Input columns in the model's order, for a model that stores no names.")
+    initial_auc: float | None = Field(
+        None, gt=0, le=1, description="Out-of-sample AUC at the initial validation."
+    )
+    features: Names = Field(
+        [], description="Input columns in the model's order, for a model that stores no names."
+    )
     task: Literal["classification", "regression"] | None = Field(
-        None, description="For scoring functions and score columns, which do not say; by default classification."
+        None,
+        description="For scoring functions and score columns, which do not say; by default classification.",
     )
-    event_class: Value | None = Field(None, description="The model's own class that means default, if not the data's.")
+    event_class: Value | None = Field(
+        None, description="The model's own class that means default, if not the data's."
+    )
     missing: float | Literal["nan"] | None = Field(
-        None, description="The missing= that a bare XGBoost booster or native file was trained with: a code, or nan."
+        None,
+        description="The missing= that a bare XGBoost booster or native file was trained with: a code, or nan.",
     )
-    code: Names = Field([], description="Python files that define a pickle's own classes; needs --trust-model.")
+    code: Names = Field(
+        [], description="Python files that define a pickle's own classes; needs --trust-model."
+    )
 
 
 class Split(Strict):
     column: Text | None = Field(None, description="Column that names each row's sample.")
     reference: Values = Field([], description="Its values for development rows.")
-    validation: Values = Field([], description="Its values for validation rows; by default all others.")
+    validation: Values = Field(
+        [], description="Its values for validation rows; by default all others."
+    )
     date: Value | None = Field(
         None, description="Or: the first validation date or period; earlier rows are development."
     )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if (self.date is None) == (self.column is None) or bool(self.column) != bool(self.reference):
+        if (self.date is None) == (self.column is None) or bool(self.column) != bool(
+            self.reference
+        ):
             raise ValueError("give either 'column' with 'reference', or 'date'")
         return self
 
@@ -77,29 +99,47 @@ class DataSettings(Strict):
     weight: Text | None = Field(None, description="Sampling weight.")
     segments: Names = Field([], description="Columns to report performance by.")
     protected: Names = Field([], description="Columns to test fairness on.")
-    special_values: Numbers = Field([], description="Codes such as -9 that stand outside every feature's order.")
-    date_format: Text | None = Field(None, description="Such as %d/%m/%Y, where dates are ambiguous.")
-    decimal: Literal[".", ","] | None = Field(None, description="Decimal mark, where numbers are ambiguous.")
-    encoding: Text | None = Field(None, description="Encoding of a text or SAS file, such as cp1250; else detected.")
+    special_values: Numbers = Field(
+        [], description="Codes such as -9 that stand outside every feature's order."
+    )
+    date_format: Text | None = Field(
+        None, description="Such as %d/%m/%Y, where dates are ambiguous."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        None, description="Decimal mark, where numbers are ambiguous."
+    )
+    encoding: Text | None = Field(
+        None, description="Encoding of a text or SAS file, such as cp1250; else detected."
+    )
     sheet: Text | None = Field(None, description="Sheet of a workbook, where several would fit.")
 
 
 class Decision(Strict):
-    cutoff: float | None = Field(None, gt=0, lt=1, description="PD above which an applicant is declined.")
-    grades: dict[Text, float] = Field({}, description="Each grade's upper PD, best grade first; the last is 1.")
+    cutoff: float | None = Field(
+        None, gt=0, lt=1, description="PD above which an applicant is declined."
+    )
+    grades: dict[Text, float] = Field(
+        {}, description="Each grade's upper PD, best grade first; the last is 1."
+    )
     reason_baseline: Literal["all", "just_approved"] = Field(
         "all", description="Whom reason codes compare a declined applicant with."
     )
     reason_floor: float = Field(
-        0.1, ge=0, description="Smallest contribution that counts as a reason, in standard deviations of the score."
+        0.1,
+        ge=0,
+        description="Smallest contribution that counts as a reason, in standard deviations of the score.",
     )
 
     @field_validator("grades")
     @classmethod
     def _rising(cls, grades: dict[str, float]) -> dict[str, float]:
         bounds = list(grades.values())
-        if grades and (len(bounds) < 2 or bounds != sorted(set(bounds)) or bounds[0] <= 0 or bounds[-1] != 1):
-            raise ValueError("give two or more upper PDs that rise from grade to grade and end at 1.0")
+        if grades and (
+            len(bounds) < 2 or bounds != sorted(set(bounds)) or bounds[0] <= 0 or bounds[-1] != 1
+        ):
+            raise ValueError(
+                "give two or more upper PDs that rise from grade to grade and end at 1.0"
+            )
         return grades
 
 
@@ -109,13 +149,19 @@ class FeatureSettings(Strict):
         None, description="How the PD should move as the feature rises."
     )
     reason: Text | None = Field(None, description="Adverse-action wording; features may share one.")
-    special_values: Numbers | None = Field(None, description="This feature's codes, in place of data.special_values.")
+    special_values: Numbers | None = Field(
+        None, description="This feature's codes, in place of data.special_values."
+    )
     categorical: bool = Field(False, description="Its numbers are codes with no order.")
-    levels: Values = Field([], description="Its categories in training order, or in rising order with a direction.")
+    levels: Values = Field(
+        [], description="Its categories in training order, or in rising order with a direction."
+    )
 
 
 class Narrative(Strict):
-    purpose: Text | None = Field(None, description="What the model is for (Markdown, like the keys below).")
+    purpose: Text | None = Field(
+        None, description="What the model is for (Markdown, like the keys below)."
+    )
     default_definition: Text | None = Field(None, description="What counts as a default.")
     limitations: Text | None = Field(None, description="Known limitations.")
     opinion: Text | None = Field(None, description="The validator's opinion, for page one.")
@@ -125,10 +171,16 @@ class Narrative(Strict):
 class ReportSettings(Strict):
     paper: Literal["A4", "Letter"] = Field("A4", description="Page size.")
     archival: bool = Field(False, description="Write the PDF as PDF/A-3b.")
-    show_borrowers: bool = Field(False, description="Show ids and exact values of single borrowers.")
+    show_borrowers: bool = Field(
+        False, description="Show ids and exact values of single borrowers."
+    )
     logo: Text | None = Field(None, description="PNG, JPEG or SVG file for page one.")
-    colour: str = Field("#1f3a5f", pattern=r"^#[0-9a-fA-F]{6}$", description="Colour of headings and main curves.")
-    templates: Text | None = Field(None, description="Folder whose templates replace the built-in ones by name.")
+    colour: str = Field(
+        "#1f3a5f", pattern=r"^#[0-9a-fA-F]{6}$", description="Colour of headings and main curves."
+    )
+    templates: Text | None = Field(
+        None, description="Folder whose templates replace the built-in ones by name."
+    )
 
 
 class Waiver(Strict):
@@ -152,11 +204,17 @@ class Settings(Strict):
     data: DataSettings = DataSettings()
     decision: Decision = Decision()
     features: dict[Text, FeatureSettings] = {}
-    cases: Names = Field([], description="Ids of borrowers to explain, in place of the automatic choice.")
-    checks: dict[str, bool | dict[str, Any] | None] = Field({}, description="By check: true, false, or its parameters.")
+    cases: Names = Field(
+        [], description="Ids of borrowers to explain, in place of the automatic choice."
+    )
+    checks: dict[str, bool | dict[str, Any] | None] = Field(
+        {}, description="By check: true, false, or its parameters."
+    )
     custom_checks: Names = Field([], description="Checks of your own, each as file.py:name.")
     rules: Text = Field("default", description="A built-in rule pack or a file.")
-    waivers: list[Waiver] = Field([], description="Accepted findings: a list, or a file with a 'waivers' list.")
+    waivers: list[Waiver] = Field(
+        [], description="Accepted findings: a list, or a file with a 'waivers' list."
+    )
     narrative: Narrative = Narrative()
     report: ReportSettings = ReportSettings()
     seed: int = Field(0, ge=0, description="Seed of every random stream.")
@@ -170,7 +228,8 @@ class Settings(Strict):
 
 
 def load_settings(
-    source: str | Path | Mapping[str, Any] | None, announce: Callable[[str, Any], None] = lambda *_: None
+    source: str | Path | Mapping[str, Any] | None,
+    announce: Callable[[str, Any], None] = lambda *_: None,
 ) -> tuple[Settings, Document]:
     """The settings with their paths made absolute, and the document for errors that name a line.
 

@@ -5,12 +5,26 @@ import re
 from collections.abc import Iterable
 from typing import Any, Literal
 
-Format = Literal["text", "flag", "count", "index", "ratio", "real", "percent", "points", "p", "score", "score_change"]
+Format = Literal[
+    "text",
+    "flag",
+    "count",
+    "index",
+    "ratio",
+    "real",
+    "percent",
+    "points",
+    "p",
+    "score",
+    "score_change",
+]
 # Columns in the model's own unit are declared as these, and stored as one of the others.
 PD_UNITS: dict[Format, Format] = {"score": "percent", "score_change": "points"}
 OTHER_UNITS: dict[Format, Format] = {"score": "real", "score_change": "real"}
 BLANK = "–"
-JOINTS = re.compile(r"(?<=_)(?=[^_ ])|(?<=[a-z0-9])(?=[A-Z])")  # where snake_case and CamelCase names can break
+JOINTS = re.compile(
+    r"(?<=_)(?=[^_ ])|(?<=[a-z0-9])(?=[A-Z])"
+)  # where snake_case and CamelCase names can break
 
 
 def _digits(value: float, significant: int, most_decimals: int) -> str:
@@ -90,7 +104,9 @@ def exact(limit: float, form: Format) -> str:
 def among(part: int, whole: int, noun: str) -> str:
     if whole == 1:
         return f"the one {noun}" if part else f"no {noun}"
-    return f"all {whole:,} {noun}s" if part == whole else f"{part or 'none'} of the {whole:,} {noun}s"
+    return (
+        f"all {whole:,} {noun}s" if part == whole else f"{part or 'none'} of the {whole:,} {noun}s"
+    )
 
 
 def listing(items: Iterable[Any], most: int = 4) -> str:

@@ -3,30 +3,39 @@
 import datetime
 from collections.abc import Callable
 
-from validator import filewatch, provenance, sources
+from validator.analysis.in_sample import novelty
 from validator.config import Settings
 from validator.context import Context
-from validator.context.novelty import novelty
+from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
-from validator.inputs.features import WITHHELD
-from validator.ledger import Ledger
-from validator.request import Request, split
+from validator.plan import sources
+from validator.plan.request import Request, split
+from validator.provenance import describe
+from validator.provenance.ledger import Ledger
 from validator.results import CheckResult, Results, Run
 from validator.runner import Planned, Progress, run_checks
+from validator.usercode import filewatch
 
 
 def open_context(
-    request: Request, settings: Settings, selected: frozenset[str] = frozenset(), baseline: Results | None = None
+    request: Request,
+    settings: Settings,
+    selected: frozenset[str] = frozenset(),
+    baseline: Results | None = None,
 ) -> Context:
     reference = settings.data.reference or request.reference
     if request.trust_model:  # the pickle may import the user's modules
         filewatch.switch_on()
     earlier_kind = baseline.run.score_kind if baseline else None
     trusted, mismatch_allowed = request.trust_model, request.allow_version_mismatch
-    inputs = assemble(request.model, request.data, reference, settings, trusted, mismatch_allowed, earlier_kind)
+    inputs = assemble(
+        request.model, request.data, reference, settings, trusted, mismatch_allowed, earlier_kind
+    )
     if baseline and baseline.run.task != inputs.task:
-        raise InputError(f"The baseline is of a {baseline.run.task} model, and this is a {inputs.task} model.")
+        raise InputError(
+            f"The baseline is of a {baseline.run.task} model, and this is a {inputs.task} model."
+        )
     return Context(inputs, settings, selected, baseline)
 
 
@@ -58,7 +67,11 @@ def measure(
         for name, sample in (("validation", inputs.data), ("development", inputs.reference))
         if sample
     }
-    kind = inputs.scoring.model.kind if inputs.scoring else f"scores in the column '{settings.data.score}'"
+    kind = (
+        inputs.scoring.model.kind
+        if inputs.scoring
+        else f"scores in the column '{settings.data.score}'"
+    )
     unnamed = inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]
     fresh = novelty(ctx)
     results = Results(
@@ -74,8 +87,8 @@ def measure(
             route=ctx.route.description if "route" in vars(ctx) else None,
             inputs={},
             all_inputs_recorded=True,
-            versions=provenance.versions(),
-            config=resolved,
+            versions=describe.versions(),
+            config=resolved.model_dump(mode="json"),
             labels=ctx.labels,
             samples=samples,
             sample_status=fresh.status,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from validator.config import Settings
 from validator.formats import Format
+from validator.yamlfile import recall
 
 SCHEMA_VERSION = 1
 Task = Literal["classification", "regression"]
@@ -49,13 +50,26 @@ def _drawable(values: Any) -> list[Any]:
 Points = Annotated[Any, BeforeValidator(_drawable)]
 
 
+# key: names a row's subject. metric: rules can judge it. bound: an end of an interval.
+# doubt: text here keeps the row from passing. definition: text here stands for the keys in reports.
+Role = Literal["key", "metric", "info", "bound", "doubt", "definition"]
+# feature: an input of the model. column: any column of the data, which need not be an input.
+SubjectKind = Literal["feature", "column", "group", "period", "grade", "case", "other"]
+
+
 class Column(BaseModel):
     name: str
     label: str
-    role: Literal["key", "metric", "info", "bound"] = "info"
+    role: Role = "info"
+    kind: SubjectKind | None = None  # of what a key names
+    tracked: bool = False  # set beside the baseline's value even if no rule judges it
     format: Format = "text"
     interval: bool = False  # the bound columns NAME_low and NAME_high hold its 95% interval
     printed: bool = True  # false keeps a column out of the PDF
+
+    def for_readers(self, value: Any, labels: dict[str, str]) -> Any:
+        """Rows hold the data's column names, so that ids are stable. Readers see the labels."""
+        return labels.get(value, value) if self.kind in ("feature", "column") else value
 
 
 class Table(BaseModel):
@@ -68,7 +82,9 @@ class Table(BaseModel):
         return next((column for column in self.columns if column.name == name), None)
 
     def subject(self, row: Row) -> dict[str, str]:
-        return {column.name: str(row[column.name]) for column in self.columns if column.role == "key"}
+        return {
+            column.name: str(row[column.name]) for column in self.columns if column.role == "key"
+        }
 
 
 class Series(BaseModel):
@@ -105,6 +121,29 @@ class Chart(BaseModel):
     printed: bool = True
 
 
+class Untested(BaseModel):
+    """A part of a check's usual work that it left out."""
+
+    what: str
+    why: str
+    metrics: list[str] = []  # those that have no value as a result
+
+    def __str__(self) -> str:
+        return f"Not tested: {self.what}. {self.why}"
+
+
+class Challenge(BaseModel):
+    """How the model stands against a simple challenger."""
+
+    sentence: str
+    lead: float | None  # in AUC, or in R² for a regression
+
+
+class Curve(BaseModel):
+    x: Points
+    y: Points
+
+
 class CheckResult(BaseModel):
     title: str
     area: str
@@ -113,12 +152,19 @@ class CheckResult(BaseModel):
     reason: str | None = None
     seconds: float = 0
     revision: int = 1  # of the method; it rises when the same inputs would give other numbers
+    expected: bool = True  # false: it is for another kind of model, and no reader would miss it
     parameters: dict[str, Any] = {}
+    settings: dict[str, Any] = {}  # those of the config on which its numbers' meaning depends
+    feature_settings: dict[str, dict[str, Any]] = {}  # the same, for the rows about one feature
     summary: str = ""
     notes: list[str] = []
     doubt: str | None = None  # why its numbers can warn or fail, but not pass
     tables: dict[str, Table] = {}
     charts: list[Chart] = []
+    untested: list[Untested] = []
+    challenge: Challenge | None = None
+    ranking: list[str] = []  # features, most important first
+    effects: dict[str, Curve] = {}  # by feature: the average output over its values
     memory: dict[str, Any] = {}  # what the next run needs in order to compare itself with this one
 
 
@@ -143,10 +189,12 @@ class Run(BaseModel):
     model_kind: str
     score_kind: str | None = None  # as data.score_kind, whether that was given or inferred
     route: str | None = None
-    inputs: dict[str, InputFile]  # by kind; further files of a kind are numbered: code, code 2, code 3
+    inputs: dict[
+        str, InputFile
+    ]  # by kind; further files of a kind are numbered: code, code 2, code 3
     all_inputs_recorded: bool = False  # if not, only the model, data, reference and config are
     versions: dict[str, str]
-    config: Settings
+    config: dict[str, Any]  # a record, which no later change of the settings can invalidate
     labels: dict[str, str] = {}  # by feature
     samples: dict[str, SampleFacts]
     sample_status: Literal["in_sample", "out_of_sample", "unknown"] = "unknown"
@@ -157,17 +205,26 @@ class Run(BaseModel):
     only: list[str] = []  # as --only and --skip gave them
     skip: list[str] = []
 
+    @property
+    def settings(self) -> Settings:
+        """The recorded config, as far as this release knows its keys."""
+        return recall(Settings, self.config)
+
     def files(self, kind: str) -> list[InputFile]:
         return [file for role, file in self.inputs.items() if role.rstrip("0123456789 ") == kind]
 
     def set_files(self, kind: str, files: list[InputFile]) -> None:
-        self.inputs = {role: file for role, file in self.inputs.items() if role.rstrip("0123456789 ") != kind}
+        self.inputs = {
+            role: file for role, file in self.inputs.items() if role.rstrip("0123456789 ") != kind
+        }
         for number, file in enumerate(files, 1):
             self.inputs[kind if number == 1 else f"{kind} {number}"] = file
 
     def switched_off(self, check: str) -> bool:
         """By the user's own choice, and not by a rule pack's."""
-        return check in self.skip or (check not in self.only if self.only else self.config.checks.get(check) is False)
+        return check in self.skip or (
+            check not in self.only if self.only else self.settings.checks.get(check) is False
+        )
 
 
 class Results(BaseModel):
@@ -182,11 +239,6 @@ def withhold(results: Results) -> None:
         for table in check.tables.values():
             for row in table.rows:
                 row |= dict.fromkeys(row.get(WITHHELD, []))
-
-
-def labelled(column: str, value: Any, labels: dict[str, str]) -> Any:
-    """Rows hold the data's column names, so that ids are stable. Readers see the config's labels."""
-    return labels.get(value, value) if column in ("feature", "other", "by", "protected") else value
 
 
 def find_metric(tables: dict[str, Table], name: str) -> tuple[Table, Column] | None:

@@ -9,16 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 from numba.core import event
 
-from validator import formats, usercode
+from validator import formats
+from validator.analysis.cases import named_rows
+from validator.analysis.structure import suspected_codes
 from validator.checks import BUILT_IN, Check, Measurement, Parameters
 from validator.config import Settings
 from validator.context import Context
-from validator.context.cases import named_rows
-from validator.context.structure import suspected_codes
+from validator.data.privacy import scrubbed
 from validator.errors import InputError, NotApplicable, brief, did_you_mean
-from validator.inputs.privacy import scrubbed
 from validator.methods.arrays import one_blas_thread
 from validator.results import WITHHELD, CheckResult, Column, Row, Table, plain
+from validator.usercode import importing
 from validator.yamlfile import Document
 
 Progress = Callable[[str], None]
@@ -49,9 +50,11 @@ class _Compiling(event.Listener):
 def catalogue(settings: Settings) -> dict[str, Check]:
     checks = dict(BUILT_IN)
     for reference in settings.custom_checks:
-        found = usercode.import_name(reference)
+        found = importing.import_name(reference)
         if not isinstance(found, Check):
-            raise InputError(f"{reference} is not a check. Decorate the function with validator.checks.check.")
+            raise InputError(
+                f"{reference} is not a check. Decorate the function with validator.checks.check."
+            )
         if found.name in checks:
             raise InputError(f"{reference}: there is already a check named '{found.name}'.")
         checks[found.name] = found
@@ -70,10 +73,14 @@ def plan(
     for option, names in (("--only", only), ("--skip", skip)):
         for name in names:
             if name not in checks:
-                raise InputError(f"{option}: there is no check '{name}'." + did_you_mean(name, checks))
+                raise InputError(
+                    f"{option}: there is no check '{name}'." + did_you_mean(name, checks)
+                )
     wanted = {name: by_pack.get(name, check.by_default) for name, check in checks.items()}
     parameters = {
-        name: check.parameters() for name, check in checks.items() if not isinstance(settings.checks.get(name), dict)
+        name: check.parameters()
+        for name, check in checks.items()
+        if not isinstance(settings.checks.get(name), dict)
     }
     for name, entry in settings.checks.items():
         if name not in checks:
@@ -81,18 +88,25 @@ def plan(
         wanted[name] = entry is not False
         if isinstance(entry, dict):
             parameters[name] = config.parse(checks[name].parameters, entry, ("checks", name))
-    chosen = [name for name in checks if (name in only if only else wanted[name]) and name not in skip]
+    chosen = [
+        name for name in checks if (name in only if only else wanted[name]) and name not in skip
+    ]
     return [Planned(checks[name], parameters[name]) for name in chosen]
 
 
 def run_checks(
-    ctx: Context, planned: list[Planned], progress: Progress, finished: Callable[[str, CheckResult], None]
+    ctx: Context,
+    planned: list[Planned],
+    progress: Progress,
+    finished: Callable[[str, CheckResult], None],
 ) -> dict[str, CheckResult]:
     named_rows(ctx)
     for item in planned:
         item.parameters.verify(ctx)
     if codes := suspected_codes(ctx):
-        values = formats.listing(map(formats.real, sorted({code for found in codes.values() for code in found})))
+        values = formats.listing(
+            map(formats.real, sorted({code for found in codes.values() for code in found}))
+        )
         features = formats.listing(map(ctx.label, codes), 2)
         ctx.assume(
             f"Values that look like codes ({values}) in {features} are read "
@@ -124,7 +138,9 @@ def _prepare(ctx: Context, planned: list[Planned], progress: Progress) -> None:
     ctx.background.accepting = True
     with _step(progress, "Preparing the checks"):
         for item in planned:
-            with suppress(Exception, SystemExit):  # the check will meet the same failure, and report it
+            with suppress(
+                Exception, SystemExit
+            ):  # the check will meet the same failure, and report it
                 item.parameters.prepare(ctx)
     ctx.background.accepting = False
 
@@ -154,7 +170,14 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         result.status, result.reason = "not_applicable", str(reason)
     except (Exception, SystemExit) as error:
         result = result.model_copy(
-            update={"status": "error", "reason": brief(error), "tables": {}, "charts": [], "memory": {}, "summary": ""}
+            update={
+                "status": "error",
+                "reason": brief(error),
+                "tables": {},
+                "charts": [],
+                "memory": {},
+                "summary": "",
+            }
         )
     result.reason = result.reason and scrubbed(result.reason, ctx.features)
     result.notes = [scrubbed(note, ctx.features) for note in result.notes]
@@ -164,15 +187,19 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
 
 def _disclose(ctx: Context, result: CheckResult) -> None:
     if unscored := sum(call.rows for call in set(ctx.unscored)):
-        result.doubt = f"The model gave no finite score for {formats.plural(unscored, 'altered row')}."
-        result.notes.insert(0, f"{result.doubt} The numbers rest on the others, and cannot pass a rule.")
-        caution = (
-            "The model gives no score for some mixtures of observed values, so checks that alter rows cannot pass."
+        result.doubt = (
+            f"The model gave no finite score for {formats.plural(unscored, 'altered row')}."
         )
+        result.notes.insert(
+            0, f"{result.doubt} The numbers rest on the others, and cannot pass a rule."
+        )
+        caution = "The model gives no score for some mixtures of observed values, so checks that alter rows cannot pass."
         if caution not in ctx.inputs.cautions:
             ctx.inputs.cautions.append(caution)
     if any(WITHHELD in row for table in result.tables.values() for row in table.rows):
-        result.notes.insert(0, f"Groups of fewer than {ctx.smallest_group} borrowers are judged, but not shown.")
+        result.notes.insert(
+            0, f"Groups of fewer than {ctx.smallest_group} borrowers are judged, but not shown."
+        )
 
 
 def _tables(ctx: Context, check: Check, found: Measurement) -> dict[str, Table]:
@@ -182,13 +209,19 @@ def _tables(ctx: Context, check: Check, found: Measurement) -> dict[str, Table]:
         raise KeyError(f"undeclared table {sorted(unknown)}")
     for name, declared in check.tables.items():
         rows = found.tables.get(name, [])
-        if unknown := {column for row in rows for column in row} - {WITHHELD, *(c.name for c in declared.columns)}:
+        if unknown := {column for row in rows for column in row} - {
+            WITHHELD,
+            *(c.name for c in declared.columns),
+        }:
             raise KeyError(f"undeclared columns {sorted(unknown)} in table '{name}'")
         columns = [
-            column.model_copy(update={"format": units.get(column.format, column.format)}) for column in declared.columns
+            column.model_copy(update={"format": units.get(column.format, column.format)})
+            for column in declared.columns
         ]
         stored = [_stored_row(row, declared.columns) for row in rows]
-        if any(isinstance(row[c.name], str) for c in columns if c.role == "metric" for row in stored):
+        if any(
+            isinstance(row[c.name], str) for c in columns if c.role == "metric" for row in stored
+        ):
             raise TypeError(f"a metric in table '{name}' is text")
         tables[name] = declared.model_copy(update={"columns": columns, "rows": stored})
     return tables
@@ -198,7 +231,11 @@ def _stored_row(row: Row, columns: list[Column]) -> Row:
     stored = {column.name: plain(row.get(column.name)) for column in columns}
     withheld = row.get(WITHHELD)
     if withheld is True:  # every figure but the group's size
-        figures = [c.name for c in columns if c.format != "text" and (c.format != "flag" or c.role == "metric")]
+        figures = [
+            c.name
+            for c in columns
+            if c.format != "text" and (c.format != "flag" or c.role == "metric")
+        ]
         withheld = [name for name in figures if name not in ("rows", "share")]
     if withheld:
         ends = [f"{name}_{end}" for name in withheld for end in ("low", "high")]

@@ -28,7 +28,9 @@ class Validation:
 
     @property
     def exit_code(self) -> int:
-        return {"pass": 0, "warn": int(self.fail_on == "warn"), "fail": 1, "incomplete": 3}[self.verdict]
+        return {"pass": 0, "warn": int(self.fail_on == "warn"), "fail": 1, "incomplete": 3}[
+            self.verdict
+        ]
 
     def table(self, check: str, name: str | None = None) -> Any:
         """One of a check's tables, by default its first, as a pandas DataFrame."""

@@ -1,5 +1,6 @@
 """Strict YAML: every mistake is reported with its file and line."""
 
+import copy
 import re
 import typing
 from collections.abc import Mapping, Sequence
@@ -20,7 +21,24 @@ T = TypeVar("T", bound=BaseModel)
 class Strict(BaseModel):
     """A part of a user's file: unknown keys are errors."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=())
+    model_config = ConfigDict(
+        extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False, protected_namespaces=()
+    )
+
+
+def recall(kind: type[T], stored: dict[str, Any]) -> T:
+    """Reads what another release stored. Keys that this one does not know are passed over."""
+    try:
+        return kind.model_validate(stored)
+    except ValidationError as invalid:
+        unknown = [error["loc"] for error in invalid.errors() if error["type"] == "extra_forbidden"]
+    known = copy.deepcopy(stored)
+    for *parents, key in unknown:
+        holder: Any = known
+        for parent in parents:
+            holder = holder[parent]
+        del holder[key]
+    return kind.model_validate(known)
 
 
 @dataclass
@@ -31,9 +49,14 @@ class Document:
     lines: dict[Place, int] = field(default_factory=dict)
 
     def error(self, place: Place, problem: str) -> InputError:
-        line = next((self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines), None)
+        line = next(
+            (self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines),
+            None,
+        )
         where = self.name + (f", line {line}" if line else "")
-        return InputError(f"{where}: {'.'.join(map(str, place))}: {problem}" if place else f"{where}: {problem}")
+        return InputError(
+            f"{where}: {'.'.join(map(str, place))}: {problem}" if place else f"{where}: {problem}"
+        )
 
     def parse(self, kind: type[T], content: Any = None, at: Place = ()) -> T:
         try:
@@ -60,7 +83,9 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
     except OSError as error:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}.") from None
     if len(raw) > limits.YAML_BYTES:
-        raise InputError(f"{path} is larger than the limit of {limits.YAML_BYTES:,} bytes for a {what}.")
+        raise InputError(
+            f"{path} is larger than the limit of {limits.YAML_BYTES:,} bytes for a {what}."
+        )
     document = Document(str(path), {}, path.resolve().parent)
     try:
         _refuse_deep_nesting(raw, document)
@@ -68,7 +93,9 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise InputError(f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}.") from None
+        raise InputError(
+            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}."
+        ) from None
     content = _Builder(document).build(root, ()) if root else None
     if not isinstance(content, dict | None):
         raise document.error((), f"a {what} holds 'key: value' lines.")
@@ -79,7 +106,9 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
 def _refuse_deep_nesting(raw: bytes, document: Document) -> None:
     depth = 0
     for event in yaml.parse(raw, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+            event, yaml.CollectionEndEvent
+        )
         if depth > limits.YAML_DEPTH:
             raise document.error((), f"nested deeper than the limit of {limits.YAML_DEPTH} levels.")
 
@@ -98,7 +127,9 @@ class _Builder:
         if isinstance(node, yaml.ScalarNode):
             return node.value if node.style else _plain_value(node.value)
         if isinstance(node, yaml.SequenceNode):
-            self.document.lines.update({(*place, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
+            self.document.lines.update(
+                {(*place, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
+            )
             return [self.build(item, (*place, i)) for i, item in enumerate(node.value)]
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
@@ -142,7 +173,9 @@ def as_typed(value: Any) -> Any:
 
 
 def _names_union_member(part: str | int) -> bool:
-    return isinstance(part, str) and bool(re.match(r"(list|dict|literal|function-\w+|constrained-\w+)\[", part))
+    return isinstance(part, str) and bool(
+        re.match(r"(list|dict|literal|function-\w+|constrained-\w+)\[", part)
+    )
 
 
 def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
@@ -154,5 +187,9 @@ def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
 
 def _model_within(annotation: Any) -> type[BaseModel] | None:
     if typing.get_origin(annotation) is None:
-        return annotation if isinstance(annotation, type) and issubclass(annotation, BaseModel) else None
+        return (
+            annotation
+            if isinstance(annotation, type) and issubclass(annotation, BaseModel)
+            else None
+        )
     return next(filter(None, map(_model_within, typing.get_args(annotation))), None)

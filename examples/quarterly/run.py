@@ -31,13 +31,21 @@ def validate(*args):
     return subprocess.run([sys.executable, "-m", "validator", *args], cwd=work).returncode
 
 
-for quarter, year, downturn in (("2027-Q1", 2021, 1.7), ("2027-Q2", 2022, 1.7), ("2027-Q3", 2023, 1.0)):
+for quarter, year, downturn in (
+    ("2027-Q1", 2021, 1.7),
+    ("2027-Q2", 2022, 1.7),
+    ("2027-Q3", 2023, 1.0),
+):
     extract = data[data.statement_date.dt.year == year]
     pd = downturn * model.predict_proba(extract[list(FEATURES)])[:, 1]
-    extract.assign(default=(np.random.default_rng(year).random(len(pd)) < pd).astype(int)).to_parquet(
-        work / "extract.parquet"
-    )
+    extract.assign(
+        default=(np.random.default_rng(year).random(len(pd)) < pd).astype(int)
+    ).to_parquet(work / "extract.parquet")
     if quarter == "2027-Q2":
         shutil.copy(here / "waivers.yaml", work)
-    print(quarter, "exit code", validate("batch", "inventory.yaml", "--out", "store", "--label", quarter))
+    print(
+        quarter,
+        "exit code",
+        validate("batch", "inventory.yaml", "--out", "store", "--label", quarter),
+    )
 validate("history", "store", "--out", "history")

@@ -47,4 +47,6 @@ _NAMES = (
     "fairness",
     "robustness",
 )
-BUILT_IN: dict[str, Check] = {name: getattr(import_module(f"{__name__}.{name}"), name) for name in _NAMES}
+BUILT_IN: dict[str, Check] = {
+    name: getattr(import_module(f"{__name__}.{name}"), name) for name in _NAMES
+}

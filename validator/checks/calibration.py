@@ -1,15 +1,31 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.decision import scale
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
-from validator.checks.tables import DEFAULTS, EVIDENCE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import (
+    DEFAULTS,
+    EVIDENCE,
+    ROWS,
+    between,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
-from validator.context.decision import scale
+from validator.data.samples import Rows
 from validator.formats import count, listing, percent
-from validator.inputs.samples import Rows
 from validator.methods.arrays import holm, members
-from validator.methods.backtests import Backtest, calibration_line, decile_codes, hosmer_lemeshow, mean_estimate
+from validator.methods.backtests import (
+    Backtest,
+    calibration_line,
+    decile_codes,
+    hosmer_lemeshow,
+    mean_estimate,
+)
 from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 
@@ -82,21 +98,36 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     whole, size = rows.backtest(), rows.weight.sum()
     by_grade = [
         _grade(ctx, name, rows.take(at), params.asset_correlation)
-        for name, at in zip(grades.names, members(grades.grade(rows.score), len(grades.names)), strict=True)
+        for name, at in zip(
+            grades.names, members(grades.grade(rows.score), len(grades.names)), strict=True
+        )
         if len(at)
     ]
-    for row, adjusted in zip(by_grade, holm([row["grade_holm_p"] for row in by_grade]), strict=True):
+    for row, adjusted in zip(
+        by_grade, holm([row["grade_holm_p"] for row in by_grade]), strict=True
+    ):
         row["grade_holm_p"] = adjusted
     deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
     tested = [decile.backtest() for decile in deciles]
     statistic, fit_p = hosmer_lemeshow(tested)
-    shown_deciles = [test for test, decile in zip(tested, deciles, strict=True) if not ctx.too_few(decile)]
+    shown_deciles = [
+        test for test, decile in zip(tested, deciles, strict=True) if not ctx.too_few(decile)
+    ]
     shown_grades = [row for row in by_grade if not row[WITHHELD]]
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
     pattern = _pattern(by_grade, whole.ratio)
-    toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)  # the way in which class weights push
-    if ctx.inputs.scoring and (weighting := ctx.scoring.model.weighting) and whole.two_sided < 0.05 and toward_half:
-        pattern += f" A likely cause: the model was trained with {weighting}, which shifts every PD."
+    toward_half = (whole.pd > whole.rate) == (
+        whole.rate < 0.5
+    )  # the way in which class weights push
+    if (
+        ctx.inputs.scoring
+        and (weighting := ctx.scoring.model.weighting)
+        and whole.two_sided < 0.05
+        and toward_half
+    ):
+        pattern += (
+            f" A likely cause: the model was trained with {weighting}, which shifts every PD."
+        )
     total = {
         "rows": len(rows),
         "defaults": rows.defaults,
@@ -106,7 +137,9 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         "expected_defaults": whole.pd * size,
         "mean_pd": whole.pd,
         **between("default_rate", whole.rate, *whole.interval),
-        **between("observed_to_expected", whole.ratio, *np.divide(whole.interval, max(whole.pd, 1e-9))),
+        **between(
+            "observed_to_expected", whole.ratio, *np.divide(whole.interval, max(whole.pd, 1e-9))
+        ),
         "two_sided_p": whole.two_sided,
         "pattern": pattern.strip(),
     }
@@ -118,17 +151,25 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         "hosmer_lemeshow": statistic,
         "hosmer_lemeshow_p": fit_p,
         **estimated("slope", slope),
-        "spread": "too extreme" if slope.high < 1 else "too close to the average" if slope.low > 1 else None,
+        "spread": "too extreme"
+        if slope.high < 1
+        else "too close to the average"
+        if slope.low > 1
+        else None,
         "slope_p": slope.scaled(1, -1).p_value,
         **estimated("intercept", intercept),
-        **estimated("brier", mean_estimate((rows.y - rows.score) ** 2, rows.weight, rows.cluster), 0),
+        **estimated(
+            "brier", mean_estimate((rows.y - rows.score) ** 2, rows.weight, rows.cluster), 0
+        ),
     }
     return Measurement(
         f"The model expected {count(whole.pd * size)} defaults; {count(whole.rate * size)} occurred "
         f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {pattern.strip()}".strip(),
         {"total": [total], "tests": [tests], "grades": by_grade},
         [_chart(shown_deciles, shown_grades)] if shown_deciles and shown_grades else [],
-        [f"The correlated binomial test assumes an asset correlation of {params.asset_correlation:g}."],
+        [
+            f"The correlated binomial test assumes an asset correlation of {params.asset_correlation:g}."
+        ],
     )
 
 
@@ -168,7 +209,14 @@ def _pattern(grades: list[Row], overall: float) -> str:
 def _chart(deciles: list[Backtest], grades: list[Row]) -> Chart:
     low, high = zip(*(group.interval for group in deciles), strict=True)
     pds, top = [group.pd for group in deciles], max(deciles[-1].pd, *high)
-    observed = Series(name="Observed", x=pds, y=[group.rate for group in deciles], low=low, high=high, style="points")
+    observed = Series(
+        name="Observed",
+        x=pds,
+        y=[group.rate for group in deciles],
+        low=low,
+        high=high,
+        style="points",
+    )
     place, rates = np.arange(len(grades)), column_series(grades, "grade_default_rate")
     by_grade = [
         Series(name="Observed", x=place, y=rates.x, low=rates.low, high=rates.high, style="points"),

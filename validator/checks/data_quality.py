@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
 
+from validator.analysis.coverage import group_coverage
+from validator.analysis.structure import correlation, suspected_codes
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, FEATURE, ROWS, info, key, metric, table
 from validator.context import Context
-from validator.context.coverage import group_coverage
-from validator.context.structure import correlation, suspected_codes
+from validator.data.samples import Sample
 from validator.formats import among, listing, percent, plural, real
-from validator.inputs.samples import Sample
 from validator.methods import columns
 from validator.methods.arrays import mean, quantiles, share
 from validator.results import WITHHELD, Row
@@ -39,7 +39,7 @@ from validator.results import WITHHELD, Row
     ),
     group_coverage=table(
         "Rows without a score, by group",
-        key("by", "By"),
+        key("by", "By", "column"),
         key("group", "Group"),
         ROWS,
         info("has_gap", "Some have no score", "flag", printed=False),
@@ -63,7 +63,7 @@ from validator.results import WITHHELD, Row
     pairs=table(
         "Most correlated pairs",
         FEATURE,
-        key("other", "With"),
+        key("other", "With", "feature"),
         metric("correlation", "Rank correlation", "ratio"),
         printed_rows=0,
     ),
@@ -80,7 +80,9 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     """
     reference = ctx.inputs.reference
     samples = [
-        _sample(ctx, name, sample) for name, sample in (("Development", reference), ("Validation", ctx.data)) if sample
+        _sample(ctx, name, sample)
+        for name, sample in (("Development", reference), ("Validation", ctx.data))
+        if sample
     ]
     lines = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
     lines.sort(key=_remarkable, reverse=True)
@@ -90,15 +92,25 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     )
     coverage = _coverage(ctx)
     if coverage.get("unscored_rows"):
-        summary += f" Left out for want of a score: {plural(coverage['unscored_rows'], 'more row')}."
+        summary += (
+            f" Left out for want of a score: {plural(coverage['unscored_rows'], 'more row')}."
+        )
     found = Measurement(summary, {"samples": samples, "coverage": [coverage], "features": lines})
     found.tables["group_coverage"] = [
-        {"by": gap.column, "group": gap.group, "rows": gap.rows, "has_gap": True, "group_unscored_share": gap.share}
+        {
+            "by": gap.column,
+            "group": gap.group,
+            "rows": gap.rows,
+            "has_gap": True,
+            "group_unscored_share": gap.share,
+        }
         for gap in group_coverage(ctx)
     ] or [{"has_gap": False}]
     if not lines:
         return found
-    gaps = sorted((row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"])
+    gaps = sorted(
+        (row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"]
+    )
     found.summary += (
         f" Values are missing{' or coded' * any(kind.special for kind in ctx.kinds)}"
         f"{' or infinite' * bool(np.isinf(ctx.data.X).any())} "
@@ -111,7 +123,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         found.summary += f" Constant: {listing(labels(ctx, constant))}."
     matrix = np.triu(correlation(ctx), 1)
     strongest = zip(
-        *np.unravel_index(np.argsort(-np.abs(matrix), axis=None, kind="stable")[:20], matrix.shape), strict=True
+        *np.unravel_index(np.argsort(-np.abs(matrix), axis=None, kind="stable")[:20], matrix.shape),
+        strict=True,
     )
     found.tables["pairs"] = [
         {**ctx.subject(j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
@@ -147,7 +160,9 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
         **facts.model_dump(),
         "default_rate": mean(rows.y, rows.weight) if ctx.classification else None,
         "mean_score": ctx.shown_sign * mean(sample.score, sample.everyone.weight),
-        "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean() if ctx.features else None,
+        "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean()
+        if ctx.features
+        else None,
     }
 
 
@@ -163,13 +178,18 @@ def _coverage(ctx: Context) -> Row:
     }
     if ctx.classification and ctx.data.y is not None:
         known, scored = ~np.isnan(unscored.y), ctx.data.outcomes
-        defaults, rate = unscored.weight[known] @ unscored.y[known], mean(unscored.y[known], unscored.weight[known])
+        defaults, rate = (
+            unscored.weight[known] @ unscored.y[known],
+            mean(unscored.y[known], unscored.weight[known]),
+        )
         outcomes = {
             "unscored_default_share": share(defaults, defaults + scored.weight @ scored.y),
             "unscored_default_rate": rate,
             "unscored_risk": share(rate, mean(scored.y, scored.weight)),
         }
-        line |= outcomes | {WITHHELD: list(outcomes) if 0 < known.sum() < ctx.smallest_group else []}
+        line |= outcomes | {
+            WITHHELD: list(outcomes) if 0 < known.sum() < ctx.smallest_group else []
+        }
     return line
 
 
@@ -215,8 +235,16 @@ def _vif(ctx: Context) -> list[float | None]:
     for j in numeric:
         low, median, high = quantiles(ctx.ordinary[j], [0.01, 0.5, 0.99])
         column = ctx.data.X[:, j]
-        filled.append(np.where(ctx.kinds[j].ordinary(column), column.clip(low, high) if low < high else column, median))
+        filled.append(
+            np.where(
+                ctx.kinds[j].ordinary(column),
+                column.clip(low, high) if low < high else column,
+                median,
+            )
+        )
     # The small ridge gives exact copies a large finite VIF.
-    inverse = np.linalg.inv(columns.correlation(np.column_stack(filled)) + 1e-9 * np.eye(len(numeric)))
+    inverse = np.linalg.inv(
+        columns.correlation(np.column_stack(filled)) + 1e-9 * np.eye(len(numeric))
+    )
     by_feature = dict(zip(numeric, np.diag(inverse).clip(1, 1e6).tolist(), strict=True))
     return [by_feature.get(j) for j in range(len(ctx.features))]

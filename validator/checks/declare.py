@@ -23,7 +23,9 @@ class Parameters(Strict):
 
 
 class CaseParameters(Parameters):
-    cases: int = Field(5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them.")
+    cases: int = Field(
+        5, ge=1, le=50, description="Borrowers explained, unless the config's cases name them."
+    )
 
 
 @dataclass
@@ -56,10 +58,14 @@ def check(
     def declare(function: Callable[[Context, Any], Measurement]) -> Check:
         columns = [column for table in tables.values() for column in table.columns]
         uses = Counter(column.name for column in columns)
-        clashes = [column.name for column in columns if column.role == "metric" and uses[column.name] > 1]
+        clashes = [
+            column.name for column in columns if column.role == "metric" and uses[column.name] > 1
+        ]
         if clashes or area not in AREAS:
             raise ValueError(
-                f"metric '{clashes[0]}' shares its name" if clashes else f"area must be one of {list(AREAS)}"
+                f"metric '{clashes[0]}' shares its name"
+                if clashes
+                else f"area must be one of {list(AREAS)}"
             )
         second_argument = list(inspect.signature(function).parameters)[1]
         parameters = typing.get_type_hints(function).get(second_argument, Parameters)

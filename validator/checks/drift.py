@@ -1,12 +1,12 @@
 import numpy as np
 
+from validator.analysis.attribution import drivers, explain
+from validator.analysis.groups import period_parts
+from validator.analysis.profiles import Profile, feature_shifts, profile, storable
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DOUBT, FEATURE, ROWS, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import drivers, explain
-from validator.context.groups import period_parts
-from validator.context.profiles import Profile, feature_shifts, profile, storable
 from validator.formats import index, percent
 from validator.methods.arrays import Array, holm, mean, quantiles
 from validator.methods.stability import Bins, kish_rows, psi
@@ -64,7 +64,11 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     roughly. Values that lie a whole range beyond the earlier ones have bins of their own. The bins are stored, so that
     a later run with --baseline needs no old data.
     """
-    stored = ctx.baseline.checks["drift"].memory if ctx.baseline and "drift" in ctx.baseline.checks else None
+    stored = (
+        ctx.baseline.checks["drift"].memory
+        if ctx.baseline and "drift" in ctx.baseline.checks
+        else None
+    )
     if stored and ctx.classification and (0 <= stored["mean"] <= 1) != ctx.inputs.score_is_pd:
         stored = None  # points and PDs cannot be compared
     if ctx.inputs.reference is not None:
@@ -77,8 +81,14 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
         memory = storable(ctx, profile(ctx, ctx.data, "the validation data of an earlier run"))
         return Measurement(reason, memory=memory, applicable=False)
     notes: list[str] = []
-    everyone, size = ctx.data.everyone, kish_rows(ctx.data.everyone.weight, ctx.data.everyone.cluster)
-    score_bins, earlier = Bins(np.array(before["score"]["bounds"]), np.empty(0)), np.array(before["score"]["totals"])
+    everyone, size = (
+        ctx.data.everyone,
+        kish_rows(ctx.data.everyone.weight, ctx.data.everyone.cluster),
+    )
+    score_bins, earlier = (
+        Bins(np.array(before["score"]["bounds"]), np.empty(0)),
+        np.array(before["score"]["totals"]),
+    )
     now = score_bins.totals(everyone.score, everyone.weight)
     shift, average = psi(earlier, now, before["rows"], size), mean(everyone.score, everyone.weight)
     score = {
@@ -89,7 +99,10 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
         "chance_level": shift.chance_level,
         "p_value": shift.p_value,
     }
-    features, by_period = _features(ctx, before, size, notes), _periods(ctx, score_bins, earlier, before["rows"])
+    features, by_period = (
+        _features(ctx, before, size, notes),
+        _periods(ctx, score_bins, earlier, before["rows"]),
+    )
     compared = [row for row in features if "psi" in row]
     summary = (
         f"Against {before['source']}, the score's PSI is {index(shift.psi)} "
@@ -98,9 +111,7 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     )
     score["inputs_shifted"] = not compared or any(row["p_value"] < 0.01 for row in compared)
     if not score["inputs_shifted"] and shift.p_value < 0.01:
-        summary += (
-            " No input has shifted, so the model may score its own training rows unlike new ones, or have changed."
-        )
+        summary += " No input has shifted, so the model may score its own training rows unlike new ones, or have changed."
     used = np.flatnonzero((now + earlier)[:-1])[:: ctx.shown_sign]
     place = np.arange(1, len(used) + 1)
     series = [
@@ -132,13 +143,27 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
         shifted = sorted(compared, key=lambda row: -row["psi"])
         summary += f" The feature that shifted most is {labels(ctx, shifted)[0]} (PSI {index(shifted[0]['psi'])})."
         charts.append(
-            bars("Features that shifted most", labels(ctx, shifted), shifted, {"psi": ""}, "PSI", "real", most=6)
+            bars(
+                "Features that shifted most",
+                labels(ctx, shifted),
+                shifted,
+                {"psi": ""},
+                "PSI",
+                "real",
+                most=6,
+            )
         )
     if not ctx.inputs.reference:
         notes.append(
             "The earlier scores are the stored ones: if the model has changed, that moves the score's PSI too."
         )
-    return Measurement(summary, {"score": [score], "features": features, "periods": by_period}, charts, notes, memory)
+    return Measurement(
+        summary,
+        {"score": [score], "features": features, "periods": by_period},
+        charts,
+        notes,
+        memory,
+    )
 
 
 def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> list[Row]:
@@ -147,11 +172,21 @@ def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> l
     parts = ctx.optional("each feature's part of the change", lambda: _contributions(ctx), notes)
     lines = []
     for rank, j in enumerate(drivers(ctx), 1):
-        line = {**ctx.subject(j), "rank": rank, "score_contribution": None if parts is None else parts[j]}
+        line = {
+            **ctx.subject(j),
+            "rank": rank,
+            "score_contribution": None if parts is None else parts[j],
+        }
         if j in found:
-            line |= {"psi": found[j].shift.psi, "chance_level": found[j].shift.chance_level, "p_value": adjusted[j]}
+            line |= {
+                "psi": found[j].shift.psi,
+                "chance_level": found[j].shift.chance_level,
+                "p_value": adjusted[j],
+            }
             if (pooled := found[j].pooled_share) > MOST_POOLED:
-                line["doubt"] = f"{percent(pooled)} of rows have levels that are too rare to compare one by one."
+                line["doubt"] = (
+                    f"{percent(pooled)} of rows have levels that are too rare to compare one by one."
+                )
         else:
             line["doubt"] = "The earlier run kept no bins for it: give --reference."
         lines.append(line)
@@ -166,9 +201,13 @@ def _contributions(ctx: Context) -> Array:
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
         values, base = explain(ctx.scorer, rows, others, ctx.settings.seed)
         explained.append(values)
-    if ctx.classification and ctx.scorer.link.scale != "probability":  # a PD stops rising long before its log-odds do
+    if (
+        ctx.classification and ctx.scorer.link.scale != "probability"
+    ):  # a PD stops rising long before its log-odds do
         explained = [values.clip(-SATURATED, SATURATED) for values in explained]
-    margins = [quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000) for values in explained]
+    margins = [
+        quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000) for values in explained
+    ]
     low, high = np.minimum(*margins) - 1e-6, np.maximum(*margins) + 1e-6
     slope = np.mean((ctx.scorer.link.output(high) - ctx.scorer.link.output(low)) / (high - low))
     return slope * (explained[1].mean(axis=0) - explained[0].mean(axis=0))
@@ -178,7 +217,12 @@ def _periods(ctx: Context, bins: Bins, earlier: Array, earlier_rows: float) -> l
     lines: list[Row] = []
     for part in period_parts(ctx, ctx.data.everyone):
         rows = part.rows
-        shift = psi(earlier, bins.totals(rows.score, rows.weight), earlier_rows, kish_rows(rows.weight, rows.cluster))
+        shift = psi(
+            earlier,
+            bins.totals(rows.score, rows.weight),
+            earlier_rows,
+            kish_rows(rows.weight, rows.cluster),
+        )
         lines.append(
             {
                 "period": part.name,

@@ -3,11 +3,11 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
+from validator.analysis.structure import correlation
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import estimated, info, key, metric, table
 from validator.context import Context
-from validator.context.structure import correlation
 from validator.formats import percent, ratio
 from validator.methods.arrays import Z95, mean
 from validator.methods.backtests import mean_estimate
@@ -21,7 +21,9 @@ from validator.studies.explainers import EXPLAINERS, MODELS, recover
 
 class AccuracyParameters(Parameters):
     datasets: int = Field(5, ge=2, le=250, description="Simulated data sets.")
-    most_rows: int = Field(30_000, ge=2000, le=1_000_000, description="Upper limit on the rows of each.")
+    most_rows: int = Field(
+        30_000, ge=2000, le=1_000_000, description="Upper limit on the rows of each."
+    )
 
 
 @check(
@@ -63,7 +65,11 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
     related = float(min(0.95, pairs.mean())) if len(pairs) else 0.0
     seeds = ctx.rng("explainer study").integers(2**31, size=params.datasets).tolist()
     trials = pd.DataFrame(
-        [row for seed in seeds for row in recover(simulate(rows, features, rate, related, seed=seed), kind, seed)]
+        [
+            row
+            for seed in seeds
+            for row in recover(simulate(rows, features, rate, related, seed=seed), kind, seed)
+        ]
     )
     lines: list[Row] = []
     for name, own in trials.groupby("explainer", sort=False):
@@ -71,12 +77,17 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
             "explainer": EXPLAINERS[str(name)],
             "datasets": len(own),
             "auc": own["auc"].mean(),
-            "top_five": np.mean([sum(rank <= 5 for rank in ranks[:5]) for ranks in own["recovered_ranks"]]),
+            "top_five": np.mean(
+                [sum(rank <= 5 for rank in ranks[:5]) for ranks in own["recovered_ranks"]]
+            ),
         }
         for column in ("rank_overlap", "magnitude"):
             average = mean_estimate(own[column].to_numpy(), np.ones(len(own)))
             line |= estimated(
-                column, Estimate(average.value, average.error * stdtrit(len(own) - 1, 0.975) / Z95), -1, 1
+                column,
+                Estimate(average.value, average.error * stdtrit(len(own) - 1, 0.975) / Z95),
+                -1,
+                1,
             )
         lines.append(line)
     return Measurement(

@@ -2,26 +2,37 @@ import re
 
 import numpy as np
 
+from validator.analysis.attribution import importance_shares
+from validator.analysis.coverage import group_coverage
+from validator.analysis.decision import cutoff
+from validator.analysis.groups import Part, parts
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
-from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import (
+    DEFAULTS,
+    DOUBT,
+    FEATURE,
+    ROWS,
+    between,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
-from validator.context.attribution import importance_shares
-from validator.context.coverage import group_coverage
-from validator.context.decision import cutoff
-from validator.context.groups import Part, parts
+from validator.data.names import loose
+from validator.data.samples import Rows
+from validator.data.tables.values import comparable
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
-from validator.inputs.names import loose
-from validator.inputs.samples import Rows
-from validator.inputs.tables.values import comparable
 from validator.methods.arrays import Array, holm, mean, quantiles, share
 from validator.methods.backtests import effective_rows, rate_interval
 from validator.methods.ranking import Estimate
 from validator.methods.screening import best_revealed, binned, single_feature_auc
 from validator.results import WITHHELD, Chart, Panel, Row, Series
 
-PROTECTED = key("protected", "Protected column")
+PROTECTED = key("protected", "Protected column", "column")
 LEAST_ROWS = 30  # of a benchmark, or of a group whose proxies are sought
 LARGE_SHARE = 0.05
 MOST_UNSCORED = 0.25  # share of a group
@@ -80,7 +91,9 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     """
     ctx.need_classifier()
     if not ctx.settings.data.protected:
-        raise NotApplicable("It needs protected columns: name them in data.protected in the config.")
+        raise NotApplicable(
+            "It needs protected columns: name them in data.protected in the config."
+        )
     inputs = {loose(feature.name) for feature in ctx.features}
     lines: list[Row] = []
     proxies: list[Row] = []
@@ -91,7 +104,10 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         found = parts(ctx, groups, ctx.data.everyone)
         recorded = _recorded(ctx, found)
         favoured = _benchmark(ctx, recorded)
-        lines += [{"protected": column, "group": part.name, **_group(ctx, part, favoured)} for part in found]
+        lines += [
+            {"protected": column, "group": part.name, **_group(ctx, part, favoured)}
+            for part in found
+        ]
         proxies += _proxies(ctx, column, recorded, importance)
         if favoured:
             notes.append(f"For {ctx.column_label(column)}, the benchmark is '{favoured.name}'.")
@@ -100,10 +116,15 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         line["p_value"] = adjusted
     proxies.sort(key=lambda row: -row["proxy_auc"])
     used: list[Row] = [
-        {"protected": column, "used_as_input": loose(column) in inputs if ctx.inputs.scoring else None}
+        {
+            "protected": column,
+            "used_as_input": loose(column) in inputs if ctx.inputs.scoring else None,
+        }
         for column in ctx.settings.data.protected
     ]
-    compared = [line for line in lines if np.isfinite(line["approval_ratio"]) and line[WITHHELD] is not True]
+    compared = [
+        line for line in lines if np.isfinite(line["approval_ratio"]) and line[WITHHELD] is not True
+    ]
     summary = "No two groups can be compared."
     if compared:
         large = [line for line in compared if line["rows"] >= LEAST_ROWS or line["p_value"] < 0.05]
@@ -120,14 +141,27 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         )
     if direct := [ctx.column_label(row["protected"]) for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
-    lines.sort(key=lambda line: (line["rows"] < LEAST_ROWS, np.nan_to_num(line["approval_ratio"], nan=np.inf)))
+    lines.sort(
+        key=lambda line: (
+            line["rows"] < LEAST_ROWS,
+            np.nan_to_num(line["approval_ratio"], nan=np.inf),
+        )
+    )
     return Measurement(
-        summary, {"groups": lines, "proxies": proxies, "inputs": used}, charts, notes, doubt=_unscored(ctx)
+        summary,
+        {"groups": lines, "proxies": proxies, "inputs": used},
+        charts,
+        notes,
+        doubt=_unscored(ctx),
     )
 
 
 def _unscored(ctx: Context) -> str | None:
-    gaps = [gap for gap in group_coverage(ctx) if gap.column in ctx.data.protected and gap.share > MOST_UNSCORED]
+    gaps = [
+        gap
+        for gap in group_coverage(ctx)
+        if gap.column in ctx.data.protected and gap.share > MOST_UNSCORED
+    ]
     names = listing(f"{ctx.column_label(gap.column)} {gap.group}" for gap in gaps)
     return f"Much of {names} has no score, and is left out." if gaps else None
 
@@ -136,7 +170,11 @@ def _recorded(ctx: Context, found: list[Part]) -> list[Part]:
     """Without the groups that say 'not known'. Beside a single other group, as in a column of flags, they say 'no'."""
     named = [part for part in found if not part.pooled]
     codes = ctx.settings.data.special_values
-    recorded = [part for part in named if not UNRECORDED.fullmatch(part.name) and comparable(part.name) not in codes]
+    recorded = [
+        part
+        for part in named
+        if not UNRECORDED.fullmatch(part.name) and comparable(part.name) not in codes
+    ]
     return recorded if len(recorded) > 1 else named
 
 
@@ -146,14 +184,20 @@ def _approved(rows: Rows, cut: float) -> float:
 
 def _approval(ctx: Context, rows: Rows) -> tuple[float, float]:
     """The rate, and the number of independent rows behind it."""
-    return _approved(rows, cutoff(ctx)), effective_rows(rows.score <= cutoff(ctx), rows.weight, rows.cluster)
+    return _approved(rows, cutoff(ctx)), effective_rows(
+        rows.score <= cutoff(ctx), rows.weight, rows.cluster
+    )
 
 
 def _benchmark(ctx: Context, recorded: list[Part]) -> Part | None:
     def claim(part: Part) -> float:
         """Among many small groups, one always leads by chance."""
         rate, size = _approval(ctx, part.rows)
-        return rate if len(part.rows) >= LARGE_SHARE * len(ctx.data.score) else rate_interval(rate, size)[0]
+        return (
+            rate
+            if len(part.rows) >= LARGE_SHARE * len(ctx.data.score)
+            else rate_interval(rate, size)[0]
+        )
 
     return max((part for part in recorded if len(part.rows) >= LEAST_ROWS), key=claim, default=None)
 
@@ -165,11 +209,18 @@ def _across_cutoffs(ctx: Context, label: str, recorded: list[Part], favoured: Pa
     cuts = quantiles(everyone.score, 1 - declined, everyone.weight)
     base = np.array([_approved(favoured.rows, cut) for cut in cuts])
     series = [
-        Series(name=part.name, x=declined, y=share(np.array([_approved(part.rows, cut) for cut in cuts]), base))
+        Series(
+            name=part.name,
+            x=declined,
+            y=share(np.array([_approved(part.rows, cut) for cut in cuts]), base),
+        )
         for part in others[:5]
     ]
     panel = Panel(
-        series=series, x_label="Share of all borrowers declined", y_label="Approval ratio", x_format="percent"
+        series=series,
+        x_label="Share of all borrowers declined",
+        y_label="Approval ratio",
+        x_format="percent",
     )
     drawn = "The five least approved groups" if others[5:] else "Each group"
     chart = Chart(
@@ -215,11 +266,14 @@ def _approval_ratio(ctx: Context, part: Part, favoured: Part | None) -> Row:
     return {
         **between("approval_ratio", value, min(value, np.exp(gap.low)), np.exp(gap.high)),
         "p_value": np.nan if part is favoured else gap.p_value,
-        "doubt": part.doubt or (f"It has fewer than {LEAST_ROWS} rows." if len(part.rows) < LEAST_ROWS else None),
+        "doubt": part.doubt
+        or (f"It has fewer than {LEAST_ROWS} rows." if len(part.rows) < LEAST_ROWS else None),
     }
 
 
-def _proxies(ctx: Context, column: str, recorded: list[Part], importance: Array | None) -> list[Row]:
+def _proxies(
+    ctx: Context, column: str, recorded: list[Part], importance: Array | None
+) -> list[Row]:
     """For each feature, the group that it most surely reveals."""
     rows, everyones_group = ctx.data.rows, np.full(len(ctx.data.score), len(recorded))
     for number, part in enumerate(recorded):
@@ -227,10 +281,20 @@ def _proxies(ctx: Context, column: str, recorded: list[Part], importance: Array 
     group = everyones_group[rows.index]
     sizes = np.bincount(group, minlength=len(recorded) + 1)[:-1]
     candidates = np.flatnonzero((sizes >= LEAST_ROWS) & (sizes <= len(rows) - LEAST_ROWS))
-    if len(candidates) == 2 and sizes[candidates].sum() == len(rows):  # each is the other's mirror image
+    if len(candidates) == 2 and sizes[candidates].sum() == len(
+        rows
+    ):  # each is the other's mirror image
         candidates = candidates[np.argsort(sizes[candidates], kind="stable")[:1]]
-    missed = [part.name for part, size in zip(recorded, sizes, strict=True) if size < LEAST_ROWS <= len(part.rows)]
-    doubt = f"The sample holds too few rows of {listing(missed)} to seek their proxies." if missed else None
+    missed = [
+        part.name
+        for part, size in zip(recorded, sizes, strict=True)
+        if size < LEAST_ROWS <= len(part.rows)
+    ]
+    doubt = (
+        f"The sample holds too few rows of {listing(missed)} to seek their proxies."
+        if missed
+        else None
+    )
     half = ctx.rng("proxies").permutation(len(rows)) % 2 == 0
     lines = []
     for j, feature in enumerate(ctx.features if len(candidates) else []):
@@ -243,7 +307,12 @@ def _proxies(ctx: Context, column: str, recorded: list[Part], importance: Array 
                 "protected": column,
                 **ctx.subject(j),
                 "group": recorded[revealed].name,
-                **estimated("proxy_auc", single_feature_auc(codes, (group == revealed) * 1.0, rows.weight, half), 0, 1),
+                **estimated(
+                    "proxy_auc",
+                    single_feature_auc(codes, (group == revealed) * 1.0, rows.weight, half),
+                    0,
+                    1,
+                ),
                 "importance": None if importance is None else importance[j],
                 "doubt": doubt,
             }

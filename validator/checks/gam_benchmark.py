@@ -1,17 +1,31 @@
 import numpy as np
 
+from validator.analysis.challengers import MOST_FEATURES, Gams, gams
+from validator.analysis.held_out import lead, quality, standing_word, trial
+from validator.analysis.in_sample import contender, ordered_clones
+from validator.analysis.structure import curves, feature_panel
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, ROWS, estimated, info, key, metric, table
+from validator.checks.tables import (
+    DEFAULTS,
+    DOUBT,
+    FEATURE,
+    ROWS,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
-from validator.context.challengers import MOST_FEATURES, Gams, gams
-from validator.context.novelty import contender, ordered_clones
-from validator.context.structure import curves, feature_panel
-from validator.context.trials import lead, quality, standing_word, trial
 from validator.formats import index, listing
 from validator.methods.arrays import share
 from validator.results import Chart, Panel, Row, Series
 
-RUNGS = {"loess": "1. GLM on LOESS transforms", "splines": "2. Spline GAM", "pairs": "3. Splines and pairs"}
+RUNGS = {
+    "loess": "1. GLM on LOESS transforms",
+    "splines": "2. Spline GAM",
+    "pairs": "3. Splines and pairs",
+}
 DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are marked
 
 
@@ -46,7 +60,12 @@ class GamParameters(Parameters):
         metric("rung_gap", "Model's lead", "index", interval=True),
         metric("gap_closed", "Gap closed", "percent"),
     ),
-    sample=table("The rows compared", metric("refit_stands_in", "Data look in-sample", "flag"), DOUBT, printed_rows=0),
+    sample=table(
+        "The rows compared",
+        metric("refit_stands_in", "Data look in-sample", "flag"),
+        DOUBT,
+        printed_rows=0,
+    ),
     shapes=table(
         "Shapes in the GAM and in the model",
         FEATURE,
@@ -84,10 +103,14 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
                 f"train_{unit}": quality(ctx, train, fits[0].training_margin).value,
                 **estimated(f"test_{unit}", quality(ctx, rows, theirs)),
                 **estimated("rung_gap", gap),
-                "gap_closed": 1 - gap.value / lines[0]["rung_gap"] if lines and lines[0]["rung_gap_low"] > 0 else None,
+                "gap_closed": 1 - gap.value / lines[0]["rung_gap"]
+                if lines and lines[0]["rung_gap_low"] > 0
+                else None,
             }
         )
-    in_training = None if ground.cross_fitted or model.stands_in else quality(ctx, train, train.score).value
+    in_training = (
+        None if ground.cross_fitted or model.stands_in else quality(ctx, train, train.score).value
+    )
     lines.append(
         {
             "rung": "The model, refitted" if model.stands_in else "The model",
@@ -109,7 +132,9 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     upset = ""
     if rival["rung_gap"] < 0 < gain.value:
         reached = index(rival[f"test_{unit}"])
-        upset = f"Rung {rival['rung'][0]}, which the training rows did not prefer, reaches {reached}."
+        upset = (
+            f"Rung {rival['rung'][0]}, which the training rows did not prefer, reaches {reached}."
+        )
         sentence += f" {upset}"
     total = {
         "rows": len(rows),
@@ -124,7 +149,9 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     sample = {"refit_stands_in": model.stands_in, "doubt": model.doubt}
     pairs = listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3) or "none"
     notes = [f"{ground.description} {model.note}", f"Pairs in the third rung: {pairs}."]
-    shapes, charts = ctx.optional("the comparison of shapes", lambda: _shapes(ctx, ladder), notes) or ([], [])
+    shapes, charts = ctx.optional(
+        "the comparison of shapes", lambda: _shapes(ctx, ladder), notes
+    ) or ([], [])
     if len(ctx.features) > MOST_FEATURES:
         notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
     rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
@@ -143,15 +170,24 @@ def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], list[Chart]]:
     link = ladder.rungs["splines"][0].link
     for j, effect in curves(ctx).effects.items():
         gam = np.mean([fit.term(j, effect.grid) for fit in ladder.rungs["splines"]], axis=0)
-        as_predicted = effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
+        as_predicted = (
+            effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
+        )
         own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(as_predicted)
         agreement = share(effect.covariance(gam, own), effect.size(gam) * effect.size(own))
         disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
         rows.append({**ctx.subject(j), "shape_agreement": agreement, "disagree": disagree})
         if len(panels) == 6:
             continue
-        lines = [Series(name="Model (PDP)", y=effect.centred(own)), Series(name="Spline GAM", y=effect.centred(gam))]
-        panels.append(feature_panel(ctx, j, effect, lines, link.scale if ctx.classification else "effect"))
+        lines = [
+            Series(name="Model (PDP)", y=effect.centred(own)),
+            Series(name="Spline GAM", y=effect.centred(gam)),
+        ]
+        panels.append(
+            feature_panel(ctx, j, effect, lines, link.scale if ctx.classification else "effect")
+        )
         panels[-1].x_label = "shapes disagree" if disagree else ""
-    chart = Chart(kind="curves", title="The main features in the model and in the GAM", panels=panels)
+    chart = Chart(
+        kind="curves", title="The main features in the model and in the GAM", panels=panels
+    )
     return rows, [chart] if panels else []

@@ -2,14 +2,14 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse.csgraph import connected_components
 
+from validator.analysis.attribution import Shuffles, permutation
+from validator.analysis.challengers import gams
+from validator.analysis.held_out import trial
+from validator.analysis.structure import correlation
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, between, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import Shuffles, permutation
-from validator.context.challengers import gams
-from validator.context.structure import correlation
-from validator.context.trials import trial
 from validator.formats import index, listing
 from validator.methods.arrays import Array, members, share
 from validator.results import Row
@@ -20,7 +20,10 @@ MOST_GROUPS = 10
 
 class ImportanceParameters(Parameters):
     group_correlation: float = Field(
-        0.8, gt=0, le=1, description="Rank correlation above which features are also shuffled together."
+        0.8,
+        gt=0,
+        le=1,
+        description="Rank correlation above which features are also shuffled together.",
     )
 
 
@@ -54,12 +57,17 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
     features cover for each other, so the ten groups that matter most are also shuffled whole.
     """
     plan, drops = permutation(ctx)
-    loss, column, name = drops.mean(axis=0), *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²"))
+    loss, column, name = (
+        drops.mean(axis=0),
+        *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²")),
+    )
     notes, gam = [f"On {ctx.coverage(plan.rows)}."], None
     if "gam_benchmark" in ctx.selected:
         gam = ctx.optional("the GAM's losses", lambda: _gam_drops(ctx, plan).mean(axis=0), notes)
     order = np.argsort(-loss, kind="stable").tolist()
-    rows: list[Row] = [{**ctx.subject(j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order]
+    rows: list[Row] = [
+        {**ctx.subject(j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order
+    ]
     summary = f"Shuffling {ctx.label(order[0])} costs most: {index(loss[order[0]])} of {name}."
     if order[1:]:
         summary += f" Next {'are' if order[2:] else 'is'} {listing(map(ctx.label, order[1:3]))}."
@@ -113,11 +121,14 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     groups, group = connected_components(np.abs(correlation(ctx)) >= threshold)
     X, rows = plan.rows.X, []
     before = plan.quality(ctx.scorer.margin(X))
-    for together in sorted((at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum())[
-        :MOST_GROUPS
-    ]:
+    for together in sorted(
+        (at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum()
+    )[:MOST_GROUPS]:
         inside = np.isin(np.arange(X.shape[1]), together)
-        after = [plan.quality(ctx.scorer.margin(np.where(inside, X[lenders], X))) for lenders in plan.lenders]
+        after = [
+            plan.quality(ctx.scorer.margin(np.where(inside, X[lenders], X)))
+            for lenders in plan.lenders
+        ]
         rows.append(
             {
                 "group": listing(map(ctx.label, together), 6),

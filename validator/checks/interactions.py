@@ -1,11 +1,12 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis import structure
+from validator.analysis.groups import unused_name
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, between, key, metric, table
-from validator.context import Context, structure
-from validator.context.groups import unused_name
+from validator.context import Context
 from validator.formats import Format, percent, plural
 from validator.methods.arrays import Array, quantiles, share
 from validator.methods.effects import second_order_ale
@@ -26,7 +27,7 @@ class InteractionParameters(Parameters):
     pairs=table(
         "Strongest pairs",
         FEATURE,
-        key("other", "With"),
+        key("other", "With", "feature"),
         metric("pair_strength", "Strength", "index"),
         metric("pair_share", "Interaction / score's spread", "index", interval=True),
         metric("h2_pair", "H²", "index"),
@@ -62,14 +63,25 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
             "h2_pair": h2,
         }
         for (j, k), size, bounds, h2 in zip(
-            found.pairs[:STORED_PAIRS], found.pair_strength, found.pair_bounds, found.pair, strict=False
+            found.pairs[:STORED_PAIRS],
+            found.pair_strength,
+            found.pair_bounds,
+            found.pair,
+            strict=False,
         )
     ]
     order = np.argsort(-found.overall_strength, kind="stable")
     features = [
-        {**ctx.subject(j), "overall_strength": found.overall_strength[j], "h2_overall": found.overall[j]} for j in order
+        {
+            **ctx.subject(j),
+            "overall_strength": found.overall_strength[j],
+            "h2_overall": found.overall[j],
+        }
+        for j in order
     ]
-    strong = [pair for pair, row in zip(found.pairs, pairs, strict=False) if row["pair_share"] > 0.01]
+    strong = [
+        pair for pair, row in zip(found.pairs, pairs, strict=False) if row["pair_share"] > 0.01
+    ]
     summary = f"Main effects leave {percent(found.total)} of the score's variance to interactions."
     if strong:
         j, k = strong[0]
@@ -92,13 +104,22 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
             most=8,
         )
     ]
-    charts += [_surface(ctx, *pair, printed=place == 0) for place, pair in enumerate(strong[: params.surfaces])]
+    charts += [
+        _surface(ctx, *pair, printed=place == 0)
+        for place, pair in enumerate(strong[: params.surfaces])
+    ]
     donors = f", each mixed with {found.donors} others" if found.donors else ""
     return Measurement(
         summary,
-        {"total": [{"rows": found.rows, "h2_total": found.total}], "pairs": pairs, "features": features},
+        {
+            "total": [{"rows": found.rows, "h2_total": found.total}],
+            "pairs": pairs,
+            "features": features,
+        },
         [chart for chart in charts if chart.panels and not found.additive],
-        [f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {structure.scale_note(ctx)}"],
+        [
+            f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {structure.scale_note(ctx)}"
+        ],
     )
 
 
@@ -116,34 +137,52 @@ def _untested(ctx: Context, found: Interactions, pairs: list[Row]) -> list[Row]:
 def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:
     rows = ctx.data.rows.representative(min(400, ctx.scorer.rows_for(500)), ctx.rng("surface"))
     grids = {
-        f: ctx.kinds[f].points(ctx.data.X[:, f], 8) if ctx.kinds[f].categorical else _steps(ctx.ordinary[f])
+        f: ctx.kinds[f].points(ctx.data.X[:, f], 8)
+        if ctx.kinds[f].categorical
+        else _steps(ctx.ordinary[f])
         for f in (j, k)
     }
-    chart = Chart(kind="heatmap", title=f"{ctx.label(j)} with {ctx.label(k)}", panels=[], printed=printed)
+    chart = Chart(
+        kind="heatmap", title=f"{ctx.label(j)} with {ctx.label(k)}", panels=[], printed=printed
+    )
     if min(map(len, grids.values())) < 2:  # the pair acts through missing values
         return chart
 
     def panel(title: str, cells: Array, form: Format) -> Panel:
         series = [
-            Series(name=ctx.features[j].describe(value), x=line) for value, line in zip(grids[j], cells, strict=True)
+            Series(name=ctx.features[j].describe(value), x=line)
+            for value, line in zip(grids[j], cells, strict=True)
         ]
         names = [ctx.features[k].describe(value) for value in grids[k]]
         return Panel(
-            title=title, series=series, categories=names, x_label=ctx.label(j), y_label=ctx.label(k), x_format=form
+            title=title,
+            series=series,
+            categories=names,
+            x_label=ctx.label(j),
+            y_label=ctx.label(k),
+            x_format=form,
         )
 
     stacked = np.tile(rows, (len(grids[j]), 1))
     stacked[:, j] = np.repeat(grids[j], len(rows))
-    joint = ctx.scorer.link.output(ctx.scorer.curves(stacked, {k: grids[k]})[k]).reshape(len(grids[j]), len(rows), -1)
+    joint = ctx.scorer.link.output(ctx.scorer.curves(stacked, {k: grids[k]})[k]).reshape(
+        len(grids[j]), len(rows), -1
+    )
     chart.panels.append(panel(f"Average {ctx.output_name}", joint.mean(axis=1), ctx.output_format))
-    complete = ctx.data.rows.take(ctx.kinds[j].ordinary(ctx.data.X[:, j]) & ctx.kinds[k].ordinary(ctx.data.X[:, k]))
+    complete = ctx.data.rows.take(
+        ctx.kinds[j].ordinary(ctx.data.X[:, j]) & ctx.kinds[k].ordinary(ctx.data.X[:, k])
+    )
     if len(complete) and not ctx.kinds[j].categorical and not ctx.kinds[k].categorical:
         complete = complete.draw(3000, ctx.rng("surface"))
         alone = second_order_ale(ctx.scorer.margin, complete.X, complete.weight, grids)
-        chart.panels.append(panel(f"Interaction alone (ALE, {ctx.scorer.link.unit})", alone, "ratio"))
+        chart.panels.append(
+            panel(f"Interaction alone (ALE, {ctx.scorer.link.unit})", alone, "ratio")
+        )
     return chart
 
 
 def _steps(values: Array) -> Array:
     distinct = np.unique(values)
-    return distinct if len(distinct) <= 7 else np.unique(quantiles(values, np.linspace(0.01, 0.99, 7)))
+    return (
+        distinct if len(distinct) <= 7 else np.unique(quantiles(values, np.linspace(0.01, 0.99, 7)))
+    )

@@ -1,14 +1,14 @@
 import numpy as np
 import pandas as pd
 
+from validator.analysis.held_out import overlap
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, estimated, info, metric, table
 from validator.context import Context
-from validator.context.trials import overlap
+from validator.data.names import ID_WORDS, loose, words
+from validator.data.samples import Rows
 from validator.formats import index, listing, percent
-from validator.inputs.names import ID_WORDS, loose, words
-from validator.inputs.samples import Rows
 from validator.methods.arrays import Array
 from validator.methods.columns import Kind, rank_correlation
 from validator.methods.ranking import auc
@@ -50,7 +50,9 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
     features, less the matches that coarse features give by chance. A high information value alone is not taken as
     leakage.
     """
-    lines: list[Row] = [{**ctx.subject(j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))]
+    lines: list[Row] = [
+        {**ctx.subject(j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))
+    ]
     rows = ctx.data.rows.labelled
     if len(rows) >= 20 and (rows.both_classes or not ctx.classification):
         half = ctx.rng("leakage").permutation(len(rows)) % 2 == 0
@@ -77,18 +79,36 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
         )
         charts.append(
             bars(
-                "AUC of single features", labels(ctx, ranked), ranked, {"single_auc": ""}, "AUC", "real", printed=False
+                "AUC of single features",
+                labels(ctx, ranked),
+                ranked,
+                {"single_auc": ""},
+                "AUC",
+                "real",
+                printed=False,
             )
         )
     if settled := [line for line in lines if line.get("settled_rows")]:
-        sentences.append(f"Settling the outcome of some rows outright: {listing(labels(ctx, settled))}.")
+        sentences.append(
+            f"Settling the outcome of some rows outright: {listing(labels(ctx, settled))}."
+        )
     named = listing(labels(ctx, [line for line in lines if line["identifier"]]))
-    sentences.append(f"Looking like an id or a date: {named}." if named else "No feature looks like an id or a date.")
+    sentences.append(
+        f"Looking like an id or a date: {named}."
+        if named
+        else "No feature looks like an id or a date."
+    )
     for found, what in ((overlap(ctx), "rows"), (borrowers, "borrowers")):
         sentences += (
-            [] if found is None else [f"{percent(found)} of the validation {what} are in the development data."]
+            []
+            if found is None
+            else [f"{percent(found)} of the validation {what} are in the development data."]
         )
-    notes = [] if reference else ["Give --reference, and data.id, to look for rows and borrowers in both samples."]
+    notes = (
+        []
+        if reference
+        else ["Give --reference, and data.id, to look for rows and borrowers in both samples."]
+    )
     samples = [{"row_overlap": overlap(ctx), "borrower_overlap": borrowers}] if reference else []
     return Measurement(" ".join(sentences), {"features": lines, "samples": samples}, charts, notes)
 
@@ -96,21 +116,31 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
 def _against_outcome(ctx: Context, j: int, rows: Rows, half: Array) -> Row:
     values, kind = np.ascontiguousarray(rows.X[:, j]), ctx.kinds[j]
     if not ctx.classification:
-        return {"outcome_correlation": rank_correlation(np.column_stack([values, rows.y]), [kind, Kind()])[0, 1]}
+        return {
+            "outcome_correlation": rank_correlation(
+                np.column_stack([values, rows.y]), [kind, Kind()]
+            )[0, 1]
+        }
     missing = ~kind.ordinary(values)
     distinct, tier = np.unique(values, return_inverse=True)
     flags = [values == value for value in distinct] if len(distinct) <= 3 else []
     settled = np.zeros(len(rows), bool)
     for flag in (*flags, missing, ~missing):
         size, defaults = flag.sum(), rows.y[flag].sum()
-        if (size >= 20 and defaults >= 0.98 * size) or (defaults == 0 and size * rows.y.mean() >= 15):
+        if (size >= 20 and defaults >= 0.98 * size) or (
+            defaults == 0 and size * rows.y.mean() >= 15
+        ):
             settled |= flag
     sizes, defaults = np.bincount(tier), np.bincount(tier, rows.y)
     settled |= ((sizes >= 50) & (defaults >= 0.99 * sizes))[tier]
     return {
         "defaults": rows.defaults,
-        **estimated("single_auc", single_feature_auc(binned(values, kind), rows.y, rows.weight, half), 0, 1),
-        "missing_auc": 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5) if missing.any() else None,
+        **estimated(
+            "single_auc", single_feature_auc(binned(values, kind), rows.y, rows.weight, half), 0, 1
+        ),
+        "missing_auc": 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5)
+        if missing.any()
+        else None,
         "settled_rows": settled.sum(),
     }
 
@@ -125,7 +155,9 @@ def _is_identifier(ctx: Context, j: int) -> bool:
     nearly_unique = len(values) >= 50 and len(distinct) >= 0.98 * len(values)
     if feature.categorical:
         return nearly_unique or bool(
-            pd.Series(feature.levels[:50], dtype=str).str.match(r"(19|20)\d\d[-/]\d\d?([-/]\d|$)").all()
+            pd.Series(feature.levels[:50], dtype=str)
+            .str.match(r"(19|20)\d\d[-/]\d\d?([-/]\d|$)")
+            .all()
         )
     if (distinct % 1).any():
         return False

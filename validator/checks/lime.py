@@ -3,12 +3,12 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.attribution import drivers, explain
+from validator.analysis.cases import Case, cases, describe
+from validator.analysis.structure import scale_note
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import drivers, explain
-from validator.context.cases import Case, cases, describe
-from validator.context.structure import scale_note
 from validator.formats import among, percent
 from validator.methods.arrays import Array
 from validator.methods.shapley import leaders, overlap, top_adverse
@@ -19,10 +19,18 @@ MOST_FEATURES = 30
 
 
 class LimeParameters(CaseParameters):
-    samples: int = Field(3000, ge=100, le=100_000, description="Perturbed rows for each explanation.")
-    seeds: int = Field(3, ge=2, le=20, description="Explanations of each borrower, to measure their stability.")
-    least_fit: float = Field(0.3, ge=0, le=1, description="Local R² below which an explanation is labelled unreliable.")
-    least_stability: float = Field(0.7, ge=0, le=1, description="The same for the overlap between seeds.")
+    samples: int = Field(
+        3000, ge=100, le=100_000, description="Perturbed rows for each explanation."
+    )
+    seeds: int = Field(
+        3, ge=2, le=20, description="Explanations of each borrower, to measure their stability."
+    )
+    least_fit: float = Field(
+        0.3, ge=0, le=1, description="Local R² below which an explanation is labelled unreliable."
+    )
+    least_stability: float = Field(
+        0.7, ge=0, le=1, description="The same for the overlap between seeds."
+    )
 
 
 @check(
@@ -63,17 +71,28 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     others = ctx.data.rows.representative(min(1000, ctx.scorer.shapley_sizes()[1]), ctx.rng("lime"))
     notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
     rows = np.array([case.row for case in chosen])
-    shap = ctx.optional("the overlap with SHAP", lambda: explain(ctx.scorer, rows, others, ctx.settings.seed)[0], notes)
+    shap = ctx.optional(
+        "the overlap with SHAP",
+        lambda: explain(ctx.scorer, rows, others, ctx.settings.seed)[0],
+        notes,
+    )
     contributions = np.zeros(rows.shape) if shap is None else shap
     lines: list[Row] = []
     weights, panels = [], []
     for case, shap_values in zip(chosen, contributions[:, varied], strict=True):
-        runs = [_explain(ctx, case, varied, bins, pool, params.samples, seed) for seed in range(params.seeds)]
+        runs = [
+            _explain(ctx, case, varied, bins, pool, params.samples, seed)
+            for seed in range(params.seeds)
+        ]
         by_seed, fit = np.array([run[0] for run in runs]), np.mean([run[1] for run in runs])
         weight = by_seed.mean(axis=0)
         tops = top_adverse(np.abs(np.vstack([by_seed, weight, shap_values])), top)[:, None, :]
         stability = np.mean([overlap(a, b) for a, b in combinations(tops[:-2], 2)])
-        reliability = "reliable" if fit >= params.least_fit and stability >= params.least_stability else "unreliable"
+        reliability = (
+            "reliable"
+            if fit >= params.least_fit and stability >= params.least_stability
+            else "unreliable"
+        )
         order = np.argsort(-np.abs(weight), kind="stable")[:10]
         lines.append(
             {
@@ -95,7 +114,11 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
             }
             for i in order
         ]
-        series = Series(x=weight[order[:5]], low=by_seed.min(axis=0)[order[:5]], high=by_seed.max(axis=0)[order[:5]])
+        series = Series(
+            x=weight[order[:5]],
+            low=by_seed.min(axis=0)[order[:5]],
+            high=by_seed.max(axis=0)[order[:5]],
+        )
         panels.append(
             Panel(
                 title=f"{case.name} ({reliability})",
@@ -110,34 +133,55 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
         shared = percent(np.mean([line["shap_overlap"] for line in lines]))
         summary += f" On average it names {shared} of the leading features that SHAP names."
     if len(varied) < len(ctx.features):
-        notes.append(f"The {len(varied)} most important features are perturbed; the others keep the borrower's values.")
+        notes.append(
+            f"The {len(varied)} most important features are perturbed; the others keep the borrower's values."
+        )
     return Measurement(
         summary,
         {"cases": lines, "weights": weights},
-        [Chart(kind="bars", title="LIME weights", caption="Whiskers span the seeds.", panels=panels[:2])],
+        [
+            Chart(
+                kind="bars",
+                title="LIME weights",
+                caption="Whiskers span the seeds.",
+                panels=panels[:2],
+            )
+        ],
         notes,
     )
 
 
 def _bins(ctx: Context, j: int, values: Array) -> Bins:
     kind = ctx.kinds[j]
-    return Bins.of(values[kind.ordinary(values) & (not kind.categorical)], kind.points(values), bands=4)
+    return Bins.of(
+        values[kind.ordinary(values) & (not kind.categorical)], kind.points(values), bands=4
+    )
 
 
 def _explain(
-    ctx: Context, case: Case, varied: list[int], bins: list[Bins], pool: Array, samples: int, seed: int
+    ctx: Context,
+    case: Case,
+    varied: list[int],
+    bins: list[Bins],
+    pool: Array,
+    samples: int,
+    seed: int,
 ) -> tuple[Array, float]:
     from lime.lime_tabular import LimeTabularExplainer
 
     rng = ctx.rng(f"lime {seed}")
-    codes = np.column_stack([b.codes(np.append(pool[:, j], case.row[j])) for j, b in zip(varied, bins, strict=True)])
+    codes = np.column_stack(
+        [b.codes(np.append(pool[:, j], case.row[j])) for j, b in zip(varied, bins, strict=True)]
+    )
     pooled, own = codes[:-1], codes[-1]
 
     def margin(perturbed: Array) -> Array:
         rows = np.tile(case.row, (len(perturbed), 1))
         for i, j in enumerate(varied):
             for code in np.unique(pooled[:, i]):
-                at = np.flatnonzero(perturbed[1:, i] == code) + 1  # lime's first row is the borrower
+                at = (
+                    np.flatnonzero(perturbed[1:, i] == code) + 1
+                )  # lime's first row is the borrower
                 rows[at, j] = rng.choice(pool[pooled[:, i] == code, j], len(at))
         return ctx.scorer.margin(rows)
 
@@ -149,6 +193,8 @@ def _explain(
         feature_selection="none",
         random_state=int(rng.integers(2**31)),
     )
-    found = explainer.explain_instance(own.astype(float), margin, num_features=len(varied), num_samples=samples)
+    found = explainer.explain_instance(
+        own.astype(float), margin, num_features=len(varied), num_samples=samples
+    )
     by_position = dict(found.local_exp[1])
     return np.array([by_position[i] for i in range(len(varied))]), float(found.score)

@@ -1,9 +1,9 @@
 import numpy as np
 
+from validator.analysis.cases import cases, describe
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
-from validator.context.cases import cases, describe
 from validator.formats import plural
 from validator.methods.arrays import Array
 from validator.results import Chart, Panel, Series
@@ -41,14 +41,21 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     set.
     """
     others, chosen = _background(ctx), cases(ctx, params.cases)
-    values, base = ctx.scorer.output_shapley(np.array([case.row for case in chosen]), others, ctx.settings.seed)
+    values, base = ctx.scorer.output_shapley(
+        np.array([case.row for case in chosen]), others, ctx.settings.seed
+    )
     steps, panels = [], []
     for case, line in zip(chosen, values, strict=True):
         if not abs(base + line.sum() - case.score) <= 2e-4 * max(1, abs(case.score)):
             raise ArithmeticError("the contributions do not add up to the model's own score")
         order = np.argsort(-np.abs(line), kind="stable")
         steps += [
-            {"case": case.name, **ctx.subject(j), "value": describe(ctx, j, case.row[j]), "contribution": line[j]}
+            {
+                "case": case.name,
+                **ctx.subject(j),
+                "value": describe(ctx, j, case.row[j]),
+                "contribution": line[j],
+            }
             for j in order[:100]
         ]
         shown, rest = order[:STEPS], order[STEPS:]
@@ -70,13 +77,20 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
         f"The case '{first.name}' has a {ctx.output_name} of {ctx.show_output(first.score)} "
         f"against an average of {ctx.show_output(base)}; "
         f"{ctx.label(strongest)} moves it most, by {ctx.show_change(values[0, strongest])}.",
-        {"cases": [{"case": case.name, "base": base, "case_score": case.score} for case in chosen], "steps": steps},
+        {
+            "cases": [
+                {"case": case.name, "base": base, "case_score": case.score} for case in chosen
+            ],
+            "steps": steps,
+        },
         [
             Chart(kind="waterfall", title=title, panels=part, printed=printed)
             for part, printed in ((panels[:3], True), (panels[3:], False))
             if part
         ],
-        [f"Interventional Shapley values of the {ctx.output_name}, against a background of {len(others)} rows."],
+        [
+            f"Interventional Shapley values of the {ctx.output_name}, against a background of {len(others)} rows."
+        ],
     )
 
 
@@ -86,7 +100,11 @@ def _background(ctx: Context) -> Array:
     order = np.argsort(rows.score, kind="stable")
     mass = np.append(0, np.cumsum(rows.weight[order]))
     total = np.append(0, np.cumsum((rows.weight * rows.score)[order]))
-    slice_means = np.diff(np.interp(np.linspace(0, mass[-1], BACKGROUND + 1), mass, total)) * BACKGROUND / mass[-1]
+    slice_means = (
+        np.diff(np.interp(np.linspace(0, mass[-1], BACKGROUND + 1), mass, total))
+        * BACKGROUND
+        / mass[-1]
+    )
     ordered, chosen, owed = rows.score[order], [], 0.0
     for wanted in slice_means[::-1]:  # what one pick misses, the next makes up
         chosen.append(int(np.argmin(np.abs(ordered - wanted - owed))))

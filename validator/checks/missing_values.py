@@ -3,12 +3,22 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import logit
 
+from validator.analysis.attribution import attribution
+from validator.analysis.structure import curves
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import EVIDENCE, FEATURE, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import (
+    EVIDENCE,
+    FEATURE,
+    ROWS,
+    between,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
-from validator.context.attribution import attribution
-from validator.context.structure import curves
 from validator.errors import NotApplicable
 from validator.formats import among, listing
 from validator.methods.arrays import Array, holm, mean, share, spread
@@ -63,7 +73,9 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
         if _is(everyone.X[:, j], value).any()
     ]
     if not gaps:
-        raise NotApplicable("No feature has missing values. Declare codes such as -9 with data.special_values.")
+        raise NotApplicable(
+            "No feature has missing values. Declare codes such as -9 with data.special_values."
+        )
     most = int(np.clip(8000 // len(gaps), 30, 300))
     notes = [f"On {ctx.coverage(everyone)}."]
     lines = [_subject(ctx, *gap) | _outcome_side(ctx, *gap) for gap in gaps]
@@ -73,12 +85,18 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     ):
         for line, more in zip(lines, ctx.optional(what, measure, notes) or [], strict=False):
             line |= more
-    for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
+    for line, adjusted in zip(
+        lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True
+    ):
         if "p_value" in line:
             line["p_value"] = adjusted
-            opposed = line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
+            opposed = (
+                line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
+            )
             line["contradicted"] = bool(_misplaced(line) and opposed)
-    lines.sort(key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"]))
+    lines.sort(
+        key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"])
+    )
     affected = among(len({line["feature"] for line in lines}), len(ctx.features), "feature")
     summary = f"Missing values or special codes occur in {affected}."
     if wrong := list(dict.fromkeys(labels(ctx, list(filter(_misplaced, lines))))):
@@ -89,10 +107,14 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     elif "p_value" in lines[0]:
         summary += " The PDs there are not clearly further from the outcomes than elsewhere."
     shown = [line for line in lines if not line[WITHHELD]]
-    names = [f"{label}: {line['value']}" for label, line in zip(labels(ctx, shown), shown, strict=True)]
+    names = [
+        f"{label}: {line['value']}" for label, line in zip(labels(ctx, shown), shown, strict=True)
+    ]
     if "p_value" in lines[0]:
         legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
-        chart = bars("Rows with a missing value or code", names, shown, legend, "", "percent", most=6)
+        chart = bars(
+            "Rows with a missing value or code", names, shown, legend, "", "percent", most=6
+        )
     else:
         axis = f"Shift ({scorer.link.unit})"
         chart = bars("The model's shift", names, shown, {"model_shift": ""}, axis, "real", most=6)
@@ -118,7 +140,11 @@ def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
     above = margins[-1] - margins[:-1]
     like = ctx.features[j].describe(grid[np.argmin(np.abs(above))])
     return {
-        "scored_like": "above any value" if above.min() > 1e-6 else "below any value" if above.max() < -1e-6 else like,
+        "scored_like": "above any value"
+        if above.min() > 1e-6
+        else "below any value"
+        if above.max() < -1e-6
+        else like,
         "model_shift": mean(above, mass),
     }
 
@@ -136,8 +162,12 @@ def _subject(ctx: Context, j: int, value: float) -> Row:
 def _importance(ctx: Context, j: int, value: float) -> Row:
     found = attribution(ctx)
     values, weight, held = found.values[:, j], found.rows.weight, _is(found.rows.X[:, j], value)
-    group_means = np.where(held, mean(values[held], weight[held]), mean(values[~held], weight[~held]))
-    explained = share(spread(group_means, weight) ** 2, spread(values, weight) ** 2) if held.any() else None
+    group_means = np.where(
+        held, mean(values[held], weight[held]), mean(values[~held], weight[~held])
+    )
+    explained = (
+        share(spread(group_means, weight) ** 2, spread(values, weight) ** 2) if held.any() else None
+    )
     return {"missing_importance": explained}
 
 
@@ -156,7 +186,9 @@ def _outcome_side(ctx: Context, j: int, value: float) -> Row:
     # An error shared by all rows is not about being missing, and nor is one that only the other rows have.
     gap = min(gaps[0], gaps[0].minus(gaps[1]), key=lambda estimate: abs(estimate.value))
     bads = np.array([group.weight @ group.y for group in groups])
-    woe = weight_of_evidence(np.array([group.weight.sum() for group in groups]) - bads, bads, rows.weight.mean())[0][0]
+    woe = weight_of_evidence(
+        np.array([group.weight.sum() for group in groups]) - bads, bads, rows.weight.mean()
+    )[0][0]
     return {
         "defaults": groups[0].defaults,
         "evidence": max(groups[0].defaults, groups[0].score.sum()),

@@ -1,14 +1,21 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.structure import (
+    Direction,
+    curves,
+    directions,
+    feature_panel,
+    grid,
+    ordered_levels,
+)
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
-from validator.context.structure import Direction, curves, directions, feature_panel, grid, ordered_levels
+from validator.data.samples import Rows
+from validator.data.tables.values import comparable
 from validator.errors import NotApplicable
 from validator.formats import among, listing, ordinal, percent, plural
-from validator.inputs.samples import Rows
-from validator.inputs.tables.values import comparable
 from validator.methods import reversals
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
@@ -23,7 +30,10 @@ class MonotonicityParameters(Parameters):
         description="Smallest reversal that counts; by default half a point of PD, or a tenth of the mean PD if less.",
     )
     points: int = Field(
-        100, ge=5, le=2000, description="Values tried for each feature where the model is not a tree ensemble."
+        100,
+        ge=5,
+        le=2000,
+        description="Values tried for each feature where the model is not a tree ensemble.",
     )
 
 
@@ -39,7 +49,9 @@ class MonotonicityParameters(Parameters):
         info("points", "Values tried", "count", printed=False),
         metric("violation_share", "Borrowers affected", "percent", interval=True),
         metric("mean_reversal", "Mean reversal", "score_change", interval=True),
-        metric("relative_reversal", "Reversal / mean score", "percent", interval=True, printed=False),
+        metric(
+            "relative_reversal", "Reversal / mean score", "percent", interval=True, printed=False
+        ),
         metric("pdp_reversal", "Reversal of the average", "score_change"),
         info("finding", "Result"),
         info("counterexample", "Counterexample", printed=False),
@@ -64,12 +76,25 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     rows = ctx.explained(sum(map(len, grids.values())))
     level = mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
     tolerance = params.tolerance or (min(0.005, level / 10) if ctx.classification else level / 100)
-    found = reversals.reversals(ctx.scorer, rows.X, grids, {j: expected[j].sign for j in grids}) if grids else {}
-    clean = {j: points for j, points in grids.items() if not found[j][:, 0].any() and not ctx.kinds[j].categorical}
+    found = (
+        reversals.reversals(ctx.scorer, rows.X, grids, {j: expected[j].sign for j in grids})
+        if grids
+        else {}
+    )
+    clean = {
+        j: points
+        for j, points in grids.items()
+        if not found[j][:, 0].any() and not ctx.kinds[j].categorical
+    }
     proved = ctx.scorer.proved_directions(rows.X[0], clean) if clean else {}
     lines = {}
     for j, direction in expected.items():
-        lines[j] = {**ctx.subject(j), "direction": direction.word, "source": direction.source, "rows": len(rows)}
+        lines[j] = {
+            **ctx.subject(j),
+            "direction": direction.word,
+            "source": direction.source,
+            "rows": len(rows),
+        }
         if j not in grids:
             lines[j]["finding"] = (
                 f"not tested: {'list its levels in order' if ctx.kinds[j].categorical else 'it is constant'}"
@@ -77,7 +102,11 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
             continue
         size = found[j][:, 0]
         average = mean_estimate(size, rows.weight)
-        none = "proved for all inputs" if direction.sign in proved.get(j, ()) else "no reversal on these rows"
+        none = (
+            "proved for all inputs"
+            if direction.sign in proved.get(j, ())
+            else "no reversal on these rows"
+        )
         lines[j] |= {
             "points": len(grids[j]),
             **proportion("violation_share", size > tolerance, rows.weight),
@@ -96,11 +125,18 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         ),
     )
     affected = [j for j in order if lines[j].get("violation_share")]
-    notes = [f"On {ctx.coverage(rows)}. A borrower is affected by a reversal above {ctx.show_change(tolerance)}."]
+    notes = [
+        f"On {ctx.coverage(rows)}. A borrower is affected by a reversal above {ctx.show_change(tolerance)}."
+    ]
     if untested := len(ctx.features) - len(expected):
-        notes.append(f"Not tested, for want of a declared direction or a clear trend: {plural(untested, 'feature')}.")
+        notes.append(
+            f"Not tested, for want of a declared direction or a clear trend: {plural(untested, 'feature')}."
+        )
     return Measurement(
-        _summary(ctx, lines, affected), {"features": [lines[j] for j in order]}, _charts(ctx, order, rows, lines), notes
+        _summary(ctx, lines, affected),
+        {"features": [lines[j] for j in order]},
+        _charts(ctx, order, rows, lines),
+        notes,
     )
 
 
@@ -109,7 +145,10 @@ def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> G
     numeric = {j: values for j, values in numeric.items() if len(values) > 1}
     whole = {j for j, values in numeric.items() if not (values % 1).any()}
     exact = ctx.scorer.test_points(ctx.data.X[0], numeric, whole) if numeric else None
-    grids = {j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points) for j in numeric}
+    grids = {
+        j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points)
+        for j in numeric
+    }
     levels = {j: ordered_levels(ctx, j) for j in expected if ctx.kinds[j].categorical}
     return grids | {j: codes for j, codes in levels.items() if len(codes) > 1}
 
@@ -124,7 +163,9 @@ def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
     fact = f"The order of {feature.label} leaves out {names} ({percent(len(left_out) / len(ctx.data.X))} of rows)"
     ctx.assume(f"{fact}, so monotonicity is not tested there.")
     known = set(map(comparable, feature.levels))
-    unknown = listing(f"'{level}'" for level in feature.settings.levels if comparable(level) not in known)
+    unknown = listing(
+        f"'{level}'" for level in feature.settings.levels if comparable(level) not in known
+    )
     return f"{fact}, and lists {unknown}, which it does not have." if unknown else None
 
 
@@ -144,14 +185,20 @@ def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Arra
     pair[:, j] = values[found[worst, 1:].astype(int)]
     scores = ctx.scoring.output(pair)
     if not np.isfinite(scores).all():  # an end was bridged
-        scores = ctx.scorer.link.output(ctx.scorer.curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)])
+        scores = ctx.scorer.link.output(
+            ctx.scorer.curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)]
+        )
     before, after = map(ctx.show_output, scores)
     if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
         start, end = map(ctx.features[j].describe, pair[:, j])
         move = f"from {start} to {end}"
     else:
         start, end = map(ordinal, ctx.percentile(j, pair[:, j]))
-        move = f"within its {start} percentile" if start == end else f"from its {start} to its {end} percentile"
+        move = (
+            f"within its {start} percentile"
+            if start == end
+            else f"from its {start} to its {end} percentile"
+        )
     return f"For one borrower, raising {ctx.label(j)} {move} takes the {ctx.output_name} from {before} to {after}."
 
 
@@ -181,9 +228,16 @@ def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -
     own = ctx.scorer.curves(few, {j: effects[j].grid for j in shown})
     panels = []
     for j in shown:
-        series = [Series(name="Single borrowers", y=curve, style="faint") for curve in ctx.scorer.link.output(own[j])]
+        series = [
+            Series(name="Single borrowers", y=curve, style="faint")
+            for curve in ctx.scorer.link.output(own[j])
+        ]
         panel = feature_panel(
-            ctx, j, effects[j], [*series, Series(name="Average (PDP)", y=effects[j].pdp_output)], ctx.output_name
+            ctx,
+            j,
+            effects[j],
+            [*series, Series(name="Average (PDP)", y=effects[j].pdp_output)],
+            ctx.output_name,
         )
         panel.y_format, panel.x_label = ctx.output_format, f"expected: {lines[j]['direction']}"
         panels.append(panel)
@@ -191,4 +245,11 @@ def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -
         "Axes are spaced by percentile; grey bars show where the rows are. "
         "Narrow reversals can lie between the points drawn."
     )
-    return [Chart(kind="curves", title="Borrowers' own curves and their average", caption=caption, panels=panels)]
+    return [
+        Chart(
+            kind="curves",
+            title="Borrowers' own curves and their average",
+            caption=caption,
+            panels=panels,
+        )
+    ]

@@ -1,10 +1,10 @@
 from scipy.special import ndtr
 
+from validator.analysis.held_out import has_separate_reference, quality
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DEFAULTS, estimated, info, metric, table
 from validator.context import Context
-from validator.context.trials import has_separate_reference, quality
 from validator.errors import NotApplicable
 from validator.formats import index
 from validator.methods.arrays import share
@@ -58,9 +58,7 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
                 "p_value": gap.p_value,
             }
         ]
-        found.summary = (
-            f"{name} is {index(before.value)} on the development rows and {index(now.value)} on the validation rows."
-        )
+        found.summary = f"{name} is {index(before.value)} on the development rows and {index(now.value)} on the validation rows."
         drawn = [estimated("quality", estimate, most=1) for estimate in (before, now)]
         found.charts.append(
             bars(
@@ -86,9 +84,7 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
                 "decline_p": ndtr(-statistic),
             }
         ]
-        found.summary = (
-            f"{found.summary} AUC is {index(initial - decline.value)}, against {index(initial)} initially.".strip()
-        )
+        found.summary = f"{found.summary} AUC is {index(initial - decline.value)}, against {index(initial)} initially.".strip()
     if not found.summary:
         raise NotApplicable(
             "It needs separate development data with outcomes (--reference), or model.initial_auc in the config."

@@ -3,7 +3,7 @@ from validator.checks.tables import ROWS, info, metric, table
 from validator.context import Context
 from validator.errors import NotApplicable
 from validator.formats import count, plural, real
-from validator.inputs.soundness import parity_gaps
+from validator.inputs.score_checks import parity_gaps
 
 
 @check(
@@ -42,9 +42,7 @@ def parity(ctx: Context, params: Parameters) -> Measurement:
     }
     summary = f"The model reproduces the developer's scores on all {len(gaps):,} rows."
     if differing:
-        summary = (
-            f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, by up to {real(gaps.max())}."
-        )
+        summary = f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, by up to {real(gaps.max())}."
     unscored = len(ctx.data.score) - len(gaps)
     doubt = f"The developer gave no score for {plural(unscored, 'more row')}." if unscored else None
     return Measurement(f"{summary} {doubt or ''}".strip(), {"total": [total]}, doubt=doubt)

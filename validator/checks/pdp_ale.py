@@ -1,11 +1,11 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.structure import correlation, curves, feature_panel, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
 from validator.checks.tables import DOUBT, FEATURE, info, metric, table
 from validator.context import Context
-from validator.context.structure import correlation, curves, feature_panel, scale_note
 from validator.errors import NotApplicable
 from validator.formats import listing, percent, ratio
 from validator.methods.arrays import Array, mean, share
@@ -48,21 +48,30 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     rows: list[Row] = []
     for rank, (j, effect) in enumerate(found.effects.items(), 1):
         related = correlation(ctx)[j]
-        closest = [k for k in np.argsort(-np.abs(related), kind="stable")[:4] if k != j and abs(related[k]) >= 0.3]
+        closest = [
+            k
+            for k in np.argsort(-np.abs(related), kind="stable")[:4]
+            if k != j and abs(related[k]) >= 0.3
+        ]
         rows.append(
             {
                 **ctx.subject(j),
                 "rank": rank,
                 "effect": share(effect.size(effect.pdp), found.spread),
                 "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
-                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in closest[:2]) or UNRELATED,
+                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in closest[:2])
+                or UNRELATED,
                 "doubt": _rare_levels(ctx, j, effect.grid),
             }
         )
     widest = max(rows, key=lambda row: row["divergence"])
     summary = "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
     if widest["divergence"] >= 0.005:
-        partners = "" if widest["correlated"] == UNRELATED else f"; it is correlated with {widest['correlated']}"
+        partners = (
+            ""
+            if widest["correlated"] == UNRELATED
+            else f"; it is correlated with {widest['correlated']}"
+        )
         summary = (
             f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by "
             f"{percent(widest['divergence'])} of the score's "
@@ -82,7 +91,11 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         "an average score. They describe the model, not causes."
     )
     remembered = {
-        ctx.features[j].name: {"x": ctx.features[j].rounded(effect.grid), "y": effect.pdp_output, "mass": effect.mass}
+        ctx.features[j].name: {
+            "x": ctx.features[j].rounded(effect.grid),
+            "y": effect.pdp_output,
+            "mass": effect.mass,
+        }
         for j, effect in found.effects.items()
         if not ctx.kinds[j].categorical and not ctx.features[j].secret
     }

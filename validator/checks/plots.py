@@ -35,5 +35,10 @@ def bars(
     series = [column_series(rows[:most], column, name) for column, name in columns.items()]
     panel = Panel(categories=names[:most], series=series, x_label=axis, x_format=form)
     return Chart(
-        kind="bars", title=title, caption=caption, panels=[panel], limits_of=next(iter(columns)), printed=printed
+        kind="bars",
+        title=title,
+        caption=caption,
+        panels=[panel],
+        limits_of=next(iter(columns)),
+        printed=printed,
     )

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from validator.analysis.decision import Scale, scale
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
-from validator.context.decision import Scale, scale
 from validator.formats import listing, percent
 from validator.methods.arrays import Array, holm, mean, members, share
 from validator.methods.backtests import concentration
@@ -75,7 +75,9 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
             line[WITHHELD] = ctx.too_few(rows) or (["rate_fall", "p_value"] if after_small else [])
             previous, after_small = rate, ctx.too_few(rows)
         lines.append(line)
-    for line, adjusted in zip(lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True):
+    for line, adjusted in zip(
+        lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True
+    ):
         line["p_value"] = adjusted
     total = {
         "grades": len(shares),
@@ -121,9 +123,17 @@ def _transitions(ctx: Context) -> tuple[Array, Array, Array] | None:
         when = pd.factorize(data.dates, sort=True)[0]
         order = np.lexsort((when, data.ids))
         earlier, later = order[:-1], order[1:]
-        same = (data.ids[earlier] == data.ids[later]) & (when[earlier] < when[later]) & (when[earlier] >= 0)
+        same = (
+            (data.ids[earlier] == data.ids[later])
+            & (when[earlier] < when[later])
+            & (when[earlier] >= 0)
+        )
         if same.any():
-            return data.score[earlier[same]], data.score[later[same]], data.everyone.weight[later[same]]
+            return (
+                data.score[earlier[same]],
+                data.score[later[same]],
+                data.everyone.weight[later[same]],
+            )
     if reference is None or reference.ids is None:
         return None
     order = (
@@ -132,13 +142,19 @@ def _transitions(ctx: Context) -> tuple[Array, Array, Array] | None:
         else np.argsort(reference.dates.to_numpy(), kind="stable")
     )
     _, last, now = np.intersect1d(reference.ids[order][::-1], data.ids, return_indices=True)
-    return (reference.score[order][::-1][last], data.score[now], data.everyone.weight[now]) if len(now) else None
+    return (
+        (reference.score[order][::-1][last], data.score[now], data.everyone.weight[now])
+        if len(now)
+        else None
+    )
 
 
 def _add_migration(ctx: Context, grades: Scale, found: Measurement) -> None:
     moves = _transitions(ctx)
     if moves is None:
-        found.notes.append("Observed migration needs the same borrowers at two dates: set data.id and data.date.")
+        found.notes.append(
+            "Observed migration needs the same borrowers at two dates: set data.id and data.date."
+        )
         return
     before, after, weight = grades.grade(moves[0]), grades.grade(moves[1]), moves[2]
     steps, matrix = after - before, np.zeros((len(grades.names),) * 2)
@@ -153,7 +169,17 @@ def _add_migration(ctx: Context, grades: Scale, found: Measurement) -> None:
             "jump_share": mean(np.abs(steps) >= 2, weight),
         }
     ]
-    found.summary += f" Of borrowers seen twice, {percent(mean(steps == 0, weight))} keep their grade."
-    series = [Series(name=name, x=column) for name, column in zip(grades.names, matrix.T, strict=True)]
-    panel = Panel(series=series, categories=grades.names, x_label="To grade", y_label="From grade", x_format="percent")
+    found.summary += (
+        f" Of borrowers seen twice, {percent(mean(steps == 0, weight))} keep their grade."
+    )
+    series = [
+        Series(name=name, x=column) for name, column in zip(grades.names, matrix.T, strict=True)
+    ]
+    panel = Panel(
+        series=series,
+        categories=grades.names,
+        x_label="To grade",
+        y_label="From grade",
+        x_format="percent",
+    )
     found.charts.append(Chart(kind="heatmap", title="Observed migration", panels=[panel]))

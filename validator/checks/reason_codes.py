@@ -1,16 +1,16 @@
 import numpy as np
 
+from validator.analysis.attribution import attribution, explain
+from validator.analysis.challengers import scorecards
+from validator.analysis.decision import cutoff
+from validator.analysis.reasons import BASELINES, baseline, wording
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, info, key, metric, proportion, table
 from validator.context import Context
-from validator.context.attribution import attribution, explain
-from validator.context.challengers import scorecards
-from validator.context.decision import cutoff
-from validator.context.reasons import BASELINES, baseline, wording
+from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import percent, real
-from validator.inputs.samples import Rows
 from validator.methods.arrays import Array, mean, members, quantiles, share, spread
 from validator.methods.shapley import overlap
 from validator.results import Row
@@ -25,7 +25,9 @@ from validator.results import Row
         info("declines", "Declines examined", "count"),
         metric("no_reason_share", "Declines with no reason", "percent", interval=True),
         info("mean_reasons", "Reasons each", "ratio"),
-        metric("baseline_change", "First reason changes with the baseline", "percent", interval=True),
+        metric(
+            "baseline_change", "First reason changes with the baseline", "percent", interval=True
+        ),
         metric("unworded_features", "Features without wording", "count"),
     ),
     reasons=table(
@@ -60,13 +62,19 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     if not len(declined):
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
     rows = declined.draw(max(30, ctx.scorer.shapley_sizes()[0] // 4), ctx.rng("reasons"))
-    by_baseline = {name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES}
+    by_baseline = {
+        name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES
+    }
     given = by_baseline[chosen]
     total = {
         "declines": len(rows),
         **proportion("no_reason_share", given[:, 0] < 0, rows.weight),
         "mean_reasons": mean((given >= 0).sum(axis=1), rows.weight),
-        **proportion("baseline_change", by_baseline["all"][:, 0] != by_baseline["just_approved"][:, 0], rows.weight),
+        **proportion(
+            "baseline_change",
+            by_baseline["all"][:, 0] != by_baseline["just_approved"][:, 0],
+            rows.weight,
+        ),
         "unworded_features": sum(not feature.settings.reason for feature in ctx.features),
     }
     reasons: list[Row] = [
@@ -78,10 +86,17 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
         for i in np.unique(given[given >= 0])
     ]
     reasons.sort(key=lambda row: (-row["first_share"], -row["any_share"]))
-    notes = [f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."]
+    notes = [
+        f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."
+    ]
     deciles: list[Row] = []
     if "scorecard_benchmark" in ctx.selected:
-        deciles = ctx.optional("the comparison with the scorecard", lambda: _against_scorecard(ctx), notes) or []
+        deciles = (
+            ctx.optional(
+                "the comparison with the scorecard", lambda: _against_scorecard(ctx), notes
+            )
+            or []
+        )
     summary = (
         f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of "
         f"baseline changes the first reason for {percent(total['baseline_change'])}."
@@ -105,10 +120,10 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
             )
         )
     if deciles:
-        summary += (
-            f" In the riskiest decile, {percent(deciles[-1]['scorecard_overlap'])} of reasons match the scorecard's."
-        )
-    return Measurement(summary, {"total": [total], "reasons": reasons, "deciles": deciles}, charts, notes)
+        summary += f" In the riskiest decile, {percent(deciles[-1]['scorecard_overlap'])} of reasons match the scorecard's."
+    return Measurement(
+        summary, {"total": [total], "reasons": reasons, "deciles": deciles}, charts, notes
+    )
 
 
 def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
@@ -123,11 +138,17 @@ def _against_scorecard(ctx: Context) -> list[Row]:
     rows, terms = found.rows, card.terms(found.rows.X)
     lost = terms - mean(terms, rows.weight)
     # The floor is set on the model's scale, so the scorecard is brought to the same spread.
-    lost *= np.nan_to_num(share(spread(found.values.sum(axis=1), rows.weight), spread(lost.sum(axis=1), rows.weight)))
+    lost *= np.nan_to_num(
+        share(spread(found.values.sum(axis=1), rows.weight), spread(lost.sum(axis=1), rows.weight))
+    )
     same = overlap(words.reasons(rows.X, found.values), words.reasons(rows.X, lost))
     decile = np.searchsorted(quantiles(rows.score, np.arange(1, 10) / 10, rows.weight), rows.score)
     return [
-        {"decile": str(number), "rows": len(at), "scorecard_overlap": mean(same[at], rows.weight[at])}
+        {
+            "decile": str(number),
+            "rows": len(at),
+            "scorecard_overlap": mean(same[at], rows.weight[at]),
+        }
         for number, at in enumerate(members(decile, 10), 1)
         if len(at)
     ]

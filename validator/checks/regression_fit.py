@@ -1,10 +1,10 @@
 import numpy as np
 
+from validator.analysis.held_out import quality
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
-from validator.context.trials import quality
 from validator.errors import NotApplicable
 from validator.formats import index, real
 from validator.methods.arrays import Z95, Array, equal_bands, mean, members, share, spread
@@ -48,7 +48,8 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     rows = ctx.outcomes
     error = rows.score - rows.y
     bias, squared, absolute = (
-        mean_estimate(values, rows.weight, rows.cluster) for values in (error, error**2, np.abs(error))
+        mean_estimate(values, rows.weight, rows.cluster)
+        for values in (error, error**2, np.abs(error))
     )
     ranks = [_weighted_ranks(values, rows.weight) for values in (rows.y, rows.score)]
     spearman = share(
@@ -67,13 +68,17 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         **between(
             "spearman",
             spearman,
-            *np.tanh(np.arctanh(np.clip(spearman, -0.999999, 0.999999)) + np.array([-reach, reach])),
+            *np.tanh(
+                np.arctanh(np.clip(spearman, -0.999999, 0.999999)) + np.array([-reach, reach])
+            ),
         ),
     }
     bounds, bands = equal_bands(rows.score, 10, rows.weight), []
     for number, at in enumerate(members(np.searchsorted(bounds, rows.score), len(bounds) + 1), 1):
         band = rows.take(at)
-        observed, gap = (mean_estimate(values, band.weight, band.cluster) for values in (band.y, error[at]))
+        observed, gap = (
+            mean_estimate(values, band.weight, band.cluster) for values in (band.y, error[at])
+        )
         bands.append(
             {
                 "band": str(number),
@@ -96,7 +101,9 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         f"average and {real(mean(rows.y, rows.weight))} occurred. "
         f"Its R² is {index(total['r2'])}, and its rank correlation with the outcomes {index(spearman)}.",
         {"total": [total], "bands": bands},
-        [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])] if shown else [],
+        [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])]
+        if shown
+        else [],
     )
 
 

@@ -3,20 +3,20 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from validator.analysis.attribution import drivers
+from validator.analysis.decision import scale
+from validator.analysis.groups import unused_name
+from validator.analysis.held_out import lead
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DOUBT, estimated, info, key, metric, table
 from validator.config import Value
 from validator.context import Context
-from validator.context.attribution import drivers
-from validator.context.decision import scale
-from validator.context.groups import unused_name
-from validator.context.trials import lead
+from validator.data.names import Names
+from validator.data.samples import Rows
+from validator.data.tables.values import comparable
 from validator.errors import InputError, did_you_mean
 from validator.formats import listing, plural, show
-from validator.inputs.names import Names
-from validator.inputs.samples import Rows
-from validator.inputs.tables.values import comparable
 from validator.methods.arrays import Array, mean, share
 from validator.methods.columns import jitter
 from validator.results import Row
@@ -30,18 +30,26 @@ class Shock(Strict):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if not self.model_fields_set or (self.set is not None and (self.multiply != 1 or self.add != 0)):
+        if not self.model_fields_set or (
+            self.set is not None and (self.multiply != 1 or self.add != 0)
+        ):
             raise ValueError("give 'set', or 'multiply' and 'add'")
         return self
 
 
 class RobustnessParameters(Parameters):
     noise: float = Field(
-        0.05, gt=0, le=0.5, description="Standard deviation of the step, as a share of the percentile range."
+        0.05,
+        gt=0,
+        le=0.5,
+        description="Standard deviation of the step, as a share of the percentile range.",
     )
-    features: int = Field(5, ge=0, le=100, description="Number of main drivers that go missing, one at a time.")
+    features: int = Field(
+        5, ge=0, le=100, description="Number of main drivers that go missing, one at a time."
+    )
     scenarios: dict[str, dict[str, Shock]] = Field(
-        {}, description="Stress scenarios by name; each maps features to {multiply: 1.2}, {add: -0.05} or {set: value}."
+        {},
+        description="Stress scenarios by name; each maps features to {multiply: 1.2}, {add: -0.05} or {set: value}.",
     )
 
     def verify(self, ctx: Context) -> None:
@@ -80,7 +88,9 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     """
     rows = ctx.explained(20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
-    scores = [("noise", f"Noise of {100 * params.noise:g} percentile points", ctx.scoring.output(noisy))]
+    scores = [
+        ("noise", f"Noise of {100 * params.noise:g} percentile points", ctx.scoring.output(noisy))
+    ]
     refused = []
     for j in drivers(ctx)[: params.features]:
         score = _without(ctx, rows.X, j)
@@ -108,9 +118,15 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
         )
     notes = [f"On {ctx.coverage(rows)}."]
     if params.features < len(ctx.features):
-        notes.append(f"Of {len(ctx.features):,} features, the {params.features} most important go missing.")
-    notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(refused)
-    notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (not params.scenarios)
+        notes.append(
+            f"Of {len(ctx.features):,} features, the {params.features} most important go missing."
+        )
+    notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(
+        refused
+    )
+    notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (
+        not params.scenarios
+    )
     legend = {"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"}
     chart = bars(
         "Borrowers who change grade",
@@ -175,5 +191,7 @@ def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]
         elif isinstance(shock.set, str):
             raise InputError(f"{place}: '{name}' is a number, and cannot be set to '{shock.set}'.")
         else:
-            rows[ordinary, j] = rows[ordinary, j] * shock.multiply + shock.add if shock.set is None else shock.set
+            rows[ordinary, j] = (
+                rows[ordinary, j] * shock.multiply + shock.add if shock.set is None else shock.set
+            )
     return rows

@@ -1,19 +1,19 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.challengers import challenger_kinds, handicap, scorecards
+from validator.analysis.held_out import standing_word, trial
+from validator.analysis.in_sample import clone, contender
+from validator.analysis.refits import Pending, order_refit
+from validator.analysis.structure import column_signs, directions
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
 from validator.context import Context, shared
-from validator.context.challengers import challenger_kinds, handicap, scorecards
-from validator.context.novelty import clone, contender
-from validator.context.refits import Pending, order_refit
-from validator.context.structure import column_signs, directions
-from validator.context.trials import standing_word, trial
+from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
-from validator.inputs.models.refitting import monotone_parameter
-from validator.inputs.privacy import borrowers_by_code
 from validator.methods.scorecard import Binning, Scorecard, bin_feature
+from validator.model.refitting import monotone_parameter
 from validator.results import WITHHELD, Row
 
 
@@ -80,7 +80,10 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     """
     ctx.need_classifier()
     ground, model, cards = trial(ctx), contender(ctx), scorecards(ctx)
-    own, theirs = ground.rows.ranking(model.scores), ground.rows.ranking(ground.scores([card.output for card in cards]))
+    own, theirs = (
+        ground.rows.ranking(model.scores),
+        ground.rows.ranking(ground.scores([card.output for card in cards])),
+    )
     gain = own.auc_over(theirs).scaled(2)
     total = {
         "rows": len(ground.rows),
@@ -97,7 +100,9 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     card = cards[0]
     values = _information_values(ctx, card)
     order = sorted(values, key=lambda j: -values[j])
-    information = [{**ctx.subject(j), "information_value": values[j], "used": j in card.slopes} for j in order]
+    information = [
+        {**ctx.subject(j), "information_value": values[j], "used": j in card.slopes} for j in order
+    ]
     sentence = (
         f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
         f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
@@ -109,7 +114,10 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     ]
     price: Row | str = "it is switched off"
     if params.price_of_monotonicity:
-        price = ctx.optional("the price of monotonicity", lambda: _price_of_monotonicity(ctx), notes) or ""
+        price = (
+            ctx.optional("the price of monotonicity", lambda: _price_of_monotonicity(ctx), notes)
+            or ""
+        )
     summary = sentence = model.qualified(sentence, gain)
     if isinstance(price, str):
         notes += [f"The price of monotonicity is not measured: {price}."] if price else []
@@ -148,13 +156,18 @@ def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
     if not ground.cross_fitted:
         return {j: binning.information for j, binning in card.binnings.items()}
     X, y, weight = ground.rows.X, ground.rows.y, ground.rows.weight
-    return {j: bin_feature(X[:, j], y, weight, kind).information for j, kind in challenger_kinds(ctx).items()}
+    return {
+        j: bin_feature(X[:, j], y, weight, kind).information
+        for j, kind in challenger_kinds(ctx).items()
+    }
 
 
 def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
     binning = card.binnings[j]
     mass, train = binning.good + binning.bad, trial(ctx).splits[0][0]
-    borrowers = borrowers_by_code(binning.group[binning.fine.codes(train.X[:, j])], train.cluster, len(mass))
+    borrowers = borrowers_by_code(
+        binning.group[binning.fine.codes(train.X[:, j])], train.cluster, len(mass)
+    )
     return [
         {
             **ctx.subject(j),
@@ -171,12 +184,18 @@ def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
 
 
 def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
-    bounds, fine = ctx.features[j].rounded(binning.fine.bounds), np.flatnonzero(binning.group == group)
+    bounds, fine = (
+        ctx.features[j].rounded(binning.fine.bounds),
+        np.flatnonzero(binning.group == group),
+    )
     if fine[0] == binning.fine.size - 1:
         return "missing"
     if ctx.kinds[j].categorical or fine[0] > len(bounds):
         return listing(
-            ctx.features[j].describe(binning.fine.points[i - len(bounds) - 1]) if i else "rare levels" for i in fine
+            ctx.features[j].describe(binning.fine.points[i - len(bounds) - 1])
+            if i
+            else "rare levels"
+            for i in fine
         )
     if ctx.features[j].secret:
         return f"band {fine[0] + 1}"
@@ -195,14 +214,22 @@ def _constrained(ctx: Context) -> tuple[int, Pending] | str:
         return "it applies to XGBoost, LightGBM and histogram boosting"
     if ground.cross_fitted:
         return "it needs separate development data (--reference)"
-    expected = {j: d.sign for j, d in directions(ctx).items() if not ctx.kinds[j].categorical and len(ctx.ordinary[j])}
+    expected = {
+        j: d.sign
+        for j, d in directions(ctx).items()
+        if not ctx.kinds[j].categorical and len(ctx.ordinary[j])
+    }
     if not expected or encoding is None:
         return "no input of the booster has an expected direction"
     signs = [
         int(expected.get(owner, 0) * sign)
         for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
     ]
-    if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in enumerate(signs) if sign):
+    if all(
+        ctx.scoring.model.constraints.get(column) == sign
+        for column, sign in enumerate(signs)
+        if sign
+    ):
         return "the model already has these constraints"
     return len(expected), order_refit(ctx, ground.splits[0][0], signs)
 
@@ -216,7 +243,10 @@ def _price_of_monotonicity(ctx: Context) -> Row | str:
     constrained = pending()
     if isinstance(constrained, str):
         return constrained
-    after, before = ground.rows.ranking(constrained.output(ground.rows.X)), ground.rows.ranking(free.scores)
+    after, before = (
+        ground.rows.ranking(constrained.output(ground.rows.X)),
+        ground.rows.ranking(free.scores),
+    )
     return {
         "constrained": features,
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),

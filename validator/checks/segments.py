@@ -2,14 +2,26 @@ import numpy as np
 from pydantic import Field
 from scipy.special import ndtr
 
+from validator.analysis import segment_search as search
+from validator.analysis.groups import ar_shortfall, parts, period_parts, recalibrated, unused_name
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import DEFAULTS, DOUBT, EVIDENCE, ROWS, between, estimated, info, key, metric, table
-from validator.context import Context, search
-from validator.context.groups import ar_shortfall, parts, period_parts, recalibrated, unused_name
+from validator.checks.tables import (
+    DEFAULTS,
+    DOUBT,
+    EVIDENCE,
+    ROWS,
+    between,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
+from validator.context import Context
+from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import listing, plural
-from validator.inputs.samples import Rows
 from validator.methods.arrays import holm, mean, share
 from validator.results import WITHHELD, Column, Row
 
@@ -39,8 +51,8 @@ class SegmentParameters(Parameters):
     revision=2,
     declared=table(
         "Declared segments and periods, weakest first",
-        key("by", "By"),
-        key("segment", "Segment"),
+        key("by", "By", "column"),
+        key("segment", "Segment", "group"),
         *_columns("segment"),
         DOUBT,
         printed_rows=6,
@@ -76,7 +88,9 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     searchable = params.search and bool(ctx.features) and ctx.data.rows.defaults >= 40
     found, candidates = _searched(ctx) if searchable else ([], {})
     if not declared and not found:
-        raise NotApplicable("It needs data.segments or data.date in the config, or features and 40 defaults to search.")
+        raise NotApplicable(
+            "It needs data.segments or data.date in the config, or features and 40 defaults to search."
+        )
     declared, found = _corrected(declared), _corrected(found)
     weak = [_title(ctx, line) for line in declared + found if _least_p(line) < 0.01]
     measured = [
@@ -97,8 +111,12 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     return Measurement(
         summary,
         {"declared": declared, "found": found},
-        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)] if shown else [],
-        [] if ctx.inputs.score_is_pd else ["The PDs here are those that the points have in the whole portfolio."],
+        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)]
+        if shown
+        else [],
+        []
+        if ctx.inputs.score_is_pd
+        else ["The PDs here are those that the points have in the whole portfolio."],
         {"found": [candidates[line["segment"]] for line in found if _least_p(line) < 0.05]},
     )
 
@@ -148,16 +166,33 @@ def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
     borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
     first_half = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
     # What the last run found is measured again, so that its findings can close.
-    stored = ctx.baseline.checks["segments"].memory if ctx.baseline and "segments" in ctx.baseline.checks else {}
-    earlier = [tuple(search.Condition(*condition) for condition in segment) for segment in stored.get("found", [])]
+    stored = (
+        ctx.baseline.checks["segments"].memory
+        if ctx.baseline and "segments" in ctx.baseline.checks
+        else {}
+    )
+    earlier = [
+        tuple(search.Condition(*condition) for condition in segment)
+        for segment in stored.get("found", [])
+    ]
     names, unseen = {feature.name for feature in ctx.features}, rows.take(~first_half)
-    earlier = [segment for segment in earlier if all(condition.feature in names for condition in segment)]
+    earlier = [
+        segment for segment in earlier if all(condition.feature in names for condition in segment)
+    ]
     segments = {
-        search.name(segment): segment for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
+        search.name(segment): segment
+        for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
     }
-    inside = {name: unseen.take(search.inside(ctx, segment, unseen.X)) for name, segment in segments.items()}
+    inside = {
+        name: unseen.take(search.inside(ctx, segment, unseen.X))
+        for name, segment in segments.items()
+    }
     lines = [
-        {"segment": name, "definition": search.definition(ctx, segments[name]), **_measure(ctx, part, "found")}
+        {
+            "segment": name,
+            "definition": search.definition(ctx, segments[name]),
+            **_measure(ctx, part, "found"),
+        }
         for name, part in inside.items()
         if len(part)
     ]

@@ -1,11 +1,11 @@
 import numpy as np
 
+from validator.analysis.attribution import attribution, background_note, drivers, permutation
+from validator.analysis.structure import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, table
 from validator.context import Context
-from validator.context.attribution import attribution, background_note, drivers, permutation
-from validator.context.structure import scale_note
 from validator.formats import listing, percent, ratio
 from validator.methods.arrays import share
 from validator.methods.backtests import mean_estimate
@@ -47,24 +47,28 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     rows = [
         {
             **ctx.subject(j),
-            **estimated("mean_abs_shap", mean_estimate(np.abs(found.values[:, j]), found.rows.weight), 0),
+            **estimated(
+                "mean_abs_shap", mean_estimate(np.abs(found.values[:, j]), found.rows.weight), 0
+            ),
             "shap_share": shares[j],
         }
         for j in order
     ]
-    summary = (
-        f"{listing(map(ctx.label, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
-    )
+    summary = f"{listing(map(ctx.label, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
     notes = [
         f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
         "Intervals take that background as given.",
     ]
-    drops = ctx.optional("the comparison with permutation importance", lambda: permutation(ctx)[1], notes)
-    agreement = None if drops is None else rank_biased_overlap(np.array(order), order_of(drops.mean(axis=0)))
+    drops = ctx.optional(
+        "the comparison with permutation importance", lambda: permutation(ctx)[1], notes
+    )
+    agreement = (
+        None
+        if drops is None
+        else rank_biased_overlap(np.array(order), order_of(drops.mean(axis=0)))
+    )
     if agreement is not None:
-        summary += (
-            f" The ranking's agreement with permutation importance is {ratio(agreement)}, where 1 is the same order."
-        )
+        summary += f" The ranking's agreement with permutation importance is {ratio(agreement)}, where 1 is the same order."
     some = ctx.rng("swarm").permutation(len(found.rows))[:SWARM_POINTS]
     swarm = []
     for j in order[:10]:
@@ -75,13 +79,21 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
             if ordered.any()
             else np.full(len(some), np.nan)
         )
-        by_size = np.argsort(found.values[some, j])  # sorted, so that the points cannot be joined into borrowers
+        by_size = np.argsort(
+            found.values[some, j]
+        )  # sorted, so that the points cannot be joined into borrowers
         swarm.append(Series(x=found.values[some, j][by_size], y=shade[by_size]))
     axis = f"SHAP value ({ctx.scorer.link.unit})"
     return Measurement(
         summary,
         {
-            "total": [{"rows": len(found.rows), "base_value": found.base, "permutation_overlap": agreement}],
+            "total": [
+                {
+                    "rows": len(found.rows),
+                    "base_value": found.base,
+                    "permutation_overlap": agreement,
+                }
+            ],
             "features": rows,
         },
         [
@@ -95,7 +107,13 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
                 ),
             ),
             bars(
-                "Mean absolute SHAP value", labels(ctx, rows), rows, {"mean_abs_shap": ""}, axis, "real", printed=False
+                "Mean absolute SHAP value",
+                labels(ctx, rows),
+                rows,
+                {"mean_abs_shap": ""},
+                axis,
+                "real",
+                printed=False,
             ),
         ],
         notes,

@@ -1,16 +1,16 @@
 import numpy as np
 from pydantic import Field
 
+from validator.analysis.attribution import attribution, explain
+from validator.analysis.refits import order_resamples, recipe
+from validator.analysis.structure import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, estimated, info, key, metric, table
 from validator.context import Context
-from validator.context.attribution import attribution, explain
-from validator.context.refits import order_resamples, recipe
-from validator.context.structure import scale_note
+from validator.data.tables.dates import periods
 from validator.errors import brief
 from validator.formats import percent
-from validator.inputs.tables.dates import periods
 from validator.methods.arrays import Array, mean, members, quantiles
 from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
@@ -21,9 +21,14 @@ from validator.results import Row
 
 class StabilityParameters(Parameters):
     noise: float = Field(
-        0.02, gt=0, le=0.5, description="Standard deviation of the step, as a share of the percentile range."
+        0.02,
+        gt=0,
+        le=0.5,
+        description="Standard deviation of the step, as a share of the percentile range.",
     )
-    refit: bool = Field(True, description="Refit the estimator on resamples, which costs one or two trainings.")
+    refit: bool = Field(
+        True, description="Refit the estimator on resamples, which costs one or two trainings."
+    )
 
     def prepare(self, ctx: Context) -> None:
         if self.refit:
@@ -67,16 +72,22 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     rows = riskiest.draw(min(1000, max(30, most // 4)), ctx.rng("stability"))
     top = leaders(len(ctx.features))
     others, alternative = (
-        everyone.representative(min(background_rows, 1000), ctx.rng(name)) for name in ("stable", "alternative")
+        everyone.representative(min(background_rows, 1000), ctx.rng(name))
+        for name in ("stable", "alternative")
     )
     own = explain(scorer, rows.X, others, seed)[0]
     noisy = jitter(rows.X, everyone.X, ctx.kinds, params.noise, ctx.rng("noise"))
     comparisons = {
         "noise": (own, explain(scorer, noisy, others, seed)[0]),
         "background": (own, explain(scorer, rows.X, alternative, seed)[0]),
-        "explainer": (own, own if scorer.exact_shapley else explain(scorer, rows.X, others, seed + 1)[0]),
+        "explainer": (
+            own,
+            own if scorer.exact_shapley else explain(scorer, rows.X, others, seed + 1)[0],
+        ),
     }
-    notes = [f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. {scale_note(ctx)}"]
+    notes = [
+        f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. {scale_note(ctx)}"
+    ]
     refits = _refit_values(ctx, rows.X, others) if params.refit else "it is switched off"
     if isinstance(refits, str):
         notes.append(f"There is no refit: {refits}.")
@@ -90,11 +101,18 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
         rankings.append(
             {
                 "change": _WORDS[name],
-                "rank_overlap": rank_biased_overlap(_order(first, rows.weight), _order(second, rows.weight)),
+                "rank_overlap": rank_biased_overlap(
+                    _order(first, rows.weight), _order(second, rows.weight)
+                ),
             }
         )
-    drawn = [{f"same{end}": total[f"{name}_overlap{end}"] for end in ("", "_low", "_high")} for name in comparisons]
-    after_refit = f", and {percent(total['refit_overlap'])} after a refit" if "refit" in comparisons else ""
+    drawn = [
+        {f"same{end}": total[f"{name}_overlap{end}"] for end in ("", "_low", "_high")}
+        for name in comparisons
+    ]
+    after_refit = (
+        f", and {percent(total['refit_overlap'])} after a refit" if "refit" in comparisons else ""
+    )
     return Measurement(
         f"Risky borrowers keep {percent(total['noise_overlap'])} of their "
         f"top reasons when inputs move slightly{after_refit}.",
@@ -137,7 +155,9 @@ def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str
         try:
             scorer = ctx.route_of(clone).scorer
             values.append(explain(scorer, rows, others, ctx.settings.seed)[0])
-        except ValueError as error:  # a resample can lack a level that the model refuses to meet unseen
+        except (
+            ValueError
+        ) as error:  # a resample can lack a level that the model refuses to meet unseen
             return f"the refit cannot score every row ({brief(error)})"
     return values
 
@@ -150,10 +170,14 @@ def _by_period(ctx: Context) -> list[Row]:
     return [
         {
             "change": f"Period {name}",
-            "rank_overlap": rank_biased_overlap(whole, _order(found.values[at], found.rows.weight[at])),
+            "rank_overlap": rank_biased_overlap(
+                whole, _order(found.values[at], found.rows.weight[at])
+            ),
         }
         for name, at in zip(
-            period.categories, members(period.codes[found.rows.index], len(period.categories)), strict=True
+            period.categories,
+            members(period.codes[found.rows.index], len(period.categories)),
+            strict=True,
         )
         if len(at) >= 30
     ]

@@ -1,17 +1,22 @@
 import numpy as np
 
+from validator.analysis.cases import Case, cases, describe, usual_value
+from validator.analysis.decision import Scale, scale
+from validator.analysis.structure import directions
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.plots import column_series, labels
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
-from validator.context.cases import Case, cases, describe, usual_value
-from validator.context.decision import Scale, scale
-from validator.context.structure import directions
 from validator.formats import listing, percent
 from validator.methods.arrays import Array, mean, quantiles
 from validator.results import Chart, Panel, Row
 
-MOVES = {"better_two": "2+ grades better", "better_one": "1 better", "worse_one": "1 worse", "worse_two": "2+ worse"}
+MOVES = {
+    "better_two": "2+ grades better",
+    "better_one": "1 better",
+    "worse_one": "1 worse",
+    "worse_two": "2+ worse",
+}
 
 
 @check(
@@ -55,7 +60,9 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
     for j, kind in enumerate(ctx.kinds):
         ordinary = kind.ordinary(ctx.data.X[:, j])
         if ordinary.any() and not kind.categorical:
-            ends[j] = quantiles(ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary])
+            ends[j] = quantiles(
+                ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary]
+            )
     before = _grade(grades, ctx.scorer.output(rows.X))
     donors = np.stack([rows.X, rows.X])
     for j, values in ends.items():
@@ -65,9 +72,14 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
         expected = directions(ctx).get(j)
         for end, (name, toward) in enumerate((("5th", -1), ("95th", 1))):
             steps = _grade(grades, ctx.scorer.link.output(margins[end, :, j])) - before
-            pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (toward * (ends[j][end] - rows.X[:, j]) > 0)
+            pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (
+                toward * (ends[j][end] - rows.X[:, j]) > 0
+            )
             up, down = (mean(pushed & (sign * steps > 0), rows.weight) for sign in (1, -1))
-            shares = (mean(which, rows.weight) for which in (steps <= -2, steps == -1, steps == 1, steps >= 2))
+            shares = (
+                mean(which, rows.weight)
+                for which in (steps <= -2, steps == -1, steps == 1, steps >= 2)
+            )
             moves.append(
                 {
                     **ctx.subject(j),
@@ -86,9 +98,13 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
             f"Setting {labels(ctx, moves)[0]} to its {moves[0]['percentile']} percentile changes "
             f"the grade of {percent(moves[0]['moved_share'])} of borrowers."
         )
-        mixed = list(dict.fromkeys(labels(ctx, [row for row in moves if row["both_ways_share"] >= 0.1])))
+        mixed = list(
+            dict.fromkeys(labels(ctx, [row for row in moves if row["both_ways_share"] >= 0.1]))
+        )
         summary += (
-            f" For {listing(mixed)}, a tenth or more move each way, which suggests interactions." if mixed else ""
+            f" For {listing(mixed)}, a tenth or more move each way, which suggests interactions."
+            if mixed
+            else ""
         )
         charts = [
             Chart(
@@ -97,7 +113,9 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
                 panels=[_panel(ctx, moves, end) for end in ("95th", "5th")],
             )
         ]
-    return Measurement(summary, {"cases": lines, "moves": moves}, charts, [f"On {ctx.coverage(rows)}."])
+    return Measurement(
+        summary, {"cases": lines, "moves": moves}, charts, [f"On {ctx.coverage(rows)}."]
+    )
 
 
 def _grade(grades: Scale, score: Array) -> Array:
@@ -108,7 +126,9 @@ def _grade(grades: Scale, score: Array) -> Array:
 def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
     altered = np.where(np.eye(len(usual), dtype=bool), usual, case.row)
     scores = ctx.scoring.output(altered)
-    scores = np.where(np.isfinite(scores), scores, case.score)  # a change that gets no score cannot be put into words
+    scores = np.where(
+        np.isfinite(scores), scores, case.score
+    )  # a change that gets no score cannot be put into words
     j = int(np.argmax(np.abs(scores - case.score)))
     without, actual = grades.grade(np.array([scores[j], case.score]))
     feature, worse = ctx.features[j], case.score > scores[j]

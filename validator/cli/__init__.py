@@ -89,9 +89,13 @@ def main() -> None:
     streams.protect()
     # Idle BLAS threads would otherwise spin on a core for a tenth of a second after every product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    gc.set_threshold(100_000)  # imports and page layout make millions of objects, and little garbage
+    gc.set_threshold(
+        100_000
+    )  # imports and page layout make millions of objects, and little garbage
     code = exit_code()
-    if code == 130:  # a refit may still be running in native code, which an orderly exit could crash
+    if (
+        code == 130
+    ):  # a refit may still be running in native code, which an orderly exit could crash
         sys.stdout.flush()
         os._exit(code)
     gc.freeze()  # spares the exit a last search of all those objects

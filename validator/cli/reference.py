@@ -14,16 +14,23 @@ from validator.errors import InputError, did_you_mean
 @click.command()
 @click.argument("model")
 @click.argument("data", required=False)
-@click.option("--out", metavar="FILE", type=Path, default="validation.yaml", show_default=True, help="A new file.")
+@click.option(
+    "--out",
+    metavar="FILE",
+    type=Path,
+    default="validation.yaml",
+    show_default=True,
+    help="A new file.",
+)
 @options("target", "event", "score", *LOADING)
 def init(model: str, data: str | None, out: Path, **given: Any) -> None:
     """Write a commented validation.yaml for this model."""
-    from validator import usercode
-    from validator.request import Request
+    from validator.plan.request import Request
     from validator.store.folder import new_file
     from validator.tasks.starter import starter
+    from validator.usercode import importing
 
-    with prints_to_stderr(), new_file(out) as staging, usercode.session():
+    with prints_to_stderr(), new_file(out) as staging, importing.session():
         staging.write_text(starter(Request(model, data, **given)), "utf-8")
     say(f"Wrote {out}. Edit it, then add --config {out} to the command.")
 
@@ -38,7 +45,9 @@ def checks(name: str | None) -> None:
 
     if name is None:
         for check in BUILT_IN.values():
-            say(f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}")
+            say(
+                f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}"
+            )
         say(f"\nRule packs: {', '.join(built_in_packs())}")
     elif name in BUILT_IN:
         say(describe_check(BUILT_IN[name]))
@@ -47,7 +56,9 @@ def checks(name: str | None) -> None:
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["config", "rules", "waivers", "inventory", "results", "findings"]))
+@click.argument(
+    "kind", type=click.Choice(["config", "rules", "waivers", "inventory", "results", "findings"])
+)
 def schema(kind: str) -> None:
     """Print the JSON Schema of a file that the tool reads or writes."""
     from validator.tasks.manual import json_schema

@@ -19,11 +19,13 @@ def run(model: str, data: str | None, quiet: bool, as_json: bool, **given: Any) 
     """Run the checklist, judge it and write the report."""
     from validator import api
     from validator.errors import InputError, did_you_mean
-    from validator.request import Request
+    from validator.plan.request import Request
 
     if data is None and not Path(model).exists() and not Path(model).suffix:
         group: Any = click.get_current_context().find_root().command
-        raise InputError(f"'{model}' is neither a file nor a command." + did_you_mean(model, group.commands))
+        raise InputError(
+            f"'{model}' is neither a file nor a command." + did_you_mean(model, group.commands)
+        )
     with progress(quiet) as step:
         validation = api.run(Request(model, data, **given), step)
     return summarise(validation, quiet, as_json)
@@ -36,13 +38,15 @@ def demo(out: str | None, format: str | None, quiet: bool, as_json: bool) -> int
     import contextlib
 
     from validator import api
-    from validator.request import Request
+    from validator.plan.request import Request
     from validator.store import folder
     from validator.studies.portfolio import demo_files
 
     target = Path(out) if out else folder.fresh_name("demo")
     folder.ensure_free(target)
-    request = Request("model.pkl", "data.parquet", config="validation.yaml", out=target.resolve(), format=format)
+    request = Request(
+        "model.pkl", "data.parquet", config="validation.yaml", out=target.resolve(), format=format
+    )
     with progress(quiet) as step, tempfile.TemporaryDirectory() as scratch:
         step("Simulating the portfolio and fitting XGBoost")
         files = demo_files()
@@ -59,7 +63,7 @@ def demo(out: str | None, format: str | None, quiet: bool, as_json: bool) -> int
 def report(folder: Path, quiet: bool, as_json: bool, **given: Any) -> int:
     """Judge and render saved results again; needs no model or data."""
     from validator import api
-    from validator.request import Request
+    from validator.plan.request import Request
 
     with prints_to_stderr():
         validation = api.rejudge(folder, Request(**given))
@@ -73,12 +77,12 @@ def report(folder: Path, quiet: bool, as_json: bool, **given: Any) -> int:
 @options("config", "target", "event", "score", "seed", *LOADING, "quiet")
 def reasons(model: str, data: str, out: Path, quiet: bool, **given: Any) -> None:
     """Write every row's PD, grade and reasons to a CSV file."""
-    from validator import usercode
-    from validator.request import Request
+    from validator.plan.request import Request
     from validator.store.folder import new_file
     from validator.tasks.reasons import write_reasons
+    from validator.usercode import importing
 
-    with progress(quiet) as step, new_file(out) as staging, usercode.session():
+    with progress(quiet) as step, new_file(out) as staging, importing.session():
         notes = write_reasons(Request(model, data, **given), staging, step)
     for line in [] if quiet else [*notes, str(out)]:
         say(printable(line))

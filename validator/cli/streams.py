@@ -12,7 +12,13 @@ from typing import Any, TextIO
 
 import click
 
-_READER_GONE = {errno.EPIPE, errno.ECONNRESET, errno.EBADF, errno.EIO, errno.EINVAL}  # the last is Windows' word
+_READER_GONE = {
+    errno.EPIPE,
+    errno.ECONNRESET,
+    errno.EBADF,
+    errno.EIO,
+    errno.EINVAL,
+}  # the last is Windows' word
 _real_stdout: TextIO | None = None
 
 
@@ -35,7 +41,9 @@ class _Forgiving(io.RawIOBase):
             return self.file.write(data)
         except OSError as error:
             _discard(self.fileno())
-            if self.is_output and error.errno not in _READER_GONE:  # output lost to a full disk is a failure
+            if (
+                self.is_output and error.errno not in _READER_GONE
+            ):  # output lost to a full disk is a failure
                 raise
             return len(data)
 
@@ -51,7 +59,9 @@ class _Forgiving(io.RawIOBase):
 
 def _stream(descriptor: int, like: TextIO | None, is_output: bool = False) -> TextIO:
     buffer = io.BufferedWriter(_Forgiving(descriptor, is_output))
-    return io.TextIOWrapper(buffer, like.encoding if like else "utf-8", errors="replace", line_buffering=True)
+    return io.TextIOWrapper(
+        buffer, like.encoding if like else "utf-8", errors="replace", line_buffering=True
+    )
 
 
 def _discard_once_unread() -> None:

@@ -14,12 +14,20 @@ from validator.cli.streams import prints_to_stderr, say
 if TYPE_CHECKING:
     from validator.validation import Validation
 
-COLOURS = {"pass": "green", "warn": "yellow", "fail": "red", "incomplete": "magenta", "waived": "blue"}
+COLOURS = {
+    "pass": "green",
+    "warn": "yellow",
+    "fail": "red",
+    "incomplete": "magenta",
+    "waived": "blue",
+}
 
 
 def printable(text: str) -> str:
     """Users' text cannot steer the terminal."""
-    return "".join(character if character.isprintable() or character == "\n" else " " for character in text)
+    return "".join(
+        character if character.isprintable() or character == "\n" else " " for character in text
+    )
 
 
 @contextmanager
@@ -34,7 +42,9 @@ def _steps(quiet: bool) -> Iterator[Callable[[str], None]]:
     if quiet:
         yield lambda step: None
     elif not sys.stderr.isatty():
-        yield lambda step: click.echo(f"{datetime.datetime.now():%H:%M:%S} {printable(step)}", err=True)
+        yield lambda step: click.echo(
+            f"{datetime.datetime.now():%H:%M:%S} {printable(step)}", err=True
+        )
     else:
         from rich.console import Console
         from rich.text import Text
@@ -63,7 +73,8 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
                     "evidence_id": validation.evidence_id,
                     "incomplete_because": judged.incomplete_because,
                     "counts": {
-                        status: judged.count(status) for status in ("fail", "warn", "waived", "pass", "not_assessed")
+                        status: judged.count(status)
+                        for status in ("fail", "warn", "waived", "pass", "not_assessed")
                     },
                     "findings": [
                         f.model_dump(include={"id", "status", "value", "message", "trend"})
@@ -84,12 +95,20 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
             for text in texts:
                 say(printable(f"{word}: {text}"))
         found = issues(JudgedRun(results=validation.results, findings=judged))
-        say(click.style(f"\nVerdict: {validation.verdict.upper()}", fg=COLOURS[validation.verdict], bold=True))
+        say(
+            click.style(
+                f"\nVerdict: {validation.verdict.upper()}",
+                fg=COLOURS[validation.verdict],
+                bold=True,
+            )
+        )
         for issue in found[:5]:
             status = click.style(f"{issue.worst.status:>6}", fg=COLOURS[issue.worst.status])
             say(f"{status}  {printable(f'{issue.title}. {issue.worst.message}')}")
         if found[5:]:
             say(f"        and {len(found) - 5} more in the report")
-        say("\n" + "\n".join(str(path) for path in validation.files if path.name != "baseline.json"))
+        say(
+            "\n" + "\n".join(str(path) for path in validation.files if path.name != "baseline.json")
+        )
         say(f"Evidence id, to record elsewhere: {validation.evidence_id}")
     return validation.exit_code

@@ -1,1 +1,1 @@
-"""Users' model and data files, brought to one form."""
+"""Joins a model to its data, and confirms that the scores are the model's own."""

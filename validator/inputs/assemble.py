@@ -3,23 +3,26 @@
 from typing import Any
 
 from validator.config import Settings
+from validator.data import outcomes, privacy, score_column
+from validator.data.names import loose
+from validator.data.outcomes import Labels
+from validator.data.samples import Sample
+from validator.data.schema import Schema
+from validator.data.tables.files import open_table
+from validator.data.tables.table import Table, is_saved_index
+from validator.data.tables.values import settle_decimal_mark
 from validator.errors import InputError
 from validator.formats import plural
-from validator.inputs import binding, guard, outcomes, picking, privacy, reading, score_column, soundness, spelling
-from validator.inputs.bundle import Inputs
+from validator.inputs import guard, picking, reading, spelling
+from validator.inputs import matching as binding
+from validator.inputs import score_checks as soundness
 from validator.inputs.disclosure import disclose
-from validator.inputs.models import files
-from validator.inputs.models.adapt import adapt
-from validator.inputs.models.model import Model
-from validator.inputs.names import loose
 from validator.inputs.orientation import orient, read_outcomes
-from validator.inputs.outcomes import Labels
-from validator.inputs.samples import Sample
-from validator.inputs.schema import Schema
+from validator.inputs.run_inputs import Inputs
 from validator.inputs.scoring import Scoring
-from validator.inputs.tables.files import open_table
-from validator.inputs.tables.table import Table, is_saved_index
-from validator.inputs.tables.values import settle_decimal_mark
+from validator.model import files
+from validator.model.adapt import adapt
+from validator.model.model import Model
 from validator.results import Task
 
 
@@ -34,7 +37,9 @@ def assemble(
 ) -> Inputs:
     """`earlier_kind` is what the score column held in the baseline run."""
     if model is None and not settings.data.score:
-        raise InputError("Give a model (validate MODEL DATA), or a column of scores (validate DATA --score COLUMN).")
+        raise InputError(
+            "Give a model (validate MODEL DATA), or a column of scores (validate DATA --score COLUMN)."
+        )
     if reference is not None and settings.data.split:
         raise InputError("Give either --reference or data.split, not both.")
     if settings.cases and not settings.data.id:
@@ -46,7 +51,9 @@ def assemble(
         )
     if loaded:
         inputs.model_path = loaded.path
-        inputs.cautions += soundness.confirm_versions(loaded, inputs.data, settings, allow_mismatch, inputs.assumptions)
+        inputs.cautions += soundness.confirm_versions(
+            loaded, inputs.data, settings, allow_mismatch, inputs.assumptions
+        )
     return inputs
 
 
@@ -71,7 +78,9 @@ class _Assembly:
             target = self._only_candidate(table, schema, sample)
         elif target and self.settings.data.target is None and self.task != "regression":
             self._doubt_name(table, schema, sample, target)
-        inputs = Inputs(self._task(table, target), schema, scoring, sample, None, target, assumptions=self.notes)
+        inputs = Inputs(
+            self._task(table, target), schema, scoring, sample, None, target, assumptions=self.notes
+        )
         if self.called:
             self.called.task = inputs.task
             self.called.scale = "identity" if inputs.task == "regression" else self.called.scale
@@ -79,14 +88,23 @@ class _Assembly:
         soundness.check_scores(scoring, sample, inputs.task)
         labels, event = read_outcomes(inputs, self.settings, samples)
         if inputs.task == "classification":
-            orient(inputs, self.settings, [sample for _, sample in samples], labels, event, earlier_kind)
+            orient(
+                inputs,
+                self.settings,
+                [sample for _, sample in samples],
+                labels,
+                event,
+                earlier_kind,
+            )
         elif self.model is None:
             score_column.refuse_undeclared_code(sample, self.settings.data, is_amount=True)
         if scoring:
             soundness.check_missing_code(scoring, [sample for _, sample in samples], self.notes)
         soundness.check_given_score(inputs.task, sample, self.settings.data)
         if scored is not None:
-            sample.unscored = reading.set_unscored_apart(everyone, scored, sample, self.settings.data, labels, event)
+            sample.unscored = reading.set_unscored_apart(
+                everyone, scored, sample, self.settings.data, labels, event
+            )
         self._conceal(schema, [sample for _, sample in samples])
         disclose(inputs, self.settings)
         return inputs
@@ -94,7 +112,9 @@ class _Assembly:
     def _scored_rows(self, development: Table) -> Table:
         table, scored = score_column.scored_rows(development, self.settings.data)
         if not scored.all():
-            self.notes.append(f"{plural((~scored).sum(), 'row')} of {development.name} without a score: left out.")
+            self.notes.append(
+                f"{plural((~scored).sum(), 'row')} of {development.name} without a score: left out."
+            )
         return table
 
     def _read(
@@ -109,14 +129,23 @@ class _Assembly:
             scoring = Scoring(self.called, schema) if self.called else None
             data = self.settings.data
             samples = [
-                (table, reading.read_sample(table, schema, scoring, data, self.settings.cases, self.settings.seed))
+                (
+                    table,
+                    reading.read_sample(
+                        table, schema, scoring, data, self.settings.cases, self.settings.seed
+                    ),
+                )
             ]
             if development:
                 samples.append((development, self._reference(development, schema, scoring)))
             if scoring is None:
                 return schema, target, scoring, samples
             soundness.check_repeatable(scoring, samples[0][1])
-            unread = {name for one in samples for name in guard.unread_columns(scoring, *one, table.columns)}
+            unread = {
+                name
+                for one in samples
+                for name in guard.unread_columns(scoring, *one, table.columns)
+            }
             if not unread:
                 return schema, target, scoring, samples
             known |= unread
@@ -132,14 +161,22 @@ class _Assembly:
     def _open(self, data: Any, reference: Any, names: list[str]) -> tuple[Table, Table | None]:
         wanted = [*names, *binding.role_columns(self.settings)]
         table = open_table(data, wanted, self.settings.data)
-        development = None if reference is None else open_table(reference, wanted, self.settings.data, "the reference")
+        development = (
+            None
+            if reference is None
+            else open_table(reference, wanted, self.settings.data, "the reference")
+        )
         opened = [table, *([development] if development else [])]
         for one in opened:
             dates = one.names.find(self.settings.data.date or "")
-            found = [column for name in wanted if (column := one.names.find(name)) and column != dates]
+            found = [
+                column for name in wanted if (column := one.names.find(name)) and column != dates
+            ]
             settle_decimal_mark(one, found)
             if not (one.typed and names):
-                settle_decimal_mark(one, [column for column in one.columns if column != dates], surely_numbers=False)
+                settle_decimal_mark(
+                    one, [column for column in one.columns if column != dates], surely_numbers=False
+                )
         if self.settings.data.split:
             table, development = reading.split_table(table, self.settings.data)
         self.notes += [note for one in opened for note in one.notes]
@@ -147,35 +184,53 @@ class _Assembly:
 
     def _free(self, table: Table, names: list[str]) -> list[str]:
         taken = {table.names.find(name) for name in (*names, *binding.role_columns(self.settings))}
-        return [column for column in table.columns if column not in taken and not is_saved_index(column)]
+        return [
+            column for column in table.columns if column not in taken and not is_saved_index(column)
+        ]
 
-    def _columns(self, table: Table, names: list[str], known: set[str]) -> tuple[Schema, str | None]:
-        used = [name for i, name in enumerate(names) if not self.model or i not in self.model.unused]
+    def _columns(
+        self, table: Table, names: list[str], known: set[str]
+    ) -> tuple[Schema, str | None]:
+        used = [
+            name for i, name in enumerate(names) if not self.model or i not in self.model.unused
+        ]
         binding.refuse_too_many(len(used))
         reading.feature_columns(table, used)
         declared = self.settings.data.target
         if declared is None:
-            target = outcomes.named_target(table, self._free(table, used), self.task == "regression")
+            target = outcomes.named_target(
+                table, self._free(table, used), self.task == "regression"
+            )
             if target:
                 self.notes.append(f"The outcome is the column '{target}' (by its name).")
         else:
-            target = None if declared.lower() == "none" else outcomes.declared_target(table, declared)
+            target = (
+                None if declared.lower() == "none" else outcomes.declared_target(table, declared)
+            )
         if self.model is None:
             return binding.build_schema(None, names, table, self.settings), target
         free = [column for column in self._free(table, []) if column != target]
         if not names and self.model.width is None:
-            self.called, schema = picking.picked_schema(self.model, table, free, self.settings, self.notes, known)
+            self.called, schema = picking.picked_schema(
+                self.model, table, free, self.settings, self.notes, known
+            )
             return schema, target
-        names = names or binding.names_from_table(self.model, table, free, self.settings, self.notes)
+        names = names or binding.names_from_table(
+            self.model, table, free, self.settings, self.notes
+        )
         return spelling.probed_schema(self.model, names, table, self.settings, self.notes), target
 
     def _doubt_name(self, table: Table, schema: Schema, sample: Sample, target: str) -> None:
         """A telling word within a name is not enough if the model ranks another column far better."""
         if outcomes.plain_name(target):
             return
-        candidates = outcomes.two_valued(table, self._free(table, [feature.name for feature in schema.features]))
+        candidates = outcomes.two_valued(
+            table, self._free(table, [feature.name for feature in schema.features])
+        )
         power = {
-            name: abs(outcomes.ranking_gain(Labels.read(table, name).indicator(1), sample.score).value)
+            name: abs(
+                outcomes.ranking_gain(Labels.read(table, name).indicator(1), sample.score).value
+            )
             for name in candidates
         }
         if target in power and max(power.values()) > power[target] + 0.1:
@@ -189,13 +244,17 @@ class _Assembly:
                 raise outcomes.ask_for_target(free)
             candidates = []
         else:
-            candidates = outcomes.two_valued(table, [name for name in free if not outcomes.is_prediction(name)])
+            candidates = outcomes.two_valued(
+                table, [name for name in free if not outcomes.is_prediction(name)]
+            )
         if not candidates:
             self.notes.append(
                 "The data hold no outcome, so checks that need one are not assessed. Name one with --target."
             )
             return None
-        if len(candidates) > 1 or not outcomes.ranks(Labels.read(table, candidates[0]).indicator(1), sample.score):
+        if len(candidates) > 1 or not outcomes.ranks(
+            Labels.read(table, candidates[0]).indicator(1), sample.score
+        ):
             raise outcomes.ask_for_target(candidates)
         self.notes.append(
             f"The outcome is the column '{candidates[0]}' (the only two-valued one left, and the model ranks it)."
@@ -204,7 +263,9 @@ class _Assembly:
 
     def _task(self, table: Table, target: str | None) -> Task:
         if self.task is None and target and table.column(target).nunique() > 20:
-            self.notes.append(f"The outcome '{target}' takes many values, so this is validated as a regression.")
+            self.notes.append(
+                f"The outcome '{target}' takes many values, so this is validated as a regression."
+            )
             return "regression"
         return self.task or "classification"
 
@@ -217,7 +278,10 @@ class _Assembly:
             if getattr(data, role) and not table.names.find(getattr(data, role))
         ]
         self.notes += [
-            f"{table.name} has no column '{getattr(data, role)}', so it is read without a {role}." for role in absent
+            f"{table.name} has no column '{getattr(data, role)}', so it is read without a {role}."
+            for role in absent
         ]
         roles: dict[str, Any] = {**dict.fromkeys(absent), "score": None if scoring else data.score}
-        return reading.read_sample(table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed)
+        return reading.read_sample(
+            table, schema, scoring, data.model_copy(update=roles), [], self.settings.seed
+        )

@@ -6,16 +6,21 @@ import numpy as np
 import pandas as pd
 
 from validator.config import FeatureSettings
+from validator.data.features import Feature, sort_key
+from validator.data.tables.table import Table
+from validator.data.tables.values import BLANKS, holds_codes, holds_numbers
 from validator.errors import InputError
-from validator.inputs.features import Feature, sort_key
-from validator.inputs.models.model import Expectation
-from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import BLANKS, holds_codes, holds_numbers
 from validator.methods.columns import Kind
+from validator.model.model import Expectation
 
 
 def define_feature(
-    name: str, cells: pd.Series, table: Table, expects: Expectation, settings: FeatureSettings, special: list[float]
+    name: str,
+    cells: pd.Series,
+    table: Table,
+    expects: Expectation,
+    settings: FeatureSettings,
+    special: list[float],
 ) -> Feature:
     """`cells` are the column's first."""
     if not expects.numeric and not expects.categorical:
@@ -26,7 +31,9 @@ def define_feature(
         expects.levels = _unstored_levels(name, table.column(str(cells.name)), expects, settings)
     categorical = expects.categorical or settings.categorical
     codes = special if settings.special_values is None else settings.special_values
-    feature = Feature(name, settings, expects, Kind(categorical, () if categorical else tuple(codes)))
+    feature = Feature(
+        name, settings, expects, Kind(categorical, () if categorical else tuple(codes))
+    )
     feature.as_stored = expects.guessed
     feature.boxed = expects.guessed and not categorical and _holds_flags_and_blanks(cells, table)
     feature.numbered = categorical and _has_numbered_levels(cells, table, expects)
@@ -50,7 +57,10 @@ def _is_blank(cells: pd.Series) -> bool:
     present = cells.dropna()
     if len(present) and not isinstance(present.iloc[0], str):
         return False
-    return all(part.astype(str).str.strip().str.lower().isin(BLANKS).all() for part in (present.head(10), present))
+    return all(
+        part.astype(str).str.strip().str.lower().isin(BLANKS).all()
+        for part in (present.head(10), present)
+    )
 
 
 def _guess(cells: pd.Series, table: Table) -> Expectation:
@@ -59,8 +69,14 @@ def _guess(cells: pd.Series, table: Table) -> Expectation:
     stored_as_text = table.typed and pd.api.types.infer_dtype(cells) == "string"
     blanks = cells[cells.isna()] if table.typed and cells.dtype == object else []
     missing = next(iter(blanks), np.nan)
-    may_be_numbers = not stored_as_text and pd.api.types.infer_dtype(cells) not in ("bytes", "period", "timedelta64")
-    if pd.api.types.is_numeric_dtype(cells.dtype) or (may_be_numbers and holds_numbers(cells, table)):
+    may_be_numbers = not stored_as_text and pd.api.types.infer_dtype(cells) not in (
+        "bytes",
+        "period",
+        "timedelta64",
+    )
+    if pd.api.types.is_numeric_dtype(cells.dtype) or (
+        may_be_numbers and holds_numbers(cells, table)
+    ):
         return Expectation(numeric=True, guessed=True, missing_as=missing)
     return Expectation(categorical=True, text=stored_as_text, guessed=True, missing_as=missing)
 
@@ -94,11 +110,15 @@ def _type_when_read(cells: pd.Series) -> Any:
     return np.dtype(bool) if text.isin(["true", "false"]).all() else None
 
 
-def _unstored_levels(name: str, cells: pd.Series, expects: Expectation, settings: FeatureSettings) -> list[Any]:
+def _unstored_levels(
+    name: str, cells: pd.Series, expects: Expectation, settings: FeatureSettings
+) -> list[Any]:
     """The model reads category codes, and does not say which level had which. A guess could score wrongly."""
     found = sorted(cells.dropna().unique().tolist(), key=sort_key)
     found = [level for level in found if level != ""]
-    stored = cells.cat.categories.tolist() if isinstance(cells.dtype, pd.CategoricalDtype) else found
+    stored = (
+        cells.cat.categories.tolist() if isinstance(cells.dtype, pd.CategoricalDtype) else found
+    )
     if expects.fits_levels:
         for levels in (settings.levels, stored, found):
             if expects.fits_levels(levels):

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 
 from validator.config import FeatureSettings
+from validator.data.names import loose
+from validator.data.samples import Sample
+from validator.data.schema import Schema, filled
+from validator.data.tables.table import Table
 from validator.errors import InputError
 from validator.formats import listing, real
 from validator.inputs.defining import define_feature
-from validator.inputs.models.model import Expectation
-from validator.inputs.names import loose
 from validator.inputs.probing import own_column, replaced, same, try_scores
-from validator.inputs.samples import Sample
-from validator.inputs.schema import Schema, filled
 from validator.inputs.scoring import Scoring
-from validator.inputs.tables.table import Table
 from validator.methods.arrays import Array
+from validator.model.model import Expectation
 
 ROWS_OF_A_BATCH = 1_000
 
@@ -27,7 +27,9 @@ def unread_columns(scoring: Scoring, table: Table, sample: Sample, usual: list[s
     """
     schema, start = scoring.schema, 0
     offered = schema.offered or schema.inputs
-    columns = {name: column for name in offered if offered[name] and (column := table.names.find(name))}
+    columns = {
+        name: column for name in offered if offered[name] and (column := table.names.find(name))
+    }
     known = {loose(name) for name in (*usual, *table.flaws)}
     further = [name for name in table.columns if schema.offered and loose(name) not in known]
     for batch in table.batches([*columns.values(), *further]):
@@ -38,14 +40,18 @@ def unread_columns(scoring: Scoring, table: Table, sample: Sample, usual: list[s
         frame = _own_frame(schema, cells, columns, table)
         _refuse_further_inputs(scoring, frame, cells[further], table)
         own = try_scores(scoring.model, frame)
-        if own is None:  # it takes these columns only as they are converted, so there is nothing to compare
+        if (
+            own is None
+        ):  # it takes these columns only as they are converted, so there is nothing to compare
             continue
         wrong = np.flatnonzero(_differ(own, reported))
         if not len(wrong):
             continue
         rows = schema.encode(cells, [columns[feature.name] for feature in schema.features], table)
         causes = _causes(scoring, frame, own, schema.frame(rows))
-        if unread := {name for name in causes if schema.offered.get(name) and not schema.inputs.get(name)}:
+        if unread := {
+            name for name in causes if schema.offered.get(name) and not schema.inputs.get(name)
+        }:
             return unread
         cause = f" The cause lies in how {listing(map(repr, causes))} is stored." if causes else ""
         raise InputError(
@@ -56,15 +62,21 @@ def unread_columns(scoring: Scoring, table: Table, sample: Sample, usual: list[s
     return set()
 
 
-def _refuse_further_inputs(scoring: Scoring, frame: pd.DataFrame, further: pd.DataFrame, table: Table) -> None:
+def _refuse_further_inputs(
+    scoring: Scoring, frame: pd.DataFrame, further: pd.DataFrame, table: Table
+) -> None:
     """A model that reads a column where there is one would score the two samples on different inputs."""
     scores = try_scores(scoring.model, frame) if len(further.columns) else None
     for name, cells in further.items() if scores is not None else []:
         feature = define_feature(name, cells, table, Expectation(), FeatureSettings(), [])
         own = feature.own(cells, table)
-        answer, renamed = (try_scores(scoring.model, replaced(frame, {key: own})) for key in (name, f"not {name}"))
+        answer, renamed = (
+            try_scores(scoring.model, replaced(frame, {key: own})) for key in (name, f"not {name}")
+        )
         if answer is not None and not same(answer, scores) and not same(answer, renamed):
-            raise InputError(f"The model reads '{name}', which {table.name} has and the validation data lack.")
+            raise InputError(
+                f"The model reads '{name}', which {table.name} has and the validation data lack."
+            )
 
 
 def _differ(first: Array, second: Array) -> Array:
@@ -81,7 +93,9 @@ def _telling_rows(schema: Schema, batch: pd.DataFrame, columns: dict[str, str]) 
     return np.unique(np.concatenate(chosen))
 
 
-def _own_frame(schema: Schema, cells: pd.DataFrame, columns: dict[str, str], table: Table) -> pd.DataFrame:
+def _own_frame(
+    schema: Schema, cells: pd.DataFrame, columns: dict[str, str], table: Table
+) -> pd.DataFrame:
     own = {}
     for name, feature in (schema.offered or schema.inputs).items():
         if feature is None:

@@ -3,22 +3,27 @@
 import numpy as np
 
 from validator.config import Settings
+from validator.data import outcomes, score_column
+from validator.data.outcomes import Labels
+from validator.data.samples import Sample
+from validator.data.tables.table import Table
+from validator.data.tables.values import comparable, to_numbers
 from validator.errors import InputError
 from validator.formats import level
-from validator.inputs import outcomes, score_column, soundness
-from validator.inputs.bundle import Inputs
-from validator.inputs.outcomes import Labels
-from validator.inputs.samples import Sample
-from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import comparable, to_numbers
+from validator.inputs import score_checks as soundness
+from validator.inputs.run_inputs import Inputs
 
 
-def read_outcomes(inputs: Inputs, settings: Settings, samples: list[tuple[Table, Sample]]) -> tuple[Labels | None, int]:
+def read_outcomes(
+    inputs: Inputs, settings: Settings, samples: list[tuple[Table, Sample]]
+) -> tuple[Labels | None, int]:
     labels, event = None, 1
     for table, sample in samples if inputs.target else []:
         column = table.names.find(str(inputs.target))
         if column is None:
-            inputs.assumptions.append(f"{table.name} has no outcome '{inputs.target}', so it serves for drift only.")
+            inputs.assumptions.append(
+                f"{table.name} has no outcome '{inputs.target}', so it serves for drift only."
+            )
         elif inputs.task == "regression":
             sample.y = to_numbers(table.column(column), table)
             if len(np.unique(sample.y[~np.isnan(sample.y)])) < 2:
@@ -57,7 +62,11 @@ def orient(
     elif score_column.holds_labels(inputs.data.score):
         inputs.cautions.append("The model's PDs are all 0 or 1, as class labels are.")
     declared = settings.model.event_class
-    declared = settings.data.event if declared is None and labels is None and model.has_classes else declared
+    declared = (
+        settings.data.event
+        if declared is None and labels is None and model.has_classes
+        else declared
+    )
     if (
         settings.model.event_class is None
         and outcomes.meaning(declared)
@@ -68,7 +77,9 @@ def orient(
         flipped = False
         inputs.assumptions.append("The model's output is taken to be the PD.")
     else:
-        flipped, note = outcomes.settle_output(model.classes, declared, labels, event, inputs.data.score)
+        flipped, note = outcomes.settle_output(
+            model.classes, declared, labels, event, inputs.data.score
+        )
         inputs.assumptions += [note] if note else []
     inputs.scoring.flipped = flipped
     for sample in samples if flipped else []:
@@ -80,13 +91,19 @@ def orient(
         )
 
 
-def _orient_column(inputs: Inputs, settings: Settings, samples: list[Sample], earlier_kind: str | None) -> None:
+def _orient_column(
+    inputs: Inputs, settings: Settings, samples: list[Sample], earlier_kind: str | None
+) -> None:
     what = f"The column '{settings.data.score}'"
     for sample in samples:
         if settings.data.score_kind not in ("higher_is_safer", "higher_is_riskier"):
             score_column.refuse_labels(sample.score, what)
         score_column.refuse_undeclared_code(sample, settings.data)
-    inputs.score_kind = score_column.settle_score_kind(samples, settings.data, earlier_kind, inputs.assumptions)
+    inputs.score_kind = score_column.settle_score_kind(
+        samples, settings.data, earlier_kind, inputs.assumptions
+    )
     for sample in samples:
-        sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(inputs.score_kind, 1)
+        sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(
+            inputs.score_kind, 1
+        )
         soundness.check_range(sample, what, inputs.score_is_pd)

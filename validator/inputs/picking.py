@@ -7,33 +7,56 @@ import numpy as np
 import pandas as pd
 
 from validator.config import Settings
+from validator.data.features import Feature
+from validator.data.schema import Schema
+from validator.data.tables.table import Table
 from validator.errors import InputError, brief
 from validator.formats import listing
-from validator.inputs.features import Feature
-from validator.inputs.models.model import Model
 from validator.inputs.probing import first_rows, own_frame, reacts, same, scores_of, try_scores
-from validator.inputs.schema import Schema
 from validator.inputs.spelling import probed_schema
-from validator.inputs.tables.table import Table
 from validator.methods.arrays import Array
+from validator.model.model import Model
 
-Offer = dict[str, bool]  # columns in the table's order, with False for one that is handed over empty
+Offer = dict[
+    str, bool
+]  # columns in the table's order, with False for one that is handed over empty
 
 
 def picked_schema(
-    model: Model, table: Table, free: list[str], settings: Settings, notes: list[str], known: set[str]
+    model: Model,
+    table: Table,
+    free: list[str],
+    settings: Settings,
+    notes: list[str],
+    known: set[str],
 ) -> tuple[Model, Schema]:
     """Its features are the columns whose values change its scores, and those that later rows have made `known`."""
     model, offered, frame, scores = _accepted_offer(model, table, free, settings, notes)
-    for name, flaw in table.flaws.items():  # handed over empty, which is right only if the model ignores them
+    for (
+        name,
+        flaw,
+    ) in table.flaws.items():  # handed over empty, which is right only if the model ignores them
         if not np.isfinite(scores).any() or reacts(model, frame, scores, name):
             raise InputError(flaw)
-    read = [name for name in offered if offered[name] and (name in known or reacts(model, frame, scores, name))]
+    read = [
+        name
+        for name in offered
+        if offered[name] and (name in known or reacts(model, frame, scores, name))
+    ]
     if not read:
-        raise InputError(f"No column of {table.name} changes the model's output: every row has the same score.")
-    fillers = {name: frame[name] for name, feature in offered.items() if feature and name not in read}
-    inputs = {name: offered[name] if name in read else None for name in _needed(model, frame, scores, read)}
-    notes.append(f"The model stores no feature names; it reads {len(read)} of the data's columns: {listing(read, 6)}.")
+        raise InputError(
+            f"No column of {table.name} changes the model's output: every row has the same score."
+        )
+    fillers = {
+        name: frame[name] for name, feature in offered.items() if feature and name not in read
+    }
+    inputs = {
+        name: offered[name] if name in read else None
+        for name in _needed(model, frame, scores, read)
+    }
+    notes.append(
+        f"The model stores no feature names; it reads {len(read)} of the data's columns: {listing(read, 6)}."
+    )
     return model, Schema(inputs, fillers, offered)
 
 
@@ -45,12 +68,19 @@ def _offers(table: Table, free: list[str], settings: Settings) -> list[Offer]:
     usual = {column: True for column in readable if readable[column]}
     flawed = dict.fromkeys(table.flaws, False)
     offers = [offer | flawed for offer in (usual, dict.fromkeys(free, True), readable)]
-    return [offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]]
+    return [
+        offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]
+    ]
 
 
 def _with_index(model: Model, index: list[str]) -> Model:
     """The model, given these columns as the frame's index, which is how its user holds them."""
-    return replace(model, predict=lambda frame: model.predict(frame.set_index(index)), refit=None, transform=None)
+    return replace(
+        model,
+        predict=lambda frame: model.predict(frame.set_index(index)),
+        refit=None,
+        transform=None,
+    )
 
 
 def _accepted_offer(

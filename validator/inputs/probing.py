@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
+from validator.data.features import STR_NA_VALUES, Feature
+from validator.data.tables.table import Table
+from validator.data.tables.values import parse_numbers
 from validator.errors import InputError
-from validator.inputs.features import STR_NA_VALUES, Feature
-from validator.inputs.models.model import Model
-from validator.inputs.tables.table import Table
-from validator.inputs.tables.values import parse_numbers
 from validator.methods.arrays import Array
+from validator.model.model import Model
 
 PROBED_ROWS = 2_000
 
@@ -33,7 +33,9 @@ def try_scores(model: Model, frame: pd.DataFrame) -> Array | None:
 
 
 def same(first: Array | None, second: Array | None) -> bool:
-    return first is not None and second is not None and np.array_equal(first, second, equal_nan=True)
+    return (
+        first is not None and second is not None and np.array_equal(first, second, equal_nan=True)
+    )
 
 
 def replaced(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
@@ -52,7 +54,9 @@ def _made_up(cells: pd.Series) -> Iterator[pd.Series]:
     elif cells.dtype.kind == "M":
         yield cells - pd.Timedelta(days=400)
     if cells.dtype.kind == "O" or cells.isna().all():
-        yield pd.Series(np.resize(["Y", "N", "yes", "no", "Yes", "No", "1", "0"], len(cells)), dtype=object)
+        yield pd.Series(
+            np.resize(["Y", "N", "yes", "no", "Yes", "No", "1", "0"], len(cells)), dtype=object
+        )
     yield cells.mask(np.ones(len(cells), bool))
 
 
@@ -62,7 +66,9 @@ def reacts(model: Model, frame: pd.DataFrame, scores: Array, name: str) -> bool:
     distinct = cells[~(cells.map(repr) if cells.dtype == object else cells).duplicated()]
     if len(distinct) > 1:
         dealt = distinct.iloc[np.random.default_rng(0).permutation(len(cells)) % len(distinct)]
-        return not same(try_scores(model, replaced(frame, {name: dealt.set_axis(cells.index)})), scores)
+        return not same(
+            try_scores(model, replaced(frame, {name: dealt.set_axis(cells.index)})), scores
+        )
     # A refusal of values that are made up shows nothing.
     answers = (try_scores(model, replaced(frame, {name: other})) for other in _made_up(cells))
     return any(answer is not None and not same(answer, scores) for answer in answers)
@@ -72,8 +78,12 @@ def first_rows(table: Table, names: Collection[str]) -> pd.DataFrame:
     columns = {name: str(table.names.find(name)) for name in names}
     head = table.head(list(columns.values()))
     chosen = [np.arange(0, len(head), 1 + len(head) // PROBED_ROWS)]
-    for _, cells in [] if table.typed else head.items():  # a rare word, among numbers or as a level, must be met
-        worded = np.flatnonzero(parse_numbers(cells, table)[1] | cells.isin(STR_NA_VALUES).to_numpy())
+    for _, cells in (
+        [] if table.typed else head.items()
+    ):  # a rare word, among numbers or as a level, must be met
+        worded = np.flatnonzero(
+            parse_numbers(cells, table)[1] | cells.isin(STR_NA_VALUES).to_numpy()
+        )
         chosen.append(worded[~cells.iloc[worded].duplicated().to_numpy()][:20])
     spread = head.iloc[np.unique(np.concatenate(chosen))]
     return pd.DataFrame({name: spread[column] for name, column in columns.items()})
@@ -87,9 +97,14 @@ def own_column(feature: Feature, cells: pd.Series, table: Table) -> pd.Series:
     if not table.typed or feature.expects.as_category:
         return translated
     cells = cells.reset_index(drop=True).astype(object)
-    return cells.where(cells.isin(feature.levels), translated.astype(object)).astype(translated.dtype)
+    return cells.where(cells.isin(feature.levels), translated.astype(object)).astype(
+        translated.dtype
+    )
 
 
 def own_frame(inputs: dict[str, Feature | None], cells: pd.DataFrame, table: Table) -> pd.DataFrame:
-    columns = {name: own_column(feature, cells[name], table) if feature else np.nan for name, feature in inputs.items()}
+    columns = {
+        name: own_column(feature, cells[name], table) if feature else np.nan
+        for name, feature in inputs.items()
+    }
     return pd.DataFrame(columns)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from validator.data.privacy import MANY_LEVELS
+from validator.data.schema import Schema
 from validator.errors import InputError, brief
 from validator.formats import listing
-from validator.inputs.models.model import Model
-from validator.inputs.privacy import MANY_LEVELS
-from validator.inputs.schema import Schema
 from validator.methods.arrays import Array
+from validator.model.model import Model
 
 
 @dataclass
@@ -35,7 +35,9 @@ class Scoring:
         except InputError:
             raise
         except Exception as error:
-            raise InputError(f"The model cannot score {source}. {self._suspects(rows)}{brief(error)}") from error
+            raise InputError(
+                f"The model cannot score {source}. {self._suspects(rows)}{brief(error)}"
+            ) from error
         broken = ~np.isfinite(output)
         if broken.any():
             suspects = self._suspects(rows[broken])
@@ -53,19 +55,27 @@ class Scoring:
                 infinite.append(f"'{feature.name}'")
             if feature.known_levels is not None and (values >= feature.known_levels).any():
                 may_be_a_name = len(feature.levels) > min(MANY_LEVELS, len(rows) / 2)
-                level = "some levels" if may_be_a_name else f"'{feature.describe(np.nanmax(values))}'"
+                level = (
+                    "some levels" if may_be_a_name else f"'{feature.describe(np.nanmax(values))}'"
+                )
                 unseen.append(f"{level} in '{feature.name}'")
         openings = {
             "It never saw": unseen,
             "There are missing values in": empty,
             "There are infinite values in": infinite,
         }
-        return "".join(f"{opening} {listing(names)}. " for opening, names in openings.items() if names)
+        return "".join(
+            f"{opening} {listing(names)}. " for opening, names in openings.items() if names
+        )
 
-    def refit(self, rows: Array, y: Array, weight: Array, monotone: list[int] | None = None) -> "Scoring":
+    def refit(
+        self, rows: Array, y: Array, weight: Array, monotone: list[int] | None = None
+    ) -> "Scoring":
         assert self.model.refit is not None
         if self.model.task == "classification":
             y = np.array(self.model.classes)[(y != self.flipped).astype(int)]
         # This can run in a thread, where changing the warning filters would change them for the caller too.
-        model = self.model.refit(self.schema.training_frame(rows), y, weight if np.ptp(weight) else None, monotone)
+        model = self.model.refit(
+            self.schema.training_frame(rows), y, weight if np.ptp(weight) else None, monotone
+        )
         return replace(self, model=replace(model, task=self.model.task, scale=self.model.scale))

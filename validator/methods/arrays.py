@@ -87,7 +87,9 @@ def quantiles(values: Array, shares: Any, weight: Array | None = None) -> Array:
 
 def percentile_of(values: Any, ordered: Array) -> Any:
     """Mid-rank position between 0 and 1 among sorted values."""
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (2 * len(ordered))
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (
+        2 * len(ordered)
+    )
 
 
 def equal_bands(values: Array, bands: int, weight: Array | None = None) -> Array:

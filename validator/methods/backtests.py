@@ -32,7 +32,9 @@ class Backtest:
 
     @classmethod
     def of(cls, y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> "Backtest":
-        return cls(float(mean(pd, weight)), float(mean(y, weight)), effective_rows(y, weight, cluster))
+        return cls(
+            float(mean(pd, weight)), float(mean(y, weight)), effective_rows(y, weight, cluster)
+        )
 
     @property
     def defaults(self) -> float:
@@ -40,7 +42,9 @@ class Backtest:
 
     @property
     def jeffreys(self) -> float:
-        return float(special.betainc(self.defaults + 0.5, self.rows - self.defaults + 0.5, min(self.pd, 1)))
+        return float(
+            special.betainc(self.defaults + 0.5, self.rows - self.defaults + 0.5, min(self.pd, 1))
+        )
 
     @property
     def two_sided(self) -> float:
@@ -64,7 +68,9 @@ class Backtest:
             return float(special.betainc(*tail, min(self.pd, 1)))
         factor = np.linspace(-8, 8, 8001)
         density = np.exp(-(factor**2) / 2)
-        conditional = special.ndtr((special.ndtri(self.pd) + np.sqrt(correlation) * factor) / np.sqrt(1 - correlation))
+        conditional = special.ndtr(
+            (special.ndtri(self.pd) + np.sqrt(correlation) * factor) / np.sqrt(1 - correlation)
+        )
         return float(mean(special.betainc(*tail, conditional), density))
 
 
@@ -84,7 +90,9 @@ def decile_codes(pd: Array) -> Array:
     return np.searchsorted(np.unique(np.quantile(pd, np.arange(1, 10) / 10)), pd)
 
 
-def calibration_line(y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> tuple[Estimate, Estimate]:
+def calibration_line(
+    y: Array, pd: Array, weight: Array, cluster: Array | None = None
+) -> tuple[Estimate, Estimate]:
     """Intercept and slope of the outcome's logistic regression on the PD's log-odds, with sandwich errors."""
     x = special.logit(np.clip(pd, 1e-6, 1 - 1e-6))
     unknown = Estimate(np.nan, np.nan)
@@ -102,7 +110,9 @@ def calibration_line(y: Array, pd: Array, weight: Array, cluster: Array | None =
             break
     else:
         return unknown, unknown
-    scores = np.array([s if cluster is None else np.bincount(cluster, s) for s in (residual, residual * x)])
+    scores = np.array(
+        [s if cluster is None else np.bincount(cluster, s) for s in (residual, residual * x)]
+    )
     errors = np.sqrt(np.diag(inverse @ (scores @ scores.T) @ inverse))
     return Estimate(line[0], errors[0]), Estimate(line[1], errors[1])
 
@@ -112,7 +122,9 @@ def mean_estimate(values: Array, weight: Array, cluster: Array | None = None) ->
     influence = weight * (values - centre) / weight.sum()
     if cluster is not None:
         influence = np.bincount(cluster, influence)
-    return Estimate(float(centre), float(np.sqrt(influence @ influence * share(len(values), len(values) - 1))))
+    return Estimate(
+        float(centre), float(np.sqrt(influence @ influence * share(len(values), len(values) - 1)))
+    )
 
 
 def concentration(shares: Array) -> tuple[float, float]:

@@ -7,7 +7,17 @@ import numpy as np
 from validator.methods.arrays import Array
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
-USUAL_CODES = [*(-value for value in _NINES), -998, -997, -98, -97, -9, -8, -7, *_NINES]  # for 'missing' and the like
+USUAL_CODES = [
+    *(-value for value in _NINES),
+    -998,
+    -997,
+    -98,
+    -97,
+    -9,
+    -8,
+    -7,
+    *_NINES,
+]  # for 'missing' and the like
 
 
 @dataclass(frozen=True)
@@ -23,12 +33,16 @@ class Kind:
     def points(self, values: Array, most: int = 30) -> Array:
         """Values that stand alone: a category's commonest levels, or the special codes and infinities that occur."""
         if not self.categorical:
-            return np.array([code for code in (*self.special, -np.inf, np.inf) if (values == code).any()], float)
+            return np.array(
+                [code for code in (*self.special, -np.inf, np.inf) if (values == code).any()], float
+            )
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         return levels[np.argsort(-counts, kind="stable")[:most]]
 
 
-def jitter(rows: Array, population: Array, kinds: list[Kind], step: float, rng: np.random.Generator) -> Array:
+def jitter(
+    rows: Array, population: Array, kinds: list[Kind], step: float, rng: np.random.Generator
+) -> Array:
     """Move each value by a normal step in percentile; a category is redrawn with that chance.
 
     A tied value starts anywhere within its tie, so a discrete feature has a small chance of reaching a neighbour.
@@ -43,8 +57,13 @@ def jitter(rows: Array, population: Array, kinds: list[Kind], step: float, rng: 
             at = at[rng.random(len(at)) < step]
             moved[at, j] = rng.choice(pool, len(at))
         else:
-            low, high = np.searchsorted(pool, rows[at, j]), np.searchsorted(pool, rows[at, j], "right")
-            rank = low + rng.random(len(at)) * (high - low) + rng.normal(0, step * len(pool), len(at))
+            low, high = (
+                np.searchsorted(pool, rows[at, j]),
+                np.searchsorted(pool, rows[at, j], "right"),
+            )
+            rank = (
+                low + rng.random(len(at)) * (high - low) + rng.normal(0, step * len(pool), len(at))
+            )
             # Steps past an end turn back: stopping there would heap rows on the most extreme value.
             rank = len(pool) - np.abs(len(pool) - np.abs(rank))
             moved[at, j] = pool[np.clip(rank, 0, len(pool) - 1).astype(int)]

@@ -42,7 +42,10 @@ class Effect:
 
 def effects(scorer: Scorer, rows: Array, weight: Array, axes: dict[int, Axis]) -> dict[int, Effect]:
     def totals(part: slice, curves: Grids) -> Grids:
-        return {j: _totals(scorer, curve, weight[part], axes[j].place[part]) for j, curve in curves.items()}
+        return {
+            j: _totals(scorer, curve, weight[part], axes[j].place[part])
+            for j, curve in curves.items()
+        }
 
     parts = scorer.sweep(rows, {j: axis.grid for j, axis in axes.items()}, totals)
     found = {}
@@ -60,8 +63,13 @@ def _moments(axis: Axis, values: Array, weight: Array) -> Array:
     upper, weight = axis.place[placed], weight[placed]
     if not axis.ordered:
         return np.diag(np.bincount(upper, weight, points))
-    lower, back = np.maximum(upper - 1, 0), upper - np.interp(values[placed], axis.grid, np.arange(points))
-    own = np.bincount(upper, weight * (1 - back) ** 2, points) + np.bincount(lower, weight * back**2, points)
+    lower, back = (
+        np.maximum(upper - 1, 0),
+        upper - np.interp(values[placed], axis.grid, np.arange(points)),
+    )
+    own = np.bincount(upper, weight * (1 - back) ** 2, points) + np.bincount(
+        lower, weight * back**2, points
+    )
     between = np.bincount(lower, weight * back * (1 - back), points)[:-1]
     return np.diag(own) + np.diag(between, 1) + np.diag(between, -1)
 
@@ -70,7 +78,10 @@ def _totals(scorer: Scorer, curves: Array, weight: Array, place: Array) -> Array
     points = curves.shape[1]
     placed, at, row = weight * (place >= 0), np.maximum(place, 0), np.arange(len(curves))
     own = curves[row, at]
-    step_in, step_out = own - curves[row, np.maximum(at - 1, 0)], curves[row, np.minimum(at + 1, points - 1)] - own
+    step_in, step_out = (
+        own - curves[row, np.maximum(at - 1, 0)],
+        curves[row, np.minimum(at + 1, points - 1)] - own,
+    )
     return np.array(
         [
             np.bincount(at, placed, points),
@@ -92,7 +103,9 @@ def _ordered_ale(mass: Array, step_in: Array, step_out: Array) -> Array:
 
 
 def _categorical_ale(mass: Array, step_in: Array, step_out: Array) -> Array:
-    ale = np.append(0, np.cumsum(np.nan_to_num(share(step_out[:-1] + step_in[1:], mass[:-1] + mass[1:]))))
+    ale = np.append(
+        0, np.cumsum(np.nan_to_num(share(step_out[:-1] + step_in[1:], mass[:-1] + mass[1:])))
+    )
     return ale - mean(ale, mass)
 
 
@@ -104,7 +117,11 @@ def similarity_order(place: Array, levels: int, others: Array, categorical: Arra
         present = column[np.isfinite(column)]
         if not len(present):
             continue
-        points = np.unique(present)[:100] if categorical[j] else np.quantile(present, np.linspace(0, 1, 100))
+        points = (
+            np.unique(present)[:100]
+            if categorical[j]
+            else np.quantile(present, np.linspace(0, 1, 100))
+        )
         compare = np.equal if categorical[j] else np.less_equal
         profiles = np.array([compare(group[:, j, None], points).mean(axis=0) for group in groups])
         gaps = np.abs(profiles[:, None] - profiles[None])
@@ -114,10 +131,14 @@ def similarity_order(place: Array, levels: int, others: Array, categorical: Arra
     return np.argsort(axis * np.sign(axis[np.argmax(np.abs(axis))]), kind="stable")
 
 
-def second_order_ale(score: Callable[[Array], Array], rows: Array, weight: Array, grids: Grids) -> Array:
+def second_order_ale(
+    score: Callable[[Array], Array], rows: Array, weight: Array, grids: Grids
+) -> Array:
     """The pure interaction of two ordered features, at the corners of their grid's cells."""
     (j, first), (k, second) = grids.items()
-    a, b = (np.clip(np.searchsorted(grid, rows[:, f]), 1, len(grid) - 1) for f, grid in grids.items())
+    a, b = (
+        np.clip(np.searchsorted(grid, rows[:, f]), 1, len(grid) - 1) for f, grid in grids.items()
+    )
     difference = np.zeros(len(rows))
     for down_a, down_b in np.ndindex(2, 2):
         corner = rows.copy()
@@ -126,8 +147,12 @@ def second_order_ale(score: Callable[[Array], Array], rows: Array, weight: Array
     counts, steps = np.zeros((2, len(first) - 1, len(second) - 1))
     np.add.at(counts, (a - 1, b - 1), weight)
     np.add.at(steps, (a - 1, b - 1), weight * difference)
-    nearest_filled = ndimage.distance_transform_edt(counts == 0, return_distances=False, return_indices=True)
-    surface = np.pad(share(steps, counts)[tuple(nearest_filled)].cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+    nearest_filled = ndimage.distance_transform_edt(
+        counts == 0, return_distances=False, return_indices=True
+    )
+    surface = np.pad(
+        share(steps, counts)[tuple(nearest_filled)].cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0))
+    )
 
     def main_effect(surface: Array, counts: Array) -> Array:
         rise = np.diff(surface, axis=0)

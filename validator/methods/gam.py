@@ -32,17 +32,27 @@ class Challenger:
 class Ladder:
     """Everything here is learnt from the training rows alone."""
 
-    def __init__(self, rows: Array, y: Array, weight: Array, kinds: dict[int, Kind], link: Link, splines: int) -> None:
+    def __init__(
+        self, rows: Array, y: Array, weight: Array, kinds: dict[int, Kind], link: Link, splines: int
+    ) -> None:
         self.rows, self.weight, self.link = rows, weight, link
         self.centre, self.unit = (
-            (float(mean(y, weight)), spread(y, weight) or 1.0) if link.scale == "identity" else (0.0, 1.0)
+            (float(mean(y, weight)), spread(y, weight) or 1.0)
+            if link.scale == "identity"
+            else (0.0, 1.0)
         )
         self.y = (y - self.centre) / self.unit
         self.terms = {j: Term(rows[:, j], kind, splines) for j, kind in kinds.items()}
         self.training = self._place(rows)
 
     def _place(self, rows: Array) -> Placement:
-        return dict(zip(self.terms, in_threads(lambda j: self.terms[j].place(rows[:, j]), self.terms), strict=True))
+        return dict(
+            zip(
+                self.terms,
+                in_threads(lambda j: self.terms[j].place(rows[:, j]), self.terms),
+                strict=True,
+            )
+        )
 
     def _challenger(
         self,
@@ -53,43 +63,92 @@ class Ladder:
         extra_freedom: float = 0,
     ) -> Challenger:
         def margin(placement: Placement) -> Array:
-            total = fitted.coefficients[0] + interplay(placement) + sum(effect(j, placement[j]) for j in placement)
+            total = (
+                fitted.coefficients[0]
+                + interplay(placement)
+                + sum(effect(j, placement[j]) for j in placement)
+            )
             return self.centre + self.unit * total
 
         def term(j: int, values: Array) -> Array:
-            return self.unit * effect(j, self.terms[j].place(values)) if j in self.terms else np.zeros(len(values))
+            return (
+                self.unit * effect(j, self.terms[j].place(values))
+                if j in self.terms
+                else np.zeros(len(values))
+            )
 
-        misfit = len(self.y) * np.log(fitted.deviance + 1e-12) if link.scale == "identity" else fitted.deviance
+        misfit = (
+            len(self.y) * np.log(fitted.deviance + 1e-12)
+            if link.scale == "identity"
+            else fitted.deviance
+        )
         criterion = float(misfit + 2 * (fitted.freedom + extra_freedom))
-        return Challenger(link, lambda rows: margin(self._place(rows)), term, criterion, margin(self.training))
+        return Challenger(
+            link, lambda rows: margin(self._place(rows)), term, criterion, margin(self.training)
+        )
 
     def loess(self) -> Challenger:
         link = self.link if self.link.scale == "identity" else Link("probit")
         smoothers = {
-            j: _smoother(term, self.training[j], term.kind.ordinary(self.rows[:, j]), self.y, self.weight, link)
+            j: _smoother(
+                term,
+                self.training[j],
+                term.kind.ordinary(self.rows[:, j]),
+                self.y,
+                self.weight,
+                link,
+            )
             for j, term in self.terms.items()
         }
-        design = np.array([np.ones(len(self.y)), *(smooth(self.training[j]) for j, smooth in smoothers.items())]).T
-        fitted = glm.fit(design, self.y, self.weight, link, np.append(0, np.full(len(smoothers), 0.1)))
+        design = np.array(
+            [np.ones(len(self.y)), *(smooth(self.training[j]) for j, smooth in smoothers.items())]
+        ).T
+        fitted = glm.fit(
+            design, self.y, self.weight, link, np.append(0, np.full(len(smoothers), 0.1))
+        )
         slopes = dict(zip(smoothers, fitted.coefficients[1:], strict=True))
-        smoothing = sum(len(t.points) - 1 if t.kind.categorical else min(3, len(t.knots)) for t in self.terms.values())
+        smoothing = sum(
+            len(t.points) - 1 if t.kind.categorical else min(3, len(t.knots))
+            for t in self.terms.values()
+        )
         return self._challenger(
-            link, fitted, lambda j, placed: slopes[j] * smoothers[j](placed), extra_freedom=smoothing
+            link,
+            fitted,
+            lambda j, placed: slopes[j] * smoothers[j](placed),
+            extra_freedom=smoothing,
         )
 
     def _pair_columns(self, pairs: Pairs) -> Callable[[Placement], list[Array]]:
-        centres = {j: self.terms[j].coarse(self.training[j]).mean(axis=0) for j in set(chain(*pairs))}
+        centres = {
+            j: self.terms[j].coarse(self.training[j]).mean(axis=0) for j in set(chain(*pairs))
+        }
 
         def products(placement: Placement) -> list[Array]:
-            coarse = {j: self.terms[j].coarse(placement[j]) - centre for j, centre in centres.items()}
-            return [(coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(coarse[j]), -1) for j, k in pairs]
+            coarse = {
+                j: self.terms[j].coarse(placement[j]) - centre for j, centre in centres.items()
+            }
+            return [
+                (coarse[j][:, :, None] * coarse[k][:, None, :]).reshape(len(coarse[j]), -1)
+                for j, k in pairs
+            ]
 
         return products
 
     def _design(self, added: list[Array]) -> tuple[Array, Array]:
         """The intercept, main effects and the pairs' columns, and each column's penalty group."""
-        groups = [-1, *(3 * i + group for i, term in enumerate(self.terms.values()) for group in term.groups())]
-        groups += [3 * i + (k > 0) for i, pair in enumerate(added, len(self.terms)) for k in range(pair.shape[1])]
+        groups = [
+            -1,
+            *(
+                3 * i + group
+                for i, term in enumerate(self.terms.values())
+                for group in term.groups()
+            ),
+        ]
+        groups += [
+            3 * i + (k > 0)
+            for i, pair in enumerate(added, len(self.terms))
+            for k in range(pair.shape[1])
+        ]
         design = np.empty((len(self.y), len(groups)), np.float32)
 
         def fill(part: slice) -> None:
@@ -110,12 +169,20 @@ class Ladder:
             own = dict(zip(self.terms, np.split(fitted.coefficients, ends)[1:], strict=False))
             return lambda j, placed: self.terms[j].effect(placed, own[j])
 
-        alone = glm.fit(design[:, :main], self.y, self.weight, self.link, penalties[:main], groups[:main])
-        found = {"loess": self.loess(), "splines": self._challenger(self.link, alone, effects(alone))}
+        alone = glm.fit(
+            design[:, :main], self.y, self.weight, self.link, penalties[:main], groups[:main]
+        )
+        found = {
+            "loess": self.loess(),
+            "splines": self._challenger(self.link, alone, effects(alone)),
+        }
         if not pairs:
             return found | {"pairs": found["splines"]}
         # The fit goes on from where the main effects ended.
-        penalties[:main], start = alone.penalties, np.pad(alone.coefficients, (0, len(groups) - main))
+        penalties[:main], start = (
+            alone.penalties,
+            np.pad(alone.coefficients, (0, len(groups) - main)),
+        )
         joint = glm.fit(design, self.y, self.weight, self.link, penalties, groups, start)
 
         def interplay(placement: Placement) -> Array:
@@ -137,11 +204,15 @@ def _smoother(
 
     if term.kind.categorical:
         prior = 20 * weight.mean()
-        effects = transform(((weight * y) @ placed.flags + prior * overall) / (weight @ placed.flags + prior))
+        effects = transform(
+            ((weight * y) @ placed.flags + prior * overall) / (weight @ placed.flags + prior)
+        )
         return lambda new: new.flags @ effects
     if not term.splines:
         return lambda new: np.zeros(len(new.step))
-    nearest_knot = np.rint(np.interp(POSITIONS, term.positions, np.arange(len(term.knots)))).astype(int)
+    nearest_knot = np.rint(np.interp(POSITIONS, term.positions, np.arange(len(term.knots)))).astype(
+        int
+    )
     cell, counted = nearest_knot[placed.step], weight * ordinary
     mass, total = (np.bincount(cell, amount, len(term.knots)) for amount in (counted, counted * y))
     curve = transform(loess(np.cumsum(mass) - mass / 2, total / np.maximum(mass, 1e-300), mass))
@@ -155,7 +226,9 @@ def loess(x: Array, y: Array, mass: Array, span: float = 0.4) -> Array:
     nearest = np.argsort(np.abs(offset), axis=1, kind="stable")
     enough = np.argmax(np.cumsum(mass[nearest], axis=1) >= span * mass.sum() - 1e-9, axis=1)
     reach = np.abs(offset[np.arange(len(x)), nearest[np.arange(len(x)), enough]])[:, None]
-    local = mass * np.clip(1 - (np.abs(offset) / np.maximum(reach, 1e-300)).clip(0, 1) ** 3, 0, 1) ** 3
+    local = (
+        mass * np.clip(1 - (np.abs(offset) / np.maximum(reach, 1e-300)).clip(0, 1) ** 3, 0, 1) ** 3
+    )
     local /= np.maximum(local.sum(axis=1, keepdims=True), 1e-300)
     centre = (local * offset).sum(axis=1, keepdims=True)
     variance = (local * (offset - centre) ** 2).sum(axis=1)

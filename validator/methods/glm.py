@@ -47,7 +47,9 @@ def _start(design: Array, y: Array, weight: Array, link: Link, penalties: Array)
     kept, step = (y == 1) & (y.mean() < 0.1), len(y) // 8_000
     part = np.flatnonzero(kept | (np.arange(len(y)) % step == 0))
     scaled = weight[part] * np.where(kept[part], 1, step)
-    return _newton(design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, flat, 1e-3).coefficients
+    return _newton(
+        design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, flat, 1e-3
+    ).coefficients
 
 
 def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
@@ -89,21 +91,27 @@ def _newton(
     tolerance: float,
 ) -> Fit:
     def evaluate(beta: Array) -> tuple[float, Array, Array]:
-        deviance, slope, curvature = _working(y, (design @ beta.astype(design.dtype)).astype(float), link)
+        deviance, slope, curvature = _working(
+            y, (design @ beta.astype(design.dtype)).astype(float), link
+        )
         return float(weight @ deviance), weight * slope, weight * curvature
 
     penalties = np.maximum(penalties, UNPENALISED)
     deviance, slope, curvature = evaluate(beta)
     gain = np.inf
     for iteration in range(50):
-        if gain > 0.004 * deviance or iteration % 6 == 0:  # near the optimum the curvature hardly moves
+        if (
+            gain > 0.004 * deviance or iteration % 6 == 0
+        ):  # near the optimum the curvature hardly moves
             information = _information(design, curvature)
         gradient = (slope.astype(design.dtype) @ design).astype(float)
         tuning = groups is not None and iteration < 4
         if groups is not None and tuning:
             noise = deviance / len(y) if link.scale == "identity" else 1.0
             penalties = _tune(information, gradient + information @ beta, penalties, groups, noise)
-        step = linalg.cho_solve(linalg.cho_factor(information + np.diag(penalties)), gradient - penalties * beta)
+        step = linalg.cho_solve(
+            linalg.cho_factor(information + np.diag(penalties)), gradient - penalties * beta
+        )
         before = deviance + penalties @ beta**2
         for _ in range(20):
             deviance, slope, curvature = evaluate(beta + step)
@@ -125,12 +133,17 @@ def _freedom(information: Array, penalties: Array) -> tuple[Array, Array]:
     return np.clip(1 - penalties * variance, 0, 1), factor
 
 
-def _tune(information: Array, target: Array, penalties: Array, groups: Array, noise: float) -> Array:
+def _tune(
+    information: Array, target: Array, penalties: Array, groups: Array, noise: float
+) -> Array:
     tuned = groups >= 0
     penalties = penalties.copy()
     for _ in range(3):
         freedom, factor = _freedom(information, penalties)
         beta = linalg.cho_solve((factor, False), target)
-        used, size = np.bincount(groups[tuned], freedom[tuned]), np.bincount(groups[tuned], beta[tuned] ** 2)
+        used, size = (
+            np.bincount(groups[tuned], freedom[tuned]),
+            np.bincount(groups[tuned], beta[tuned] ** 2),
+        )
         penalties[tuned] = np.clip(noise * (used + 1e-9) / (size + 1e-12), 1e-2, 1e6)[groups[tuned]]
     return penalties

@@ -34,7 +34,9 @@ class Interactions:
 
 def h_statistics(scorer: Scorer, rows: Array, donors: Sequence[Array] = ()) -> Interactions:
     margin = scorer.margin(rows)
-    whole, alone, rest, excess_of = _sampled(scorer, rows, margin, donors) if donors else _exact(scorer, rows, margin)
+    whole, alone, rest, excess_of = (
+        _sampled(scorer, rows, margin, donors) if donors else _exact(scorer, rows, margin)
+    )
     variance, unexplained = float(_variance(margin[None])[0]), whole - alone.sum(axis=2)
     overall = _variance(whole[:, :, None] - alone - rest)[0]
     pairs = _pairs_to_test(overall, None if scorer.cheap_pairs else PAIRED_FEATURES)
@@ -65,7 +67,12 @@ _Parts = tuple[Array, Array, Array, Callable[[Pairs], Array]]
 
 def _exact(scorer: Scorer, rows: Array, margin: Array) -> _Parts:
     alone, rest = scorer.main_effects(rows)
-    return margin[None], alone[None], rest[None], lambda pairs: scorer.pair_excess(rows, pairs, alone).T[None]
+    return (
+        margin[None],
+        alone[None],
+        rest[None],
+        lambda pairs: scorer.pair_excess(rows, pairs, alone).T[None],
+    )
 
 
 def _sampled(scorer: Scorer, rows: Array, margin: Array, donors: Sequence[Array]) -> _Parts:
@@ -88,7 +95,9 @@ def _variance(values: Array) -> tuple[Array, Array]:
     if donors > 1:
         squares = (squares - (centred**2).sum(axis=0)) / (donors * (donors - 1))
     variance, error = squares.mean(axis=0), squares.std(axis=0) / np.sqrt(rows)
-    return np.where(variance < 1e-20, 0, variance), np.where(error < 1e-20, 0, error)  # rounding is not interaction
+    return np.where(variance < 1e-20, 0, variance), np.where(
+        error < 1e-20, 0, error
+    )  # rounding is not interaction
 
 
 def _pairs_to_test(overall: Array, limit: int | None) -> Pairs:

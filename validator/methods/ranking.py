@@ -30,7 +30,9 @@ class Estimate:
         return float(2 * special.ndtr(-abs(self.value) / self.error))
 
     def minus(self, independent: "Estimate") -> "Estimate":
-        return Estimate(self.value - independent.value, float(np.hypot(self.error, independent.error)))
+        return Estimate(
+            self.value - independent.value, float(np.hypot(self.error, independent.error))
+        )
 
     def scaled(self, factor: float, shift: float = 0) -> "Estimate":
         return Estimate(self.value * factor + shift, self.error * abs(factor))
@@ -39,7 +41,9 @@ class Estimate:
 class Ranking:
     """One score against outcomes of 0 and 1. Rows of one cluster (a borrower) count as one piece of evidence."""
 
-    def __init__(self, y: Array, score: Array, weight: Array | None = None, cluster: Array | None = None) -> None:
+    def __init__(
+        self, y: Array, score: Array, weight: Array | None = None, cluster: Array | None = None
+    ) -> None:
         self.bad = y == 1
         self.weight = np.ones(len(y)) if weight is None else weight
         self.cluster = cluster
@@ -101,9 +105,15 @@ class Ranking:
 
     def curves(self, points: int = 120) -> tuple[Array, Array, Array]:
         """Shares of goods, of bads and of all rows caught, from the riskiest score down."""
-        goods, bads = (np.append(1 - below[::-1], 1).clip(0, 1) for below in (self.good_below, self.bad_below))
-        everyone = (goods * self.total_good + bads * self.total_bad) / (self.total_good + self.total_bad)
-        keep = np.unique(np.searchsorted(goods + bads, np.linspace(0, 2, points)).clip(0, len(goods) - 1))
+        goods, bads = (
+            np.append(1 - below[::-1], 1).clip(0, 1) for below in (self.good_below, self.bad_below)
+        )
+        everyone = (goods * self.total_good + bads * self.total_bad) / (
+            self.total_good + self.total_bad
+        )
+        keep = np.unique(
+            np.searchsorted(goods + bads, np.linspace(0, 2, points)).clip(0, len(goods) - 1)
+        )
         return goods[keep], bads[keep], everyone[keep]
 
 
@@ -128,7 +138,9 @@ def prefix_agreement(first: Array, second: Array) -> Array:
     """Share of the top d items that both rankings hold, for each depth d."""
     place = {item: depth for depth, item in enumerate(second)}
     joins = [max(depth, place[item]) for depth, item in enumerate(first) if item in place]
-    return np.cumsum(np.bincount(np.array(joins, int), minlength=len(first))) / np.arange(1, len(first) + 1)
+    return np.cumsum(np.bincount(np.array(joins, int), minlength=len(first))) / np.arange(
+        1, len(first) + 1
+    )
 
 
 def order_of(importance: Array) -> Array:

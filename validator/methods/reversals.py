@@ -15,7 +15,11 @@ ROUNDING = 1e-10  # sums of the same leaves in another order differ by less
 def reversals(scorer: Scorer, rows: Array, grids: Grids, directions: dict[int, int]) -> Grids:
     """By feature, one line a row: the reversal's size in output, and the grid points where it starts and ends."""
     parts = scorer.sweep(
-        rows, grids, lambda _, curves: {j: of_curves(curve, directions[j], scorer.link) for j, curve in curves.items()}
+        rows,
+        grids,
+        lambda _, curves: {
+            j: of_curves(curve, directions[j], scorer.link) for j, curve in curves.items()
+        },
     )
     return {j: np.concatenate([part[j] for part in parts]) for j in grids}
 
@@ -46,7 +50,9 @@ def _largest_falls(margins: Array, direction: float, scale: int, found: Array) -
             value = direction * margins[row, k] if k < points else np.inf
             if value >= peak:
                 if peak - trough > ROUNDING:  # the link is evaluated once a dip, not once a point
-                    fall = abs(_output(direction * peak, scale) - _output(direction * trough, scale))
+                    fall = abs(
+                        _output(direction * peak, scale) - _output(direction * trough, scale)
+                    )
                     if fall > found[row, 0]:
                         found[row, 0], found[row, 1], found[row, 2] = fall, peak_at, trough_at
                 peak = trough = value

@@ -13,7 +13,10 @@ from validator.methods.links import Link
 from validator.methods.stability import Bins
 
 SMALLEST_BIN = 0.05
-LEAST_ROWS, CLEAR_CONTRAST = 30, 16  # for a smaller bin to stand; the likelihood-ratio statistic is that of z = 4
+LEAST_ROWS, CLEAR_CONTRAST = (
+    30,
+    16,
+)  # for a smaller bin to stand; the likelihood-ratio statistic is that of z = 4
 LEAST_INFORMATION = 0.02
 POINTS_PER_LOG_ODDS = 20 / np.log(2)  # 20 points double the odds
 POINTS_AT_EVEN_ODDS = 600 - POINTS_PER_LOG_ODDS * np.log(50)  # 600 points at odds of 50 to 1
@@ -26,7 +29,10 @@ def weight_of_evidence(good: Array, bad: Array, row_weight: float = 1) -> tuple[
     """
     rate = bad.sum() / (good.sum() + bad.sum())
     extra = row_weight * ((good == 0) | (bad == 0)) / (2 * min(rate, 1 - rate))
-    good_share, bad_share = (good + extra * (1 - rate)) / good.sum(), (bad + extra * rate) / bad.sum()
+    good_share, bad_share = (
+        (good + extra * (1 - rate)) / good.sum(),
+        (bad + extra * rate) / bad.sum(),
+    )
     woe = np.log(good_share / bad_share)
     return woe, float((good / good.sum() - bad / bad.sum()) @ woe)
 
@@ -47,9 +53,14 @@ class Binning:
 def bin_feature(values: Array, y: Array, weight: Array, kind: Kind) -> Binning:
     """Monotone bins for numbers, groups by default rate for categories; missing and special values stand alone."""
     ordinary = kind.ordinary(values) & (not kind.categorical)
-    fine = Bins.around_heaps(values[ordinary], kind.points(values, most=100), weight[ordinary], bands=20)
+    fine = Bins.around_heaps(
+        values[ordinary], kind.points(values, most=100), weight[ordinary], bands=20
+    )
     codes = fine.codes(values)
-    good, bad = np.bincount(codes, weight * (1 - y), fine.size), np.bincount(codes, weight * y, fine.size)
+    good, bad = (
+        np.bincount(codes, weight * (1 - y), fine.size),
+        np.bincount(codes, weight * y, fine.size),
+    )
     mass = good + bad
     rate = bad / np.maximum(mass, 1e-300)
     if kind.categorical:
@@ -68,7 +79,9 @@ def bin_feature(values: Array, y: Array, weight: Array, kind: Kind) -> Binning:
             group[order] = fine.size + _pool(rate[order], rows[order], SMALLEST_BIN * rows.sum())
         group = np.unique(group, return_inverse=True)[1]
         goods, bads = np.bincount(group, good), np.bincount(group, bad)
-        options.append(Binning(fine, group, goods, bads, *weight_of_evidence(goods, bads, weight.mean())))
+        options.append(
+            Binning(fine, group, goods, bads, *weight_of_evidence(goods, bads, weight.mean()))
+        )
     return max(options, key=lambda option: option.information)
 
 
@@ -118,19 +131,29 @@ class Scorecard:
 
     def points(self, feature: int) -> Array:
         """By group. A borrower's points add up to the score; more is safer."""
-        log_odds = self.slopes[feature] * self.binnings[feature].woe + self.intercept / len(self.slopes)
+        log_odds = self.slopes[feature] * self.binnings[feature].woe + self.intercept / len(
+            self.slopes
+        )
         return POINTS_AT_EVEN_ODDS / len(self.slopes) - POINTS_PER_LOG_ODDS * log_odds
 
 
 def fit_scorecard(rows: Array, y: Array, weight: Array, kinds: dict[int, Kind]) -> Scorecard:
     binnings = {j: bin_feature(rows[:, j], y, weight, kind) for j, kind in kinds.items()}
     strongest = max(binnings, key=lambda j: binnings[j].information)
-    kept = [j for j, binning in binnings.items() if binning.information >= LEAST_INFORMATION or j == strongest]
+    kept = [
+        j
+        for j, binning in binnings.items()
+        if binning.information >= LEAST_INFORMATION or j == strongest
+    ]
     evidence = {j: binnings[j].evidence(rows[:, j]) for j in kept}
     while True:  # a feature whose points would run against its own evidence is dropped
         design = np.column_stack([np.ones(len(y)), *(evidence[j] for j in kept)])
-        beta = glm.fit(design, y, weight, Link("log-odds"), np.append(0, np.ones(len(kept)))).coefficients
+        beta = glm.fit(
+            design, y, weight, Link("log-odds"), np.append(0, np.ones(len(kept)))
+        ).coefficients
         right_way = [j for j, slope in zip(kept, beta[1:], strict=True) if slope < 0]
         if len(right_way) in (0, len(kept)):
-            return Scorecard(binnings, dict(zip(kept, beta[1:].tolist(), strict=True)), float(beta[0]))
+            return Scorecard(
+                binnings, dict(zip(kept, beta[1:].tolist(), strict=True)), float(beta[0])
+            )
         kept = right_way

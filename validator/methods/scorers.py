@@ -61,7 +61,9 @@ class Scorer:
     row_limit = 5_000
     cheap_pairs = False
 
-    def __init__(self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int) -> None:
+    def __init__(
+        self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int
+    ) -> None:
         self._call, self.encoding, self.link, self.features = head, encoding, link, features
         self.unscored: list[Unscored] = []
         self.usual_margin = 0.0
@@ -100,7 +102,9 @@ class Scorer:
         return _or_else(self._margin_or_nan(encoded), self.usual_margin)
 
     def _head(self, encoded: Array) -> Array:
-        return np.concatenate([self.head(encoded[part]) for part in blocks(len(encoded), self.rows_per_call)])
+        return np.concatenate(
+            [self.head(encoded[part]) for part in blocks(len(encoded), self.rows_per_call)]
+        )
 
     def margin(self, rows: Array) -> Array:
         parts = blocks(len(rows), self.rows_per_call)
@@ -115,7 +119,9 @@ class Scorer:
         for part in blocks(len(encoded), self.rows_per_call // len(values)):
             stacked = np.repeat(encoded[part, None, :], len(values), axis=1)
             stacked[:, :, owned] = values
-            curves = self._margin_or_nan(stacked.reshape(-1, encoded.shape[1])).reshape(-1, len(values))
+            curves = self._margin_or_nan(stacked.reshape(-1, encoded.shape[1])).reshape(
+                -1, len(values)
+            )
             scores.append(_or_else(_bridged(curves), self.usual_margin))
         return np.concatenate(scores)
 
@@ -139,7 +145,9 @@ class Scorer:
         scores = np.tile(self._head(encoded)[None, :, None], (len(donors), 1, self.features))
         for d, donor in enumerate(map(self.encoding.apply, donors)):
             differs = (donor != encoded) & ~(np.isnan(donor) & np.isnan(encoded))
-            changed = np.array([differs[:, self.encoding.owner == j].any(axis=1) for j in range(self.features)])
+            changed = np.array(
+                [differs[:, self.encoding.owner == j].any(axis=1) for j in range(self.features)]
+            )
             feature, row = np.nonzero(changed)
             for part in blocks(len(row), self.rows_per_call):
                 taken = self.encoding.owner == feature[part, None]
@@ -150,7 +158,10 @@ class Scorer:
 
     def mixer(self, rows: Array, donors: Sequence[Array]) -> Callable[[Array], Array]:
         """Its [d, i, s] is the score of row i with the features outside subset s taken from row i of donor d."""
-        encoded, others = self.encoding.apply(rows), np.array([self.encoding.apply(donor) for donor in donors])
+        encoded, others = (
+            self.encoding.apply(rows),
+            np.array([self.encoding.apply(donor) for donor in donors]),
+        )
 
         def scores(subset: Array) -> Array:
             mixed = np.where(subset[self.encoding.owner], encoded, others)
@@ -167,7 +178,12 @@ class Scorer:
         return self._sampled(rows, background, self.link.output, max(510, self._coalitions()), seed)
 
     def _sampled(
-        self, rows: Array, background: Array, scale: Callable[[Array], Array], coalitions: int, seed: int
+        self,
+        rows: Array,
+        background: Array,
+        scale: Callable[[Array], Array],
+        coalitions: int,
+        seed: int,
     ) -> tuple[Array, float]:
         encoded, others = self.encoding.apply(rows), self.encoding.apply(background)
 
@@ -175,7 +191,9 @@ class Scorer:
             means = []
             for part in blocks(len(present), self.rows_per_call // len(others)):
                 mixed = np.where(present[part][:, None, self.encoding.owner], encoded[row], others)
-                scores = scale(self._margin_or_nan(mixed.reshape(-1, others.shape[1]))).reshape(-1, len(others))
+                scores = scale(self._margin_or_nan(mixed.reshape(-1, others.shape[1]))).reshape(
+                    -1, len(others)
+                )
                 means.append(share(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1)))
             return _or_else(np.concatenate(means), scale(np.array(self.usual_margin)))
 
@@ -185,20 +203,29 @@ class Scorer:
     def _dependence(self, rows: Array, encoded: Array, features: list[int]) -> tuple[Array, Array]:
         """Partial dependence at each row on these features, and on all the others."""
         owned = np.isin(self.encoding.owner, features)
-        _, first, back, counts = np.unique(np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0)
+        _, first, back, counts = np.unique(
+            np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0
+        )
         table = self._crossed(encoded, owned, encoded[first][:, owned])
         return table.mean(axis=0)[back.ravel()], table @ counts / len(rows)
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:
         """Partial dependence at each row on each feature, and on all but that feature; up to constants."""
         encoded = self.encoding.apply(rows)
-        alone, rest = zip(*(self._dependence(rows, encoded, [j]) for j in range(self.features)), strict=True)
+        alone, rest = zip(
+            *(self._dependence(rows, encoded, [j]) for j in range(self.features)), strict=True
+        )
         return np.column_stack(alone), np.column_stack(rest)
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
         """One line a pair: its joint partial dependence less its two main effects, up to a constant."""
         encoded = self.encoding.apply(rows)
-        return np.array([self._dependence(rows, encoded, [j, k])[0] - alone[:, j] - alone[:, k] for j, k in pairs])
+        return np.array(
+            [
+                self._dependence(rows, encoded, [j, k])[0] - alone[:, j] - alone[:, k]
+                for j, k in pairs
+            ]
+        )
 
     def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids | None:
         """A value from every stretch on which the model is constant; None if the route cannot know them."""
@@ -238,16 +265,25 @@ class AdditiveScorer(Scorer):
     cheap_pairs = True
 
     def __init__(
-        self, terms: Callable[[Array], Array], intercept: float, encoding: Encoding, link: Link, features: int
+        self,
+        terms: Callable[[Array], Array],
+        intercept: float,
+        encoding: Encoding,
+        link: Link,
+        features: int,
     ) -> None:
-        super().__init__(lambda encoded: terms(encoded).sum(axis=1) + intercept, encoding, link, features)
+        super().__init__(
+            lambda encoded: terms(encoded).sum(axis=1) + intercept, encoding, link, features
+        )
         self._terms, self.intercept = terms, intercept
 
     def terms(self, rows: Array) -> Array:
         return self._terms(self.encoding.apply(rows))
 
     def rows_for(self, predictions_per_row: int) -> int:
-        return int(np.clip(100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row), 1000, self.row_limit))
+        return int(
+            np.clip(100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row), 1000, self.row_limit)
+        )
 
     def shapley_sizes(self) -> tuple[int, int]:
         return self.row_limit, self.row_limit
@@ -256,7 +292,9 @@ class AdditiveScorer(Scorer):
         terms, lines = self.terms(rows), self._terms(self.encoding.of_grids(rows[0], grids))
         rest = terms.sum(axis=1, keepdims=True) + self.intercept - terms
         return [
-            reduce(part, {j: rest[part, j, None] + lines[: len(grid), j] for j, grid in grids.items()})
+            reduce(
+                part, {j: rest[part, j, None] + lines[: len(grid), j] for j, grid in grids.items()}
+            )
             for part in blocks(len(rows), CELLS_PER_CALL // sum(map(len, grids.values())))
         ]
 
@@ -272,7 +310,9 @@ class AdditiveScorer(Scorer):
     def output_shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
         # Mixing terms gives the same sums as mixing inputs, without calling the model.
         summed = Encoding(self.terms, np.arange(self.features))
-        mixer = Scorer(lambda terms: terms.sum(axis=1) + self.intercept, summed, self.link, self.features)
+        mixer = Scorer(
+            lambda terms: terms.sum(axis=1) + self.intercept, summed, self.link, self.features
+        )
         return mixer.output_shapley(rows, background, seed)
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:

@@ -12,7 +12,9 @@ def binned(values: Array, kind: Kind, bands: int = 20) -> Array:
     """Every level of a category has a bin, however many there are."""
     if kind.categorical:
         return np.nan_to_num(values, nan=-1).astype(int) + 1
-    return Bins.around_heaps(values[kind.ordinary(values)], kind.points(values), bands=bands).codes(values)
+    return Bins.around_heaps(values[kind.ordinary(values)], kind.points(values), bands=bands).codes(
+        values
+    )
 
 
 def best_revealed(codes: Array, group: Array, candidates: Array, weight: Array, half: Array) -> int:
@@ -26,7 +28,11 @@ def best_revealed(codes: Array, group: Array, candidates: Array, weight: Array, 
         at = rows_of[candidate]
         hits = np.bincount(cell[at], weight[at], 2 * size)
         other_half = np.roll((hits + prior * hits.sum() / mass.sum()) / (mass + prior), size)
-        counted = Ranking(np.repeat([1, 0], 2 * size), np.tile(other_half, 2), np.append(hits, (mass - hits).clip(0)))
+        counted = Ranking(
+            np.repeat([1, 0], 2 * size),
+            np.tile(other_half, 2),
+            np.append(hits, (mass - hits).clip(0)),
+        )
         least.append(counted.auc.value - Z95 / np.sqrt(12 * min(len(at), len(group) - len(at))))
     return int(candidates[np.argmax(least)])
 

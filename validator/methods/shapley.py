@@ -21,10 +21,14 @@ def sampled_shapley(
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             # shap sees only which features are present; `worth` mixes the rows in few large calls.
-            explainer = shap.KernelExplainer(lambda present: worth(row, present > 0), np.zeros((1, features)))
+            explainer = shap.KernelExplainer(
+                lambda present: worth(row, present > 0), np.zeros((1, features))
+            )
             for row in range(rows):
                 np.random.seed([seed, row])
-                values[row] = explainer.shap_values(np.ones(features), nsamples=coalitions, l1_reg=False, silent=True)
+                values[row] = explainer.shap_values(
+                    np.ones(features), nsamples=coalitions, l1_reg=False, silent=True
+                )
     finally:
         np.random.set_state(state)
     return values

@@ -12,7 +12,12 @@ from validator.errors import InputError
 LEADERS = 10
 MOST_CELLS = 200_000_000
 # Each setting's value for the strongest and for the weakest possible feature.
-RANGES = {"overlap": (0.4, 1.0), "noise": (0.0, 0.4), "corruption": (0.0, 0.4), "sparsity": (0.0, 0.3)}
+RANGES = {
+    "overlap": (0.4, 1.0),
+    "noise": (0.0, 0.4),
+    "corruption": (0.0, 0.4),
+    "sparsity": (0.0, 0.3),
+}
 
 
 @dataclass(frozen=True)
@@ -37,13 +42,18 @@ def simulate(
     """
     ranges = RANGES | ranges
     if not (
-        rows >= 100 and 2 <= features <= limits.FEATURES and rows * features <= MOST_CELLS and 0 < default_rate < 1
+        rows >= 100
+        and 2 <= features <= limits.FEATURES
+        and rows * features <= MOST_CELLS
+        and 0 < default_rate < 1
     ):
         raise InputError(
             f"Ask for 100 rows or more, 2 to {limits.FEATURES:,} features, at most "
             f"{MOST_CELLS:,} cells, and a default rate between 0 and 1."
         )
-    if set(ranges) != set(RANGES) or not all(0 <= low <= high <= 1 for low, high in ranges.values()):
+    if set(ranges) != set(RANGES) or not all(
+        0 <= low <= high <= 1 for low, high in ranges.values()
+    ):
         raise InputError(
             f"The settings are {', '.join(RANGES)}; each takes a lowest and a highest value between 0 and 1."
         )
@@ -58,19 +68,35 @@ def simulate(
     )
     truth["weakness"] = truth.sum(axis=1)
     truth["rank"] = truth["weakness"].rank(method="first").astype(int)
-    truth.insert(0, "kind", rng.choice(["normal", "beta", "gamma", "categorical"], features, p=[0.4, 0.2, 0.2, 0.2]))
+    truth.insert(
+        0,
+        "kind",
+        rng.choice(["normal", "beta", "gamma", "categorical"], features, p=[0.4, 0.2, 0.2, 0.2]),
+    )
     truth.insert(0, "feature", [f"x{j + 1:0{len(str(features))}}" for j in range(features)])
     common, among_leaders = _correlations(features, correlation, top_correlation)
-    default, everyone, leaders = rng.random(rows) < default_rate, rng.normal(size=rows), rng.normal(size=rows)
+    default, everyone, leaders = (
+        rng.random(rows) < default_rate,
+        rng.normal(size=rows),
+        rng.normal(size=rows),
+    )
     data = {}
     for feature in truth.itertuples():
         extra = among_leaders - common if feature.rank <= LEADERS else 0
-        z = np.sqrt(common) * everyone + np.sqrt(extra) * leaders + np.sqrt(1 - common - extra) * rng.normal(size=rows)
-        z += default * -2 * special.ndtri(max(feature.overlap, 1e-6) / 2)  # two normals this far apart share that area
+        z = (
+            np.sqrt(common) * everyone
+            + np.sqrt(extra) * leaders
+            + np.sqrt(1 - common - extra) * rng.normal(size=rows)
+        )
+        z += (
+            default * -2 * special.ndtri(max(feature.overlap, 1e-6) / 2)
+        )  # two normals this far apart share that area
         z += (rng.random(rows) < feature.noise) * rng.normal(size=rows)
         shuffled = np.flatnonzero(rng.random(rows) < feature.corruption)
         z[shuffled] = z[rng.permutation(shuffled)]
-        data[feature.feature] = _shaped(z, feature.kind, rng).mask(rng.random(rows) < feature.sparsity)
+        data[feature.feature] = _shaped(z, feature.kind, rng).mask(
+            rng.random(rows) < feature.sparsity
+        )
     return Simulation(pd.DataFrame(data | {"default": default.astype(int)}), truth)
 
 
@@ -96,6 +122,8 @@ def _shaped(z: np.ndarray, kind: str, rng: np.random.Generator) -> pd.Series:
         return pd.Series(pd.Categorical.from_codes(codes, list("abcde")))
     grid = np.linspace(-7, 7, 2001)  # the inverse distribution functions are slow, and smooth
     inverse = (
-        special.betaincinv(2, 5, special.ndtr(grid)) if kind == "beta" else special.gammaincinv(2, special.ndtr(grid))
+        special.betaincinv(2, 5, special.ndtr(grid))
+        if kind == "beta"
+        else special.gammaincinv(2, special.ndtr(grid))
     )
     return pd.Series(np.interp(z, grid, inverse))

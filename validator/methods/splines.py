@@ -46,15 +46,25 @@ class Term:
         self.kind, self.points = kind, kind.points(values, MOST_LEVELS)
         self.has_missing = bool(np.isnan(values).any())
         ordinary = np.sort(values[kind.ordinary(values)]) if not kind.categorical else values[:0]
-        self.knots = np.unique(quantiles(ordinary, np.linspace(0.002, 0.998, 200))) if len(ordinary) else ordinary
+        self.knots = (
+            np.unique(quantiles(ordinary, np.linspace(0.002, 0.998, 200)))
+            if len(ordinary)
+            else ordinary
+        )
         if len(self.knots) == 1:  # a rare flag
             self.knots = np.unique(ordinary[[0, -1]])
         self.splines = int(np.clip(len(self.knots) + 2, 4, splines)) if len(self.knots) > 1 else 0
-        self.basis = spline_table(self.splines) if self.splines else np.zeros((STEPS + 1, 0), np.float32)
+        self.basis = (
+            spline_table(self.splines) if self.splines else np.zeros((STEPS + 1, 0), np.float32)
+        )
         if self.splines:
             # Half rank, half value: heavy tails are drawn in, and thin ones keep room for a trend.
-            rank = np.searchsorted(ordinary, self.knots) + np.searchsorted(ordinary, self.knots, "right")
-            self.positions = sum((scale - scale[0]) / np.ptp(scale) for scale in (rank, self.knots)) / 2
+            rank = np.searchsorted(ordinary, self.knots) + np.searchsorted(
+                ordinary, self.knots, "right"
+            )
+            self.positions = (
+                sum((scale - scale[0]) / np.ptp(scale) for scale in (rank, self.knots)) / 2
+            )
             self.median = ordinary[len(ordinary) // 2]
 
     def place(self, values: Array) -> Placed:
@@ -83,5 +93,11 @@ class Term:
     def coarse(self, placed: Placed) -> Array:
         """The few columns that enter a pair."""
         smoothest = self.basis[:, :4]
-        smoothest = smoothest / smoothest.std(axis=0) / np.arange(1, smoothest.shape[1] + 1, dtype=np.float32)
-        return np.hstack([smoothest.take(placed.step, axis=0), placed.flags[:, :6]], dtype=np.float32)
+        smoothest = (
+            smoothest
+            / smoothest.std(axis=0)
+            / np.arange(1, smoothest.shape[1] + 1, dtype=np.float32)
+        )
+        return np.hstack(
+            [smoothest.take(placed.step, axis=0), placed.flags[:, :6]], dtype=np.float32
+        )

@@ -20,20 +20,28 @@ class Bins:
     points: Array
 
     @classmethod
-    def of(cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10) -> "Bins":
-        if len(ordinary) and np.ptp(ordinary) == 0:  # a constant gets a band of its own, so that any other value shows
+    def of(
+        cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10
+    ) -> "Bins":
+        if (
+            len(ordinary) and np.ptp(ordinary) == 0
+        ):  # a constant gets a band of its own, so that any other value shows
             return cls(np.array([np.nextafter(ordinary[0], -np.inf), ordinary[0]]), points)
         return cls(equal_bands(ordinary, bands, weight) if len(ordinary) else np.empty(0), points)
 
     @classmethod
-    def around_heaps(cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10) -> "Bins":
+    def around_heaps(
+        cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10
+    ) -> "Bins":
         """The same, with no band that holds a heap and any other value of this sample."""
         distinct, heaps = _heaps(ordinary)
         bounds = cls.of(ordinary, points, weight, bands).bounds
         if len(distinct) < 2:
             return cls(bounds, points)
         ends = np.concatenate([heaps - 1, heaps])
-        return cls(np.union1d(bounds, distinct[ends[(ends >= 0) & (ends < len(distinct) - 1)]]), points)
+        return cls(
+            np.union1d(bounds, distinct[ends[(ends >= 0) & (ends < len(distinct) - 1)]]), points
+        )
 
     @classmethod
     def for_comparing(
@@ -54,7 +62,9 @@ class Bins:
             return cls(np.empty(0), points)
         gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
         nearest = np.minimum(gaps[:-1], gaps[1:])[heaps]
-        reach = np.where(np.isfinite(nearest), slack * nearest, 1e-6 * np.abs(distinct[heaps]) + 1e-12)
+        reach = np.where(
+            np.isfinite(nearest), slack * nearest, 1e-6 * np.abs(distinct[heaps]) + 1e-12
+        )
         bounds = [distinct[heaps] - reach, distinct[heaps] + reach]
         if len(heaps) < len(distinct):
             bounds.append(rounded(np.setdiff1d(equal_bands(ordinary, 10, weight), distinct[heaps])))
@@ -69,7 +79,9 @@ class Bins:
     def codes(self, values: Array) -> Array:
         values = np.ascontiguousarray(values)
         codes = np.zeros(len(values), np.int16)
-        for bound in self.bounds:  # with so few bounds this beats a binary search several times over
+        for (
+            bound
+        ) in self.bounds:  # with so few bounds this beats a binary search several times over
             codes += values > bound
         for offset, point in enumerate(self.points, len(self.bounds) + 1):
             codes[values == point] = offset
@@ -114,7 +126,11 @@ def psi(expected: Array, actual: Array, expected_rows: float, actual_rows: float
     )
     index = float((after - before) @ np.log(after / before))
     scale, freedom = 1 / expected_rows + 1 / actual_rows, max(1, used.sum() - 1)
-    return Shift(index, float(scale * special.chdtri(freedom, 0.05)), float(special.chdtrc(freedom, index / scale)))
+    return Shift(
+        index,
+        float(scale * special.chdtri(freedom, 0.05)),
+        float(special.chdtrc(freedom, index / scale)),
+    )
 
 
 def kish_rows(weight: Array, cluster: Array | None = None) -> float:

@@ -8,7 +8,9 @@ from validator.policy.tracking import different, settings_of
 from validator.results import Results
 
 
-def describe(results: Results, pack: Pack, baseline: JudgedRun, incomparable: dict[str, str]) -> Changes:
+def describe(
+    results: Results, pack: Pack, baseline: JudgedRun, incomparable: dict[str, str]
+) -> Changes:
     now, before = results.run, baseline.results.run
     inputs = []
     if now.model_name != before.model_name:
@@ -16,21 +18,27 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun, incomparable: di
     inputs += map(str, files.differences(now, before))
     inputs += [
         f"Setting {key}: {old} is now {new}.".replace("None", "unset")
-        for key, (old, new) in different(settings_of(results), settings_of(baseline.results)).items()
+        for key, (old, new) in different(
+            settings_of(results), settings_of(baseline.results)
+        ).items()
     ]
     inputs += [
         f"{name} {old} is now {new}."
         for name, (old, new) in different(now.versions, before.versions).items()
         if old and new
     ]
-    old_rules, rules = ({rule.id: rule for rule in one.rules} for one in (baseline.findings.pack, pack))
+    old_rules, rules = (
+        {rule.id: rule for rule in one.rules} for one in (baseline.findings.pack, pack)
+    )
     inputs += [
         f"The rule '{name}' is {'changed' if name in old_rules else 'new'}."
         for name, rule in rules.items()
         if rule.model_dump() != (old_rules[name].model_dump() if name in old_rules else None)
     ]
     loosened = [
-        f"The rule '{name}' {how}." for name, old in old_rules.items() if (how := how_loosened(old, rules.get(name)))
+        f"The rule '{name}' {how}."
+        for name, old in old_rules.items()
+        if (how := how_loosened(old, rules.get(name)))
     ]
     loosened += [
         f"The check '{check.title}' is no longer run."

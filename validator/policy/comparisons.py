@@ -20,11 +20,17 @@ def _text_table(title: str, heads: list[str], lines: list[list[str]], printed_ro
 def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[str, str]) -> Table:
     lines = []
     for metric in dict.fromkeys(
-        ["discrimination.ar", "calibration.mean_pd", "calibration.default_rate", *(rule.metric for rule in pack.rules)]
+        [
+            "discrimination.ar",
+            "calibration.mean_pd",
+            "calibration.default_rate",
+            *(rule.metric for rule in pack.rules),
+        ]
     ):
         check, _, name = metric.partition(".")
         own, theirs = (
-            find_metric(r.checks[check].tables, name) if check in r.checks else None for r in (results, before)
+            find_metric(r.checks[check].tables, name) if check in r.checks else None
+            for r in (results, before)
         )
         if (
             not own
@@ -36,10 +42,14 @@ def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[st
             continue
         now, old, form = own[0].rows[0], theirs[0].rows[0], own[1].format
         if now.get(name) is not None and old.get(name) is not None and form != "flag":
-            noise = uncertainty(*(row.get(f"{name}_{end}") for row in (now, old) for end in ("low", "high")))
+            noise = uncertainty(
+                *(row.get(f"{name}_{end}") for row in (now, old) for end in ("low", "high"))
+            )
             change, unit = now[name] - old[name], "points" if form == "percent" else form
             beyond = (
-                "no interval" if noise is None else f"{'yes' if abs(change) > noise else 'no'} (± {show(noise, unit)})"
+                "no interval"
+                if noise is None
+                else f"{'yes' if abs(change) > noise else 'no'} (± {show(noise, unit)})"
             )
             lines.append(
                 [
@@ -50,23 +60,38 @@ def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[st
                     beyond,
                 ]
             )
-    return _text_table("Metrics", ["Metric", "Previous", "Now", "Change", "Beyond sampling error"], lines, 30)
+    return _text_table(
+        "Metrics", ["Metric", "Previous", "Now", "Change", "Beyond sampling error"], lines, 30
+    )
 
 
 def ranking(results: Results, before: Results) -> Table:
     for check in ("shap", "importance"):
-        tables = [r.checks[check].tables.get("features") if check in r.checks else None for r in (results, before)]
+        tables = [
+            r.checks[check].tables.get("features") if check in r.checks else None
+            for r in (results, before)
+        ]
         if tables[0] and tables[1]:
             now, old = (
-                {row["feature"]: rank for rank, row in enumerate(table.rows, 1)} for table in (tables[0], tables[1])
+                {row["feature"]: rank for rank, row in enumerate(table.rows, 1)}
+                for table in (tables[0], tables[1])
             )
-            leaders = [name for name in {**now, **old} if min(now.get(name, 99), old.get(name, 99)) <= 8]
+            leaders = [
+                name for name in {**now, **old} if min(now.get(name, 99), old.get(name, 99)) <= 8
+            ]
             lines = [
-                [results.run.labels.get(name, name), str(old.get(name, "not used")), str(now.get(name, "not used"))]
+                [
+                    results.run.labels.get(name, name),
+                    str(old.get(name, "not used")),
+                    str(now.get(name, "not used")),
+                ]
                 for name in leaders
             ]
             return _text_table(
-                f"Ranking by {results.checks[check].title}", ["Feature", "Previous rank", "Rank now"], lines, 16
+                f"Ranking by {results.checks[check].title}",
+                ["Feature", "Previous rank", "Rank now"],
+                lines,
+                16,
             )
     return _text_table("Ranking", [], [], 0)
 
@@ -78,7 +103,9 @@ def curves(results: Results, before: Results) -> list[Chart]:
     now, old = stored(results), stored(before)
     panels = []
     for name in [name for name in now if name in old][:6]:
-        inner = slice(2, -2) if len(now[name]["x"]) > 12 else slice(None)  # outliers would squeeze a real axis
+        inner = (
+            slice(2, -2) if len(now[name]["x"]) > 12 else slice(None)
+        )  # outliers would squeeze a real axis
         series = [
             Series(name=label, x=curve["x"][inner], y=curve["y"][inner])
             for label, curve in (("Now", now[name]), ("Previous", old[name]))
@@ -91,7 +118,13 @@ def curves(results: Results, before: Results) -> list[Chart]:
             )
         )
     return (
-        [Chart(kind="curves", title="Average effect of the main drivers (PDP), now and before", panels=panels)]
+        [
+            Chart(
+                kind="curves",
+                title="Average effect of the main drivers (PDP), now and before",
+                panels=panels,
+            )
+        ]
         if panels
         else []
     )

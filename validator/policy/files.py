@@ -27,7 +27,9 @@ ALWAYS_RECORDED = ("model", "data", "reference", "config")
 @dataclass(frozen=True)
 class Difference:
     kind: str
-    state: Literal["is the same", "has changed", "cannot be compared", "is new", "is no longer used"]
+    state: Literal[
+        "is the same", "has changed", "cannot be compared", "is new", "is no longer used"
+    ]
     names: tuple[str, ...] = ()
 
     @property
@@ -36,7 +38,9 @@ class Difference:
 
     def __str__(self) -> str:
         named = self.names and self.kind not in ALWAYS_RECORDED
-        return f"{WORDS[self.kind]} {self.state}" + (f" ({listing(self.names, 8)})." if named else ".")
+        return f"{WORDS[self.kind]} {self.state}" + (
+            f" ({listing(self.names, 8)})." if named else "."
+        )
 
 
 def file_name(file: InputFile) -> str:
@@ -50,7 +54,9 @@ def differences(now: Run, before: Run) -> list[Difference]:
         own, theirs = _files(now, kind), _files(before, kind)
         if not own and not theirs:
             continue
-        if kind in ALWAYS_RECORDED or all(run.all_inputs_recorded or run.files(kind) for run in (now, before)):
+        if kind in ALWAYS_RECORDED or all(
+            run.all_inputs_recorded or run.files(kind) for run in (now, before)
+        ):
             found.append(_compare(kind, own, theirs))
         else:
             found.append(_with_older_run(kind, now, before))
@@ -76,7 +82,9 @@ def _with_older_run(kind: str, now: Run, before: Run) -> Difference:
 
 def _compare(kind: str, own: list[InputFile], theirs: list[InputFile]) -> Difference:
     if not own or not theirs:
-        return Difference(kind, "is new" if own else "is no longer used", tuple(map(file_name, own or theirs)))
+        return Difference(
+            kind, "is new" if own else "is no longer used", tuple(map(file_name, own or theirs))
+        )
     unhashed = {file_name(file) for file in (*own, *theirs) if not file.sha256}
     if unhashed and len(own) == len(theirs) == 1:
         return Difference(kind, "cannot be compared")

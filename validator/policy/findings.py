@@ -30,7 +30,9 @@ class Finding(BaseModel):
     limit: str = ""
     excess: float = 0  # distance past the first limit, relative to it; orders one rule's findings
     message: str = ""
-    inconclusive: bool = False  # not assessed, although it was measured and may well be past the limit
+    inconclusive: bool = (
+        False  # not assessed, although it was measured and may well be past the limit
+    )
     unwaived: Status | None = None
     waiver: Waiver | None = None
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None
@@ -68,7 +70,9 @@ class Findings(BaseModel):
 
     @property
     def unresolved(self) -> list[Finding]:
-        return [f for f in self.findings if f.open] + [f for f in self.earlier if f.trend == "not_reassessed"]
+        return [f for f in self.findings if f.open] + [
+            f for f in self.earlier if f.trend == "not_reassessed"
+        ]
 
     def count(self, status: Status) -> int:
         return sum(finding.status == status for finding in self.findings)

@@ -19,7 +19,8 @@ def how_loosened(old: Rule, new: Rule | None) -> str | None:
         before = getattr(old, level)
         # As strict as before: whatever met all the old conditions meets all the new ones.
         if before and not any(
-            after and all(any(_implies(o, n, old) for o in before) for n in after) for after in successors
+            after and all(any(_implies(o, n, old) for o in before) for n in after)
+            for after in successors
         ):
             limits = [
                 listing(
@@ -33,8 +34,13 @@ def how_loosened(old: Rule, new: Rule | None) -> str | None:
             return f"was loosened: {level} {limits[0]} is now {limits[1] or 'absent'}"
     if old.required and not new.required:
         return "is no longer required"
-    narrower = any(name not in old.where or set(old.where[name]) - set(values) for name, values in new.where.items())
-    more_evidence = any(least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items())
+    narrower = any(
+        name not in old.where or set(old.where[name]) - set(values)
+        for name, values in new.where.items()
+    )
+    more_evidence = any(
+        least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items()
+    )
     return (
         "was loosened: it applies in fewer cases"
         if narrower or more_evidence or new.applies_to not in (None, old.applies_to)

@@ -22,10 +22,15 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 class Condition(Strict):
     above: float | None = Field(None, description="Holds when the number is greater than this.")
-    below: float | None = Field(None, description="Holds when it is less than this. With both, either will do.")
-    metric: str | None = Field(None, description="Another column of the same row, in place of the rule's metric.")
+    below: float | None = Field(
+        None, description="Holds when it is less than this. With both, either will do."
+    )
+    metric: str | None = Field(
+        None, description="Another column of the same row, in place of the rule's metric."
+    )
     bound: Literal["value", "low", "high", "change"] = Field(
-        "value", description="Judge the value, an end of its interval, or its change since the baseline."
+        "value",
+        description="Judge the value, an end of its interval, or its change since the baseline.",
     )
 
     @model_validator(mode="after")
@@ -37,22 +42,31 @@ class Condition(Strict):
         return self
 
     def holds(self, value: float) -> bool:
-        return (self.above is not None and value > self.above) or (self.below is not None and value < self.below)
+        return (self.above is not None and value > self.above) or (
+            self.below is not None and value < self.below
+        )
 
 
 def _listed(conditions: Any) -> Any:
-    return [] if conditions is None else conditions if isinstance(conditions, list) else [conditions]
+    return (
+        [] if conditions is None else conditions if isinstance(conditions, list) else [conditions]
+    )
 
 
 Conditions = Annotated[
-    list[Condition], BeforeValidator(_listed, json_schema_input_type=Condition | list[Condition] | None)
+    list[Condition],
+    BeforeValidator(_listed, json_schema_input_type=Condition | list[Condition] | None),
 ]
 
 
 class Rule(Strict):
-    id: Text = Field(description="Stable name. In a pack that extends another, the same id changes that rule.")
+    id: Text = Field(
+        description="Stable name. In a pack that extends another, the same id changes that rule."
+    )
     metric: str = Field("", description="check.metric, as `validate checks NAME` lists them.")
-    warn: Conditions = Field([], description="A condition, or a list of conditions that must all hold.")
+    warn: Conditions = Field(
+        [], description="A condition, or a list of conditions that must all hold."
+    )
     fail: Conditions = Field([], description="The same, for a failure.")
     where: dict[str, Values] = Field(
         {}, description="Only rows whose columns have these values, such as {feature: [a, b]}."
@@ -64,7 +78,9 @@ class Rule(Strict):
     applies_to: Task | None = Field(None, description="Only for this kind of model.")
     enabled: bool = Field(True, description="false removes an inherited rule.")
     title: Text | None = Field(None, description="Headline of its finding.")
-    says: Text | None = Field(None, description="What was seen; {column} is replaced by that column's value.")
+    says: Text | None = Field(
+        None, description="What was seen; {column} is replaced by that column's value."
+    )
     needs: Text = Field("", description="What to supply, said when there is no row to judge.")
     why: Text = Field("", description="Why it matters.")
     action: Text = Field("", description="What to do about a finding.")
@@ -104,10 +120,14 @@ class Pack(Strict):
     name: Text = Field("custom", description="Name in the report.")
     description: Text = Field("", description="What it is for.")
     extends: Text | None = Field(None, description="A built-in pack or a file to start from.")
-    only: Names = Field([], description="Run just these checks, unless the config or command line says otherwise.")
+    only: Names = Field(
+        [], description="Run just these checks, unless the config or command line says otherwise."
+    )
     enable: Names = Field([], description="Also run these checks.")
     rules: list[Rule] = []
-    regime: Regime | None = Field(None, description="An appendix that maps a regime's expectations to the evidence.")
+    regime: Regime | None = Field(
+        None, description="An appendix that maps a regime's expectations to the evidence."
+    )
 
     @property
     def checks(self) -> list[str]:
@@ -126,7 +146,9 @@ def built_in_packs() -> dict[str, Path]:
 def rule_files(source: Any) -> Iterator[Any]:
     """The user's own pack and the files that it extends, each before it is read. `load_pack` reports their faults."""
     folder, seen = Path(), set()
-    while isinstance(source, Mapping) or (isinstance(source, str | Path) and is_rule_file(str(source))):
+    while isinstance(source, Mapping) or (
+        isinstance(source, str | Path) and is_rule_file(str(source))
+    ):
         if not isinstance(source, Mapping):
             source = folder / source
             if os.path.realpath(source) in seen:
@@ -142,13 +164,16 @@ def rule_files(source: Any) -> Iterator[Any]:
         source, folder = document.content.get("extends"), document.folder
 
 
-def load_pack(source: Any, catalogue: Catalogue, folder: Path | None = None, trail: tuple[Path, ...] = ()) -> Pack:
+def load_pack(
+    source: Any, catalogue: Catalogue, folder: Path | None = None, trail: tuple[Path, ...] = ()
+) -> Pack:
     """The pack with all that it extends merged in, and every name in it verified."""
     if isinstance(source, str | Path):
         packs = built_in_packs()
         if not is_rule_file(str(source)) and str(source) not in packs:
             raise InputError(
-                f"There is no rule pack '{source}' among {listing(packs, 9)}." + did_you_mean(source, packs)
+                f"There is no rule pack '{source}' among {listing(packs, 9)}."
+                + did_you_mean(source, packs)
             )
         source = packs.get(str(source)) or (folder or Path()) / source
         if source.resolve() in trail:
@@ -166,13 +191,20 @@ def load_pack(source: Any, catalogue: Catalogue, folder: Path | None = None, tra
         elif not rule.metric:
             raise document.error(
                 ("rules", i),
-                f"'{rule.id}' has no metric, and changes no inherited rule." + did_you_mean(rule.id, rules),
+                f"'{rule.id}' has no metric, and changes no inherited rule."
+                + did_you_mean(rule.id, rules),
             )
         else:
             rules[rule.id] = rule
         _verify(rules[rule.id], catalogue, document, ("rules", i))
-    named: list[tuple[Place, str]] = [((key,), name) for key in ("only", "enable") for name in getattr(own, key)]
-    named += [(("regime",), name) for line in (own.regime.expectations if own.regime else []) for name in line.evidence]
+    named: list[tuple[Place, str]] = [
+        ((key,), name) for key in ("only", "enable") for name in getattr(own, key)
+    ]
+    named += [
+        (("regime",), name)
+        for line in (own.regime.expectations if own.regime else [])
+        for name in line.evidence
+    ]
     for place, name in named:
         if name not in catalogue:
             raise document.error(place, f"unknown check '{name}'." + did_you_mean(name, catalogue))
@@ -212,10 +244,13 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
             if c.role == "metric"
         ]
         raise document.error(
-            (*place, "metric"), f"unknown metric '{rule.metric}'." + did_you_mean(rule.metric, metrics)
+            (*place, "metric"),
+            f"unknown metric '{rule.metric}'." + did_you_mean(rule.metric, metrics),
         )
     if not rule.warn and not rule.fail:
-        raise document.error(place, f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken.")
+        raise document.error(
+            place, f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken."
+        )
     table = found[0]
     names = [column.name for column in table.columns]
     numbers = [column.name for column in table.columns if column.format != "text"]
@@ -231,13 +266,20 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
                 and rule.column_of(condition) in numbers
                 and f"{rule.column_of(condition)}_low" not in names
             ):
-                raise document.error((*place, level), f"'{rule.column_of(condition)}' has no interval.")
+                raise document.error(
+                    (*place, level), f"'{rule.column_of(condition)}' has no interval."
+                )
     for name, values in rule.where.items():
         column = table.column(name)
-        if column and column.format == "flag" and not (values and all(value in (True, False) for value in values)):
+        if (
+            column
+            and column.format == "flag"
+            and not (values and all(value in (True, False) for value in values))
+        ):
             raise document.error((*place, "where"), f"'{name}' is true or false.")
     for key, name, valid in used:
         if name not in valid:
             raise document.error(
-                (*place, key), f"'{name}' is not a column beside {rule.metric}." + did_you_mean(name, valid)
+                (*place, key),
+                f"'{name}' is not a column beside {rule.metric}." + did_you_mean(name, valid),
             )

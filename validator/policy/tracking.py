@@ -32,17 +32,25 @@ def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
     if not isinstance(value, dict) or prefix == "decision.grades":
         return {prefix: value}
     return {
-        name: item for key, part in value.items() for name, item in _flat(part, f"{prefix}.{key}".lstrip(".")).items()
+        name: item
+        for key, part in value.items()
+        for name, item in _flat(part, f"{prefix}.{key}".lstrip(".")).items()
     }
 
 
 def different(now: dict[str, Any], before: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
     now, before = _flat(now), _flat(before)
-    return {key: (before.get(key), now.get(key)) for key in {**before, **now} if before.get(key) != now.get(key)}
+    return {
+        key: (before.get(key), now.get(key))
+        for key in {**before, **now}
+        if before.get(key) != now.get(key)
+    }
 
 
 def settings_of(results: Results) -> dict[str, Any]:
-    return results.run.config.model_dump(mode="json", exclude={"narrative", "waivers", "report", "rules"})
+    return results.run.settings.model_dump(
+        mode="json", exclude={"narrative", "waivers", "report", "rules"}
+    )
 
 
 def not_comparable(results: Results, before: Results) -> dict[str, str]:
@@ -52,7 +60,9 @@ def not_comparable(results: Results, before: Results) -> dict[str, str]:
         if name in before.checks and check.status == before.checks[name].status == "measured":
             changed = list(different(check.parameters, before.checks[name].parameters))
             changed += [
-                key for key, checks in _MEANINGS.items() if key in settings and (checks is None or name in checks)
+                key
+                for key, checks in _MEANINGS.items()
+                if key in settings and (checks is None or name in checks)
             ]
             if changed:
                 reasons[name] = f"{listing(changed)} changed"
@@ -66,7 +76,9 @@ def track(findings: list[Finding], results: Results, baseline: JudgedRun) -> lis
     for finding in findings:
         if finding.open:
             old = before.get(finding.id)
-            finding.trend = "new" if old is None else "worse" if _worse(finding, old) else "repeated"
+            finding.trend = (
+                "new" if old is None else "worse" if _worse(finding, old) else "repeated"
+            )
             finding.since = old.since if old else finding.since
     earlier = []
     for old in before.values():
@@ -79,7 +91,9 @@ def track(findings: list[Finding], results: Results, baseline: JudgedRun) -> lis
                 and bool(results.run.labels)
                 and feature not in results.run.labels
             )
-            trend = "closed" if removed or (current and current.status == "pass") else "not_reassessed"
+            trend = (
+                "closed" if removed or (current and current.status == "pass") else "not_reassessed"
+            )
             earlier.append(old.model_copy(update={"trend": trend}))
             if current and trend == "closed":
                 current.trend = "closed"

@@ -45,7 +45,9 @@ def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> str:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
-        warnings.simplefilter("ignore")  # text stays text, so a glyph that matplotlib lacks is the viewer's to find
+        warnings.simplefilter(
+            "ignore"
+        )  # text stays text, so a glyph that matplotlib lacks is the viewer's to find
         buffer = io.BytesIO()
         FigureCanvasSVG(_figure(chart, colour, limits, with_legend)).print_svg(
             buffer, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
@@ -78,14 +80,24 @@ def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Fig
     room = min(WIDTH / columns - left - 0.16, 5.2)
     name_lines = max(name.count("\n") + 1 for part in names for name in [*part, ""])
     per_row = max(
-        0.04 + 0.11 * name_lines, 0.2 if chart.kind in ("swarm", "heatmap") or len(panels[0].series) == 2 else 0
+        0.04 + 0.11 * name_lines,
+        0.2 if chart.kind in ("swarm", "heatmap") or len(panels[0].series) == 2 else 0,
     )
-    height = max(len(part) for part in names) * per_row if sideways else 1.15 if len(panels) > 2 else 1.4
+    height = (
+        max(len(part) for part in names) * per_row if sideways else 1.15 if len(panels) > 2 else 1.4
+    )
     titles = [wrap(p.title, int((room + left - 0.15) / 0.072)) for p in panels]
     x_labels = [wrap(p.x_label, int(room / LETTER)) for p in panels]
-    ticks = [[(0.0, s.name) for s in p.series] if chart.kind == "heatmap" else p.x_ticks for p in panels]
+    ticks = [
+        [(0.0, s.name) for s in p.series] if chart.kind == "heatmap" else p.x_ticks for p in panels
+    ]
     slant = max(
-        (0.04 * min(14, text_width(compact(text))) for part in ticks if slanted(part, room) for _, text in part),
+        (
+            0.04 * min(14, text_width(compact(text)))
+            for part in ticks
+            if slanted(part, room)
+            for _, text in part
+        ),
         default=0,
     )
     above = 0.08 + 0.13 * max(len(title.splitlines()) for title in titles)
@@ -102,7 +114,9 @@ def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Fig
     for i, panel in enumerate(panels):
         x, y = i * WIDTH / columns, below
         ax = figure.add_axes(
-            ((x + left) / WIDTH, y / total, room / WIDTH, height / total), frameon=True, facecolor="none"
+            ((x + left) / WIDTH, y / total, room / WIDTH, height / total),
+            frameon=True,
+            facecolor="none",
         )
         getattr(marks, chart.kind)(ax, panel)
         if sideways:
@@ -114,7 +128,14 @@ def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Fig
             ax.spines["left"].set_visible(False)
             ax.axvline(0, color=GREY, lw=0.5)
         ax.set_xlabel(x_labels[i])
-        figure.text((x + 0.12) / WIDTH, (y + height + 0.06) / total, titles[i], weight="bold", size=7.5, va="bottom")
+        figure.text(
+            (x + 0.12) / WIDTH,
+            (y + height + 0.06) / total,
+            titles[i],
+            weight="bold",
+            size=7.5,
+            va="bottom",
+        )
         legend |= {
             str(a.get_label()): a
             for a in (*ax.collections, *ax.lines)

@@ -1,6 +1,5 @@
 """What a committee reads first: findings merged by rule, and one line an area."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -37,14 +36,22 @@ class Issue:
     @property
     def trend(self) -> str | None:
         trends = {finding.trend for finding in self.findings}
-        return "worse" if "worse" in trends else "repeated" if "repeated" in trends else self.worst.trend
+        return (
+            "worse"
+            if "worse" in trends
+            else "repeated"
+            if "repeated" in trends
+            else self.worst.trend
+        )
 
 
 def issues(run: JudgedRun) -> list[Issue]:
     """By severity; within it in the pack's order, which puts what matters most first."""
     found = []
     for rule in run.findings.pack.rules:
-        own = [finding for finding in run.findings.findings if finding.rule == rule.id and finding.open]
+        own = [
+            finding for finding in run.findings.findings if finding.rule == rule.id and finding.open
+        ]
         if own:
             found.append(Issue(rule, sorted(own, key=lambda finding: SEVERITY[finding.status])))
     return sorted(found, key=lambda issue: SEVERITY[issue.worst.status])
@@ -55,7 +62,11 @@ def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
     if any(check.status == "error" for check in checks) and "fail" not in statuses:
         return "error"
     if statuses:
-        return "inconclusive" if statuses[0] == "pass" and any(f.inconclusive for f in findings) else statuses[0]
+        return (
+            "inconclusive"
+            if statuses[0] == "pass" and any(f.inconclusive for f in findings)
+            else statuses[0]
+        )
     return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
 
 
@@ -65,7 +76,9 @@ def tally(findings: list[Finding]) -> str:
     for finding in findings:
         by_rule.setdefault(finding.rule, set()).add(finding.status)
     counts = Counter(
-        "partly" if statuses == {"pass", "not_assessed"} else min(statuses, key=SEVERITY.__getitem__)
+        "partly"
+        if statuses == {"pass", "not_assessed"}
+        else min(statuses, key=SEVERITY.__getitem__)
         for statuses in by_rule.values()
     )
     parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
@@ -89,8 +102,8 @@ class Section:
 def sections(run: JudgedRun) -> dict[str, Section]:
     found = {}
     for name, check in run.results.checks.items():
-        if name == "regression_fit" and check.status == "not_applicable" and run.results.run.task == "classification":
-            continue  # no reader of a PD model's report would miss it
+        if not check.expected:
+            continue
         findings = [finding for finding in run.findings.findings if finding.check == name]
         found[name] = Section(name, check, findings, _gaps(findings, run.findings.pack.rules))
     return found
@@ -100,7 +113,9 @@ def _question(rule: Rule) -> str:
     if not rule.title:
         return f"the rule '{rule.id}'"
     starts_with_acronym = rule.title[1:2].isupper()
-    return f"whether {rule.title if starts_with_acronym else rule.title[0].lower() + rule.title[1:]}"
+    return (
+        f"whether {rule.title if starts_with_acronym else rule.title[0].lower() + rule.title[1:]}"
+    )
 
 
 def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
@@ -108,7 +123,11 @@ def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
     for rule in rules:
         own = [finding for finding in findings if finding.rule == rule.id]
         if missed := [finding for finding in own if finding.status == "not_assessed"]:
-            subjects = f" ({listing((f.subject_label for f in missed), 3)})" if len(missed) < len(own) else ""
+            subjects = (
+                f" ({listing((f.subject_label for f in missed), 3)})"
+                if len(missed) < len(own)
+                else ""
+            )
             by_reason.setdefault(missed[0].message, []).append(_question(rule) + subjects)
     return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
 
@@ -137,7 +156,17 @@ def areas(run: JudgedRun, sections: dict[str, Section]) -> list[Area]:
         ran = [section for section in own if section.check.status != "not_applicable"]
         partial = bool(unassessed) and status not in ("not_assessed", "inconclusive")
         if own:
-            found.append(Area(name, title, ran, status, tally(findings), _headlines(findings, required), partial))
+            found.append(
+                Area(
+                    name,
+                    title,
+                    ran,
+                    status,
+                    tally(findings),
+                    _headlines(findings, required),
+                    partial,
+                )
+            )
     return found
 
 
@@ -148,19 +177,29 @@ def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
     def gravity(finding: Finding) -> float:
         return SEVERITY["pass"] - 0.5 if finding.inconclusive else SEVERITY[finding.status]
 
-    worst = sorted(valued, key=lambda finding: (gravity(finding), not finding.open and finding.format == "flag"))[:1]
+    worst = sorted(
+        valued,
+        key=lambda finding: (gravity(finding), not finding.open and finding.format == "flag"),
+    )[:1]
     return main + [finding for finding in worst if not main or gravity(finding) < gravity(main[0])]
 
 
 def challenger_sentence(run: JudgedRun) -> str | None:
     """Against the challenger that the model leads by least."""
-    challengers = [check.memory["challenger"] for check in run.results.checks.values() if "challenger" in check.memory]
-    return min(challengers, key=lambda challenger: challenger["lead"] or 0)["sentence"] if challengers else None
+    challengers = [check.challenge for check in run.results.checks.values() if check.challenge]
+    return (
+        min(challengers, key=lambda challenge: challenge.lead or 0).sentence
+        if challengers
+        else None
+    )
 
 
 def required_but_set_aside(run: JudgedRun) -> int:
     facts, rules = run.results.run, run.findings.pack.rules
-    return sum(rule.required and rule.is_for(facts.task) and facts.switched_off(rule.check) for rule in rules)
+    return sum(
+        rule.required and rule.is_for(facts.task) and facts.switched_off(rule.check)
+        for rule in rules
+    )
 
 
 def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
@@ -169,4 +208,4 @@ def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
     for section in sections.values():
         if section.check.status == "not_applicable":
             by_reason.setdefault(section.check.reason or "", []).append(section)
-    return {re.sub("^It ", "Each ", reason) if same[1:] else reason: same for reason, same in by_reason.items()}
+    return by_reason

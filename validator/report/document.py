@@ -6,8 +6,8 @@ from typing import Any
 from validator.config import ReportSettings
 from validator.policy.findings import JudgedRun
 from validator.report import digest, exports, pdf
+from validator.report.drawing import Painter, limits_for
 from validator.report.pages import environment
-from validator.report.painting import Painter, limits_for
 from validator.report.rulebook import rule_lines
 from validator.store.evidence import LIMITS_OF_PROOF
 
@@ -20,7 +20,7 @@ def render(
     env, judged, sections = environment(look, painter), run.findings, digest.sections(run)
     view: dict[str, Any] = {
         "run": run.results.run,
-        "config": run.results.run.config,
+        "config": run.results.run.settings,
         "checks": run.results.checks,
         "judged": judged,
         "issues": digest.issues(run),
@@ -43,7 +43,9 @@ def render(
         files["junit"] = exports.junit(run, fail_on)
     if "pdf" in formats:
         printed, template = view | {"printing": True}, env.get_template("report.html")
-        size = pdf.fitting_size(lambda size: template.render(printed, page_one_only=True, page_one_size=size))
+        size = pdf.fitting_size(
+            lambda size: template.render(printed, page_one_only=True, page_one_size=size)
+        )
         files["pdf"] = pdf.to_pdf(template.render(printed, page_one_size=size), look.archival)
     if "html" in formats:
         files["html"] = env.get_template("report.html").render(view).encode()

@@ -7,7 +7,19 @@ from xml.etree import ElementTree
 
 from validator.policy.findings import JudgedRun
 
-_FINDING_FIELDS = ["id", "status", "metric", "subject", "value", "low", "high", "limit", "previous", "trend", "message"]
+_FINDING_FIELDS = [
+    "id",
+    "status",
+    "metric",
+    "subject",
+    "value",
+    "low",
+    "high",
+    "limit",
+    "previous",
+    "trend",
+    "message",
+]
 
 
 def workbook(run: JudgedRun) -> bytes:
@@ -22,7 +34,12 @@ def workbook(run: JudgedRun) -> bytes:
         )
     ]
     sheets += [
-        (f"{name}.{key}", f"{check.title}: {table.title}", [column.name for column in table.columns], table.rows)
+        (
+            f"{name}.{key}",
+            f"{check.title}: {table.title}",
+            [column.name for column in table.columns],
+            table.rows,
+        )
         for name, check in run.results.checks.items()
         for key, table in check.tables.items()
         if table.rows
@@ -59,10 +76,18 @@ def junit(run: JudgedRun, fail_on: str) -> bytes:
             ElementTree.SubElement(element, "system-out").text = _legal(message)
 
     for finding in run.findings.findings:
-        outcome = {"fail": "failure", fail_on: "failure", "not_assessed": "skipped", "waived": "skipped"}.get(
-            finding.status
+        outcome = {
+            "fail": "failure",
+            fail_on: "failure",
+            "not_assessed": "skipped",
+            "waived": "skipped",
+        }.get(finding.status)
+        case(
+            finding.check,
+            finding.id,
+            outcome,
+            f"{finding.status.replace('_', ' ')}: {finding.message}",
         )
-        case(finding.check, finding.id, outcome, f"{finding.status.replace('_', ' ')}: {finding.message}")
     for number, reason in enumerate(run.findings.incomplete_because, 1):
         case("run", f"complete-{number}", "error", reason)
     suite.set("tests", str(len(suite)))

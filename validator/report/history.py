@@ -24,7 +24,9 @@ class Aged:
 @dataclass(frozen=True)
 class History:
     name: str
-    runs: list[tuple[str, JudgedRun, bool]]  # with each one's folder, and whether it matches its manifest
+    runs: list[
+        tuple[str, JudgedRun, bool]
+    ]  # with each one's folder, and whether it matches its manifest
     open: list[Aged]
     charts: list[Chart]
     notes: list[str]
@@ -39,9 +41,14 @@ def history_files(folder: Path) -> dict[str, bytes]:
         except InputError as error:
             unreadable.append(str(error))
     if not found:
-        raise InputError(" ".join([f"{folder} holds no runs, in it or up to two folders down.", *unreadable[:1]]))
+        raise InputError(
+            " ".join([f"{folder} holds no runs, in it or up to two folders down.", *unreadable[:1]])
+        )
     models = [
-        [(path.relative_to(folder).as_posix(), found[path], not evidence.inspect(path)[1]) for path in paths]
+        [
+            (path.relative_to(folder).as_posix(), found[path], not evidence.inspect(path)[1])
+            for path in paths
+        ]
         for paths in lineage.by_model(found)
     ]
     names = [entries[-1][1].results.run.model_name for entries in models]
@@ -51,12 +58,18 @@ def history_files(folder: Path) -> dict[str, bytes]:
     ]
     histories.sort(key=lambda history: history.name)
     shared_names = len(set(names)) < len(names)
-    return standalone("history.html", "history", histories=histories, unreadable=unreadable, shared_names=shared_names)
+    return standalone(
+        "history.html",
+        "history",
+        histories=histories,
+        unreadable=unreadable,
+        shared_names=shared_names,
+    )
 
 
 def _distinction(found: list[tuple[str, JudgedRun, bool]]) -> str:
     """What tells a model from others of its name: its id, or else its latest run's folder."""
-    ids = (run.results.run.config.model.id for _, run, _ in found)
+    ids = (run.results.run.settings.model.id for _, run, _ in found)
     return next(filter(None, ids), found[-1][0])
 
 
@@ -68,12 +81,18 @@ def _history(name: str, found: list[tuple[str, JudgedRun, bool]]) -> History:
         for (folder, _, _), reasons in zip(found, apart, strict=True)
         for check, reason in reasons.items()
     ]
-    panels = [panel for rule in judged[-1].findings.pack.rules if (panel := _panel(rule, judged, apart))]
+    panels = [
+        panel for rule in judged[-1].findings.pack.rules if (panel := _panel(rule, judged, apart))
+    ]
     caption = (
         "Whiskers are 95% intervals, and dashed lines the first limit of each run's "
         "own rules. A rule with several subjects shows its worst."
     )
-    charts = [Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels)] if panels else []
+    charts = (
+        [Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels)]
+        if panels
+        else []
+    )
     return History(name, found, _ages(judged), charts, notes)
 
 
@@ -83,17 +102,23 @@ def _panel(rule: Rule, judged: list[JudgedRun], apart: list[dict[str, str]]) -> 
         own = [
             f
             for f in run.findings.findings
-            if f.rule == rule.id and f.metric == rule.metric and f.value is not None and f.format != "flag"
+            if f.rule == rule.id
+            and f.metric == rule.metric
+            and f.value is not None
+            and f.format != "flag"
         ]
         if own and rule.check not in reasons:
             points[place] = min(own, key=lambda f: (SEVERITY[f.unwaived or f.status], -f.excess))
             then = next(other for other in run.findings.pack.rules if other.id == rule.id)
             first = (then.warn or then.fail)[0]
             limits[place] = (
-                (first.below, first.above) if first.metric is None and first.bound == "value" else (None, None)
+                (first.below, first.above)
+                if first.metric is None and first.bound == "value"
+                else (None, None)
             )
     if not points or (
-        all(point.subject for point in points.values()) and not any(point.open for point in points.values())
+        all(point.subject for point in points.values())
+        and not any(point.open for point in points.values())
     ):
         return None
     values = list(points.values())
@@ -111,7 +136,10 @@ def _panel(rule: Rule, judged: list[JudgedRun], apart: list[dict[str, str]]) -> 
         if any(limit[side] is not None for limit in limits.values()):
             series.append(
                 Series(
-                    name="Limit", x=edges, y=[limit[side] for limit in limits.values() for _ in range(2)], style="guide"
+                    name="Limit",
+                    x=edges,
+                    y=[limit[side] for limit in limits.values() for _ in range(2)],
+                    style="guide",
                 )
             )
     return Panel(

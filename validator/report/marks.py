@@ -30,7 +30,11 @@ class Marks:
         """A far limit would flatten the data, so only the legend names it."""
         low, high = span
         for name, value in self.limits:
-            style = {"color": RED if name == "Fail" else INK, "lw": 0.8, "ls": DASHES[1 if name == "Fail" else 2]}
+            style = {
+                "color": RED if name == "Fail" else INK,
+                "lw": 0.8,
+                "ls": DASHES[1 if name == "Fail" else 2],
+            }
             label = f"{name} limit {exact(value, form)}"
             if low - (high - low) <= value <= high + (high - low):
                 line(value, label=label, **style)
@@ -40,7 +44,10 @@ class Marks:
     def curves(self, ax: Axes, panel: Panel) -> None:
         faint = [series for series in panel.series if series.style == "faint"]
         if faint:  # as one artist, since each costs time
-            x, y = (np.concatenate([[*_numbers(getattr(s, axis)), np.nan] for s in faint]) for axis in "xy")
+            x, y = (
+                np.concatenate([[*_numbers(getattr(s, axis)), np.nan] for s in faint])
+                for axis in "xy"
+            )
             ax.plot(x, y, color="#b4bac1", lw=0.6, label=faint[0].name)
         main = [series for series in panel.series if series.style in ("line", "points")]
         for series in panel.series:
@@ -68,7 +75,10 @@ class Marks:
         ticks = set_scale(ax.yaxis, (low, high), panel.y_format)
         ends = ax.get_xlim()
         ax.plot(
-            *_segments(ticks, [ends[0]] * len(ticks), [ends[1]] * len(ticks))[::-1], color="#e8eaed", lw=0.5, zorder=0
+            *_segments(ticks, [ends[0]] * len(ticks), [ends[1]] * len(ticks))[::-1],
+            color="#e8eaed",
+            lw=0.5,
+            zorder=0,
         )
         if panel.density:
             mass = _numbers(panel.density.y)
@@ -106,13 +116,19 @@ class Marks:
             y = place - 0.35 + height * (i + 0.5)
             _boxes(ax, y, 0, _numbers(series.x), height, self.palette[i], series.name)
             if series.low:
-                ax.plot(*_segments(y, series.low, series.high)[::-1], color="#8a929b" if i == 0 else INK, lw=1)
+                ax.plot(
+                    *_segments(y, series.low, series.high)[::-1],
+                    color="#8a929b" if i == 0 else INK,
+                    lw=1,
+                )
         ax.autoscale_view()
         self._limits(ax, ax.axvline, ax.get_xlim(), panel.x_format)
 
     def shares(self, ax: Axes, panel: Panel) -> None:
         place, left = np.arange(len(panel.categories)), np.zeros(len(panel.categories))
-        for series, colour in zip(panel.series, (self.colour, "#9cc3e4", "#f6dfae", "#c26a00"), strict=False):
+        for series, colour in zip(
+            panel.series, (self.colour, "#9cc3e4", "#f6dfae", "#c26a00"), strict=False
+        ):
             _boxes(ax, place, left, left + _numbers(series.x), 0.7, colour, series.name)
             left = left + _numbers(series.x)
 
@@ -121,10 +137,24 @@ class Marks:
         running = np.cumsum([start, *steps])
         left, right = np.array([0, *running[:-1], 0]), np.array([*running, end])
         place, sign = np.arange(len(left)), np.array([0, *np.where(np.array(steps) < 0, -1, 1), 0])
-        for which, colour, name in ((0, GREY, ""), (1, AMBER, "Raises"), (-1, self.colour, "Lowers")):
-            _boxes(ax, place[sign == which], left[sign == which], right[sign == which], 0.7, colour, name)
+        for which, colour, name in (
+            (0, GREY, ""),
+            (1, AMBER, "Raises"),
+            (-1, self.colour, "Lowers"),
+        ):
+            _boxes(
+                ax,
+                place[sign == which],
+                left[sign == which],
+                right[sign == which],
+                0.7,
+                colour,
+                name,
+            )
         for y, value in enumerate(panel.series[0].x):
-            text = show(value, panel.x_format if not sign[y] or panel.x_format != "percent" else "points")
+            text = show(
+                value, panel.x_format if not sign[y] or panel.x_format != "percent" else "points"
+            )
             ax.text(
                 max(left[y], right[y]),
                 y,
@@ -136,7 +166,9 @@ class Marks:
         ax.set_xlim(low, high + 0.16 * (high - low or 1))
 
     def swarm(self, ax: Axes, panel: Panel) -> None:
-        x, shade = (np.concatenate([_numbers(getattr(s, axis)) for s in panel.series]) for axis in "xy")
+        x, shade = (
+            np.concatenate([_numbers(getattr(s, axis)) for s in panel.series]) for axis in "xy"
+        )
         rng = np.random.default_rng(0)
         y = np.concatenate(
             [
@@ -149,7 +181,9 @@ class Marks:
             ((shade >= 0.35) & (shade < 0.65), "#8fa3b5", "Middle"),
             (shade >= 0.65, self.colour, "High value"),
         ):
-            if chosen.any():  # a dot is a very short stroke with round ends, so that one path holds them all
+            if (
+                chosen.any()
+            ):  # a dot is a very short stroke with round ends, so that one path holds them all
                 dots = _segments(x[chosen], y[chosen] - 0.005, y[chosen] + 0.005)
                 ax.plot(*dots, color=colour, lw=2.4, solid_capstyle="round", snap=False, label=name)
         if (unordered := np.isnan(shade)).any():
@@ -157,7 +191,9 @@ class Marks:
 
     def heatmap(self, ax: Axes, panel: Panel) -> None:
         cells = np.array([_numbers(series.x) for series in panel.series]).T
-        depth = np.nan_to_num((cells - np.nanmin(cells)) / (np.nanmax(cells) - np.nanmin(cells) or 1))
+        depth = np.nan_to_num(
+            (cells - np.nanmin(cells)) / (np.nanmax(cells) - np.nanmin(cells) or 1)
+        )
         ax.pcolormesh(
             np.arange(cells.shape[1] + 1) - 0.5,
             np.arange(cells.shape[0] + 1) - 0.5,
@@ -193,7 +229,9 @@ def _crowding(series: Series, span: float) -> Any:
 def _segments(at: Any, low: list[Any], high: list[Any]) -> tuple[Any, Any]:
     """Many separate strokes as one line."""
     gap = np.full(len(at), np.nan)
-    return np.column_stack([at, at, gap]).ravel(), np.column_stack([_numbers(low), _numbers(high), gap]).ravel()
+    return np.column_stack([at, at, gap]).ravel(), np.column_stack(
+        [_numbers(low), _numbers(high), gap]
+    ).ravel()
 
 
 def _boxes(ax: Axes, y: Any, left: Any, right: Any, height: float, colour: str, name: str) -> None:
@@ -203,4 +241,6 @@ def _boxes(ax: Axes, y: Any, left: Any, right: Any, height: float, colour: str, 
         for m, a, b in zip(y, left, right, strict=True)
         if np.isfinite(b)
     ]
-    ax.add_collection(PolyCollection(corners, facecolors=colour, linewidths=0, label=name), autolim=bool(corners))
+    ax.add_collection(
+        PolyCollection(corners, facecolors=colour, linewidths=0, label=name), autolim=bool(corners)
+    )

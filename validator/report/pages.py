@@ -15,7 +15,7 @@ from validator import __version__, formats
 from validator.config import ReportSettings
 from validator.errors import InputError, brief
 from validator.report import pdf, tables
-from validator.report.painting import Painter
+from validator.report.drawing import Painter
 from validator.results import Chart, Limits
 
 LOGO_BYTES = 500_000
@@ -53,7 +53,9 @@ def logo_uri(settings: ReportSettings) -> str | None:
 
 def _options(text: str) -> Markup:
     """A line must not break within --reference."""
-    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', str(escape(text))))
+    return Markup(
+        re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', str(escape(text)))
+    )
 
 
 def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
@@ -63,20 +65,30 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
             raise InputError(f"report.templates: there is no folder {settings.templates}.")
         loaders.insert(0, FileSystemLoader(settings.templates))
     env = SandboxedEnvironment(
-        loader=ChoiceLoader(loaders), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
     def figure(chart: Chart, limits: Limits, printing: bool) -> Markup:
         try:
             pictures = painter.svgs(chart, limits)
-        except Exception as error:  # one chart must not cost the report; its numbers stand in the tables
-            return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(brief(error))
+        except (
+            Exception
+        ) as error:  # one chart must not cost the report; its numbers stand in the tables
+            return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(
+                brief(error)
+            )
         if not printing:
             return Markup("".join(pictures))
         # As an image, a chart is spared the page's style sheet, which WeasyPrint would match against its every stroke.
         return Markup().join(
-            Markup('<img src="{}" alt="{}">').format(data_uri(svg.encode(), "image/svg+xml"), chart.title)
+            Markup('<img src="{}" alt="{}">').format(
+                data_uri(svg.encode(), "image/svg+xml"), chart.title
+            )
             for svg in pictures
         )
 
@@ -109,4 +121,8 @@ def standalone(template: str, stem: str, **view: Any) -> dict[str, bytes]:
     look = ReportSettings()
     page = environment(look, Painter(look.colour)).get_template(template)
     files = {f"{stem}.html": page.render(view).encode()}
-    return files | ({f"{stem}.pdf": pdf.to_pdf(page.render(view, printing=True), False)} if pdf.available() else {})
+    return files | (
+        {f"{stem}.pdf": pdf.to_pdf(page.render(view, printing=True), False)}
+        if pdf.available()
+        else {}
+    )

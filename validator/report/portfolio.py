@@ -7,8 +7,8 @@ from pydantic import BaseModel
 from validator.config import ReportSettings
 from validator.errors import InputError
 from validator.report import digest
+from validator.report.drawing import Painter
 from validator.report.pages import environment
-from validator.report.painting import Painter
 from validator.store import runs
 
 _WORST_FIRST = ("fail", "error", "incomplete", "warn", "pass")
@@ -45,7 +45,14 @@ def _line(name: str, outcome: Path | str, store: Path) -> Line:
         problem=" ".join(judged.incomplete_because[:1]),
         previous=judged.changes.baseline_verdict if judged.changes else None,
         folder=folder,
-        report=next((f"{folder}/{file}" for file in ("report.html", "report.pdf") if (outcome / file).exists()), None),
+        report=next(
+            (
+                f"{folder}/{file}"
+                for file in ("report.html", "report.pdf")
+                if (outcome / file).exists()
+            ),
+            None,
+        ),
         evidence_id=sealed.as_input.sha256,
         failed=statuses.count("fail"),
         warned=statuses.count("warn"),
@@ -58,10 +65,14 @@ def _line(name: str, outcome: Path | str, store: Path) -> Line:
 def summarise(outcomes: dict[str, Path | str], store: Path) -> list[Line]:
     """Each outcome is a run's folder, or the reason why there is none."""
     lines = [_line(name, outcome, store) for name, outcome in outcomes.items()]
-    return sorted(lines, key=lambda line: (_WORST_FIRST.index(line.verdict), -line.failed, -line.warned))
+    return sorted(
+        lines, key=lambda line: (_WORST_FIRST.index(line.verdict), -line.failed, -line.warned)
+    )
 
 
 def portfolio_page(title: str, label: str, lines: list[Line], way_to_store: str) -> bytes:
     look = ReportSettings()
     template = environment(look, Painter(look.colour)).get_template("portfolio.html")
-    return template.render(title=title, label=label, lines=lines, way_to_store=way_to_store).encode()
+    return template.render(
+        title=title, label=label, lines=lines, way_to_store=way_to_store
+    ).encode()

@@ -33,8 +33,16 @@ def _condition(rule: Rule, condition: Condition, table: Table | None) -> str:
         for side, limit in (("below", condition.below), ("above", condition.above))
         if limit is not None
     ]
-    name = "" if condition.metric is None else column.label if column else condition.metric.replace("_", " ")
-    end = {"value": "", "low": "lower end", "high": "upper end", "change": "change"}[condition.bound]
+    name = (
+        ""
+        if condition.metric is None
+        else column.label
+        if column
+        else condition.metric.replace("_", " ")
+    )
+    end = {"value": "", "low": "lower end", "high": "upper end", "change": "change"}[
+        condition.bound
+    ]
     return " ".join(filter(None, [name, end, " or ".join(sides)]))
 
 
@@ -58,17 +66,29 @@ def rule_lines(run: JudgedRun) -> list[RuleLine]:
             if conditions
         ]
         limits += [_restriction(name, values, table) for name, values in rule.where.items()]
-        limits += [f"Needs {least:g} {evidence_label(name, table)}" for name, least in rule.min_evidence.items()]
+        limits += [
+            f"Needs {least:g} {evidence_label(name, table)}"
+            for name, least in rule.min_evidence.items()
+        ]
         worst = min(findings, key=lambda finding: SEVERITY[finding.status])
         tally = Counter(finding.status for finding in findings)
-        detail = worst.message if worst.status == "not_assessed" else show(worst.value, worst.format)
+        detail = (
+            worst.message if worst.status == "not_assessed" else show(worst.value, worst.format)
+        )
         if check.status == "not_applicable":
             detail = ""  # the report gives the reason once, under the checks not assessed
         elif len(findings) > 1:
             detail = ", ".join(
-                f"{tally[status]} {status.replace('_', ' ')}" for status in sorted(tally, key=SEVERITY.__getitem__)
+                f"{tally[status]} {status.replace('_', ' ')}"
+                for status in sorted(tally, key=SEVERITY.__getitem__)
             )
         lines.append(
-            RuleLine(rule, f"{check.title}: {column.label}" if column else check.title, limits, worst.status, detail)
+            RuleLine(
+                rule,
+                f"{check.title}: {column.label}" if column else check.title,
+                limits,
+                worst.status,
+                detail,
+            )
         )
     return lines

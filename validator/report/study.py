@@ -34,7 +34,8 @@ def _averages(trials: pd.DataFrame, by: list[str], title: str) -> Table:
     ]
     return Table(
         title=title,
-        columns=columns + [Column(name=name, label=label, format="index") for name, label in _MEASURES.items()],
+        columns=columns
+        + [Column(name=name, label=label, format="index") for name, label in _MEASURES.items()],
         rows=rows,
         printed_rows=99,
     )
@@ -45,11 +46,18 @@ def _charts(trials: pd.DataFrame) -> list[Chart]:
     for model, fits in trials.groupby("model", sort=False):
         dots, lines = [], []
         for explainer, own in fits.groupby("explainer", sort=False):
-            low, middle, high = np.quantile(np.array(own["recovered_ranks"].tolist()), [0.1, 0.5, 0.9], axis=0)
+            low, middle, high = np.quantile(
+                np.array(own["recovered_ranks"].tolist()), [0.1, 0.5, 0.9], axis=0
+            )
             true = np.arange(1, len(middle) + 1)
             series = [
                 Series(
-                    name="Median, with 10th to 90th percentile", x=true, y=middle, low=low, high=high, style="points"
+                    name="Median, with 10th to 90th percentile",
+                    x=true,
+                    y=middle,
+                    low=low,
+                    high=high,
+                    style="points",
                 ),
                 Series(name="Perfect", x=true, y=true, style="guide"),
             ]
@@ -63,14 +71,27 @@ def _charts(trials: pd.DataFrame) -> list[Chart]:
                     y_format="count",
                 )
             )
-            dots.append(Series(name=str(explainer), x=own["auc"], y=own["rank_overlap"], style="points"))
+            dots.append(
+                Series(name=str(explainer), x=own["auc"], y=own["rank_overlap"], style="points")
+            )
             means = own.groupby("correlation")["rank_overlap"].mean()
             lines.append(Series(name=str(explainer), x=means.index, y=means))
-        by_auc.append(Panel(title=str(model), series=dots, x_label="Test AUC", y_label="Rank-biased overlap"))
-        by_correlation.append(
-            Panel(title=str(model), series=lines, x_label="Mean correlation", y_label="Rank-biased overlap")
+        by_auc.append(
+            Panel(title=str(model), series=dots, x_label="Test AUC", y_label="Rank-biased overlap")
         )
-    titles = ("True against recovered rank", "Accuracy against the model's AUC", "Accuracy against correlation")
+        by_correlation.append(
+            Panel(
+                title=str(model),
+                series=lines,
+                x_label="Mean correlation",
+                y_label="Rank-biased overlap",
+            )
+        )
+    titles = (
+        "True against recovered rank",
+        "Accuracy against the model's AUC",
+        "Accuracy against correlation",
+    )
     return [
         Chart(kind="curves", title=title, panels=panels)
         for title, panels in zip(titles, (ranks, by_auc, by_correlation), strict=True)
@@ -93,10 +114,19 @@ def study_files(rows: list[Row], design: str) -> tuple[dict[str, bytes], list[st
     tables = [
         overall,
         _averages(
-            trials.sort_values("correlation", kind="stable"), ["correlation", "model", "explainer"], "By correlation"
+            trials.sort_values("correlation", kind="stable"),
+            ["correlation", "model", "explainer"],
+            "By correlation",
         ),
     ]
-    files = standalone("study.html", "report", design=design, summary=summary, tables=tables, charts=_charts(trials))
+    files = standalone(
+        "study.html",
+        "report",
+        design=design,
+        summary=summary,
+        tables=tables,
+        charts=_charts(trials),
+    )
     return files | {
         "trials.csv": trials.drop(columns=["recovered_ranks", "lead"]).to_csv(index=False).encode()
     }, summary

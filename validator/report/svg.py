@@ -15,7 +15,9 @@ _SHARED = {
 
 def slim(svg: bytes) -> str:
     source = ElementTree.fromstring(svg)
-    root = Element("svg", _SHARED | {name: source.attrib[name] for name in ("width", "height", "viewBox")})
+    root = Element(
+        "svg", _SHARED | {name: source.attrib[name] for name in ("width", "height", "viewBox")}
+    )
     root.extend(_flat(source))
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -39,7 +41,9 @@ def _flat(parent: Element) -> Iterator[Element]:
 def _attributes(node: Element) -> dict[str, str]:
     found = {"href" if name == _XLINK else name: value for name, value in node.items()}
     found |= dict(re.findall(r"([\w-]+): ([^;]+)", found.pop("style", "")))
-    unused = {"clip-path", "font-family"} | ({"transform"} if "rotate(-0 " in found.get("transform", "") else set())
+    unused = {"clip-path", "font-family"} | (
+        {"transform"} if "rotate(-0 " in found.get("transform", "") else set()
+    )
     return {
         name: " ".join(re.sub(r"(\d\.\d\d)\d+", r"\1", value).split())
         for name, value in found.items()

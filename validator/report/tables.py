@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from validator.formats import BLANK, show
-from validator.results import Column, Row, Table, labelled
+from validator.results import Column, Row, Table
 
 HTML_ROWS = 150  # the workbook and results.json hold every row
 
@@ -32,7 +32,7 @@ def interval(low: float | None, high: float | None, column: Column) -> str:
 
 
 def _cell(row: Row, column: Column, labels: dict[str, str]) -> Cell:
-    value = labelled(column.name, row.get(column.name), labels)
+    value = column.for_readers(row.get(column.name), labels)
     ends = (row.get(f"{column.name}_low"), row.get(f"{column.name}_high"))
     return Cell(
         show(value, column.format) or BLANK,
@@ -48,7 +48,9 @@ def grid(table: Table, labels: dict[str, str], printing: bool) -> Grid | None:
         column
         for column in table.columns
         if column.role != "bound"
-        and (column.printed or not (printing or single and column.format == "text"))  # such text is in the summary
+        and (
+            column.printed or not (printing or single and column.format == "text")
+        )  # such text is in the summary
         and any(row.get(column.name) not in (None, "") for row in rows)
     ]
     if not columns:

@@ -22,7 +22,9 @@ def hash_path(path: Path) -> str:
     if path.is_dir():
         parts = sorted(file for file in path.rglob("*") if file.is_file())
         return hashlib.sha256(
-            "".join(f"{file.relative_to(path).as_posix()} {hash_path(file)}\n" for file in parts).encode()
+            "".join(
+                f"{file.relative_to(path).as_posix()} {hash_path(file)}\n" for file in parts
+            ).encode()
         ).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -39,7 +41,9 @@ def hash_if_stored(path: Path) -> str | None:
 def seal(files: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
     """The files with their manifest, and the evidence id: the manifest's own hash."""
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
-    manifest = json.dumps({"schema_version": 1, "algorithm": "sha256", "files": hashes}, indent=1).encode()
+    manifest = json.dumps(
+        {"schema_version": 1, "algorithm": "sha256", "files": hashes}, indent=1
+    ).encode()
     return files | {MANIFEST: manifest}, hashlib.sha256(manifest).hexdigest()
 
 
@@ -110,6 +114,8 @@ def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
                 subject = tuple(table.subject(row).values())
                 value = now.get(subject, {}).get(column)
                 if not _same(row[column], value):
-                    problems.append(f"{' '.join([f'{name}.{column}', *subject])} was {row[column]} and is now {value}.")
+                    problems.append(
+                        f"{' '.join([f'{name}.{column}', *subject])} was {row[column]} and is now {value}."
+                    )
                     break
     return compared, problems

@@ -25,7 +25,9 @@ def ensure_free(folder: Path) -> None:
             raise InputError(
                 f"{folder} already exists and is not empty. Choose another --out: nothing is ever overwritten."
             )
-        nearest = next(parent for parent in (folder.resolve(), *folder.resolve().parents) if parent.exists())
+        nearest = next(
+            parent for parent in (folder.resolve(), *folder.resolve().parents) if parent.exists()
+        )
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
@@ -57,7 +59,9 @@ def publish(files: dict[str, bytes], folder: Path) -> None:
                 f"Something else wrote to {folder} during this run, and is untouched. This run's output is in {aside}."
             )
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Nothing was written.") from error
+        raise InputError(
+            f"Cannot write to {folder}: {error.strerror}. Nothing was written."
+        ) from error
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 
@@ -90,7 +94,9 @@ def _move_files(staging: Path, target: Path) -> bool:
 
 def ensure_absent(path: Path) -> None:
     if path.exists():
-        raise InputError(f"{path} already exists. Choose another --out: nothing is ever overwritten.")
+        raise InputError(
+            f"{path} already exists. Choose another --out: nothing is ever overwritten."
+        )
 
 
 @contextmanager

@@ -10,7 +10,7 @@ Marks = Callable[[Path, JudgedRun], list[Hashable]]  # runs that share a mark ar
 
 
 def _id(_: Path, run: JudgedRun) -> list[Hashable]:
-    model_id = run.results.run.config.model.id
+    model_id = run.results.run.settings.model.id
     return [model_id] if model_id else []
 
 
@@ -32,18 +32,23 @@ def _content(_: Path, judged: JudgedRun) -> list[Hashable]:
         is_function = files[0].name.endswith(".py")
         part = shlex.split(run.command)[1].rpartition(":")[2] if is_function else None
     else:
-        files, part = run.files("data"), run.config.data.score
+        files, part = run.files("data"), run.settings.data.score
     hashes = frozenset(file.sha256 for file in files)
     return [] if None in hashes else [(run.model_name, part, hashes)]
 
 
 def by_model(found: dict[Path, JudgedRun]) -> list[list[Path]]:
     """Each model's runs, oldest first."""
-    order = sorted(found, key=lambda folder: (found[folder].results.run.created, found[folder].findings.judged_on))
+    order = sorted(
+        found,
+        key=lambda folder: (found[folder].results.run.created, found[folder].findings.judged_on),
+    )
     groups = {folder: frozenset([folder]) for folder in order}
 
     def join(marks: Marks, kept_apart_by: tuple[Marks, ...]) -> None:
-        own = [{folder: apart(folder, found[folder]) for folder in order} for apart in kept_apart_by]
+        own = [
+            {folder: apart(folder, found[folder]) for folder in order} for apart in kept_apart_by
+        ]
         latest: dict[Hashable, list[Path]] = {}
         for folder in order:
             for mark in marks(folder, found[folder]):
@@ -51,7 +56,10 @@ def by_model(found: dict[Path, JudgedRun]) -> list[list[Path]]:
                     if other in groups[folder]:
                         continue
                     joined = groups[folder] | groups[other]
-                    if all(len({value for member in joined for value in kind[member]}) <= 1 for kind in own):
+                    if all(
+                        len({value for member in joined for value in kind[member]}) <= 1
+                        for kind in own
+                    ):
                         groups.update(dict.fromkeys(joined, joined))
                 latest[mark].insert(0, folder)
 

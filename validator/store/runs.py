@@ -44,7 +44,10 @@ def _read(path: Path, kind: type[T], sha256: str | None = None) -> T:
         if sha256 and hashlib.sha256(raw).hexdigest() != sha256:
             raise _refusal(path.parent, [f"{path.name} has changed."])
         content = json.loads(raw)
-        if isinstance(content, dict) and content.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION:
+        if (
+            isinstance(content, dict)
+            and content.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION
+        ):
             raise InputError(
                 f"{path} has format version {content['schema_version']}; "
                 f"this release reads {SCHEMA_VERSION}. Upgrade it."
@@ -56,7 +59,9 @@ def _read(path: Path, kind: type[T], sha256: str | None = None) -> T:
         ) from None
     except ValueError as error:
         detail = (
-            ".".join(map(str, error.errors()[0]["loc"])) if isinstance(error, ValidationError) else "not valid JSON"
+            ".".join(map(str, error.errors()[0]["loc"]))
+            if isinstance(error, ValidationError)
+            else "not valid JSON"
         )
         raise InputError(f"{path} is damaged ({detail}).") from None
 
@@ -66,7 +71,9 @@ def read_results(folder: Path) -> Results:
 
 
 def read_run(folder: Path) -> JudgedRun:
-    return JudgedRun(results=read_results(folder), findings=_read(folder / "findings.json", Findings))
+    return JudgedRun(
+        results=read_results(folder), findings=_read(folder / "findings.json", Findings)
+    )
 
 
 def read_sealed(folder: Path) -> Sealed:
@@ -74,7 +81,11 @@ def read_sealed(folder: Path) -> Sealed:
     if not any((folder / name).exists() for name in (*_RECORDS, evidence.MANIFEST)):
         raise InputError(f"{folder} is not the folder of a run: it has no results.json.")
     seal = evidence.read_seal(folder)
-    unlisted = [f"{name} is not listed in {evidence.MANIFEST}." for name in _RECORDS if name not in seal.hashes]
+    unlisted = [
+        f"{name} is not listed in {evidence.MANIFEST}."
+        for name in _RECORDS
+        if name not in seal.hashes
+    ]
     if seal.damage or unlisted:
         raise _refusal(folder, seal.damage or unlisted)
 
@@ -94,5 +105,14 @@ def _refusal(folder: Path, problems: list[str]) -> InputError:
 
 def run_folders(folder: Path) -> list[Path]:
     """Runs at most two levels down, even those that have lost a file. Hidden folders are unfinished."""
-    found = {path.parent for depth in ("", "*/", "*/*/") for name in _RECORDS for path in folder.glob(depth + name)}
-    return sorted(path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    found = {
+        path.parent
+        for depth in ("", "*/", "*/*/")
+        for name in _RECORDS
+        for path in folder.glob(depth + name)
+    }
+    return sorted(
+        path
+        for path in found
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )

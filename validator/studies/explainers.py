@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validator.analysis.attribution import attribution, permutation
 from validator.config import DataSettings, FeatureSettings, Settings
 from validator.context import Context
-from validator.context.attribution import attribution, permutation
 from validator.inputs.assemble import assemble
 from validator.methods.ranking import order_of, rank_biased_overlap
 from validator.methods.simulation import Simulation
@@ -41,12 +41,15 @@ def _fit(kind: str, train: pd.DataFrame, tuning: pd.DataFrame, seed: int) -> Any
     text = list(X.select_dtypes("category"))
     numbers = make_pipeline(SimpleImputer(), StandardScaler())
     prepare = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), text), (numbers, [c for c in X if c not in text])
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), text),
+        (numbers, [c for c in X if c not in text]),
     )
     Z = prepare.fit_transform(X)
     if kind == "logistic":
         return make_pipeline(prepare, LogisticRegression(max_iter=500).fit(Z, y))
-    return make_pipeline(prepare, _network(Z, y, prepare.transform(tuning[X.columns]), tuning["default"], seed))
+    return make_pipeline(
+        prepare, _network(Z, y, prepare.transform(tuning[X.columns]), tuning["default"], seed)
+    )
 
 
 def _network(Z: Any, y: Any, tuning: Any, tuning_y: Any, seed: int) -> Any:
@@ -57,11 +60,17 @@ def _network(Z: Any, y: Any, tuning: Any, tuning_y: Any, seed: int) -> Any:
     from sklearn.neural_network import MLPClassifier
 
     network = MLPClassifier(
-        (32, 16), alpha=0.05, batch_size=min(256, len(y)), learning_rate_init=0.003, random_state=seed
+        (32, 16),
+        alpha=0.05,
+        batch_size=min(256, len(y)),
+        learning_rate_init=0.003,
+        random_state=seed,
     )
     best, best_loss, best_epoch = network, np.inf, 0
     for epoch in range(100):
-        loss = log_loss(tuning_y, network.partial_fit(Z, y, classes=[0, 1]).predict_proba(tuning), labels=[0, 1])
+        loss = log_loss(
+            tuning_y, network.partial_fit(Z, y, classes=[0, 1]).predict_proba(tuning), labels=[0, 1]
+        )
         if loss < best_loss:
             best, best_loss, best_epoch = deepcopy(network), loss, epoch
         elif epoch - best_epoch >= 4:
@@ -82,7 +91,10 @@ def recover(simulation: Simulation, kind: str, seed: int) -> list[Row]:
     }
     settings = Settings(data=DataSettings(target="default", event=1), features=levels, seed=seed)
     ctx = Context(assemble(model, data[second:], None, settings), settings)
-    importances = {"shap": attribution(ctx).importance, "permutation": permutation(ctx)[1].mean(axis=0)}
+    importances = {
+        "shap": attribution(ctx).importance,
+        "permutation": permutation(ctx)[1].mean(axis=0),
+    }
     true_order = np.argsort(truth["rank"].to_numpy())
     return [
         {

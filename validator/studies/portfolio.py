@@ -49,7 +49,9 @@ def portfolio(firms: int = 6000, years: range = range(2019, 2026), seed: int = 0
             0.8 * rng.normal(size=firms)[firm] + 0.6 * rng.normal(size=len(firm))
         )
 
-    activity, stock, growth, debt, cash, profit, size = map(trait, (0.2, -0.2, 0.2, -0.5, 0.4, 0.6, 0.1))
+    activity, stock, growth, debt, cash, profit, size = map(
+        trait, (0.2, -0.2, 0.2, -0.5, 0.4, 0.6, 0.1)
+    )
     cover = 0.6 * profit - 0.5 * debt + 0.4 * rng.normal(size=len(firm)) - 0.6 * late
     unreported = rng.random(len(firm)) < expit(-2.6 - 0.5 * health)
     risk = (
@@ -70,9 +72,13 @@ def portfolio(firms: int = 6000, years: range = range(2019, 2026), seed: int = 0
     return pd.DataFrame(
         {
             "firm_id": firm + 10_001,
-            "statement_date": pd.to_datetime({"year": year, "month": 3 * rng.integers(1, 5, firms)[firm], "day": 28}),
+            "statement_date": pd.to_datetime(
+                {"year": year, "month": 3 * rng.integers(1, 5, firms)[firm], "day": 28}
+            ),
             "asset_turnover": np.exp(0.1 + 0.5 * activity).round(3),
-            "inventory_days": np.where(rng.random(len(firm)) < 0.12, np.nan, np.exp(3.7 + 0.6 * stock).round()),
+            "inventory_days": np.where(
+                rng.random(len(firm)) < 0.12, np.nan, np.exp(3.7 + 0.6 * stock).round()
+            ),
             "interest_cover": np.where(unreported, np.nan, (3 + 2.5 * np.sinh(cover)).round(2)),
             "cash_flow_to_debt": (0.2 + 0.12 * cover + 0.06 * rng.normal(size=len(firm))).round(3),
             "sales_growth": (0.04 + 0.14 * growth).round(3),
@@ -95,9 +101,12 @@ def fit_model(data: pd.DataFrame) -> Any:
     from xgboost import XGBClassifier
 
     encode = make_column_transformer(
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["sector"]), remainder="passthrough"
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["sector"]),
+        remainder="passthrough",
     )
-    booster = XGBClassifier(n_estimators=150, max_depth=3, learning_rate=0.05, min_child_weight=10, random_state=0)
+    booster = XGBClassifier(
+        n_estimators=150, max_depth=3, learning_rate=0.05, min_child_weight=10, random_state=0
+    )
     return make_pipeline(encode, booster).fit(data[list(FEATURES)], data["default"])
 
 
@@ -122,18 +131,29 @@ def demo_files() -> dict[str, bytes]:
             "split": {"date": "2024-01-01"},
             "segments": ["sector"],
         },
-        "decision": {"cutoff": 0.1, "grades": {"A": 0.005, "B": 0.01, "C": 0.02, "D": 0.05, "E": 0.1, "F": 1.0}},
+        "decision": {
+            "cutoff": 0.1,
+            "grades": {"A": 0.005, "B": 0.01, "C": 0.02, "D": 0.05, "E": 0.1, "F": 1.0},
+        },
         "features": {
-            name: dict(zip(("label", "direction", "reason"), entry, strict=True)) for name, entry in FEATURES.items()
+            name: dict(zip(("label", "direction", "reason"), entry, strict=True))
+            for name, entry in FEATURES.items()
         },
         "checks": {
             "robustness": {
-                "scenarios": {"Recession": {"return_on_assets": {"add": -0.03}, "cash_ratio": {"multiply": 0.7}}}
+                "scenarios": {
+                    "Recession": {
+                        "return_on_assets": {"add": -0.03},
+                        "cash_ratio": {"multiply": 0.7},
+                    }
+                }
             }
         },
     }
     return {
         "model.pkl": pickle.dumps(fit_model(data[data["statement_date"] < "2024-01-01"])),
         "data.parquet": data.to_parquet(index=False),
-        "validation.yaml": yaml.safe_dump(config, sort_keys=False, default_flow_style=None).encode(),
+        "validation.yaml": yaml.safe_dump(
+            config, sort_keys=False, default_flow_style=None
+        ).encode(),
     }

@@ -66,16 +66,26 @@ def run_batch(
             except InputError as error:
                 refused[job.name] = str(error)
                 continue
-            options = job.options | {"out": str(folders[job.name]), "baseline": last and str(last), "name": job.name}
+            options = job.options | {
+                "out": str(folders[job.name]),
+                "baseline": last and str(last),
+                "name": job.name,
+            }
             work[job.name] = (options, job.timeout, job.memory_mb)
         progress(f"Batch {state.label}: {len(work)} of {len(jobs)} models to run")
         problems = {}
-        for name, problem in on_cluster(work, scheduler, progress) if scheduler and work else _locally(work, workers):
+        for name, problem in (
+            on_cluster(work, scheduler, progress) if scheduler and work else _locally(work, workers)
+        ):
             problems[name] = problem
             progress(f"[{len(problems)}/{len(work)}] {name}: {problem or 'done'}")
         problems |= refused
-        lines = summarise({name: problems.get(name) or folder for name, folder in folders.items()}, records.parent)
-        replace_file(records / f"{state.label}.html", portfolio_page(title, state.label, lines, "../"))
+        lines = summarise(
+            {name: problems.get(name) or folder for name, folder in folders.items()}, records.parent
+        )
+        replace_file(
+            records / f"{state.label}.html", portfolio_page(title, state.label, lines, "../")
+        )
         replace_file(out / "portfolio.html", portfolio_page(title, state.label, lines, ""))
         state.finished = True
         replace_file(records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
@@ -96,16 +106,25 @@ def _begin(records: Path, jobs: list[Job], label: str | None, baseline: Path | N
         if label
         else max(records.glob("[!.]*.json"), key=lambda path: path.stat().st_mtime_ns, default=None)
     )
-    state = _State(label=label or f"{datetime.datetime.now():%Y%m%d-%H%M%S-%f}"[:-3], fingerprints=now)
+    state = _State(
+        label=label or f"{datetime.datetime.now():%Y%m%d-%H%M%S-%f}"[:-3], fingerprints=now
+    )
     if earlier and earlier.exists():
         try:
             before = _State.model_validate_json(earlier.read_bytes())
         except ValidationError:
-            raise InputError(f"{earlier} is damaged. Remove it; the runs themselves are not affected.") from None
+            raise InputError(
+                f"{earlier} is damaged. Remove it; the runs themselves are not affected."
+            ) from None
         stale = []
         for job in jobs:
-            run, stores = records.parent / job.folder / before.label, _stores(job, records, baseline)
-            if run.exists() and not fingerprints.is_current(job, before.fingerprints.get(job.name), run, stores):
+            run, stores = (
+                records.parent / job.folder / before.label,
+                _stores(job, records, baseline),
+            )
+            if run.exists() and not fingerprints.is_current(
+                job, before.fingerprints.get(job.name), run, stores
+            ):
                 stale.append(job.name)
         if label and stale:
             raise InputError(
@@ -121,9 +140,15 @@ def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, str]]:
     sharers, stop = max(1, min(workers or cores() // 2, len(work))), threading.Event()
     pool = ThreadPoolExecutor(sharers)
     try:
-        futures = {pool.submit(supervise, *arguments, sharers, stop): name for name, arguments in work.items()}
+        futures = {
+            pool.submit(supervise, *arguments, sharers, stop): name
+            for name, arguments in work.items()
+        }
         for future in as_completed(futures):
-            yield futures[future], brief(error) if (error := future.exception()) else future.result()
+            yield (
+                futures[future],
+                brief(error) if (error := future.exception()) else future.result(),
+            )
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)

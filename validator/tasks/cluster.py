@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from validator.errors import InputError, brief
-from validator.inputs.extras import require
+from validator.extras import require
 from validator.tasks.worker import Work, supervise
 
 FIRST_WORKER_SECONDS = 60.0
@@ -17,7 +17,9 @@ ANSWER_SECONDS = 5.0
 _FAILURES = (Exception, asyncio.CancelledError)
 
 
-def on_cluster(work: Work, address: str, progress: Callable[[str], None]) -> Iterator[tuple[str, str]]:
+def on_cluster(
+    work: Work, address: str, progress: Callable[[str], None]
+) -> Iterator[tuple[str, str]]:
     """Each model's name, with the reason why it left no run or ''."""
     distributed = require("distributed")
     try:
@@ -34,7 +36,9 @@ def on_cluster(work: Work, address: str, progress: Callable[[str], None]) -> Ite
 def _workers(client: Any) -> dict[str, dict[str, Any]]:
     """By address; none if the scheduler does not answer."""
     try:
-        return dict(client.sync(client.scheduler.identity, callback_timeout=ANSWER_SECONDS)["workers"])
+        return dict(
+            client.sync(client.scheduler.identity, callback_timeout=ANSWER_SECONDS)["workers"]
+        )
     except _FAILURES:
         return {}
 
@@ -49,7 +53,9 @@ def _run(client: Any, work: Work, progress: Callable[[str], None]) -> Iterator[t
         time.sleep(0.2)
         workers = _workers(client)
     if not workers:
-        yield from ((name, f"The cluster offered no worker within {patience:g} seconds.") for name in work)
+        yield from (
+            (name, f"The cluster offered no worker within {patience:g} seconds.") for name in work
+        )
         return
     threads: Counter[str] = Counter()  # by host
     for address, worker in workers.items():
@@ -63,7 +69,9 @@ def _run(client: Any, work: Work, progress: Callable[[str], None]) -> Iterator[t
     yield from _collect(client, futures, limits)
 
 
-def _collect(client: Any, futures: dict[str, Any], limits: dict[str, float]) -> Iterator[tuple[str, str]]:
+def _collect(
+    client: Any, futures: dict[str, Any], limits: dict[str, float]
+) -> Iterator[tuple[str, str]]:
     """A live worker enforces a model's time limit. Without one, it is counted here, from the last result."""
     last_result = last_heard = time.monotonic()
     heartbeats: set[float] = set()
@@ -79,13 +87,20 @@ def _collect(client: Any, futures: dict[str, Any], limits: dict[str, float]) -> 
                 yield name, _result(client, futures.pop(name))
             elif now - last_heard > SILENCE_SECONDS and now - last_result > limits[name]:
                 futures.pop(name).release()
-                yield name, f"The cluster fell silent, and its time limit of {limits[name]:g} seconds passed."
+                yield (
+                    name,
+                    f"The cluster fell silent, and its time limit of {limits[name]:g} seconds passed.",
+                )
 
 
 def _result(client: Any, future: Any) -> str:
     try:
         # The timeout of `future.result` does not cover fetching the result from its worker.
-        return str(client.sync(lambda: client.gather(future, asynchronous=True), callback_timeout=SILENCE_SECONDS))
+        return str(
+            client.sync(
+                lambda: client.gather(future, asynchronous=True), callback_timeout=SILENCE_SECONDS
+            )
+        )
     except _FAILURES as error:
         return _lost(error)
 

@@ -14,7 +14,9 @@ PATHS = ("model", "data", "reference", "config", "waivers")
 
 
 class Options(Strict):
-    model: Text | None = Field(None, description="Model file, or scoring.py:function; none for scores alone.")
+    model: Text | None = Field(
+        None, description="Model file, or scoring.py:function; none for scores alone."
+    )
     data: Text | None = Field(None, description="Validation data.")
     reference: Text | None = Field(None, description="Development data.")
     config: Text | None = Field(None, description="The model's validation.yaml.")
@@ -30,9 +32,13 @@ class Options(Strict):
     code: Names = []
     trust_model: bool = False
     allow_version_mismatch: bool = False
-    timeout: float = Field(3600, gt=0, description="Seconds after which the model's run is stopped.")
+    timeout: float = Field(
+        3600, gt=0, description="Seconds after which the model's run is stopped."
+    )
     memory_mb: float | None = Field(
-        None, gt=0, description="Memory past which it is stopped; by default its share of the machine's."
+        None,
+        gt=0,
+        description="Memory past which it is stopped; by default its share of the machine's.",
     )
 
 
@@ -63,7 +69,8 @@ def read_inventory(path: Path) -> tuple[str, list[Job]]:
         folder = re.sub(r"[^\w.-]+", "-", entry.name).strip(".-")[:80]
         if not folder or folder.casefold() in (*jobs, "batches"):
             raise document.error(
-                ("models", i, "name"), f"'{entry.name}' is empty or reserved, or shares a folder with another name."
+                ("models", i, "name"),
+                f"'{entry.name}' is empty or reserved, or shares a folder with another name.",
             )
         if not options["data"]:
             raise document.error(("models", i), f"'{entry.name}' has no data.")

@@ -32,7 +32,9 @@ def json_schema(kind: str) -> dict[str, Any]:
         for entry in checks.values():
             schema["$defs"] |= entry["anyOf"][1].pop("$defs", {})
         schema["properties"]["checks"]["properties"] = checks
-        schema["properties"]["waivers"] = {"anyOf": [schema["properties"]["waivers"], {"type": "string"}]}
+        schema["properties"]["waivers"] = {
+            "anyOf": [schema["properties"]["waivers"], {"type": "string"}]
+        }
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
@@ -56,8 +58,14 @@ def describe_check(check: Check) -> str:
     if parameters := describe_fields(check.parameters):
         lines += ["", "Parameters:", "", *parameters]
     for name, table in check.tables.items():
-        keys, others = ([f"`{c.name}`" for c in table.columns if c.role == role] for role in ("key", "info"))
-        lines += ["", f"Table `{name}`{' by ' + ', '.join(keys) if keys else ''}. {table.title}:", ""]
+        keys, others = (
+            [f"`{c.name}`" for c in table.columns if c.role == role] for role in ("key", "info")
+        )
+        lines += [
+            "",
+            f"Table `{name}`{' by ' + ', '.join(keys) if keys else ''}. {table.title}:",
+            "",
+        ]
         lines += [
             f"- `{check.name}.{c.name}`: {c.label}{', with an interval' * c.interval}"
             for c in table.columns

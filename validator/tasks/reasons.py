@@ -4,20 +4,24 @@ import csv
 from collections.abc import Callable
 from pathlib import Path
 
-from validator.context.attribution import explain
-from validator.context.decision import cutoff, scale
-from validator.context.groups import unused_name
-from validator.context.reasons import BASELINES, MOST_REASONS, baseline, wording
-from validator.inputs.outcomes import NoOutcome
+from validator.analysis.attribution import explain
+from validator.analysis.decision import cutoff, scale
+from validator.analysis.groups import unused_name
+from validator.analysis.reasons import BASELINES, MOST_REASONS, baseline, wording
+from validator.data.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
 from validator.measuring import open_context
 from validator.methods.arrays import blocks
-from validator.request import Request
+from validator.plan.request import Request
 
 
 def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that opens like a formula; an apostrophe keeps it text."""
-    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r", "\n") else cell
+    return (
+        f"'{cell}"
+        if cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r", "\n")
+        else cell
+    )
 
 
 def write_reasons(request: Request, path: Path, progress: Callable[[str], None]) -> list[str]:
@@ -39,7 +43,9 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
         writer, done = csv.writer(file), 0
         reason_columns = [f"reason_{n + 1}" for n in range(MOST_REASONS)]
         ours = ["pd", "grade", "declined", *reason_columns]
-        id_column = [] if ids is None else [unused_name(as_text(str(settings.data.id)), ["row", *ours])]
+        id_column = (
+            [] if ids is None else [unused_name(as_text(str(settings.data.id)), ["row", *ours])]
+        )
         writer.writerow(["row", *id_column, *ours])
         for batch in data.batches():
             for part in blocks(len(batch), ctx.scorer.shapley_sizes()[0]):
@@ -47,13 +53,29 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
                 rows = batch[part]
                 score = data.score[done : done + len(rows)]
                 reasons = words.reasons(rows, explain(ctx.scorer, rows, others, settings.seed)[0])
-                for pd, grade, own in zip(score.tolist(), grades.grade(score), reasons, strict=True):
+                for pd, grade, own in zip(
+                    score.tolist(), grades.grade(score), reasons, strict=True
+                ):
                     identity = [] if ids is None else [as_text(ids[done])]
                     done += 1
                     writer.writerow(
-                        [done, *identity, pd, names[grade], "yes" if pd > limit else "no", *(texts[i] for i in own)]
+                        [
+                            done,
+                            *identity,
+                            pd,
+                            names[grade],
+                            "yes" if pd > limit else "no",
+                            *(texts[i] for i in own),
+                        ]
                     )
-    notes = [*ctx.inputs.assumptions, f"Reasons are measured against {BASELINES[settings.decision.reason_baseline]}."]
+    notes = [
+        *ctx.inputs.assumptions,
+        f"Reasons are measured against {BASELINES[settings.decision.reason_baseline]}.",
+    ]
     if unscored := sum(call.rows for call in set(ctx.unscored)):
-        ctx.inputs.cautions.append(f"The reasons leave out {unscored:,} altered rows that got no finite score.")
-    return [f"Assumed: {note}" for note in notes] + [f"Caution: {note}" for note in ctx.inputs.cautions]
+        ctx.inputs.cautions.append(
+            f"The reasons leave out {unscored:,} altered rows that got no finite score."
+        )
+    return [f"Assumed: {note}" for note in notes] + [
+        f"Caution: {note}" for note in ctx.inputs.cautions
+    ]

@@ -4,15 +4,18 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from validator import measuring, provenance, runner, sources, usercode
+from validator import measuring, runner
+from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.formats import listing
-from validator.inputs.features import WITHHELD
-from validator.ledger import Ledger
+from validator.plan import sources
+from validator.plan.request import Request
 from validator.policy import files
-from validator.request import Request
+from validator.provenance import describe
+from validator.provenance.ledger import Ledger
 from validator.results import InputFile, Run
 from validator.store import evidence, runs
+from validator.usercode import importing
 
 Outcome = tuple[list[str], list[str]]  # what was confirmed or could not be, and what differs
 _MEASURED_WITH = ("model", "code", "model part", "data", "reference", "custom checks")
@@ -26,17 +29,21 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     ledger.note_all(sources.of_request(request, given))
     earlier = runs.read_sealed(Path(request.baseline)) if request.baseline else None
     # Stored settings are data: code runs only where this command or its --config names it.
-    settings = stored.run.config.model_copy(deep=True, update={"custom_checks": given.custom_checks})
+    settings = stored.run.settings.model_copy(
+        deep=True, update={"custom_checks": given.custom_checks}
+    )
     settings.model.code, settings.data.reference = given.model.code, given.data.reference
     if WITHHELD in settings.cases:
         if not given.cases:
-            raise InputError("The run explains borrowers whose ids it does not store: give its config with --config.")
+            raise InputError(
+                "The run explains borrowers whose ids it does not store: give its config with --config."
+            )
         settings.cases = given.cases
     if "reference" in stored.run.inputs and settings.data.reference is None:
         raise InputError(
             f"The run used development data ({stored.run.inputs['reference'].name}): give it with --reference."
         )
-    with usercode.session(ledger):
+    with importing.session(ledger):
         checks = runner.catalogue(settings)
         planned = [
             runner.Planned(checks[name], checks[name].parameters(**check.parameters))
@@ -52,19 +59,33 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     lines += more_lines
     problems += more_problems + other_numbers
     if not other_numbers:
-        lines.insert(0, f"Run again, it gives the same {compared:,} metric values (to one part in 10,000).")
-    if revised := [name for name, check in again.checks.items() if check.revision != stored.checks[name].revision]:
-        lines.append(f"Not compared, since their methods have been revised since the run: {listing(revised, 30)}.")
+        lines.insert(
+            0, f"Run again, it gives the same {compared:,} metric values (to one part in 10,000)."
+        )
+    if revised := [
+        name
+        for name, check in again.checks.items()
+        if check.revision != stored.checks[name].revision
+    ]:
+        lines.append(
+            f"Not compared, since their methods have been revised since the run: {listing(revised, 30)}."
+        )
     if skipped := [name for name in stored.checks if name not in checks]:
         problems.append(
             f"Not confirmed: {listing(skipped)}. Name the config that defines your own checks with --config."
         )
-    changed = [f"{name} {old}" for name, old in stored.run.versions.items() if again.run.versions.get(name, old) != old]
-    return lines + [f"The run was made with other versions: {listing(changed, 20)}."] * bool(changed), problems
+    changed = [
+        f"{name} {old}"
+        for name, old in stored.run.versions.items()
+        if again.run.versions.get(name, old) != old
+    ]
+    return lines + [f"The run was made with other versions: {listing(changed, 20)}."] * bool(
+        changed
+    ), problems
 
 
 def _in_memory(file: InputFile) -> bool:
-    return file.name.endswith(provenance.IN_MEMORY)
+    return file.name.endswith(describe.IN_MEMORY)
 
 
 def _compare_measured(stored: Run, again: Run) -> Outcome:
@@ -76,7 +97,9 @@ def _compare_measured(stored: Run, again: Run) -> Outcome:
         if kind not in _MEASURED_WITH or (model_in_memory and kind in ("code", "model part")):
             continue
         if any(map(_in_memory, stored.files(kind))):
-            lines.append(f"The run's {kind} was an object in memory, so its hash cannot be compared with a file's.")
+            lines.append(
+                f"The run's {kind} was an object in memory, so its hash cannot be compared with a file's."
+            )
         elif difference.differs and kind in files.ALWAYS_RECORDED:
             problems.append(f"The {kind} file is not the one that the run used.")
         elif difference.differs:
@@ -91,7 +114,12 @@ def _compare_judged(stored: Run, again: Run, request: Request) -> Outcome:
     lines, problems = [], []
     recorded_hashes = {file.sha256 for kind in _JUDGED_WITH for file in stored.files(kind)}
     recorded_names = {file.name for kind in _JUDGED_WITH for file in stored.files(kind)}
-    copies = {file.sha256 for kind in _JUDGED_WITH for file in again.files(kind) if file.name not in recorded_names}
+    copies = {
+        file.sha256
+        for kind in _JUDGED_WITH
+        for file in again.files(kind)
+        if file.name not in recorded_names
+    }
     for kind in _JUDGED_WITH:
         recorded = stored.files(kind)
         if not all(file.sha256 and not _in_memory(file) for file in recorded):

@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from validator import sources
 from validator.errors import InputError
+from validator.plan import sources
+from validator.plan.request import Request
 from validator.policy.findings import JudgedRun
-from validator.request import Request
 from validator.store import evidence, runs
 from validator.tasks.inventory import PATHS, Job
 
@@ -23,7 +23,9 @@ _UNDATED = "~"  # sorts after every date
 def _made(folder: Path) -> str:
     try:
         return runs.read_results(folder).run.created
-    except InputError:  # counts as the latest, so that the damage is reported and no finding is silently forgotten
+    except (
+        InputError
+    ):  # counts as the latest, so that the damage is reported and no finding is silently forgotten
         return _UNDATED
 
 
@@ -47,7 +49,9 @@ def _digest(job: Job, facts: list[Any]) -> str:
 
 def _by_size_and_time(job: Job) -> str:
     """The fingerprint in stores of release 0.1.0."""
-    files = [Path(re.sub(r"\.py:\w+$", ".py", str(job.options.get(key)))) for key in (*PATHS, "rules")]
+    files = [
+        Path(re.sub(r"\.py:\w+$", ".py", str(job.options.get(key)))) for key in (*PATHS, "rules")
+    ]
     parts = [part for file in files if file.exists() for part in (file, *sorted(file.rglob("*")))]
     return _digest(job, [(part.stat().st_size, part.stat().st_mtime_ns) for part in parts])
 
@@ -60,7 +64,9 @@ class Fingerprints:
         """Changes when the options do, or the content of a file that they lead to."""
         return _digest(job, [self._hash(file) for file in _files(job)])
 
-    def is_current(self, job: Job, fingerprint: str | None, folder: Path, stores: list[Path]) -> bool:
+    def is_current(
+        self, job: Job, fingerprint: str | None, folder: Path, stores: list[Path]
+    ) -> bool:
         """Whether the run in `folder`, made under `fingerprint`, is what the job would give now."""
         by_content = fingerprint == self.of(job)
         if not by_content and fingerprint != _by_size_and_time(job):
@@ -71,7 +77,9 @@ class Fingerprints:
             return True
         run = stored.results.run
         # The run also knows the files that only running the model's code revealed.
-        hashes = {Path(file.name): file.sha256 for role, file in run.inputs.items() if role != "baseline"}
+        hashes = {
+            Path(file.name): file.sha256 for role, file in run.inputs.items() if role != "baseline"
+        }
         if any(digest and self._hash(file) != digest for file, digest in hashes.items()):
             return False
         if not by_content:
@@ -90,6 +98,9 @@ def _has_its_baseline(stored: JudgedRun, stores: list[Path]) -> bool:
     if any(since < date < stored.results.run.created for date in dates):
         return False
     for baseline in stored.results.run.files("baseline"):
-        if evidence.hash_if_stored(Path(baseline.name, evidence.MANIFEST)) not in (None, baseline.sha256):
+        if evidence.hash_if_stored(Path(baseline.name, evidence.MANIFEST)) not in (
+            None,
+            baseline.sha256,
+        ):
             return False
     return True

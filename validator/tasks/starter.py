@@ -4,11 +4,11 @@ import json
 
 from pydantic import BaseModel
 
+from validator.analysis.structure import suspected_codes
 from validator.checks import BUILT_IN
 from validator.config import DataSettings, Decision, ModelSettings, Narrative, ReportSettings
-from validator.context.structure import suspected_codes
 from validator.measuring import open_context
-from validator.request import Request
+from validator.plan.request import Request
 
 _EXAMPLES = {
     "grades": "{A: 0.005, B: 0.01, C: 0.02, D: 0.05, E: 0.1, F: 1.0}",
@@ -41,9 +41,13 @@ def starter(request: Request) -> str:
         "# Everything is optional, and paths are relative to this file. `validate checks NAME` explains a check.",
         "",
     ]
-    lines += _section("model", ModelSettings, {"name": inputs.model_path and inputs.model_path.stem})
     lines += _section(
-        "data", DataSettings, {"target": inputs.target, "event": inputs.event, "score": settings.data.score}
+        "model", ModelSettings, {"name": inputs.model_path and inputs.model_path.stem}
+    )
+    lines += _section(
+        "data",
+        DataSettings,
+        {"target": inputs.target, "event": inputs.event, "score": settings.data.score},
     )
     lines += _section("decision", Decision, {})
     lines += [
@@ -52,11 +56,19 @@ def starter(request: Request) -> str:
         "features:",
     ]
     for j, feature in enumerate(ctx.features):
-        hint = f"  # special_values: {_yaml([int(code) for code in codes[j]])}?" if j in codes else ""
+        hint = (
+            f"  # special_values: {_yaml([int(code) for code in codes[j]])}?" if j in codes else ""
+        )
         lines.append(f"  {_yaml(feature.name)}: {{label: {_yaml(feature.name)}}}{hint}")
     lines += ["", "# true, false, or parameters.", "checks:"]
     for name, check in BUILT_IN.items():
         defaults = check.parameters().model_dump()
         lines.append(f"  # {name}: {_yaml(defaults) if defaults and check.by_default else 'true'}")
-    lines += ["", "rules: default", "", *_section("narrative", Narrative, {}), *_section("report", ReportSettings, {})]
+    lines += [
+        "",
+        "rules: default",
+        "",
+        *_section("narrative", Narrative, {}),
+        *_section("report", ReportSettings, {}),
+    ]
     return "\n".join(lines)

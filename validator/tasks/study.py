@@ -29,7 +29,11 @@ class Design(BaseModel):
 def _trial(design: Design, number: int) -> list[Row]:
     rng = np.random.default_rng([design.seed, number])
     rate = rng.uniform(0.03, 0.07) if design.default_rate is None else design.default_rate
-    correlation = CORRELATIONS[number % len(CORRELATIONS)] if design.correlation is None else design.correlation
+    correlation = (
+        CORRELATIONS[number % len(CORRELATIONS)]
+        if design.correlation is None
+        else design.correlation
+    )
     seed = int(rng.integers(2**31))
     data = simulate(design.rows, design.features, rate, correlation, design.top_correlation, seed)
     return [
@@ -46,7 +50,9 @@ def _trial(design: Design, number: int) -> list[Row]:
     ]
 
 
-def run_study(design: Design, datasets: int, out: Path, progress: Callable[[str], None]) -> list[str]:
+def run_study(
+    design: Design, datasets: int, out: Path, progress: Callable[[str], None]
+) -> list[str]:
     """Returns the lines of the summary."""
     if design.top_correlation is not None and design.correlation is None:
         raise InputError("--top-correlation needs --correlation too.")
@@ -74,7 +80,8 @@ def run_study(design: Design, datasets: int, out: Path, progress: Callable[[str]
             replace_file(kept, json.dumps(plain(_trial(design, number))).encode())
         rows += json.loads(kept.read_bytes())
     files, summary = study_files(
-        rows, f"{datasets} simulated data sets of {design.rows:,} rows and {design.features} features"
+        rows,
+        f"{datasets} simulated data sets of {design.rows:,} rows and {design.features} features",
     )
     for name, content in files.items():
         replace_file(out / name, content)

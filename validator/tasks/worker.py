@@ -13,7 +13,9 @@ from typing import Any
 
 import psutil
 
-Work = dict[str, tuple[dict[str, Any], float, float | None]]  # by model: the arguments of `supervise`
+Work = dict[
+    str, tuple[dict[str, Any], float, float | None]
+]  # by model: the arguments of `supervise`
 
 _THREAD_SETTINGS = (
     "OMP_NUM_THREADS",
@@ -29,7 +31,11 @@ def cores() -> int:
 
 
 def supervise(
-    options: dict[str, Any], timeout: float, memory_mb: float | None, sharers: int, stop: threading.Event | None = None
+    options: dict[str, Any],
+    timeout: float,
+    memory_mb: float | None,
+    sharers: int,
+    stop: threading.Event | None = None,
 ) -> str:
     """Runs one validation as one of `sharers` on this machine. Returns why it left no run, or ''."""
     finished = Path(options["out"], "manifest.json")
@@ -57,7 +63,9 @@ def supervise(
     if finished.exists():
         return ""
     return problem or (
-        last_words[0].removeprefix("Error: ") if last_words else f"Its process died with code {child.returncode}."
+        last_words[0].removeprefix("Error: ")
+        if last_words
+        else f"Its process died with code {child.returncode}."
     )
 
 
@@ -100,13 +108,16 @@ def _work() -> None:
     threading.Thread(target=_end_with, args=(int(sys.argv[1]),), daemon=True).start()
     from validator import api
     from validator.errors import InputError, brief
-    from validator.request import Request
+    from validator.plan.request import Request
 
     try:
         name = options.pop("name")
         api.run(Request(**options), lambda step: None, name=name)
     except Exception as error:
-        print("\nError:", " ".join(str(error).split()) if isinstance(error, InputError) else brief(error))
+        print(
+            "\nError:",
+            " ".join(str(error).split()) if isinstance(error, InputError) else brief(error),
+        )
         sys.exit(2)
 
 

@@ -60,10 +60,14 @@ def flatten(trees: list[Tree], owner: Array) -> Forest:
             tree.value[source],
             np.where(missing_left, 1, -1)[source],
         )
-        own["bar"] = np.where(missing_left, tree.threshold, np.nextafter(-tree.threshold, -np.inf))[source]
+        own["bar"] = np.where(missing_left, tree.threshold, np.nextafter(-tree.threshold, -np.inf))[
+            source
+        ]
         own["first"] = (root + 2 * np.cumsum(split) - 1)[source]
         own["column"] = np.where(split, tree.column, 0)[source]
-        for place in np.flatnonzero(np.isin(source, list(tree.left_sets))) if tree.left_sets else []:
+        for place in (
+            np.flatnonzero(np.isin(source, list(tree.left_sets))) if tree.left_sets else []
+        ):
             categories, left_is_first = tree.left_sets[source[place]], missing_left[source[place]]
             table = np.full(max(categories, default=0) + 3, left_is_first, np.int32)
             table[0] = len(table) - 2

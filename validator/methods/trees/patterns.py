@@ -34,7 +34,11 @@ def trace(forest: Forest) -> Paths:
 @kernel
 def _trace(nodes: Array, roots: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
     order, parent = np.full(len(nodes), -1, np.int32), np.zeros(len(nodes), np.int32)
-    depth, slot, slots = np.zeros(len(nodes), np.int32), np.zeros(len(nodes), np.int32), np.zeros(len(nodes), np.int32)
+    depth, slot, slots = (
+        np.zeros(len(nodes), np.int32),
+        np.zeros(len(nodes), np.int32),
+        np.zeros(len(nodes), np.int32),
+    )
     features = np.zeros((len(nodes), MOST_SLOTS + 1), np.uint16)
     for root in roots[:-1]:
         pending, place = [np.int64(root)], np.int64(root)
@@ -44,19 +48,27 @@ def _trace(nodes: Array, roots: Array) -> tuple[Array, Array, Array, Array, Arra
             place += 1
             if nodes[n]["leaf"]:
                 continue
-            while slot[n] < min(slots[n], MOST_SLOTS) and features[n, slot[n]] != nodes[n]["feature"]:
+            while (
+                slot[n] < min(slots[n], MOST_SLOTS) and features[n, slot[n]] != nodes[n]["feature"]
+            ):
                 slot[n] += 1
             for child in range(nodes[n]["first"], nodes[n]["first"] + 2):
                 for s in range(MOST_SLOTS):
                     features[child, s] = features[n, s]
                 features[child, slot[n]] = nodes[n]["feature"]
-                depth[child], parent[child], slots[child] = depth[n] + 1, n, max(slots[n], slot[n] + 1)
+                depth[child], parent[child], slots[child] = (
+                    depth[n] + 1,
+                    n,
+                    max(slots[n], slot[n] + 1),
+                )
                 pending.append(np.int64(child))
     return order, depth, parent, slot, slots, features
 
 
 @kernel
-def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, stack: Array) -> Array:
+def _descend(
+    nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, stack: Array
+) -> Array:
     """Node n's patterns, from its parent's one level up the stack."""
     patterns = stack[paths.depth[n]]
     if paths.depth[n] == 0:
@@ -79,7 +91,9 @@ def _descend(nodes: Array, sets: Array, paths: Paths, n: int, columns: Array, st
 @kernel
 def _shares(patterns: Array, slots: int) -> Array:
     full, counts = np.uint32((1 << slots) - 1), np.zeros((4, 1 << slots), np.uint32)
-    for r in range(len(patterns)):  # four tallies, so that equal neighbours do not wait for each other
+    for r in range(
+        len(patterns)
+    ):  # four tallies, so that equal neighbours do not wait for each other
         counts[r & 3, patterns[r] & full] += 1
     shares = np.empty(1 << slots)
     for b in range(1 << slots):
@@ -127,19 +141,32 @@ def _shapley_table(shares: Array, slots: int, value: float, weights: Array) -> A
 
 @kernel
 def shapley(
-    nodes: Array, sets: Array, paths: Paths, visit: Array, columns: Array, background: Array, weights: Array, out: Array
+    nodes: Array,
+    sets: Array,
+    paths: Paths,
+    visit: Array,
+    columns: Array,
+    background: Array,
+    weights: Array,
+    out: Array,
 ) -> None:
     """Add the visited nodes' SHAP values to out[feature, row]. Data come one line a column."""
     stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
     others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint32)
-    alike = np.array_equal(columns.view(np.int64), background.view(np.int64))  # bit for bit, so that NaN matches
+    alike = np.array_equal(
+        columns.view(np.int64), background.view(np.int64)
+    )  # bit for bit, so that NaN matches
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
-        background_patterns = patterns if alike else _descend(nodes, sets, paths, n, background, others)
+        background_patterns = (
+            patterns if alike else _descend(nodes, sets, paths, n, background, others)
+        )
         if nodes[n]["leaf"]:
             slots = paths.slots[n]
             full = np.uint32((1 << slots) - 1)
-            table = _shapley_table(_shares(background_patterns, slots), slots, nodes[n]["value"], weights)
+            table = _shapley_table(
+                _shares(background_patterns, slots), slots, nodes[n]["value"], weights
+            )
             for s in range(slots):
                 line, values = out[paths.features[n, s]], table[s]
                 for r in range(len(patterns)):
@@ -164,7 +191,9 @@ def dependence(
     on all but j. With them: excess[pair_line[j, k]] gets the joint dependence less the two main effects.
     """
     stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
-    but = np.empty(MOST_SLOTS)  # the leaf's value, times the share that meets all slots but this one
+    but = np.empty(
+        MOST_SLOTS
+    )  # the leaf's value, times the share that meets all slots but this one
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
         if not nodes[n]["leaf"]:
@@ -179,14 +208,20 @@ def dependence(
                 for r in range(len(patterns)):
                     has = 1.0 if patterns[r] & bit else 0.0
                     own[r] += has * others_met
-                    rest[r] += value * (has - met) if np.uint32(patterns[r] | bit) == ALL_MET else 0.0
+                    rest[r] += (
+                        value * (has - met) if np.uint32(patterns[r] | bit) == ALL_MET else 0.0
+                    )
                 continue
             for t in range(s):
                 at, other = pair_line[j, paths.features[n, t]], np.uint32(1 << t)
                 if at < 0:
                     continue
                 only_t = but[t]
-                both = value * _share_meeting(patterns, ALL_MET ^ (1 << s) ^ (1 << t)) - others_met - only_t
+                both = (
+                    value * _share_meeting(patterns, ALL_MET ^ (1 << s) ^ (1 << t))
+                    - others_met
+                    - only_t
+                )
                 line = excess[at]
                 for r in range(len(patterns)):
                     without_s = -only_t if patterns[r] & other else 0.0
@@ -196,7 +231,14 @@ def dependence(
 
 @kernel
 def paired_shapley(
-    nodes: Array, roots: Array, sets: Array, deepest: int, rows: Array, background: Array, weights: Array, out: Array
+    nodes: Array,
+    roots: Array,
+    sets: Array,
+    deepest: int,
+    rows: Array,
+    background: Array,
+    weights: Array,
+    out: Array,
 ) -> None:
     """Add SHAP values to out[row, feature] by walking each row with each background row; for deep trees.
 
@@ -205,7 +247,9 @@ def paired_shapley(
     """
     fork_feature, fork_node = np.empty((2, deepest + 1), np.uint32)
     total_before = np.empty(deepest + 1)
-    source = np.zeros(out.shape[1], np.int64)  # 1: from the row, -1: from the background, 0: not yet chosen
+    source = np.zeros(
+        out.shape[1], np.int64
+    )  # 1: from the row, -1: from the background, 0: not yet chosen
     for root in roots:
         for row, values in zip(rows, out):  # noqa: B905  (numba's zip takes no `strict`)
             for other_row in background:
@@ -214,7 +258,10 @@ def paired_shapley(
                     node = nodes[n]
                     while not node["leaf"]:
                         feature, column = node["feature"], node["column"]
-                        own, other = side(node, sets, row[column]), side(node, sets, other_row[column])
+                        own, other = (
+                            side(node, sets, row[column]),
+                            side(node, sets, other_row[column]),
+                        )
                         chosen = source[feature]
                         parts = int((own != other) & (chosen == 0))
                         fork_feature[forks], fork_node[forks] = feature, node["first"] + other

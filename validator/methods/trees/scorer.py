@@ -40,7 +40,9 @@ class TreeScorer(Scorer):
         starts = self.forest.roots[:-1].astype(int)
         self.deep = np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK
         self.row_limit = 5_000 if self.deep.mean() > 0.25 else 20_000
-        self.cheap_pairs = bool(slots.max() <= patterns.MOST_SLOTS and slots @ slots <= MOST_PAIR_WORK)
+        self.cheap_pairs = bool(
+            slots.max() <= patterns.MOST_SLOTS and slots @ slots <= MOST_PAIR_WORK
+        )
 
     def rows_for(self, predictions_per_row: int) -> int:
         return int(np.clip(500_000_000 // max(1, predictions_per_row), 1000, self.row_limit))
@@ -54,7 +56,10 @@ class TreeScorer(Scorer):
 
     def _predict(self, encoded: Array) -> Array:
         encoded, margin = np.ascontiguousarray(encoded), np.full(len(encoded), self.base)
-        in_threads(lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]), blocks(len(encoded), 512))
+        in_threads(
+            lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]),
+            blocks(len(encoded), 512),
+        )
         return margin
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
@@ -76,10 +81,15 @@ class TreeScorer(Scorer):
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         encoded = np.ascontiguousarray(self.encoding.apply(rows))
         others = [self.encoding.apply(donor) for donor in donors]
-        margin, change = np.full(len(rows), self.base), np.zeros((len(rows), self.features, len(donors)))
+        margin, change = (
+            np.full(len(rows), self.base),
+            np.zeros((len(rows), self.features, len(donors))),
+        )
 
         def block(part: slice) -> None:
-            given = np.ascontiguousarray(np.stack([other[part] for other in (encoded, *others)], axis=2))
+            given = np.ascontiguousarray(
+                np.stack([other[part] for other in (encoded, *others)], axis=2)
+            )
             sweep.swap(*self.forest, given, margin[part], change[part])
 
         in_threads(block, blocks(len(rows), 128))
@@ -96,20 +106,27 @@ class TreeScorer(Scorer):
         """Sum of `work` over groups of the chosen trees, each given as its nodes, depth first."""
         tree_of = np.repeat(np.arange(len(chosen)), np.diff(self.forest.roots))
         wanted = chosen[tree_of]
-        groups = [self.paths.order[wanted & (tree_of % TREE_GROUPS == group)] for group in range(TREE_GROUPS)]
+        groups = [
+            self.paths.order[wanted & (tree_of % TREE_GROUPS == group)]
+            for group in range(TREE_GROUPS)
+        ]
         total, *others = in_threads(work, groups)
         for other in others:
             total += other
         return total
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
-        encoded, others = (np.ascontiguousarray(self.encoding.apply(part)) for part in (rows, background))
+        encoded, others = (
+            np.ascontiguousarray(self.encoding.apply(part)) for part in (rows, background)
+        )
         columns, other_columns = np.ascontiguousarray(encoded.T), np.ascontiguousarray(others.T)
         nodes, roots, sets = self.forest
 
         def by_patterns(visit: Array) -> Array:
             out = np.zeros((self.features, len(rows)))
-            patterns.shapley(nodes, sets, self.paths, visit, columns, other_columns, self._weights, out)
+            patterns.shapley(
+                nodes, sets, self.paths, visit, columns, other_columns, self._weights, out
+            )
             return out
 
         values = np.ascontiguousarray(self._over_trees(~self.deep, by_patterns).T)
@@ -117,7 +134,14 @@ class TreeScorer(Scorer):
             deep_roots, deepest = roots[:-1][self.deep], int(self.paths.depth.max())
             in_threads(
                 lambda part: patterns.paired_shapley(
-                    nodes, deep_roots, sets, deepest, encoded[part], others, self._weights, values[part]
+                    nodes,
+                    deep_roots,
+                    sets,
+                    deepest,
+                    encoded[part],
+                    others,
+                    self._weights,
+                    values[part],
                 ),
                 blocks(len(rows), 8),
             )
@@ -133,7 +157,9 @@ class TreeScorer(Scorer):
         def work(visit: Array) -> Array:
             out = np.zeros((2 * p + len(pairs), len(rows)))
             parts = out[:p], out[p : 2 * p], out[2 * p :]
-            patterns.dependence(self.forest.nodes, self.forest.sets, self.paths, visit, columns, pair_line, *parts)
+            patterns.dependence(
+                self.forest.nodes, self.forest.sets, self.paths, visit, columns, pair_line, *parts
+            )
             return out
 
         return self._over_trees(np.ones(len(self.deep), bool), work)
@@ -145,7 +171,11 @@ class TreeScorer(Scorer):
         return alone.T, self.margin(rows)[:, None] - interplay.T
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
-        return self._patterned(rows, pairs) if self.cheap_pairs else super().pair_excess(rows, pairs, alone)
+        return (
+            self._patterned(rows, pairs)
+            if self.cheap_pairs
+            else super().pair_excess(rows, pairs, alone)
+        )
 
     @cached_property
     def _thresholds(self) -> dict[int, Array | None]:
@@ -154,11 +184,15 @@ class TreeScorer(Scorer):
         found: dict[int, Array | None] = {}
         for column in np.unique(splits["column"]).tolist():
             own = splits[splits["column"] == column]
-            found[column] = None if (own["set_start"] >= 0).any() else np.unique(ensemble.thresholds(own))
+            found[column] = (
+                None if (own["set_start"] >= 0).any() else np.unique(ensemble.thresholds(own))
+            )
         return found
 
     def _split_columns(self, feature: int) -> dict[int, Array | None]:
-        return {c: cuts for c, cuts in self._thresholds.items() if self.encoding.owner[c] == feature}
+        return {
+            c: cuts for c, cuts in self._thresholds.items() if self.encoding.owner[c] == feature
+        }
 
     def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
         lines = self.encoding.of_grids(row, observed)
@@ -168,9 +202,13 @@ class TreeScorer(Scorer):
             for column, cuts in self._split_columns(j).items():
                 encoded = lines[: len(values), column]
                 order = np.argsort(encoded)[: np.isfinite(encoded).sum()]
-                if cuts is not None and len(order):  # stretches that hold no borrower today get a point too
+                if cuts is not None and len(
+                    order
+                ):  # stretches that hold no borrower today get a point too
                     cuts = cuts[np.isfinite(cuts)]
-                    between.append(np.interp(cuts[1:] / 2 + cuts[:-1] / 2, encoded[order], values[order]))
+                    between.append(
+                        np.interp(cuts[1:] / 2 + cuts[:-1] / 2, encoded[order], values[order])
+                    )
             merged = np.concatenate(between)
             candidates[j] = np.unique(np.round(merged) if j in whole else merged)
         lines = self.encoding.of_grids(row, candidates)
@@ -182,7 +220,9 @@ class TreeScorer(Scorer):
                 cell = encoded if cuts is None else np.searchsorted(cuts, encoded)
                 moved |= np.diff(np.where(np.isnan(encoded), -1, cell)) != 0
             stretch = np.append(0, np.cumsum(moved))
-            order = np.lexsort((~np.isin(values, observed[j]), stretch))  # an observed value where there is one
+            order = np.lexsort(
+                (~np.isin(values, observed[j]), stretch)
+            )  # an observed value where there is one
             points[j] = values[order[np.unique(stretch[order], return_index=True)[1]]]
         return points
 
@@ -191,18 +231,25 @@ class TreeScorer(Scorer):
             return {}
         # Beyond the values tried, only a rescaling is known to keep their order, so it is probed far past the data.
         far = 1.37 * np.outer([-1, 1], 10.0 ** np.arange(-3, 10)).ravel()
-        probes = {j: np.unique([*far, *grid, *np.linspace(grid.min(), grid.max(), 30)]) for j, grid in grids.items()}
+        probes = {
+            j: np.unique([*far, *grid, *np.linspace(grid.min(), grid.max(), 30)])
+            for j, grid in grids.items()
+        }
         try:
             lines = self.encoding.of_grids(row, probes)
         except ValueError:  # the preprocessing refuses such values
             return {}
-        rises, falls = proof.may_move(self.forest, lines.shape[1], np.isin(self.encoding.owner, list(grids)))
+        rises, falls = proof.may_move(
+            self.forest, lines.shape[1], np.isin(self.encoding.owner, list(grids))
+        )
         proved = {}
         for j, probe in probes.items():
             proved[j] = {1, -1}
             for column in self._split_columns(j):
                 slope = _slope(probe, lines[: len(probe), column])  # zero for a missing-value flag
-                proved[j] -= {1, -1} if slope is None else {-slope * rises[column], slope * falls[column]}
+                proved[j] -= (
+                    {1, -1} if slope is None else {-slope * rises[column], slope * falls[column]}
+                )
         return proved
 
 
@@ -210,4 +257,8 @@ def _slope(values: Array, encoded: Array) -> int | None:
     """The sign of a rescaling's slope; None for any other encoding."""
     slope, anchor = (encoded[-1] - encoded[0]) / (values[-1] - values[0]), np.argmin(np.abs(values))
     line = encoded[anchor] + slope * (values - values[anchor])
-    return int(np.sign(slope)) if np.allclose(encoded, line, 1e-5, 1e-5 * abs(encoded[anchor])) else None
+    return (
+        int(np.sign(slope))
+        if np.allclose(encoded, line, 1e-5, 1e-5 * abs(encoded[anchor]))
+        else None
+    )

@@ -13,7 +13,9 @@ ROWS_AT_ONCE = 32  # their difference arrays stay in the cache while a tree does
 
 
 @kernel
-def grid_turns(nodes: Array, sets: Array, lines: Array, ascending: Array, starts: Array) -> tuple[Array, Array, Array]:
+def grid_turns(
+    nodes: Array, sets: Array, lines: Array, ascending: Array, starts: Array
+) -> tuple[Array, Array, Array]:
     """Where on its feature's grid each node changes its answer.
 
     Grids are laid end to end; feature j has positions starts[j] to starts[j + 1], and `lines[k, column]`
@@ -70,14 +72,22 @@ def sweep(
         last = min(first + ROWS_AT_ONCE, len(rows))
         for root in roots[:-1]:
             count = np.uint32(0)
-            for r in range(first, last):  # the row's own path: a job starts where each feature first appears
+            for r in range(
+                first, last
+            ):  # the row's own path: a job starts where each feature first appears
                 visit += 1
                 n = np.uint32(root)
                 while not nodes[n]["leaf"]:
                     node = nodes[n]
                     free = node["feature"]
                     low, high = starts[free], starts[np.uint32(free + 1)]
-                    jobs[count, 0], jobs[count, 1], jobs[count, 2], jobs[count, 3], jobs[count, 4] = (
+                    (
+                        jobs[count, 0],
+                        jobs[count, 1],
+                        jobs[count, 2],
+                        jobs[count, 3],
+                        jobs[count, 4],
+                    ) = (
                         n,
                         r,
                         free,
@@ -92,7 +102,13 @@ def sweep(
             while count:
                 still = np.uint32(0)
                 for i in range(count):
-                    n, row, free, low, high = jobs[i, 0], jobs[i, 1], jobs[i, 2], jobs[i, 3], jobs[i, 4]
+                    n, row, free, low, high = (
+                        jobs[i, 0],
+                        jobs[i, 1],
+                        jobs[i, 2],
+                        jobs[i, 3],
+                        jobs[i, 4],
+                    )
                     node = nodes[n]
                     if node["leaf"]:
                         change = node["value"] - own[row]
@@ -105,10 +121,22 @@ def sweep(
                         way = first_side[n]
                         for t in range(offsets[n], offsets[np.uint32(n + 1)]):
                             turn = min(max(turns[t], low), high)
-                            later[still, 0], later[still, 1], later[still, 2] = node["first"] + way, row, free
+                            later[still, 0], later[still, 1], later[still, 2] = (
+                                node["first"] + way,
+                                row,
+                                free,
+                            )
                             later[still, 3], later[still, 4] = low, turn
-                            still, low, way = np.uint32(still + (low < turn)), turn, np.uint32(1 - way)
-                    later[still, 0], later[still, 1], later[still, 2] = node["first"] + way, row, free
+                            still, low, way = (
+                                np.uint32(still + (low < turn)),
+                                turn,
+                                np.uint32(1 - way),
+                            )
+                    later[still, 0], later[still, 1], later[still, 2] = (
+                        node["first"] + way,
+                        row,
+                        free,
+                    )
                     later[still, 3], later[still, 4] = low, high
                     still = np.uint32(still + (low < high))
                 jobs, later, count = later, jobs, still
@@ -136,7 +164,9 @@ def swap(nodes: Array, roots: Array, sets: Array, rows: Array, margin: Array, ou
                 feature, column = node["feature"], node["column"]
                 way = side(node, sets, rows[r, column, 0])
                 for d in range(donors):
-                    leaves = (side(node, sets, rows[r, column, d + 1]) ^ way) & np.uint32(parted[feature, d] != visit)
+                    leaves = (side(node, sets, rows[r, column, d + 1]) ^ way) & np.uint32(
+                        parted[feature, d] != visit
+                    )
                     jobs[count, 0], jobs[count, 1], jobs[count, 2], jobs[count, 3] = (
                         node["first"] + 1 - way,
                         r,
@@ -152,9 +182,16 @@ def swap(nodes: Array, roots: Array, sets: Array, rows: Array, margin: Array, ou
             still = np.uint32(0)
             for i in range(count):
                 node, row, feature, donor = nodes[jobs[i, 0]], jobs[i, 1], jobs[i, 2], jobs[i, 3]
-                out[row, feature, donor] += (node["value"] - own[row]) * np.float64(np.uint8(node["leaf"]))
+                out[row, feature, donor] += (node["value"] - own[row]) * np.float64(
+                    np.uint8(node["leaf"])
+                )
                 source = np.uint32((donor + 1) * (node["feature"] == feature))
                 step = node["first"] + side(node, sets, rows[row, node["column"], source])
-                jobs[still, 0], jobs[still, 1], jobs[still, 2], jobs[still, 3] = step, row, feature, donor
+                jobs[still, 0], jobs[still, 1], jobs[still, 2], jobs[still, 3] = (
+                    step,
+                    row,
+                    feature,
+                    donor,
+                )
                 still = np.uint32(still + (not node["leaf"]))
             count = still

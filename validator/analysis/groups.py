@@ -1,0 +1,121 @@
+"""Parts of the portfolio, and performance within one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from validator.context import Context, shared
+from validator.data.grouping import MISSING
+from validator.data.privacy import borrowers_by_code
+from validator.data.samples import Rows
+from validator.data.tables.dates import periods
+from validator.formats import plural
+from validator.methods import glm
+from validator.methods.arrays import Array, members, percentile_of, quantiles
+from validator.methods.backtests import calibration_line
+from validator.methods.links import Link
+from validator.methods.ranking import Estimate, Ranking
+
+MOST_GROUPS = 1_000  # of one column, measured one by one
+POOL = "(small groups)"
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    rows: Rows
+    pooled: int = 0  # the number of groups in it, if it is the pool
+
+    @property
+    def doubt(self) -> str | None:
+        if self.pooled < 2:
+            return None
+        return f"{plural(self.pooled, 'small group')} are measured together, which can hide a weak one."
+
+
+def parts(ctx: Context, groups: pd.Categorical, rows: Rows) -> list[Part]:
+    """Every row is in one part. Groups too small to name, and any past the limit, are pooled in the last."""
+    codes, names = groups.codes[rows.index], list(groups.categories)
+    borrowers = borrowers_by_code(codes, rows.cluster, len(names))
+    named = np.argsort(-borrowers, kind="stable")[:MOST_GROUPS]
+    named = np.sort(named[borrowers[named] >= ctx.smallest_group])
+    place = np.full(len(names), len(named))
+    place[named] = np.arange(len(named))
+    *own, rest = members(place[codes], len(named) + 1)
+    found = [Part(names[code], rows.take(at)) for code, at in zip(named, own, strict=True)]
+    if len(rest):
+        found.append(
+            Part(unused_name(POOL, names), rows.take(rest), int((borrowers > 0).sum()) - len(named))
+        )
+    return found
+
+
+def period_parts(ctx: Context, rows: Rows) -> list[Part]:
+    """In order of time, with the rows that have no date last."""
+    if ctx.data.dates is None:
+        return []
+    period = periods(ctx.data.dates)
+    names, codes = [*period.categories, MISSING], period.codes[rows.index]
+    positions = members(np.where(codes < 0, len(names) - 1, codes), len(names))
+    return [Part(name, rows.take(at)) for name, at in zip(names, positions, strict=True) if len(at)]
+
+
+def unused_name(wanted: str, taken: list[str]) -> str:
+    """A name of ours must not stand for one of the user's."""
+    while wanted in taken:
+        wanted += "*"
+    return wanted
+
+
+@shared
+def _fair_pd(ctx: Context) -> Callable[[Array], Array]:
+    rows = ctx.outcomes.draw(500_000, ctx.rng("recalibration"))
+    if not ctx.inputs.score_is_pd:
+        return _pd_of_points(rows)
+    intercept, slope = calibration_line(rows.y, rows.score, rows.weight)
+    level, steepness = (intercept.value, slope.value) if slope.value > 0 else (0.0, 1.0)
+    return lambda score: special.expit(
+        level + steepness * special.logit(score.clip(1e-6, 1 - 1e-6))
+    )
+
+
+def _pd_of_points(rows: Rows) -> Callable[[Array], Array]:
+    """A logistic curve in the points and in their normal scores: points are linear in log-odds, and ranks are not."""
+    ordered = np.sort(rows.score)
+    low, centre, high = quantiles(ordered, [0.001, 0.5, 0.999])
+    width = (high - low) or 1
+
+    def design(score: Array) -> Array:
+        normal = special.ndtri(percentile_of(score, ordered).clip(1e-4, 1 - 1e-4))
+        return np.column_stack(
+            [np.ones(len(score)), normal, 6 * (score.clip(low, high) - centre) / width]
+        )
+
+    link = Link("log-odds")
+    coefficients = glm.fit(
+        design(rows.score), rows.y, rows.weight, link, np.array([0, 0.1, 0.1])
+    ).coefficients
+    return lambda score: link.output(design(score) @ coefficients)
+
+
+def recalibrated(ctx: Context, rows: Rows) -> Rows:
+    """PDs with the portfolio's own error in level and slope taken out, so that it is not found again in every part.
+
+    Points become the PDs that they have in the portfolio as a whole.
+    """
+    return replace(rows, score=_fair_pd(ctx)(rows.score))
+
+
+def ar_shortfall(rows: Rows, fair: Array) -> Estimate:
+    """The AR that these scores would reach if the fair PDs were true, less the AR that they do reach.
+
+    A part picked by a strong feature has a narrow range of PDs, and so a low AR, under a perfect model too.
+    """
+    both: Array = np.repeat([1.0, 0.0], len(rows))
+    promised = Ranking(
+        both, np.tile(rows.score, 2), np.append(rows.weight * fair, rows.weight * (1 - fair))
+    )
+    return rows.ranking().ar.scaled(-1, promised.ar.value)

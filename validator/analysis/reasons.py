@@ -1,0 +1,69 @@
+"""Adverse-action reasons: contributions, mapped through the config's wording."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analysis.attribution import background
+from validator.analysis.decision import cutoff
+from validator.context import Context, shared
+from validator.errors import NotApplicable
+from validator.methods.arrays import Array, spread
+from validator.methods.columns import Kind
+from validator.methods.shapley import top_adverse
+
+MOST_REASONS = 4
+BASELINES = {
+    "all": "all applicants",
+    "just_approved": "the tenth of applicants just inside the cut-off",
+}
+
+
+@dataclass(frozen=True)
+class Wording:
+    texts: list[str]
+    usual: Array  # by feature: its place in `texts`
+    when_missing: Array  # or a special code
+    kinds: list[Kind]
+    floor: float
+
+    def reasons(self, rows: Array, contributions: Array) -> Array:
+        """Places in `texts`, strongest first; -1 where a row has no more. Features that share a text add up."""
+        totals = np.zeros((len(rows), len(self.texts)))
+        for j, kind in enumerate(self.kinds):
+            text = np.where(kind.ordinary(rows[:, j]), self.usual[j], self.when_missing[j])
+            totals[np.arange(len(rows)), text] += contributions[:, j]
+        return top_adverse(totals, MOST_REASONS, self.floor)
+
+
+@shared
+def wording(ctx: Context) -> Wording:
+    rows = ctx.explained(1)
+    usual = [feature.settings.reason or feature.label for feature in ctx.features]
+    missing = [f"Value missing: {feature.label}" for feature in ctx.features]
+    texts = list(dict.fromkeys(usual + missing))
+    place = {text: i for i, text in enumerate(texts)}
+    floor = max(
+        1e-9, ctx.settings.decision.reason_floor * spread(ctx.scorer.margin(rows.X), rows.weight)
+    )
+    return Wording(
+        texts,
+        np.array([place[t] for t in usual]),
+        np.array([place[t] for t in missing]),
+        ctx.kinds,
+        floor,
+    )
+
+
+def baseline(ctx: Context, name: str) -> Array:
+    if name == "all":
+        return background(ctx)
+    rows = ctx.data.rows
+    approved = np.flatnonzero(rows.score <= cutoff(ctx))
+    if not len(approved):
+        raise NotApplicable("Nobody is approved at this cut-off: check decision.cutoff.")
+    nearest = approved[np.argsort(-rows.score[approved], kind="stable")]
+    nearest = nearest[
+        : 1 + np.searchsorted(np.cumsum(rows.weight[nearest]), rows.weight.sum() / 10)
+    ]
+    return background(ctx, "just approved", rows.take(nearest))

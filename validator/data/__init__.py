@@ -1,0 +1,1 @@
+"""Users' tables as typed columns, samples and outcomes. Nothing here knows of a model."""

@@ -1,0 +1,98 @@
+"""Which of a feature's values could name a borrower, and so stay out of the output."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from validator import limits
+from validator.data.features import WITHHELD, Feature
+from validator.data.names import ID_WORDS, words
+from validator.data.samples import Rows
+from validator.data.tables.values import comparable
+from validator.methods.arrays import Array, quantiles
+
+MANY_LEVELS = 100
+COMMON_LEVEL = 0.01  # share of a sample's rows
+
+
+def conceal(feature: Feature, column: int, samples: list[Rows], is_id: bool) -> None:
+    """`samples` begins with the validation rows."""
+    values = samples[0].X[:, column]
+    if is_id:
+        feature.secret = True
+    elif feature.categorical:
+        feature.hidden_levels = _personal_levels(feature, column, samples)
+    else:
+        values = values[feature.kind.ordinary(values)]
+        distinct = np.unique(values)
+        feature.secret = _counts_borrowers(
+            feature.name, distinct, min(len(values), samples[0].borrowers)
+        )
+        if len(distinct) > min(MANY_LEVELS, max(20, samples[0].borrowers / 2)):
+            feature.step = rounding_step(distinct)
+            nearly_unique = len(distinct) >= 0.9 * min(len(values), samples[0].borrowers)
+            feature.like_id = not (distinct % 1).any() and (
+                nearly_unique or _named_like_id(feature.name)
+            )
+
+
+def scrubbed(text: str, features: list[Feature]) -> str:
+    """A library's error message can quote the values that it stumbled on."""
+    if not re.search(r"Error\b|Exception\b", text):
+        return text
+    hidden = {
+        str(value) for f in features for code, value in enumerate(f.levels) if not f.shows(code)
+    }
+    text = re.sub(
+        r"""(['"`])(.+?)\1""", lambda quoted: WITHHELD if quoted[2] in hidden else quoted[0], text
+    )
+    return re.sub(
+        r"[\w.@-]+",
+        lambda word: WITHHELD if word[0] in hidden or re.match(r"\d{5}", word[0]) else word[0],
+        text,
+    )
+
+
+def _counts_borrowers(name: str, distinct: Array, borrowers: int) -> bool:
+    """Whether these are serial numbers, of which rounding would only give another borrower's."""
+    if len(distinct) < 20 or (distinct % 1).any() or np.median(np.diff(distinct)) > 1:
+        return False
+    if len(distinct) >= 0.95 * borrowers:
+        return True
+    far_from_zero = distinct[0] > 2 * np.ptp(distinct)
+    return len(distinct) > MANY_LEVELS and bool(far_from_zero or _named_like_id(name))
+
+
+def _named_like_id(name: str) -> bool:
+    return bool(set(words(name)[-1:]) & {*ID_WORDS, "account", "key", "no", "nr", "number", "ssn"})
+
+
+def _personal_levels(feature: Feature, column: int, samples: list[Rows]) -> set[int]:
+    """Those of few borrowers and, in a column of very many, all but the common ones. The config's own are known."""
+    levels = len(feature.levels)
+    declared = set(map(comparable, feature.settings.levels))
+    shown = np.array(
+        [bool(declared) and comparable(level) in declared for level in feature.levels], bool
+    )
+    for rows in samples if levels else []:
+        present = ~np.isnan(rows.X[:, column])
+        codes = rows.X[present, column].astype(int)
+        holders = borrowers_by_code(
+            codes, None if rows.cluster is None else rows.cluster[present], levels
+        )
+        frequent = np.bincount(codes, minlength=levels) >= COMMON_LEVEL * len(rows)
+        shown |= (holders >= limits.SMALLEST_GROUP) & (frequent | (levels <= MANY_LEVELS))
+    return set(np.flatnonzero(~shown).tolist())
+
+
+def borrowers_by_code(codes: Array, cluster: Array | None, size: int) -> Array:
+    if cluster is not None:
+        codes = pd.unique(cluster.astype(np.int64) * size + codes) % size
+    return np.bincount(codes, minlength=size)
+
+
+def rounding_step(values: Array) -> float:
+    """A power of ten that is small beside the values' spread. An account number rounded to it is nobody's."""
+    low, high = quantiles(values, [0.25, 0.75])
+    return float(10.0 ** np.floor(np.log10((high - low) / 100))) if high > low else 0

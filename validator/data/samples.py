@@ -1,0 +1,154 @@
+"""A sample of borrowers. Scores and outcomes cover every row; features are kept for a bounded number."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from validator.methods.arrays import Array
+from validator.methods.backtests import Backtest
+from validator.methods.ranking import Ranking
+from validator.results import SampleFacts
+
+
+@dataclass(frozen=True)
+class Rows:
+    index: Array  # positions in the sample
+    score: Array
+    y: Array  # NaN where there is no outcome
+    weight: Array
+    cluster: Array | None  # numbers the borrowers, where some have several rows
+    X: Array  # no columns where only scores and outcomes are wanted
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def take(self, chosen: Array) -> "Rows":
+        parts = {part.name: getattr(self, part.name) for part in fields(self)}
+        return replace(
+            self, **{name: part[chosen] for name, part in parts.items() if part is not None}
+        )
+
+    @cached_property
+    def labelled(self) -> "Rows":
+        known = ~np.isnan(self.y)
+        return self if known.all() else self.take(known)
+
+    @property
+    def defaults(self) -> int:
+        return int((self.y == 1).sum())
+
+    @cached_property
+    def borrowers(self) -> int:
+        return len(self) if self.cluster is None else len(pd.unique(self.cluster))
+
+    @property
+    def both_classes(self) -> bool:
+        return 0 < self.defaults < len(self)
+
+    def ranking(self, score: Array | None = None) -> Ranking:
+        return Ranking(self.y, self.score if score is None else score, self.weight, self.cluster)
+
+    def backtest(self) -> Backtest:
+        return Backtest.of(self.y, self.score, self.weight, self.cluster)
+
+    def draw(self, most: int, rng: np.random.Generator) -> "Rows":
+        return (
+            self
+            if len(self) <= most
+            else self.take(np.sort(rng.choice(len(self), most, replace=False)))
+        )
+
+    def draw_favouring_defaults(self, most: int, rng: np.random.Generator) -> "Rows":
+        """Up to a third defaults, reweighted so that estimates still describe the whole."""
+        if len(self) <= most or self.defaults > len(self) / 3:
+            return self.draw(most, rng)
+        bad, good = np.flatnonzero(self.y == 1), np.flatnonzero(self.y != 1)
+        bads = min(len(bad), most // 3)
+        drawn = self.take(
+            np.append(
+                rng.choice(bad, bads, replace=False), rng.choice(good, most - bads, replace=False)
+            )
+        )
+        return replace(
+            drawn,
+            weight=drawn.weight
+            * np.where(drawn.y == 1, len(bad) / max(bads, 1), len(good) / (most - bads)),
+        )
+
+    def representative(self, most: int, rng: np.random.Generator) -> Array:
+        """Features of rows that count equally: drawn in proportion to weight, evenly along the score."""
+        if len(self) <= most and np.ptp(self.weight) == 0:
+            return self.X
+        size = min(most, 5 * len(self))
+        order = np.argsort(self.score, kind="stable")
+        running = np.cumsum(self.weight[order])
+        steps = (np.arange(size) + rng.random(size)) / size * running[-1]
+        return self.X[order[np.searchsorted(running, steps).clip(0, len(self) - 1)]]
+
+
+@dataclass(frozen=True)
+class Unscored:
+    """The rows that are left out because they have no score."""
+
+    y: Array
+    weight: Array
+    groups: dict[
+        str, pd.Categorical
+    ]  # segments and protected columns, with the categories of the scored rows
+
+
+@dataclass
+class Sample:
+    name: str
+    score: Array
+    kept: Array  # positions of the rows in X
+    X: Array
+    batches: Callable[[], Iterator[Array]]  # the features of every row
+    fingerprints: Array  # a hash of each row's features
+    y: Array | None = None
+    weight: Array | None = None
+    ids: Array | None = None  # hashed
+    dates: pd.Series | None = None
+    period: str | None = None
+    segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
+    protected: dict[str, pd.Categorical] = field(default_factory=dict)
+    ranges: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and band
+    given_score: Array | None = None  # NaN where the developer gave none
+    unscored: Unscored | None = None  # None where a model gives the scores
+    shown_ids: Callable[[], pd.Series] | None = None
+
+    @cached_property
+    def everyone(self) -> Rows:
+        size = len(self.score)
+        cluster = None
+        if self.ids is not None:
+            codes, distinct = pd.factorize(self.ids)
+            cluster = codes if len(distinct) < size else None
+        y = np.full(size, np.nan) if self.y is None else self.y
+        weight = np.ones(size) if self.weight is None else self.weight
+        return Rows(np.arange(size), self.score, y, weight, cluster, np.empty((size, 0)))
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The rows whose features are kept."""
+        return replace(self.everyone.take(self.kept), X=self.X)
+
+    @property
+    def outcomes(self) -> Rows:
+        return self.everyone.labelled
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return self.outcomes.ranking()
+
+    def facts(self, classification: bool) -> SampleFacts:
+        labelled = self.y is not None
+        return SampleFacts(
+            rows=len(self.score),
+            defaults=self.outcomes.defaults if labelled and classification else None,
+            without_outcome=len(self.score) - len(self.outcomes) if labelled else 0,
+            period=self.period,
+        )

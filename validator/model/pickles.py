@@ -1,0 +1,66 @@
+"""Pickle and joblib files: their compression, and the loading of those that the user trusts."""
+
+import io
+import sys
+from pathlib import Path
+from typing import IO, Any
+
+from joblib.numpy_pickle import NumpyUnpickler
+from joblib.numpy_pickle_utils import _COMPRESSORS
+
+from validator import limits
+from validator.errors import InputError
+from validator.extras import require
+from validator.model.allowed import ALLOWED
+from validator.model.guarded_pickles import modern_name
+
+
+def too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path.name} holds more than the limit of {limits.MODEL_BYTES:,} bytes for a model."
+    )
+
+
+def read_bytes(path: Path) -> bytes:
+    """The file's content, decompressed if joblib compressed it."""
+    if path.stat().st_size > limits.MODEL_BYTES:
+        raise too_large(path)
+    raw = path.read_bytes()
+    for compressor in _COMPRESSORS.values():
+        if raw.startswith(compressor.prefix):
+            size = 0
+            with compressor.decompressor_file(
+                io.BytesIO(raw)
+            ) as stream:  # measured first, in little memory
+                while chunk := stream.read(1024**2):
+                    size += len(chunk)
+                    if size > limits.MODEL_BYTES:
+                        raise too_large(path)
+            with compressor.decompressor_file(io.BytesIO(raw)) as stream:
+                return stream.read()
+    return raw
+
+
+class _TrustingUnpickler(NumpyUnpickler):
+    def __init__(self, stream: IO[bytes], name: str, own_code: dict[str, Any]) -> None:
+        super().__init__("", stream, ensure_native_byte_order=True)
+        self.name, self.own_code = name, own_code
+
+    def find_class(self, module: str, name: str) -> Any:
+        module, name = modern_name(module, name)
+        if name in self.own_code and (module == "__main__" or module not in sys.modules):
+            return self.own_code[name]
+        try:
+            require(module)
+            return super().find_class(module, name)
+        except (ImportError, AttributeError):
+            if module.partition(".")[0] in {allowed.partition(".")[0] for allowed, _ in ALLOWED}:
+                raise
+            raise InputError(
+                f"{self.name} needs {module}.{name}, which cannot be imported. Install its library, or name the "
+                "file that defines it with --code FILE.py."
+            ) from None
+
+
+def load_trusted(raw: bytes, name: str, own_code: dict[str, Any]) -> Any:
+    return _TrustingUnpickler(io.BytesIO(raw), name, own_code).load()

@@ -1,0 +1,1 @@
+"""Arguments, config, rules and the choice of checks, as one frozen value."""

@@ -1,0 +1,74 @@
+"""The files that a request names, directly or through other files. Listing them runs none of the user's code."""
+
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from validator.config import ReportSettings, Settings
+from validator.plan.request import Request
+from validator.policy.rules import rule_files
+from validator.usercode.localimports import local_imports
+
+Sources = Iterator[tuple[str, Any]]  # the kind of input, and a path, an object in memory or None
+
+
+def of_request(request: Request, settings: Settings) -> Sources:
+    """All but the config and the waiver files, which `Request.settings` announces as it reads them."""
+    yield from of_measuring(request, settings)
+    yield from of_rules(request, settings)
+    yield from of_look(settings.report)
+
+
+def of_measuring(request: Request, settings: Settings) -> Sources:
+    in_file = isinstance(request.model, str | Path)
+    code = list(settings.model.code) if in_file else []
+    if in_file and ".py:" in str(request.model):
+        scoring_file = _file_of(str(request.model))
+        yield "model", Path(scoring_file)
+        code.insert(0, scoring_file)
+    else:
+        yield "model", request.model
+    yield "data", request.data
+    yield "reference", settings.data.reference or request.reference
+    for kind, entries in (("code", code), ("custom checks", map(_file_of, settings.custom_checks))):
+        for entry in entries:
+            yield kind, entry
+            for module in local_imports(Path(entry)).values():
+                yield kind, module
+
+
+def of_rules(request: Request, settings: Settings) -> Sources:
+    for source in rule_files(request.rules or settings.rules):
+        yield "rules", source
+
+
+def of_look(look: ReportSettings) -> Sources:
+    yield "logo", look.logo
+    if look.templates:
+        for template in _templates(Path(look.templates)):
+            yield "template", template
+
+
+def _file_of(reference: str) -> str:
+    return reference.rpartition(":")[0]
+
+
+def _templates(folder: Path) -> list[Path]:
+    """Those that replace a built-in template, and what they include. The folder may hold much else."""
+    names = sorted(entry.name for entry in files("validator.templates").iterdir())
+    waiting = [name for name in names if name.endswith((".html", ".css", ".js"))]
+    found: list[Path] = []
+    while waiting:
+        path = folder / waiting.pop(0)
+        try:
+            if path in found or not path.is_file():
+                continue
+            text = path.read_text("utf-8", errors="replace")
+        except OSError:
+            continue
+        found.append(path)
+        for tag in re.findall(r"\{%.*?%\}", text, re.DOTALL):
+            waiting += re.findall(r"""["']([^"'\n]+)["']""", tag)
+    return found

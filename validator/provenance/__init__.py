@@ -1,0 +1,1 @@
+"""What went into a run: its files, their hashes and the libraries' versions."""

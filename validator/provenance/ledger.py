@@ -1,0 +1,132 @@
+"""The inputs of one run. Each is noted before it is read and hashed afterwards, so a hash is of what was used."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from validator.errors import InputError
+from validator.plan.sources import Sources
+from validator.provenance.describe import describe_input
+from validator.results import InputFile
+from validator.usercode import filewatch
+from validator.usercode.localimports import native_files
+
+Stamp = list[tuple[str, int, int, int]]
+
+
+def _stamp(path: Path) -> Stamp | None:
+    """Differs after any write, even one that keeps the size and sets the time back."""
+    try:
+        parts = (
+            sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
+        )
+        states = [(part, part.stat()) for part in parts]
+    except (OSError, ValueError):
+        return None
+    return [
+        (str(part), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for part, state in states
+    ]
+
+
+@dataclass
+class _Entry:
+    kind: str
+    source: Any
+    path: Path | None = None  # None for an object in memory
+    stamp: Stamp | None = None
+    may_be_scratch: bool = (
+        False  # the user's code opened it, and may have had another program write it
+    )
+    file: InputFile | None = None
+
+    def changed(self) -> bool:
+        is_pipe = (
+            self.path is not None and os.path.exists(self.source) and not _is_stored(self.path)
+        )
+        return self.path is not None and not is_pipe and _stamp(self.path) != self.stamp
+
+
+def _is_stored(path: Path) -> bool:
+    return os.path.isfile(path) or os.path.isdir(path)
+
+
+class Ledger(filewatch.Watcher):
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: list[_Entry] = []
+        self._written: set[Path] = set()
+
+    def note(self, kind: str, source: Any, may_be_scratch: bool = False) -> None:
+        if source is None:
+            return
+        if not isinstance(source, str | Path):
+            self._entries.append(_Entry(kind, source, file=describe_input(source)))
+            return
+        path = Path(os.path.realpath(source))
+        same_kind = (
+            (kind, "model") if kind == "code" else (kind,)
+        )  # a scoring function's file is the model
+        if not any(
+            entry.path == path and (may_be_scratch or entry.kind in same_kind)
+            for entry in self._entries
+        ):
+            self._entries.append(_Entry(kind, source, path, _stamp(path), may_be_scratch))
+            if path.suffix == ".py":
+                for file in native_files(path):
+                    self.note(_kind_of_data(kind), file, may_be_scratch=True)
+
+    def note_all(self, sources: Sources) -> None:
+        for kind, source in sources:
+            self.note(kind, source)
+
+    def reading(self, path: Path, reader: Path | None) -> None:
+        super().reading(path, reader)
+        kinds = {entry.kind for entry in self._entries if reader and entry.path == reader}
+        kind = "custom checks" if kinds == {"custom checks"} else "code"
+        if path.suffix == ".py" and path not in self._written:
+            self.note(kind, path)
+        else:
+            self.note(_kind_of_data(kind), path, may_be_scratch=True)
+
+    def writing(self, path: Path) -> None:
+        self._written.add(path)
+
+    def record(self, kinds: Collection[str] | None = None) -> dict[str, list[InputFile]]:
+        """Hashes the inputs of these kinds, which have been read by now. Later changes to them do no harm."""
+        found: dict[str, list[InputFile]] = {}
+        for entry in tuple(self._entries):
+            if (kinds is not None and entry.kind not in kinds) or self._is_scratch(entry):
+                continue
+            if entry.file is None:
+                is_stored = entry.path is not None and _is_stored(entry.path)
+                digest = describe_input(entry.path).sha256 if is_stored else None
+                if entry.changed() and not entry.may_be_scratch:
+                    raise _changed(entry)
+                entry.file = InputFile(
+                    name=str(entry.source), sha256=None if entry.changed() else digest
+                )
+            found.setdefault(entry.kind, []).append(entry.file)
+        return found
+
+    def confirm(self, kinds: Collection[str]) -> None:
+        """For files that are read again after their hashes were taken."""
+        for entry in self._entries:
+            if entry.kind in kinds and entry.changed():
+                raise _changed(entry)
+
+    def _is_scratch(self, entry: _Entry) -> bool:
+        return entry.may_be_scratch and (
+            entry.path in self._written or not os.path.exists(entry.source)
+        )
+
+
+def _kind_of_data(kind_of_code: str) -> str:
+    return "custom checks" if kind_of_code == "custom checks" else "model part"
+
+
+def _changed(entry: _Entry) -> InputError:
+    return InputError(
+        f"{entry.source} changed during the run, so no hash would show what was used. Run again."
+    )
