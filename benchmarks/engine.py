@@ -20,12 +20,14 @@ from sklearn.inspection import partial_dependence, permutation_importance
 from workloads import KINDS, SIZES, fit, print_head, print_row, samples, timed
 
 from validator.analysis.attribution import permutation_drops, shuffles
-from validator.measuring import open_context
+from validator.analysis.scorer import scorer_of
+from validator.measuring.measure import open_context
 from validator.methods import glm
 from validator.methods.arrays import quantiles
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.splines import spline_table, step_of
+from validator.plan.fresh import Work
 from validator.plan.request import Request
 
 
@@ -40,8 +42,8 @@ class Case:
         self.development, self.validation = samples(*SIZES[size], categories=kind == "one-hot")
         self.model, self.X = fit(kind, self.development), self.validation.drop(columns="default")
         request = Request(self.model, self.validation)
-        self.ctx = open_context(request, request.settings()[0])
-        self.scorer, self.rows = self.ctx.scorer, self.ctx.data.X
+        self.ctx = open_context(Work(request, request.settings()[0]))
+        self.scorer, self.rows = scorer_of(self.ctx), self.ctx.data.X
         self.woodelf = kind in ("xgboost", "lightgbm")
 
     def report(self, work, ours, peer, theirs, target="", note=""):

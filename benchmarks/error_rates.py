@@ -16,34 +16,41 @@ import numpy as np
 from scenarios import DEFECTS, SOUND, Scenario
 from workloads import print_head, print_row
 
-from validator import InputError, measuring, runner
+from validator import InputError
+from validator.checks import BUILT_IN
+from validator.measuring.measure import measure
+from validator.plan.fresh import make_plan
 from validator.plan.request import Request
 from validator.policy.judge import judge
 from validator.policy.rules import load_pack
+from validator.provenance.ledger import Ledger
 
+JUDGED = load_pack("default", {name: check.tables for name, check in BUILT_IN.items()}).checks
 SIZES, RATES = (1_000, 5_000, 20_000, 200_000), (0.01, 0.05, 0.25)
 DEFECT_SIZES = ((1_000, 0.05), (4_000, 0.05), (20_000, 0.05))
 
 
 def findings(scenario, build, only=None):
+    # No rule reads the price of monotonicity, or the checks that are left out.
+    checks = {"scorecard_benchmark": {"price_of_monotonicity": False}}
     request = Request(
-        build(scenario), scenario.validation, reference=scenario.development, config=scenario.config
+        build(scenario),
+        scenario.validation,
+        reference=scenario.development,
+        config=(scenario.config or {}) | {"checks": checks},
+        only=only or JUDGED,
+        format=[],
     )
-    settings, config = request.settings()
-    checks = runner.catalogue(settings)
-    pack = load_pack("default", {name: check.tables for name, check in checks.items()})
-    settings.checks["scorecard_benchmark"] = {"price_of_monotonicity": False}  # no rule reads it
-    planned = runner.plan(
-        checks, settings, config, {}, only or sorted({rule.check for rule in pack.rules}), []
-    )
-    results = measuring.measure(request, settings, planned, None, lambda _: None)
+    ledger = Ledger()
+    plan = make_plan(request, ledger)
+    results = measure(plan.work, ledger)
     crashed = [
         f"{name}: {check.reason}"
         for name, check in results.checks.items()
         if check.status == "error"
     ]
     assert not crashed, crashed
-    return judge(results, pack, [])
+    return judge(results, plan.policy)
 
 
 def detected(name, rows, rate, seed):

@@ -1,6 +1,7 @@
 """Data with a planted truth, and short ways to measure and judge it."""
 
 import json
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from xgboost import XGBClassifier
 
-from validator import measuring, runner
 from validator.checks import BUILT_IN
 from validator.cli import exit_code
+from validator.measuring.measure import measure, open_context
+from validator.plan.fresh import Work, make_plan
 from validator.plan.request import Request
+from validator.policy.findings import JudgedRun
 from validator.policy.judge import judge
-from validator.policy.rules import load_pack
+from validator.provenance.ledger import Ledger
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
@@ -92,24 +95,18 @@ def booster(data, features=FEATURES, **settings):
 
 def context(model, data=None, **options):
     request = Request(model, data, **options)
-    return measuring.open_context(request, request.settings()[0])
+    return open_context(Work(request, request.settings()[0]))
 
 
 class Run:
     """A validation without its files."""
 
     def __init__(self, model, data=None, only=(), baseline=None, **options):
-        request = Request(model, data, only=only or None, **options)
-        settings, config = request.settings()
-        pack = load_pack(request.rules or settings.rules, TABLES)
-        only = only.split(",") if only else []
-        planned = runner.plan(
-            runner.catalogue(settings), settings, config, pack.selection(TABLES), only, []
-        )
-        self.results = measuring.measure(
-            request, settings, planned, baseline and baseline.results, lambda _: None
-        )
-        self.findings = judge(self.results, pack, settings.waivers, baseline)
+        ledger = Ledger()
+        plan = make_plan(Request(model, data, only=only or None, format=[], **options), ledger)
+        baseline = baseline and JudgedRun(results=baseline.results, findings=baseline.findings)
+        self.results = measure(replace(plan.work, baseline=baseline), ledger)
+        self.findings = judge(self.results, replace(plan.policy, baseline=baseline))
         self.verdict, self.checks = self.findings.verdict, self.results.checks
         self.errors = {
             name: check.reason for name, check in self.checks.items() if check.status == "error"

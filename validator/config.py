@@ -5,7 +5,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from validator import yamlfile
 from validator.yamlfile import Document, Strict
@@ -32,7 +39,16 @@ Values = Annotated[
 ]
 
 
-class ModelSettings(Strict):
+class Section(Strict):
+    """Settings do not change once they are read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    def replace(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class ModelSettings(Section):
     name: Text | None = Field(
         None, description="Name on page one; by default the model file's name."
     )
@@ -66,7 +82,7 @@ class ModelSettings(Strict):
     )
 
 
-class Split(Strict):
+class Split(Section):
     column: Text | None = Field(None, description="Column that names each row's sample.")
     reference: Values = Field([], description="Its values for development rows.")
     validation: Values = Field(
@@ -85,7 +101,7 @@ class Split(Strict):
         return self
 
 
-class DataSettings(Strict):
+class DataSettings(Section):
     target: Text | None = Field(None, description="Outcome column; 'none' says that there is none.")
     event: Value | None = Field(None, description="The outcome's value that means default.")
     score: Text | None = Field(None, description="Column of the developer's own scores.")
@@ -114,7 +130,7 @@ class DataSettings(Strict):
     sheet: Text | None = Field(None, description="Sheet of a workbook, where several would fit.")
 
 
-class Decision(Strict):
+class Decision(Section):
     cutoff: float | None = Field(
         None, gt=0, lt=1, description="PD above which an applicant is declined."
     )
@@ -143,7 +159,7 @@ class Decision(Strict):
         return grades
 
 
-class FeatureSettings(Strict):
+class FeatureSettings(Section):
     label: Text | None = Field(None, description="Name in the report.")
     direction: Literal["increasing", "decreasing", "none"] | None = Field(
         None, description="How the PD should move as the feature rises."
@@ -158,7 +174,7 @@ class FeatureSettings(Strict):
     )
 
 
-class Narrative(Strict):
+class Narrative(Section):
     purpose: Text | None = Field(
         None, description="What the model is for (Markdown, like the keys below)."
     )
@@ -168,7 +184,7 @@ class Narrative(Strict):
     responses: dict[Text, Text] = Field({}, description="Responses by finding id or rule id.")
 
 
-class ReportSettings(Strict):
+class ReportSettings(Section):
     paper: Literal["A4", "Letter"] = Field("A4", description="Page size.")
     archival: bool = Field(False, description="Write the PDF as PDF/A-3b.")
     show_borrowers: bool = Field(
@@ -183,7 +199,7 @@ class ReportSettings(Strict):
     )
 
 
-class Waiver(Strict):
+class Waiver(Section):
     finding: Text = Field(description="A finding's id, or a rule's id for all its findings.")
     reason: Text = Field(min_length=1, description="Why it is accepted.")
     approver: Text = Field(min_length=1, description="Who accepted it.")
@@ -195,11 +211,11 @@ class Waiver(Strict):
         return str(value)
 
 
-class WaiverFile(Strict):
+class WaiverFile(Section):
     waivers: list[Waiver] = []
 
 
-class Settings(Strict):
+class Settings(Section):
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()
     decision: Decision = Decision()
@@ -227,6 +243,15 @@ class Settings(Strict):
         return features
 
 
+def setting_names() -> set[str]:
+    """Such as seed, decision.cutoff and features.*.direction."""
+    names = set(Settings.model_fields)
+    for section, field in Settings.model_fields.items():
+        if isinstance(field.default, Strict):
+            names |= {f"{section}.{key}" for key in type(field.default).model_fields}
+    return names | {f"features.*.{key}" for key in FeatureSettings.model_fields}
+
+
 def load_settings(
     source: str | Path | Mapping[str, Any] | None,
     announce: Callable[[str, Any], None] = lambda *_: None,
@@ -245,15 +270,21 @@ def load_settings(
     if isinstance(content.get("waivers"), str):
         announce("waivers", beside(content["waivers"]))
         content["waivers"] = load_waivers(beside(content["waivers"]))
-    settings = document.parse(Settings, content)
-    settings.model.code = list(map(beside, settings.model.code))
-    settings.custom_checks = list(map(beside, settings.custom_checks))
-    settings.data.reference = settings.data.reference and beside(settings.data.reference)
-    settings.report.logo = settings.report.logo and beside(settings.report.logo)
-    settings.report.templates = settings.report.templates and beside(settings.report.templates)
-    if is_rule_file(settings.rules):
-        settings.rules = beside(settings.rules)
-    return settings, document
+    return _with_paths(document.parse(Settings, content), beside), document
+
+
+def _with_paths(settings: Settings, beside: Callable[[str], str]) -> Settings:
+    def if_given(path: str | None) -> str | None:
+        return path and beside(path)
+
+    look = settings.report
+    return settings.replace(
+        model=settings.model.replace(code=list(map(beside, settings.model.code))),
+        data=settings.data.replace(reference=if_given(settings.data.reference)),
+        custom_checks=list(map(beside, settings.custom_checks)),
+        report=look.replace(logo=if_given(look.logo), templates=if_given(look.templates)),
+        rules=beside(settings.rules) if is_rule_file(settings.rules) else settings.rules,
+    )
 
 
 def load_waivers(path: str | Path) -> list[Waiver]:

@@ -1,7 +1,7 @@
 """What a run measured: the stored format, and the only types that measuring and judging share."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator
 
@@ -9,10 +9,11 @@ from validator.config import Settings
 from validator.formats import Format
 from validator.yamlfile import recall
 
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 Task = Literal["classification", "regression"]
 Row = dict[str, Any]
-WITHHELD = "withheld"  # in the row of a small group: the columns that are judged, and then neither shown nor stored
+# In the row of a small group: the columns that are judged, and then neither shown nor stored.
+WITHHELD = "withheld"
 Limits = list[tuple[str, float]]  # lines on a chart: a name and a value
 
 AREAS = {
@@ -51,8 +52,9 @@ Points = Annotated[Any, BeforeValidator(_drawable)]
 
 
 # key: names a row's subject. metric: rules can judge it. bound: an end of an interval.
-# doubt: text here keeps the row from passing. definition: text here stands for the keys in reports.
-Role = Literal["key", "metric", "info", "bound", "doubt", "definition"]
+Role = Literal["key", "metric", "info", "bound"]
+# doubt: text here keeps the row from passing. definition: text here stands for all the row's keys.
+Purpose = Literal["doubt", "definition"]
 # feature: an input of the model. column: any column of the data, which need not be an input.
 SubjectKind = Literal["feature", "column", "group", "period", "grade", "case", "other"]
 
@@ -62,6 +64,8 @@ class Column(BaseModel):
     label: str
     role: Role = "info"
     kind: SubjectKind | None = None  # of what a key names
+    worded_by: str | None = None  # a column whose text, if any, stands for this key in sentences
+    purpose: Purpose | None = None
     tracked: bool = False  # set beside the baseline's value even if no rule judges it
     format: Format = "text"
     interval: bool = False  # the bound columns NAME_low and NAME_high hold its 95% interval
@@ -81,10 +85,20 @@ class Table(BaseModel):
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if column.name == name), None)
 
+    @property
+    def keys(self) -> list[Column]:
+        return [column for column in self.columns if column.role == "key"]
+
     def subject(self, row: Row) -> dict[str, str]:
-        return {
-            column.name: str(row[column.name]) for column in self.columns if column.role == "key"
-        }
+        return {column.name: str(row[column.name]) for column in self.keys}
+
+    def features(self, row: Row) -> list[str]:
+        """The inputs of the model that the row is about."""
+        return [str(row[column.name]) for column in self.keys if column.kind == "feature"]
+
+    def text_for(self, purpose: Purpose, row: Row) -> str | None:
+        texts = (row.get(column.name) for column in self.columns if column.purpose == purpose)
+        return next(filter(None, texts), None)
 
 
 class Series(BaseModel):
@@ -110,8 +124,11 @@ class Panel(BaseModel):
 
 
 class Chart(BaseModel):
-    """`curves` draws y over x. In every other kind a series' x holds one value for each category,
-    except `swarm` (one series a category; y is the feature's percentile) and `heatmap` (one series a column)."""
+    """`curves` draws y over x. In every other kind a series' x holds one value for each category.
+
+    The exceptions are `swarm` (one series a category; y is the feature's percentile) and `heatmap`
+    (one series a column).
+    """
 
     kind: Literal["curves", "bars", "shares", "swarm", "waterfall", "heatmap"]
     title: str
@@ -127,6 +144,11 @@ class Untested(BaseModel):
     what: str
     why: str
     metrics: list[str] = []  # those that have no value as a result
+
+    @classmethod
+    def because(cls, what: str, clause: object, *metrics: str) -> Self:
+        text = str(clause)
+        return cls(what=what, why=f"{text[:1].upper()}{text[1:]}.", metrics=list(metrics))
 
     def __str__(self) -> str:
         return f"Not tested: {self.what}. {self.why}"
@@ -187,6 +209,7 @@ class Run(BaseModel):
     task: Task
     model_name: str
     model_kind: str
+    has_model: bool = True  # false where only scores were given
     score_kind: str | None = None  # as data.score_kind, whether that was given or inferred
     route: str | None = None
     inputs: dict[
@@ -211,24 +234,28 @@ class Run(BaseModel):
         return recall(Settings, self.config)
 
     def files(self, kind: str) -> list[InputFile]:
-        return [file for role, file in self.inputs.items() if role.rstrip("0123456789 ") == kind]
+        return [file for role, file in self.inputs.items() if _kind_of(role) == kind]
 
     def set_files(self, kind: str, files: list[InputFile]) -> None:
-        self.inputs = {
-            role: file for role, file in self.inputs.items() if role.rstrip("0123456789 ") != kind
-        }
+        self.inputs = {role: file for role, file in self.inputs.items() if _kind_of(role) != kind}
         for number, file in enumerate(files, 1):
             self.inputs[kind if number == 1 else f"{kind} {number}"] = file
 
     def switched_off(self, check: str) -> bool:
         """By the user's own choice, and not by a rule pack's."""
-        return check in self.skip or (
-            check not in self.only if self.only else self.settings.checks.get(check) is False
-        )
+        if check in self.skip:
+            return True
+        if self.only:
+            return check not in self.only
+        return self.settings.checks.get(check) is False
+
+
+def _kind_of(role: str) -> str:
+    return role.rstrip("0123456789 ")
 
 
 class Results(BaseModel):
-    schema_version: Literal[1] = 1
+    schema_version: Literal[2] = 2
     run: Run
     checks: dict[str, CheckResult]
 

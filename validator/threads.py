@@ -9,7 +9,7 @@ T = TypeVar("T")
 AT_ONCE = 2
 
 
-class Background:
+class SideJobs:
     """An executor would do, but its threads hold up the exit after Ctrl-C."""
 
     def __init__(self) -> None:

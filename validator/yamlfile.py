@@ -27,18 +27,25 @@ class Strict(BaseModel):
 
 
 def recall(kind: type[T], stored: dict[str, Any]) -> T:
-    """Reads what another release stored. Keys that this one does not know are passed over."""
-    try:
-        return kind.model_validate(stored)
-    except ValidationError as invalid:
-        unknown = [error["loc"] for error in invalid.errors() if error["type"] == "extra_forbidden"]
-    known = copy.deepcopy(stored)
-    for *parents, key in unknown:
-        holder: Any = known
-        for parent in parents:
-            holder = holder[parent]
+    """Reads what another release stored. Entries that this one cannot read are passed over."""
+    content = copy.deepcopy(stored)
+    while True:
+        try:
+            return kind.model_validate(content)
+        except ValidationError as invalid:
+            if not _remove(content, invalid.errors()[0]["loc"]):
+                raise
+
+
+def _remove(holder: Any, place: Place) -> bool:
+    """Deletes the deepest entry on the way to this place."""
+    keys = range(len(holder)) if isinstance(holder, list) else holder
+    if not place or not isinstance(holder, dict | list) or place[0] not in keys:
+        return False
+    key: Any = place[0]
+    if not _remove(holder[key], place[1:]):
         del holder[key]
-    return kind.model_validate(known)
+    return True
 
 
 @dataclass

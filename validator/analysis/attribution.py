@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.analysis.rows import labelled_rows
+from validator.analysis.scorer import scorer_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods import ranking
@@ -38,15 +40,15 @@ def explain(scorer: Scorer, rows: Array, background: Array, seed: int = 0) -> tu
 
 def background(ctx: Context, purpose: str = "background", source: Rows | None = None) -> Array:
     return (ctx.data.rows if source is None else source).representative(
-        ctx.scorer.shapley_sizes()[1], ctx.rng(purpose)
+        scorer_of(ctx).shapley_sizes()[1], ctx.rng(purpose)
     )
 
 
 @shared
 def attribution(ctx: Context) -> Attribution:
-    rows = ctx.data.rows.draw(ctx.scorer.shapley_sizes()[0], ctx.rng("explained"))
+    rows = ctx.data.rows.draw(scorer_of(ctx).shapley_sizes()[0], ctx.rng("explained"))
     others = background(ctx)
-    return Attribution(rows, others, *explain(ctx.scorer, rows.X, others, ctx.settings.seed))
+    return Attribution(rows, others, *explain(scorer_of(ctx), rows.X, others, ctx.settings.seed))
 
 
 def drivers(ctx: Context) -> list[int]:
@@ -66,7 +68,7 @@ def importance_shares(ctx: Context) -> Array:
 
 
 def background_note(ctx: Context) -> str:
-    how = "exact" if ctx.scorer.exact_shapley else "sampled by the shap library's Kernel SHAP"
+    how = "exact" if scorer_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
     return f"Interventional SHAP, {how}, against a background of {len(attribution(ctx).background):,} validation rows."
 
 
@@ -115,11 +117,11 @@ def permutation_drops(scorer: Scorer, plan: Shuffles) -> Array:
 
 @shared
 def permutation(ctx: Context) -> tuple[Shuffles, Array]:
-    rng, rows = ctx.rng("permutation"), ctx.labelled_rows()
-    most = ctx.scorer.rows_for(REPEATS * len(ctx.features))
+    rng, rows = ctx.rng("permutation"), labelled_rows(ctx)
+    most = scorer_of(ctx).rows_for(REPEATS * len(ctx.features))
     plan = shuffles(
         (rows.draw_favouring_defaults if ctx.classification else rows.draw)(most, rng),
         ctx.classification,
         rng,
     )
-    return plan, permutation_drops(ctx.scorer, plan)
+    return plan, permutation_drops(scorer_of(ctx), plan)

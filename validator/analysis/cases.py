@@ -7,6 +7,7 @@ import pandas as pd
 
 from validator import formats
 from validator.analysis.decision import cutoff
+from validator.analysis.values import percentile
 from validator.context import Context, shared
 from validator.errors import InputError
 from validator.inputs.reading import id_keys
@@ -80,7 +81,7 @@ def describe(ctx: Context, j: int, value: float) -> str:
         return feature.describe(value)
     if value in feature.kind.special:
         return "a special code"
-    band = min(9, int(10 * ctx.percentile(j, value)))
+    band = min(9, int(10 * percentile(ctx, j, value)))
     return f"percentile {10 * band}–{10 * band + 10}"
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.analysis.attribution import drivers, importance_shares
-from validator.analysis.held_out import trial
-from validator.analysis.structure import interactions, suspected_codes
+from validator.analysis.held_out import held_out
+from validator.analysis.interactions import interaction_strengths
+from validator.analysis.optional import optional
+from validator.analysis.values import ordinary_values, suspected_codes
 from validator.context import Context, shared
 from validator.formats import percent
 from validator.methods.columns import Kind
@@ -15,6 +17,7 @@ from validator.methods.links import Link
 from validator.methods.scorecard import Scorecard, fit_scorecard
 from validator.methods.scorers import Pairs
 from validator.methods.splines import MOST_LEVELS
+from validator.results import Untested
 
 MOST_FEATURES = 64
 MOST_PAIRS = 6
@@ -41,7 +44,7 @@ def handicap(ctx: Context) -> str | None:
     """Challengers get only so many features and levels. If the model leans on the rest, its lead proves little."""
     unseen = np.ones(len(ctx.features))
     for j, kind in challenger_kinds(ctx).items():
-        values = ctx.ordinary[j]
+        values = ordinary_values(ctx, j)
         unseen[j] = (
             1 - np.isin(values, kind.points(values, MOST_LEVELS)).mean()
             if kind.categorical and len(values)
@@ -49,8 +52,8 @@ def handicap(ctx: Context) -> str | None:
         )
     if not unseen.any():
         return None
-    importance = ctx.optional(
-        "the importance of what challengers lack", lambda: importance_shares(ctx), []
+    importance = optional(
+        ctx, "the importance of what challengers lack", lambda: importance_shares(ctx), []
     )
     lacking = float(unseen.mean() if importance is None else unseen @ importance)
     if lacking <= MOST_UNSEEN:
@@ -76,8 +79,8 @@ class Gams:
 @shared
 def gams(ctx: Context) -> Gams:
     ctx.need_model()
-    kinds, failures = challenger_kinds(ctx), list[str]()
-    found = ctx.optional("the third rung's pairs", lambda: interactions(ctx), failures)
+    kinds, failures = challenger_kinds(ctx), list[Untested]()
+    found = optional(ctx, "the third rung's pairs", lambda: interaction_strengths(ctx), failures)
     pairs = []
     if found:
         strong = [
@@ -89,11 +92,14 @@ def gams(ctx: Context) -> Gams:
     link = Link("log-odds" if ctx.classification else "identity")
     ladders = [
         Ladder(train.X, train.y, train.weight, kinds, link, SPLINES).rungs(pairs)
-        for train, _ in trial(ctx).splits
+        for train, _ in held_out(ctx).splits
     ]
     rungs = {name: [ladder[name] for ladder in ladders] for name in ladders[0]}
     return Gams(
-        rungs, pairs, bool(found and found.additive), failures[0] if failures else handicap(ctx)
+        rungs,
+        pairs,
+        bool(found and found.additive),
+        str(failures[0]) if failures else handicap(ctx),
     )
 
 
@@ -101,5 +107,5 @@ def gams(ctx: Context) -> Gams:
 def scorecards(ctx: Context) -> list[Scorecard]:
     return [
         fit_scorecard(train.X, train.y, train.weight, challenger_kinds(ctx))
-        for train, _ in trial(ctx).splits
+        for train, _ in held_out(ctx).splits
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.analysis.rows import smallest_group
 from validator.context import Context
 
 
@@ -24,7 +25,7 @@ def group_coverage(ctx: Context) -> list[Gap]:
         rows = np.bincount(scored.codes, minlength=size) + np.bincount(groups.codes, minlength=size)
         without = np.bincount(groups.codes, unscored.weight, size)
         whole = without + np.bincount(scored.codes, ctx.data.everyone.weight, size)
-        named = np.flatnonzero((rows >= 3 * ctx.smallest_group) & (without > 0))
+        named = np.flatnonzero((rows >= 3 * smallest_group(ctx)) & (without > 0))
         found += [
             Gap(column, groups.categories[code], rows[code], without[code] / whole[code])
             for code in named

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator.analysis.wording import output_unit
 from validator.context import Context, shared
 from validator.methods.arrays import Array, equal_bands, quantiles
 
@@ -47,7 +48,7 @@ def cutoff(ctx: Context) -> float:
     value = float(quantiles(ctx.data.score, 0.8, ctx.data.weight))
     if value == ctx.data.score.max():  # ties at the top would leave nobody declined
         value = float(ctx.data.score[ctx.data.score < value].max())
-    where = f", with a PD above {ctx.show_output(value)}," if ctx.inputs.score_is_pd else ""
+    where = f", with a PD above {output_unit(ctx).show(value)}," if ctx.inputs.score_is_pd else ""
     declared = ctx.settings.decision.cutoff is not None
     advice = (
         "decision.cutoff is a PD, and these are points"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from validator.analysis.rows import smallest_group
 from validator.context import Context, shared
 from validator.data.grouping import MISSING
 from validator.data.privacy import borrowers_by_code
@@ -28,6 +29,11 @@ class Part:
     name: str
     rows: Rows
     pooled: int = 0  # the number of groups in it, if it is the pool
+    range: str | None = None  # of a band of numbers
+
+    @property
+    def words(self) -> str:
+        return self.range or self.name
 
     @property
     def doubt(self) -> str | None:
@@ -36,16 +42,19 @@ class Part:
         return f"{plural(self.pooled, 'small group')} are measured together, which can hide a weak one."
 
 
-def parts(ctx: Context, groups: pd.Categorical, rows: Rows) -> list[Part]:
+def parts(ctx: Context, column: str, groups: pd.Categorical, rows: Rows) -> list[Part]:
     """Every row is in one part. Groups too small to name, and any past the limit, are pooled in the last."""
     codes, names = groups.codes[rows.index], list(groups.categories)
     borrowers = borrowers_by_code(codes, rows.cluster, len(names))
     named = np.argsort(-borrowers, kind="stable")[:MOST_GROUPS]
-    named = np.sort(named[borrowers[named] >= ctx.smallest_group])
+    named = np.sort(named[borrowers[named] >= smallest_group(ctx)])
     place = np.full(len(names), len(named))
     place[named] = np.arange(len(named))
     *own, rest = members(place[codes], len(named) + 1)
-    found = [Part(names[code], rows.take(at)) for code, at in zip(named, own, strict=True)]
+    found = [
+        Part(names[code], rows.take(at), range=ctx.data.ranges.get((column, names[code])))
+        for code, at in zip(named, own, strict=True)
+    ]
     if len(rest):
         found.append(
             Part(unused_name(POOL, names), rows.take(rest), int((borrowers > 0).sum()) - len(named))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from validator.analysis.rows import labelled_rows
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean, spread
@@ -53,7 +54,7 @@ def has_separate_reference(ctx: Context) -> bool:
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldOut:
     rows: Rows
     splits: list[
         tuple[Rows, Array]
@@ -78,15 +79,15 @@ class Trial:
 
 
 @shared
-def trial(ctx: Context) -> Trial:
-    rows = ctx.labelled_rows()
+def held_out(ctx: Context) -> HeldOut:
+    rows = labelled_rows(ctx)
     if has_separate_reference(ctx):
         train = ctx.reference.rows.labelled
         if overlap(ctx):
             train = train.take(
                 ~np.isin(ctx.reference.fingerprints[train.index], ctx.data.fingerprints[rows.index])
             )
-        return Trial(rows, [(train, np.arange(len(rows)))], False)
+        return HeldOut(rows, [(train, np.arange(len(rows)))], False)
     folds = 5 if len(rows) < 10_000 else 3
     # A borrower's rows, and copies of one row, stay in one fold; defaults are dealt out evenly.
     unit = rows.cluster
@@ -97,7 +98,7 @@ def trial(ctx: Context) -> Trial:
     bad = np.bincount(unit, rows.y) > 0 if ctx.classification else np.zeros(unit.max() + 1)
     order = np.lexsort((ctx.rng("folds").random(len(bad)), bad))
     fold = (np.argsort(order) % folds)[unit]
-    return Trial(
+    return HeldOut(
         rows, [(rows.take(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)], True
     )
 

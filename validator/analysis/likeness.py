@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from validator.analysis.wording import output_unit
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import percent
@@ -25,7 +26,7 @@ def how_unlike(
     developed_on: bool,
     drawn: Array,
     refit: Scoring,
-    second: Callable[[], Scoring | str],
+    second: Callable[[], Scoring],
 ) -> str | None:
     """`refit` was trained on the `drawn` positions of `rows`, and `second` on another such resample."""
     some = rows.draw(COMPARED_ROWS, ctx.rng("likeness"))
@@ -33,9 +34,9 @@ def how_unlike(
     size = kish_rows(rows.weight, rows.cluster)
     if _shifted(ctx, some, output, np.isin(some.index, rows.index[drawn]), size):
         own, refitted = (
-            ctx.show_output(mean(score, some.weight)) for score in (some.score, output)
+            output_unit(ctx).show(mean(score, some.weight)) for score in (some.score, output)
         )
-        return f"the refit's mean {ctx.output_name} is {refitted}, and the model's {own}"
+        return f"the refit's mean {output_unit(ctx).name} is {refitted}, and the model's {own}"
     link = Link(ctx.scoring.model.scale, 1e-4)
     own_margin, margin = link.margin(some.score), link.margin(output)
     gap, scale = spread(margin - own_margin, some.weight), spread(own_margin, some.weight)
@@ -46,8 +47,6 @@ def how_unlike(
     if unexplained <= leeway * _least_noise(ctx, some, link, size):
         return None
     other = second()
-    if isinstance(other, str):
-        raise ValueError(other)
     noise = spread(margin - link.margin(other.checked_output(some.X, "those rows")), some.weight)
     if unexplained <= leeway * noise**2:
         return None
@@ -59,10 +58,10 @@ def how_unlike(
 
 def _least_noise(ctx: Context, rows: Rows, link: Link, size: float) -> float:
     """The variance between two linear models on resamples. It holds where two refits happen to agree."""
-    variance = spread(rows.y, rows.weight) ** 2
     if link.scale in ("probability", "identity"):
         per_row = mean((rows.y - rows.score) ** 2, rows.weight)
     else:
+        variance = spread(rows.y, rows.weight) ** 2
         per_row = 1 / variance
     return float(2 * (len(ctx.features) + 1) * per_row / size)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from validator.analysis.values import population
 from validator.context import Context
 from validator.data.features import Feature
 from validator.data.samples import Sample
@@ -39,7 +40,7 @@ def _bins(ctx: Context, j: int, sample: Sample) -> Bins:
     ordinary = feature.kind.ordinary(values)
     points = [
         *feature.kind.special,
-        *([-np.inf, np.inf] if np.isinf(ctx.population[:, j]).any() else []),
+        *([-np.inf, np.inf] if np.isinf(population(ctx)[:, j]).any() else []),
     ]
     rounded = feature.rounded if feature.like_id else np.asarray
     return Bins.for_comparing(

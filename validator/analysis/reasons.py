@@ -6,6 +6,7 @@ import numpy as np
 
 from validator.analysis.attribution import background
 from validator.analysis.decision import cutoff
+from validator.analysis.scorer import affordable_rows, scorer_of
 from validator.context import Context, shared
 from validator.errors import NotApplicable
 from validator.methods.arrays import Array, spread
@@ -38,13 +39,14 @@ class Wording:
 
 @shared
 def wording(ctx: Context) -> Wording:
-    rows = ctx.explained(1)
+    rows = affordable_rows(ctx, 1)
     usual = [feature.settings.reason or feature.label for feature in ctx.features]
     missing = [f"Value missing: {feature.label}" for feature in ctx.features]
     texts = list(dict.fromkeys(usual + missing))
     place = {text: i for i, text in enumerate(texts)}
     floor = max(
-        1e-9, ctx.settings.decision.reason_floor * spread(ctx.scorer.margin(rows.X), rows.weight)
+        1e-9,
+        ctx.settings.decision.reason_floor * spread(scorer_of(ctx).margin(rows.X), rows.weight),
     )
     return Wording(
         texts,

@@ -1,4 +1,7 @@
-"""The user's estimator, trained again on other rows. It is the slowest step, so it can run beside the checks."""
+"""The user's estimator, trained again on other rows.
+
+It is the slowest step, so it can run beside the checks.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -8,6 +11,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from validator.analysis.likeness import how_unlike
+from validator.analysis.scorer import scorer_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.errors import brief
@@ -17,55 +21,61 @@ from validator.methods.trees.scorer import TreeScorer
 from validator.model.model import library_of
 from validator.threads import AT_ONCE
 
-Pending = Callable[[], Scoring | str]
+Pending = Callable[[], Scoring]  # waits for a refit, or raises NoRefit
 
 
-def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
-    """The refit, or the reason why there is none. None is handed out unless the recipe reproduces the model."""
-    weighted = _start(ctx, rows, monotone)
-
-    def confirmed() -> Scoring | str:
-        found = recipe(ctx)
-        if isinstance(found, str):
-            return found
-        return weighted() if found.weighted else _refit(ctx, _unweighted(rows), monotone)
-
-    return confirmed
+class NoRefit(Exception):
+    """The model cannot be trained again. The message is a clause that says why."""
 
 
-def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
-    """The same estimator fitted to these rows, or the reason why that cannot be done."""
-    if ctx.scoring.model.refit is None:
-        return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
+class Refit:
+    """A refit that has been ordered, and may still be running."""
+
+    def __init__(self, ctx: Context, rows: Rows, monotone: list[int] | None = None) -> None:
+        self._ctx = ctx
+        self._unweighted = _later(ctx, _without_weights(rows), monotone)
+        self.unconfirmed = _start(ctx, rows, monotone)
+
+    def confirmed(self) -> Scoring:
+        """Handed out only if the recipe reproduces the model."""
+        return self.unconfirmed() if recipe(self._ctx).weighted else self._unweighted()
+
+
+def _refit(ctx: Context, rows: Rows, monotone: list[int] | None) -> Scoring:
+    model = ctx.scoring.model
+    if model.refit is None:
+        raise NoRefit(f"a {model.kind} in this form does not keep its training settings")
     try:
         return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
-    except (
-        Exception
-    ) as error:  # training may need what the file does not hold, such as an evaluation set
-        return f"refitting failed ({brief(error)})"
+    except Exception as error:  # training may need what the file lacks, such as an evaluation set
+        raise NoRefit(f"refitting failed ({brief(error)})") from error
+
+
+def _later(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
+    """Trains when the result is first asked for."""
+    return cache(partial(_refit, ctx, rows, monotone))
 
 
 def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
-    """Starts now, in a thread, if the run is being prepared and that is safe; else when the result is asked for."""
-    if not (ctx.background.accepting and CORES > 1 and _trains_in_isolation(ctx)):
-        return partial(_refit, ctx, rows, monotone)
+    """Trains now, in a thread, if the run is being prepared and that is safe."""
+    if not (ctx.side_jobs.accepting and CORES > 1 and _trains_in_isolation(ctx)):
+        return _later(ctx, rows, monotone)
     openmp = ThreadpoolController().select(user_api="openmp")
 
-    def train() -> Scoring | str:
+    def train() -> Scoring:
         with openmp.limit(limits=max(1, CORES // AT_ONCE)):  # OpenMP keeps a limit for each thread
             return _refit(ctx, rows, monotone)
 
-    return ctx.background.start(train)
+    return ctx.side_jobs.start(train)
 
 
 def _trains_in_isolation(ctx: Context) -> bool:
     """Trees need no BLAS. LightGBM, though, keeps one thread count for the whole process."""
-    return isinstance(ctx.scorer, TreeScorer) and "lightgbm" not in library_of(
-        ctx.scoring.model.final
-    )
+    shares_thread_count = "lightgbm" in library_of(ctx.scoring.model.final)
+    return isinstance(scorer_of(ctx), TreeScorer) and not shares_thread_count
 
 
-def _unweighted(rows: Rows) -> Rows:
+def _without_weights(rows: Rows) -> Rows:
     return replace(rows, weight=np.ones(len(rows)))
 
 
@@ -81,21 +91,20 @@ class Recipe:
 
 
 @shared
-def order_resamples(ctx: Context) -> Recipe | str:
-    """With development data the second refit is seldom needed, so it waits until it is asked for."""
+def order_resamples(ctx: Context) -> Recipe:
     reference = ctx.inputs.reference
     source = reference if reference is not None and reference.y is not None else ctx.data
     if source.y is None:
-        return "it needs outcomes (--target)"
-    rows, rng = source.rows.labelled, ctx.rng("refit")
-    first, second = (_resample(ctx, rows, rng) for _ in range(2))
-    refits = [
-        _start(ctx, rows.take(first)),
-        (lambda: _refit(ctx, rows.take(second)))
-        if source is reference
-        else _start(ctx, rows.take(second)),
-    ]
-    return Recipe(rows, source is reference, [first, second], list(map(cache, refits)))
+        raise NoRefit("it needs outcomes (--target)")
+    rows = source.rows.labelled
+    rng = ctx.rng("refit")
+    first = _resample(ctx, rows, rng)
+    second = _resample(ctx, rows, rng)
+    developed_on = source is reference
+    # With development data the second refit is seldom needed, so it waits until it is asked for.
+    order_second = _later if developed_on else _start
+    refits = [_start(ctx, rows.take(first)), order_second(ctx, rows.take(second))]
+    return Recipe(rows, developed_on, [first, second], refits)
 
 
 def _resample(ctx: Context, rows: Rows, rng: np.random.Generator) -> Array:
@@ -109,34 +118,41 @@ def _resample(ctx: Context, rows: Rows, rng: np.random.Generator) -> Array:
 
 
 @shared
-def recipe(ctx: Context) -> Recipe | str:
+def recipe(ctx: Context) -> Recipe:
     """The file does not say whether training used the weights, so both ways are tried."""
     weighted = order_resamples(ctx)
-    if isinstance(weighted, str):
-        return weighted
-    objection = _objection(ctx, weighted)
-    if objection is None:
-        return weighted
-    if np.ptp(weighted.rows.weight) == 0:
-        return objection
-    rows = _unweighted(weighted.rows)
-    refits = [cache(lambda drawn=drawn: _refit(ctx, rows.take(drawn))) for drawn in weighted.draws]
-    unweighted = replace(weighted, refits=list(refits), weighted=False)
-    return objection if _objection(ctx, unweighted) else unweighted
+    try:
+        return _confirmed(ctx, weighted)
+    except NoRefit as objection:
+        if np.ptp(weighted.rows.weight) == 0:
+            raise
+        rows = _without_weights(weighted.rows)
+        refits = [_later(ctx, rows.take(drawn)) for drawn in weighted.draws]
+        try:
+            return _confirmed(ctx, replace(weighted, refits=refits, weighted=False))
+        except NoRefit:
+            raise objection from None
 
 
-def _objection(ctx: Context, tried: Recipe) -> str | None:
-    first = tried.refits[0]()
-    if isinstance(first, str):
-        return first
+def _confirmed(ctx: Context, tried: Recipe) -> Recipe:
+    first, second = tried.refits
     try:
         difference = how_unlike(
-            ctx, tried.rows, tried.developed_on, tried.draws[0], first, tried.refits[1]
+            ctx, tried.rows, tried.developed_on, tried.draws[0], first(), second
         )
+    except NoRefit:
+        raise
     except Exception as error:
-        return f"its refit cannot score every row ({brief(error)})"
+        raise cannot_score(error) from error
     if difference is None:
-        return None
-    cause = "Training may have used weights, other rows, or steps that the file does not hold"
+        return tried
     advice = "" if tried.developed_on else "; give the development data with --reference"
-    return f"it cannot be refitted, because its own settings give another model: {difference}. {cause}{advice}"
+    raise NoRefit(
+        f"it cannot be refitted, because its own settings give another model: {difference}. "
+        f"Training may have used weights, other rows, or steps that the file does not hold{advice}"
+    )
+
+
+def cannot_score(error: Exception) -> NoRefit:
+    """A resample or a fold can lack a level that the model refuses to meet unseen."""
+    return NoRefit(f"its refit cannot score every row ({brief(error)})")

@@ -4,12 +4,14 @@ from importlib import import_module
 
 from validator.checks.declare import Check, Measurement, Parameters, check
 from validator.checks.tables import between, estimated, info, key, metric, table
+from validator.results import Untested
 
 __all__ = [
     "BUILT_IN",
     "Check",
     "Measurement",
     "Parameters",
+    "Untested",
     "between",
     "check",
     "estimated",

@@ -2,6 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from validator.analysis.decision import scale
+from validator.analysis.rows import too_few
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import (
@@ -9,16 +10,18 @@ from validator.checks.tables import (
     EVIDENCE,
     ROWS,
     between,
+    correct_for_many,
     estimated,
     info,
     key,
     metric,
+    observed_to_expected,
     table,
 )
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import count, listing, percent
-from validator.methods.arrays import holm, members
+from validator.methods.arrays import members
 from validator.methods.backtests import (
     Backtest,
     calibration_line,
@@ -38,6 +41,7 @@ class CalibrationParameters(Parameters):
 @check(
     "Calibration",
     "calibration",
+    depends_on=["decision.grades"],
     total=table(
         "Predicted against observed",
         ROWS,
@@ -46,8 +50,8 @@ class CalibrationParameters(Parameters):
         EVIDENCE,
         info("observed_defaults", "Observed, weighted", "count", printed=False),
         metric("expected_defaults", "Expected", "count"),
-        metric("mean_pd", "Mean PD", "percent"),
-        metric("default_rate", "Default rate", "percent", interval=True),
+        metric("mean_pd", "Mean PD", "percent", tracked=True),
+        metric("default_rate", "Default rate", "percent", interval=True, tracked=True),
         metric("observed_to_expected", "Defaults, observed / expected", "ratio", interval=True),
         metric("two_sided_p", "Two-sided p", "p"),
         info("pattern", "Pattern", printed=False),
@@ -103,15 +107,12 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         )
         if len(at)
     ]
-    for row, adjusted in zip(
-        by_grade, holm([row["grade_holm_p"] for row in by_grade]), strict=True
-    ):
-        row["grade_holm_p"] = adjusted
+    correct_for_many(by_grade, "grade_holm_p")
     deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
     tested = [decile.backtest() for decile in deciles]
     statistic, fit_p = hosmer_lemeshow(tested)
     shown_deciles = [
-        test for test, decile in zip(tested, deciles, strict=True) if not ctx.too_few(decile)
+        test for test, decile in zip(tested, deciles, strict=True) if not too_few(ctx, decile)
     ]
     shown_grades = [row for row in by_grade if not row[WITHHELD]]
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
@@ -137,9 +138,7 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         "expected_defaults": whole.pd * size,
         "mean_pd": whole.pd,
         **between("default_rate", whole.rate, *whole.interval),
-        **between(
-            "observed_to_expected", whole.ratio, *np.divide(whole.interval, max(whole.pd, 1e-9))
-        ),
+        **observed_to_expected("observed_to_expected", whole),
         "two_sided_p": whole.two_sided,
         "pattern": pattern.strip(),
     }
@@ -183,12 +182,12 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
         "grade_expected": test.pd * rows.weight.sum(),
         "grade_pd": test.pd,
         **between("grade_default_rate", test.rate, *test.interval),
-        **between("grade_ratio", test.ratio, *np.divide(test.interval, max(test.pd, 1e-9))),
+        **observed_to_expected("grade_ratio", test),
         "grade_jeffreys_p": test.jeffreys,
         "grade_binomial_p": test.binomial(),
         "grade_correlated_p": test.binomial(correlation),
         "grade_holm_p": test.two_sided,
-        WITHHELD: ctx.too_few(rows),
+        WITHHELD: too_few(ctx, rows),
     }
 
 

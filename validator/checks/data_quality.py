@@ -2,10 +2,26 @@ import numpy as np
 import pandas as pd
 
 from validator.analysis.coverage import group_coverage
-from validator.analysis.structure import correlation, suspected_codes
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.rows import smallest_group
+from validator.analysis.values import (
+    correlation,
+    numeric_features,
+    ordinary_values,
+    suspected_codes,
+)
+from validator.analysis.wording import about, output_unit, rows_used
+from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import DEFAULTS, FEATURE, ROWS, info, key, metric, table
+from validator.checks.tables import (
+    DEFAULTS,
+    FEATURE,
+    RANGE,
+    ROWS,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
 from validator.data.samples import Sample
 from validator.formats import among, listing, percent, plural, real
@@ -17,6 +33,7 @@ from validator.results import WITHHELD, Row
 @check(
     "Data quality",
     "data",
+    depends_on=[*SPECIAL_VALUES],
     samples=table(
         "The samples",
         key("sample", "Sample"),
@@ -40,7 +57,8 @@ from validator.results import WITHHELD, Row
     group_coverage=table(
         "Rows without a score, by group",
         key("by", "By", "column"),
-        key("group", "Group"),
+        key("group", "Group", worded_by=RANGE),
+        RANGE,
         ROWS,
         info("has_gap", "Some have no score", "flag", printed=False),
         metric("group_unscored_share", "Without a score", "percent"),
@@ -100,6 +118,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         {
             "by": gap.column,
             "group": gap.group,
+            "range": ctx.data.ranges.get((gap.column, gap.group)),
             "rows": gap.rows,
             "has_gap": True,
             "group_unscored_share": gap.share,
@@ -127,7 +146,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         strict=True,
     )
     found.tables["pairs"] = [
-        {**ctx.subject(j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
+        {**about(ctx, j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
         for j, k in strongest
         if abs(matrix[j, k]) >= 0.5
     ]
@@ -143,7 +162,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
                 printed=False,
             )
         )
-    found.notes.append(f"Features are examined on {ctx.coverage(ctx.data.rows)}.")
+    found.notes.append(f"Features are examined on {rows_used(ctx, ctx.data.rows)}.")
     return found
 
 
@@ -159,7 +178,7 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
         "sample": name,
         **facts.model_dump(),
         "default_rate": mean(rows.y, rows.weight) if ctx.classification else None,
-        "mean_score": ctx.shown_sign * mean(sample.score, sample.everyone.weight),
+        "mean_score": output_unit(ctx).sign * mean(sample.score, sample.everyone.weight),
         "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean()
         if ctx.features
         else None,
@@ -188,16 +207,16 @@ def _coverage(ctx: Context) -> Row:
             "unscored_risk": share(rate, mean(scored.y, scored.weight)),
         }
         line |= outcomes | {
-            WITHHELD: list(outcomes) if 0 < known.sum() < ctx.smallest_group else []
+            WITHHELD: list(outcomes) if 0 < known.sum() < smallest_group(ctx) else []
         }
     return line
 
 
 def _feature(ctx: Context, j: int, vif: float | None) -> Row:
-    feature, values, column = ctx.features[j], ctx.ordinary[j], ctx.data.X[:, j]
+    feature, values, column = ctx.features[j], ordinary_values(ctx, j), ctx.data.X[:, j]
     missing, known = 1 - len(values) / len(column), feature.known_levels
     line = {
-        **ctx.subject(j),
+        **about(ctx, j),
         "categorical": feature.categorical,
         "distinct": len(np.unique(values)),
         "missing_share": missing,
@@ -224,16 +243,12 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
 
 
 def _vif(ctx: Context) -> list[float | None]:
-    numeric = [
-        j
-        for j, values in enumerate(ctx.ordinary)
-        if not ctx.kinds[j].categorical and len(values) and values[0] < values[-1]
-    ]
+    numeric = [j for j in numeric_features(ctx) if np.ptp(ordinary_values(ctx, j)) > 0]
     if not numeric or len(ctx.data.X) <= 2 * len(numeric):
         return [None] * len(ctx.features)
     filled = []
     for j in numeric:
-        low, median, high = quantiles(ctx.ordinary[j], [0.01, 0.5, 0.99])
+        low, median, high = quantiles(ordinary_values(ctx, j), [0.01, 0.5, 0.99])
         column = ctx.data.X[:, j]
         filled.append(
             np.where(

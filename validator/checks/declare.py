@@ -1,25 +1,31 @@
-"""How a check is declared: a parameter class, its tables, and one function whose docstring is its method."""
+"""How a check is declared: parameters, tables, and one function whose docstring is its method."""
 
 import inspect
 import typing
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import Field
 
+from validator.config import Settings, setting_names
 from validator.context import Context
-from validator.results import AREAS, Chart, Row, Table
+from validator.results import AREAS, Challenge, Chart, Curve, Row, Table, Task, Untested
 from validator.yamlfile import Strict
+
+OUTCOMES = ("data.target", "data.event")
+PER_FEATURE = "features.*."  # a setting named so bears only on the rows about that feature
+SPECIAL_VALUES = ("data.special_values", "features.*.special_values")
+DIRECTIONS = ("features.*.direction", "features.*.levels", "features.*.categorical")
 
 
 class Parameters(Strict):
     def verify(self, ctx: Context) -> None:
-        """Raise InputError for what only the model and data can show to be wrong. Runs before any check."""
+        """Raise InputError for what only the model and data show to be wrong. Runs first."""
 
     def prepare(self, ctx: Context) -> None:
-        """Order slow work early. The check must give the same result whether or not this is called."""
+        """Order slow work early. The check must give the same result without this call."""
 
 
 class CaseParameters(Parameters):
@@ -34,9 +40,13 @@ class Measurement:
     tables: dict[str, list[Row]] = field(default_factory=dict)
     charts: list[Chart] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    memory: dict[str, Any] = field(default_factory=dict)
+    memory: dict[str, Any] = field(default_factory=dict)  # for this check in the next run
     doubt: str | None = None  # why the numbers can warn or fail, but not pass
     applicable: bool = True  # false: the summary says why not, and only the memory is kept
+    untested: list[Untested] = field(default_factory=list)
+    challenge: Challenge | None = None  # for page one
+    ranking: list[str] = field(default_factory=list)  # features; set beside the baseline's
+    effects: dict[str, Curve] = field(default_factory=dict)  # by feature; drawn with the baseline's
 
 
 @dataclass(frozen=True)
@@ -50,35 +60,74 @@ class Check:
     measure: Callable[[Context, Any], Measurement]
     by_default: bool
     revision: int
+    depends_on: tuple[str, ...]
+    expected_for: Task | None
+
+    def settings_used(self, settings: Settings) -> dict[str, Any]:
+        content = settings.model_dump(mode="json")
+        used = {}
+        for name in self.depends_on:
+            if not name.startswith(PER_FEATURE):
+                section, _, key = name.partition(".")
+                used[name] = content[section][key] if key else content[section]
+        return used
+
+    def feature_settings_used(self, ctx: Context) -> dict[str, dict[str, Any]]:
+        """For the features that have any."""
+        keys = {name.removeprefix(PER_FEATURE) for name in self.depends_on if PER_FEATURE in name}
+        used = {}
+        for feature in ctx.features:
+            if own := feature.settings.model_dump(include=keys, exclude_defaults=True):
+                used[feature.name] = own
+        return used
 
 
 def check(
-    title: str, area: str = "other", *, by_default: bool = True, revision: int = 1, **tables: Table
+    title: str,
+    area: str = "other",
+    *,
+    by_default: bool = True,
+    revision: int = 1,
+    depends_on: Sequence[str] = (),
+    uses_outcomes: bool = True,
+    expected_for: Task | None = None,
+    **tables: Table,
 ) -> Callable[[Any], Check]:
+    """Turns a function into a check.
+
+    `depends_on` names the settings that change what its numbers mean, beside its parameters, the
+    weights and, if it `uses_outcomes`, the outcome's definition. Runs that differ in one are not
+    compared. For a model of another task than `expected_for`, the report does not mention it.
+    """
+    if area not in AREAS:
+        raise ValueError(f"area must be one of {list(AREAS)}")
+    if unknown := set(depends_on) - setting_names():
+        raise ValueError(f"depends_on names no setting: {sorted(unknown)}")
+    _refuse_shared_metric_names(tables)
+    outcomes = OUTCOMES if uses_outcomes else ()
+
     def declare(function: Callable[[Context, Any], Measurement]) -> Check:
-        columns = [column for table in tables.values() for column in table.columns]
-        uses = Counter(column.name for column in columns)
-        clashes = [
-            column.name for column in columns if column.role == "metric" and uses[column.name] > 1
-        ]
-        if clashes or area not in AREAS:
-            raise ValueError(
-                f"metric '{clashes[0]}' shares its name"
-                if clashes
-                else f"area must be one of {list(AREAS)}"
-            )
         second_argument = list(inspect.signature(function).parameters)[1]
-        parameters = typing.get_type_hints(function).get(second_argument, Parameters)
         return Check(
-            function.__name__,
-            title,
-            area,
-            inspect.getdoc(function) or "",
-            parameters,
-            tables,
-            function,
-            by_default,
-            revision,
+            name=function.__name__,
+            title=title,
+            area=area,
+            method=inspect.getdoc(function) or "",
+            parameters=typing.get_type_hints(function).get(second_argument, Parameters),
+            tables=tables,
+            measure=function,
+            by_default=by_default,
+            revision=revision,
+            depends_on=("data.weight", *depends_on, *outcomes),
+            expected_for=expected_for,
         )
 
     return declare
+
+
+def _refuse_shared_metric_names(tables: dict[str, Table]) -> None:
+    columns = [column for table in tables.values() for column in table.columns]
+    uses = Counter(column.name for column in columns)
+    for column in columns:
+        if column.role == "metric" and uses[column.name] > 1:
+            raise ValueError(f"metric '{column.name}' shares its name")

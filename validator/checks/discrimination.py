@@ -17,7 +17,7 @@ from validator.results import Chart, Panel, Series
         DEFAULTS,
         info("non_defaults", "Non-defaults", "count", printed=False),
         metric("auc", "AUC", "index", interval=True),
-        metric("ar", "Accuracy ratio", "index", interval=True),
+        metric("ar", "Accuracy ratio", "index", interval=True, tracked=True),
         metric("ks", "KS", "index", interval=True),
     ),
 )

@@ -1,25 +1,50 @@
 import numpy as np
+from pydantic import Field
 
 from validator.analysis.attribution import drivers, explain
 from validator.analysis.groups import period_parts
+from validator.analysis.optional import optional
 from validator.analysis.profiles import Profile, feature_shifts, profile, storable
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.rows import too_few
+from validator.analysis.scorer import scorer_of
+from validator.analysis.wording import about, output_unit
+from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import DOUBT, FEATURE, ROWS, info, key, metric, table
+from validator.checks.tables import (
+    DOUBT,
+    FEATURE,
+    ROWS,
+    correct_for_many,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
 from validator.formats import index, percent
-from validator.methods.arrays import Array, holm, mean, quantiles
+from validator.methods.arrays import Array, mean, quantiles
 from validator.methods.stability import Bins, kish_rows, psi
-from validator.results import WITHHELD, Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 SATURATED = 6  # log-odds
 MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves little
+
+
+class DriftParameters(Parameters):
+    input_significance: float = Field(
+        0.01,
+        gt=0,
+        lt=1,
+        description="Holm p-value of any feature below which inputs_shifted is true.",
+    )
 
 
 @check(
     "Drift",
     "stability",
     revision=2,
+    depends_on=[*SPECIAL_VALUES],
+    uses_outcomes=False,
     score=table(
         "The score's distribution",
         ROWS,
@@ -52,7 +77,7 @@ MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves
         printed_rows=0,
     ),
 )
-def drift(ctx: Context, params: Parameters) -> Measurement:
+def drift(ctx: Context, params: DriftParameters) -> Measurement:
     """Whether today's borrowers resemble those that the model was built on.
 
     The population stability index (PSI) compares all rows on ten bins from the earlier sample. Missing values, special
@@ -64,11 +89,7 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     roughly. Values that lie a whole range beyond the earlier ones have bins of their own. The bins are stored, so that
     a later run with --baseline needs no old data.
     """
-    stored = (
-        ctx.baseline.checks["drift"].memory
-        if ctx.baseline and "drift" in ctx.baseline.checks
-        else None
-    )
+    stored = ctx.earlier.memories.get("drift")
     if stored and ctx.classification and (0 <= stored["mean"] <= 1) != ctx.inputs.score_is_pd:
         stored = None  # points and PDs cannot be compared
     if ctx.inputs.reference is not None:
@@ -77,10 +98,11 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     elif stored:
         before = memory = stored
     else:
-        reason = "It needs earlier data: give --reference or data.split, or --baseline with a run of such scores."
+        reason = "This needs earlier data: give --reference or data.split, or --baseline with a run of such scores."
         memory = storable(ctx, profile(ctx, ctx.data, "the validation data of an earlier run"))
         return Measurement(reason, memory=memory, applicable=False)
     notes: list[str] = []
+    untested: list[Untested] = []
     everyone, size = (
         ctx.data.everyone,
         kish_rows(ctx.data.everyone.weight, ctx.data.everyone.cluster),
@@ -93,26 +115,28 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
     shift, average = psi(earlier, now, before["rows"], size), mean(everyone.score, everyone.weight)
     score = {
         "rows": len(everyone),
-        "mean_before": ctx.shown_sign * before["mean"],
-        "mean_now": ctx.shown_sign * average,
+        "mean_before": output_unit(ctx).sign * before["mean"],
+        "mean_now": output_unit(ctx).sign * average,
         "score_psi": shift.psi,
         "chance_level": shift.chance_level,
         "p_value": shift.p_value,
     }
     features, by_period = (
-        _features(ctx, before, size, notes),
+        _features(ctx, before, size, untested),
         _periods(ctx, score_bins, earlier, before["rows"]),
     )
     compared = [row for row in features if "psi" in row]
     summary = (
         f"Against {before['source']}, the score's PSI is {index(shift.psi)} "
         f"(chance level {index(shift.chance_level)}), and its mean "
-        f"has gone from {ctx.show_output(before['mean'])} to {ctx.show_output(average)}."
+        f"has gone from {output_unit(ctx).show(before['mean'])} to {output_unit(ctx).show(average)}."
     )
-    score["inputs_shifted"] = not compared or any(row["p_value"] < 0.01 for row in compared)
-    if not score["inputs_shifted"] and shift.p_value < 0.01:
+    score["inputs_shifted"] = not compared or any(
+        row["p_value"] < params.input_significance for row in compared
+    )
+    if not score["inputs_shifted"] and shift.p_value < params.input_significance:
         summary += " No input has shifted, so the model may score its own training rows unlike new ones, or have changed."
-    used = np.flatnonzero((now + earlier)[:-1])[:: ctx.shown_sign]
+    used = np.flatnonzero((now + earlier)[:-1])[:: output_unit(ctx).sign]
     place = np.arange(1, len(used) + 1)
     series = [
         Series(name=name, x=place, y=totals[used] / totals.sum())
@@ -163,17 +187,19 @@ def drift(ctx: Context, params: Parameters) -> Measurement:
         charts,
         notes,
         memory,
+        untested=untested,
     )
 
 
-def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> list[Row]:
+def _features(ctx: Context, before: Profile, size: float, untested: list[Untested]) -> list[Row]:
     found = feature_shifts(ctx, before, size)
-    adjusted = dict(zip(found, holm([own.shift.p_value for own in found.values()]), strict=True))
-    parts = ctx.optional("each feature's part of the change", lambda: _contributions(ctx), notes)
+    parts = optional(
+        ctx, "each feature's part of the change", lambda: _contributions(ctx), untested
+    )
     lines = []
     for rank, j in enumerate(drivers(ctx), 1):
         line = {
-            **ctx.subject(j),
+            **about(ctx, j),
             "rank": rank,
             "score_contribution": None if parts is None else parts[j],
         }
@@ -181,7 +207,7 @@ def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> l
             line |= {
                 "psi": found[j].shift.psi,
                 "chance_level": found[j].shift.chance_level,
-                "p_value": adjusted[j],
+                "p_value": found[j].shift.p_value,
             }
             if (pooled := found[j].pooled_share) > MOST_POOLED:
                 line["doubt"] = (
@@ -190,26 +216,29 @@ def _features(ctx: Context, before: Profile, size: float, notes: list[str]) -> l
         else:
             line["doubt"] = "The earlier run kept no bins for it: give --reference."
         lines.append(line)
+    correct_for_many(lines, "p_value")
     return lines
 
 
 def _contributions(ctx: Context) -> Array:
-    most, background_rows = ctx.scorer.shapley_sizes()
+    most, background_rows = scorer_of(ctx).shapley_sizes()
     others = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
     explained = []
     for sample in (ctx.reference, ctx.data):
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
-        values, base = explain(ctx.scorer, rows, others, ctx.settings.seed)
+        values, base = explain(scorer_of(ctx), rows, others, ctx.settings.seed)
         explained.append(values)
     if (
-        ctx.classification and ctx.scorer.link.scale != "probability"
+        ctx.classification and scorer_of(ctx).link.scale != "probability"
     ):  # a PD stops rising long before its log-odds do
         explained = [values.clip(-SATURATED, SATURATED) for values in explained]
     margins = [
         quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000) for values in explained
     ]
     low, high = np.minimum(*margins) - 1e-6, np.maximum(*margins) + 1e-6
-    slope = np.mean((ctx.scorer.link.output(high) - ctx.scorer.link.output(low)) / (high - low))
+    slope = np.mean(
+        (scorer_of(ctx).link.output(high) - scorer_of(ctx).link.output(low)) / (high - low)
+    )
     return slope * (explained[1].mean(axis=0) - explained[0].mean(axis=0))
 
 
@@ -227,14 +256,12 @@ def _periods(ctx: Context, bins: Bins, earlier: Array, earlier_rows: float) -> l
             {
                 "period": part.name,
                 "rows": len(rows),
-                "period_mean": ctx.shown_sign * mean(rows.score, rows.weight),
+                "period_mean": output_unit(ctx).sign * mean(rows.score, rows.weight),
                 "period_psi": shift.psi,
                 "chance_level": shift.chance_level,
                 "p_value": shift.p_value,
-                WITHHELD: ctx.too_few(rows),
+                WITHHELD: too_few(ctx, rows),
             }
         )
-    return [
-        line | {"p_value": adjusted}
-        for line, adjusted in zip(lines, holm([line["p_value"] for line in lines]), strict=True)
-    ]
+    correct_for_many(lines, "p_value")
+    return lines

@@ -3,7 +3,8 @@ import pandas as pd
 from pydantic import Field
 from scipy.special import stdtrit
 
-from validator.analysis.structure import correlation
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import correlation
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import estimated, info, key, metric, table
@@ -53,9 +54,9 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
     outcomes, features = ctx.outcomes, int(np.clip(len(ctx.features), 2, 60))
     kind = (
         "xgboost"
-        if isinstance(ctx.scorer, TreeScorer) or "CatBoost" in ctx.scoring.model.kind
+        if isinstance(scorer_of(ctx), TreeScorer) or "CatBoost" in ctx.scoring.model.kind
         else "logistic"
-        if isinstance(ctx.scorer, AdditiveScorer)
+        if isinstance(scorer_of(ctx), AdditiveScorer)
         else "network"
     )
     rate = float(np.clip(mean(outcomes.y, outcomes.weight), 0.01, 0.5))

@@ -6,18 +6,24 @@ from validator.analysis.attribution import importance_shares
 from validator.analysis.coverage import group_coverage
 from validator.analysis.decision import cutoff
 from validator.analysis.groups import Part, parts
+from validator.analysis.optional import optional
+from validator.analysis.rows import too_few
+from validator.analysis.wording import about, column_label
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
 from validator.checks.tables import (
     DEFAULTS,
     DOUBT,
     FEATURE,
+    RANGE,
     ROWS,
     between,
+    correct_for_many,
     estimated,
     info,
     key,
     metric,
+    observed_to_expected,
     table,
 )
 from validator.context import Context
@@ -26,11 +32,11 @@ from validator.data.samples import Rows
 from validator.data.tables.values import comparable
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
-from validator.methods.arrays import Array, holm, mean, quantiles, share
+from validator.methods.arrays import Array, mean, quantiles, share
 from validator.methods.backtests import effective_rows, rate_interval
 from validator.methods.ranking import Estimate
 from validator.methods.screening import best_revealed, binned, single_feature_auc
-from validator.results import WITHHELD, Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 PROTECTED = key("protected", "Protected column", "column")
 LEAST_ROWS = 30  # of a benchmark, or of a group whose proxies are sought
@@ -48,10 +54,12 @@ UNRECORDED = re.compile(
     "Fairness",
     "fairness",
     revision=2,
+    depends_on=["decision.cutoff"],
     groups=table(
         "By group",
         PROTECTED,
-        key("group", "Group"),
+        key("group", "Group", worded_by=RANGE),
+        RANGE,
         ROWS,
         DEFAULTS,
         info("approval_rate", "Approved", "percent", interval=True, printed=False),
@@ -92,28 +100,33 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     ctx.need_classifier()
     if not ctx.settings.data.protected:
         raise NotApplicable(
-            "It needs protected columns: name them in data.protected in the config."
+            "This needs protected columns: name them in data.protected in the config."
         )
     inputs = {loose(feature.name) for feature in ctx.features}
     lines: list[Row] = []
     proxies: list[Row] = []
     charts = []
     notes: list[str] = []
-    importance = ctx.optional("each proxy's importance", lambda: importance_shares(ctx), notes)
+    untested: list[Untested] = []
+    importance = optional(ctx, "each proxy's importance", lambda: importance_shares(ctx), untested)
     for column, groups in ctx.data.protected.items():
-        found = parts(ctx, groups, ctx.data.everyone)
+        found = parts(ctx, column, groups, ctx.data.everyone)
         recorded = _recorded(ctx, found)
         favoured = _benchmark(ctx, recorded)
         lines += [
-            {"protected": column, "group": part.name, **_group(ctx, part, favoured)}
+            {
+                "protected": column,
+                "group": part.name,
+                "range": part.range,
+                **_group(ctx, part, favoured),
+            }
             for part in found
         ]
         proxies += _proxies(ctx, column, recorded, importance)
         if favoured:
-            notes.append(f"For {ctx.column_label(column)}, the benchmark is '{favoured.name}'.")
-            charts += _across_cutoffs(ctx, ctx.column_label(column), recorded, favoured)
-    for line, adjusted in zip(lines, holm([line["p_value"] for line in lines]), strict=True):
-        line["p_value"] = adjusted
+            notes.append(f"For {column_label(ctx, column)}, the benchmark is '{favoured.words}'.")
+            charts += _across_cutoffs(ctx, column_label(ctx, column), recorded, favoured)
+    correct_for_many(lines, "p_value")
     proxies.sort(key=lambda row: -row["proxy_auc"])
     used: list[Row] = [
         {
@@ -132,14 +145,14 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         among = " of a sizeable group" if 0 < len(large) < len(compared) else ""
         summary = (
             f"The lowest approval ratio{among} is {show(lowest['approval_ratio'], 'ratio')}, "
-            f"for {ctx.column_label(lowest['protected'])} {lowest['group']}."
+            f"for {column_label(ctx, lowest['protected'])} {lowest['range'] or lowest['group']}."
         )
     if proxies:
         summary += (
             f" The strongest proxy is {labels(ctx, proxies)[0]}, for "
-            f"{ctx.column_label(proxies[0]['protected'])} (AUC {index(proxies[0]['proxy_auc'])})."
+            f"{column_label(ctx, proxies[0]['protected'])} (AUC {index(proxies[0]['proxy_auc'])})."
         )
-    if direct := [ctx.column_label(row["protected"]) for row in used if row["used_as_input"]]:
+    if direct := [column_label(ctx, row["protected"]) for row in used if row["used_as_input"]]:
         summary += f" The model takes {listing(direct)} as input."
     lines.sort(
         key=lambda line: (
@@ -153,6 +166,7 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         charts,
         notes,
         doubt=_unscored(ctx),
+        untested=untested,
     )
 
 
@@ -162,7 +176,7 @@ def _unscored(ctx: Context) -> str | None:
         for gap in group_coverage(ctx)
         if gap.column in ctx.data.protected and gap.share > MOST_UNSCORED
     ]
-    names = listing(f"{ctx.column_label(gap.column)} {gap.group}" for gap in gaps)
+    names = listing(f"{column_label(ctx, gap.column)} {gap.group}" for gap in gaps)
     return f"Much of {names} has no score, and is left out." if gaps else None
 
 
@@ -210,7 +224,7 @@ def _across_cutoffs(ctx: Context, label: str, recorded: list[Part], favoured: Pa
     base = np.array([_approved(favoured.rows, cut) for cut in cuts])
     series = [
         Series(
-            name=part.name,
+            name=part.words,
             x=declined,
             y=share(np.array([_approved(part.rows, cut) for cut in cuts]), base),
         )
@@ -226,7 +240,7 @@ def _across_cutoffs(ctx: Context, label: str, recorded: list[Part], favoured: Pa
     chart = Chart(
         kind="curves",
         title=f"Approval ratio across cut-offs, by {label}",
-        caption=f"{drawn} against the most approved one, '{favoured.name}'.",
+        caption=f"{drawn} against the most approved one, '{favoured.words}'.",
         panels=[panel],
         limits_of="approval_ratio",
     )
@@ -240,7 +254,7 @@ def _group(ctx: Context, part: Part, favoured: Part | None) -> Row:
         "rows": len(rows),
         **between("approval_rate", rate, *rate_interval(rate, size)),
         **_approval_ratio(ctx, part, favoured),
-        WITHHELD: ctx.too_few(rows),
+        WITHHELD: too_few(ctx, rows),
     }
     if not len(known):
         return line
@@ -249,8 +263,8 @@ def _group(ctx: Context, part: Part, favoured: Part | None) -> Row:
         line |= estimated("group_auc", known.ranking().auc, 0, 1)
     if ctx.inputs.score_is_pd:
         test = known.backtest()
-        line |= between("group_ratio", test.ratio, *np.divide(test.interval, max(test.pd, 1e-9)))
-    if ctx.too_few(known) and not ctx.too_few(rows):
+        line |= observed_to_expected("group_ratio", test)
+    if too_few(ctx, known) and not too_few(ctx, rows):
         line[WITHHELD] = ["defaults", "group_auc", "group_ratio"]
     return line
 
@@ -286,7 +300,7 @@ def _proxies(
     ):  # each is the other's mirror image
         candidates = candidates[np.argsort(sizes[candidates], kind="stable")[:1]]
     missed = [
-        part.name
+        part.words
         for part, size in zip(recorded, sizes, strict=True)
         if size < LEAST_ROWS <= len(part.rows)
     ]
@@ -305,8 +319,8 @@ def _proxies(
         lines.append(
             {
                 "protected": column,
-                **ctx.subject(j),
-                "group": recorded[revealed].name,
+                **about(ctx, j),
+                "group": recorded[revealed].words,
                 **estimated(
                     "proxy_auc",
                     single_feature_auc(codes, (group == revealed) * 1.0, rows.weight, half),

@@ -1,9 +1,12 @@
 import numpy as np
 
 from validator.analysis.challengers import MOST_FEATURES, Gams, gams
-from validator.analysis.held_out import lead, quality, standing_word, trial
+from validator.analysis.curves import curves, feature_panel
+from validator.analysis.held_out import held_out, lead, quality, standing_word
 from validator.analysis.in_sample import contender, ordered_clones
-from validator.analysis.structure import curves, feature_panel
+from validator.analysis.optional import optional
+from validator.analysis.scorer import scorer_of
+from validator.analysis.wording import about, label_of
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import (
     DEFAULTS,
@@ -19,7 +22,7 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.formats import index, listing
 from validator.methods.arrays import share
-from validator.results import Chart, Panel, Row, Series
+from validator.results import Challenge, Chart, Panel, Row, Series, Untested, plain
 
 RUNGS = {
     "loess": "1. GLM on LOESS transforms",
@@ -88,7 +91,7 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     the model. Intervals are paired (DeLong). The gap closed is the share of the model's lead over the first rung that a
     later rung makes up.
     """
-    ground, ladder = trial(ctx), gams(ctx)
+    ground, ladder = held_out(ctx), gams(ctx)
     rows, model = ground.rows, contender(ctx)
     score = model.scores
     unit, name, per_lead = ("ar", "AR", 2) if ctx.classification else ("r2", "R²", 1)
@@ -147,10 +150,14 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
         "doubt": model.doubt or upset or ladder.doubt,
     }
     sample = {"refit_stands_in": model.stands_in, "doubt": model.doubt}
-    pairs = listing((f"{ctx.label(j)} with {ctx.label(k)}" for j, k in ladder.pairs), 3) or "none"
+    pairs = (
+        listing((f"{label_of(ctx, j)} with {label_of(ctx, k)}" for j, k in ladder.pairs), 3)
+        or "none"
+    )
     notes = [f"{ground.description} {model.note}", f"Pairs in the third rung: {pairs}."]
-    shapes, charts = ctx.optional(
-        "the comparison of shapes", lambda: _shapes(ctx, ladder), notes
+    untested: list[Untested] = []
+    shapes, charts = optional(
+        ctx, "the comparison of shapes", lambda: _shapes(ctx, ladder), untested
     ) or ([], [])
     if len(ctx.features) > MOST_FEATURES:
         notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
@@ -160,7 +167,8 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
         {"total": [total], "rungs": lines, "sample": [sample], "shapes": shapes},
         charts,
         notes,
-        {"challenger": {"sentence": model.qualified(sentence, gain), "lead": gain.value}},
+        untested=untested,
+        challenge=Challenge(sentence=model.qualified(sentence, gain), lead=plain(gain.value)),
     )
 
 
@@ -173,10 +181,10 @@ def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], list[Chart]]:
         as_predicted = (
             effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
         )
-        own = effect.pdp if ctx.scorer.link.scale == link.scale else link.margin(as_predicted)
+        own = effect.pdp if scorer_of(ctx).link.scale == link.scale else link.margin(as_predicted)
         agreement = share(effect.covariance(gam, own), effect.size(gam) * effect.size(own))
         disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
-        rows.append({**ctx.subject(j), "shape_agreement": agreement, "disagree": disagree})
+        rows.append({**about(ctx, j), "shape_agreement": agreement, "disagree": disagree})
         if len(panels) == 6:
             continue
         lines = [

@@ -4,15 +4,18 @@ from scipy.sparse.csgraph import connected_components
 
 from validator.analysis.attribution import Shuffles, permutation
 from validator.analysis.challengers import gams
-from validator.analysis.held_out import trial
-from validator.analysis.structure import correlation
+from validator.analysis.held_out import held_out
+from validator.analysis.optional import optional
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import correlation
+from validator.analysis.wording import about, label_of, labels_of, rows_used
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, between, info, key, metric, table
 from validator.context import Context
 from validator.formats import index, listing
 from validator.methods.arrays import Array, members, share
-from validator.results import Row
+from validator.results import Row, Untested
 
 LEADERS = 5
 MOST_GROUPS = 10
@@ -61,16 +64,19 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
         drops.mean(axis=0),
         *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²")),
     )
-    notes, gam = [f"On {ctx.coverage(plan.rows)}."], None
+    notes, gam = [f"On {rows_used(ctx, plan.rows)}."], None
+    untested: list[Untested] = []
     if "gam_benchmark" in ctx.selected:
-        gam = ctx.optional("the GAM's losses", lambda: _gam_drops(ctx, plan).mean(axis=0), notes)
+        gam = optional(
+            ctx, "the GAM's losses", lambda: _gam_drops(ctx, plan).mean(axis=0), untested
+        )
     order = np.argsort(-loss, kind="stable").tolist()
     rows: list[Row] = [
-        {**ctx.subject(j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order
+        {**about(ctx, j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order
     ]
-    summary = f"Shuffling {ctx.label(order[0])} costs most: {index(loss[order[0]])} of {name}."
+    summary = f"Shuffling {label_of(ctx, order[0])} costs most: {index(loss[order[0]])} of {name}."
     if order[1:]:
-        summary += f" Next {'are' if order[2:] else 'is'} {listing(map(ctx.label, order[1:3]))}."
+        summary += f" Next {'are' if order[2:] else 'is'} {listing(labels_of(ctx, order[1:3]))}."
     drawn = [between("loss", loss[j], drops[:, j].min(), drops[:, j].max()) for j in order]
     if gam is not None:
         own, theirs = (share(values, values.clip(0).sum()) for values in (loss, gam))
@@ -83,8 +89,8 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
             for j in order[:LEADERS]
             if j in np.argsort(-gam)[:LEADERS] and min(own[j], theirs[j]) > 0.01 and not alone[j]
         ]
-        only = [ctx.label(j) for j in order if alone[j]]
-        summary += f" A GAM also leans on {listing(map(ctx.label, both), LEADERS)}." if both else ""
+        only = [label_of(ctx, j) for j in order if alone[j]]
+        summary += f" A GAM also leans on {listing(labels_of(ctx, both), LEADERS)}." if both else ""
         summary += f" Only the model finds much use for {listing(only)}." if only else ""
     legend = {"loss": "Model"} | ({} if gam is None else {"gam": "Spline GAM"})
     return Measurement(
@@ -102,11 +108,13 @@ def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
             )
         ],
         notes,
+        untested=untested,
+        ranking=[row["feature"] for row in rows],
     )
 
 
 def _gam_drops(ctx: Context, plan: Shuffles) -> Array:
-    ground, X = trial(ctx), plan.rows.X
+    ground, X = held_out(ctx), plan.rows.X
     unchanged, swapped = np.empty(len(X)), np.empty((len(plan.lenders), *X.shape))
     for (_, test), fit in zip(ground.splits, gams(ctx).rungs["splines"], strict=True):
         at = np.isin(plan.rows.index, ground.rows.index[test])
@@ -120,18 +128,18 @@ def _gam_drops(ctx: Context, plan: Shuffles) -> Array:
 def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list[Row]:
     groups, group = connected_components(np.abs(correlation(ctx)) >= threshold)
     X, rows = plan.rows.X, []
-    before = plan.quality(ctx.scorer.margin(X))
+    before = plan.quality(scorer_of(ctx).margin(X))
     for together in sorted(
         (at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum()
     )[:MOST_GROUPS]:
         inside = np.isin(np.arange(X.shape[1]), together)
         after = [
-            plan.quality(ctx.scorer.margin(np.where(inside, X[lenders], X)))
+            plan.quality(scorer_of(ctx).margin(np.where(inside, X[lenders], X)))
             for lenders in plan.lenders
         ]
         rows.append(
             {
-                "group": listing(map(ctx.label, together), 6),
+                "group": listing(labels_of(ctx, together), 6),
                 "group_drop": before - np.mean(after),
                 "sum_of_drops": loss[together].sum(),
             }

@@ -1,8 +1,11 @@
 import numpy as np
 from pydantic import Field
 
-from validator.analysis import structure
 from validator.analysis.groups import unused_name
+from validator.analysis.interactions import interaction_strengths
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about, label_of, labels_by_name, output_unit, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, between, key, metric, table
@@ -23,6 +26,7 @@ class InteractionParameters(Parameters):
 @check(
     "Interaction strength",
     "soundness",
+    uses_outcomes=False,
     total=table("In total", ROWS, metric("h2_total", "Variance beyond main effects", "percent")),
     pairs=table(
         "Strongest pairs",
@@ -53,10 +57,10 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     stronger. Each row is then mixed with a few donors instead of all rows, and variances are covariances between
     donors, from which their noise drops out.
     """
-    found = structure.interactions(ctx)
+    found = interaction_strengths(ctx)
     pairs = [
         {
-            **ctx.subject(j),
+            **about(ctx, j),
             "other": ctx.features[k].name,
             "pair_strength": size,
             **between("pair_share", *share(np.array([size, *bounds]), found.spread)),
@@ -73,7 +77,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     order = np.argsort(-found.overall_strength, kind="stable")
     features = [
         {
-            **ctx.subject(j),
+            **about(ctx, j),
             "overall_strength": found.overall_strength[j],
             "h2_overall": found.overall[j],
         }
@@ -86,13 +90,13 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
     if strong:
         j, k = strong[0]
         summary += (
-            f" The strongest pair is {ctx.label(j)} with {ctx.label(k)}, at "
+            f" The strongest pair is {label_of(ctx, j)} with {label_of(ctx, k)}, at "
             f"{percent(pairs[0]['pair_share'])} of the score's spread."
         )
     elif found.additive:
         summary = "The model is additive: no feature's effect depends on another."
     pairs += _untested(ctx, found, pairs)
-    axis = f"Strength ({ctx.scorer.link.unit})"
+    axis = f"Strength ({scorer_of(ctx).link.unit})"
     charts = [
         bars(
             "Interaction with all other features",
@@ -118,7 +122,7 @@ def interactions(ctx: Context, params: InteractionParameters) -> Measurement:
         },
         [chart for chart in charts if chart.panels and not found.additive],
         [
-            f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {structure.scale_note(ctx)}"
+            f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows{donors}. {scale_note(ctx)}"
         ],
     )
 
@@ -130,20 +134,23 @@ def _untested(ctx: Context, found: Interactions, pairs: list[Row]) -> list[Row]:
     bound = share(max(rest, default=0), found.spread)
     if not pairs or not bound > pairs[0]["pair_share"]:
         return []
-    name = unused_name("(untested pairs)", list(ctx.labels))
+    name = unused_name("(untested pairs)", list(labels_by_name(ctx)))
     return [{"feature": name, "other": "upper bound", **between("pair_share", bound, 0, bound)}]
 
 
 def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:
-    rows = ctx.data.rows.representative(min(400, ctx.scorer.rows_for(500)), ctx.rng("surface"))
+    rows = ctx.data.rows.representative(min(400, scorer_of(ctx).rows_for(500)), ctx.rng("surface"))
     grids = {
         f: ctx.kinds[f].points(ctx.data.X[:, f], 8)
         if ctx.kinds[f].categorical
-        else _steps(ctx.ordinary[f])
+        else _steps(ordinary_values(ctx, f))
         for f in (j, k)
     }
     chart = Chart(
-        kind="heatmap", title=f"{ctx.label(j)} with {ctx.label(k)}", panels=[], printed=printed
+        kind="heatmap",
+        title=f"{label_of(ctx, j)} with {label_of(ctx, k)}",
+        panels=[],
+        printed=printed,
     )
     if min(map(len, grids.values())) < 2:  # the pair acts through missing values
         return chart
@@ -158,25 +165,29 @@ def _surface(ctx: Context, j: int, k: int, printed: bool) -> Chart:
             title=title,
             series=series,
             categories=names,
-            x_label=ctx.label(j),
-            y_label=ctx.label(k),
+            x_label=label_of(ctx, j),
+            y_label=label_of(ctx, k),
             x_format=form,
         )
 
     stacked = np.tile(rows, (len(grids[j]), 1))
     stacked[:, j] = np.repeat(grids[j], len(rows))
-    joint = ctx.scorer.link.output(ctx.scorer.curves(stacked, {k: grids[k]})[k]).reshape(
-        len(grids[j]), len(rows), -1
+    joint = (
+        scorer_of(ctx)
+        .link.output(scorer_of(ctx).curves(stacked, {k: grids[k]})[k])
+        .reshape(len(grids[j]), len(rows), -1)
     )
-    chart.panels.append(panel(f"Average {ctx.output_name}", joint.mean(axis=1), ctx.output_format))
+    chart.panels.append(
+        panel(f"Average {output_unit(ctx).name}", joint.mean(axis=1), output_unit(ctx).format)
+    )
     complete = ctx.data.rows.take(
         ctx.kinds[j].ordinary(ctx.data.X[:, j]) & ctx.kinds[k].ordinary(ctx.data.X[:, k])
     )
     if len(complete) and not ctx.kinds[j].categorical and not ctx.kinds[k].categorical:
         complete = complete.draw(3000, ctx.rng("surface"))
-        alone = second_order_ale(ctx.scorer.margin, complete.X, complete.weight, grids)
+        alone = second_order_ale(scorer_of(ctx).margin, complete.X, complete.weight, grids)
         chart.panels.append(
-            panel(f"Interaction alone (ALE, {ctx.scorer.link.unit})", alone, "ratio")
+            panel(f"Interaction alone (ALE, {scorer_of(ctx).link.unit})", alone, "ratio")
         )
     return chart
 

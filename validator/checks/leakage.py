@@ -1,7 +1,10 @@
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from validator.analysis.held_out import overlap
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, estimated, info, metric, table
@@ -13,9 +16,23 @@ from validator.methods.arrays import Array
 from validator.methods.columns import Kind, rank_correlation
 from validator.methods.ranking import auc
 from validator.methods.screening import binned, single_feature_auc
-from validator.results import Row
+from validator.results import Row, Untested
 
 DATE_WORDS = {"date", "timestamp", "datetime"}
+
+
+class LeakageParameters(Parameters):
+    """What counts toward settled_rows."""
+
+    flag_rows: int = Field(
+        20, ge=1, description="Rows from which a flag or a missing value can settle the outcome."
+    )
+    flag_purity: float = Field(0.98, gt=0, le=1, description="Share of defaults at which it does.")
+    absent_defaults: float = Field(
+        15, gt=0, description="Or: defaults expected there, where there are none."
+    )
+    value_rows: int = Field(50, ge=1, description="Rows from which any one value can settle it.")
+    value_purity: float = Field(0.99, gt=0, le=1, description="Share of defaults at which it does.")
 
 
 @check(
@@ -39,25 +56,25 @@ DATE_WORDS = {"date", "timestamp", "datetime"}
         metric("borrower_overlap", "Validation borrowers seen in development", "percent"),
     ),
 )
-def leakage(ctx: Context, params: Parameters) -> Measurement:
+def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
     """Whether the model knows what it could not know when it is used.
 
     Each feature is binned, with missing values apart, and each half of the rows is scored by the other half's default
     rates. A feature settles the outcome where its being missing or present, or one of its two or three values, goes
-    with nothing but defaults (20 rows or more, 98%), or with none where 15 or more are expected; so does any one
-    value that goes with nothing but defaults in 50 rows or more (99%). Ids and dates are
+    with nothing but defaults, or with none where many are expected; so does any one
+    value that goes with nothing but defaults in many rows. Ids and dates are
     recognised by their role in the config, their name, or their values. Rows in both samples are matched on all their
     features, less the matches that coarse features give by chance. A high information value alone is not taken as
     leakage.
     """
     lines: list[Row] = [
-        {**ctx.subject(j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))
+        {**about(ctx, j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))
     ]
     rows = ctx.data.rows.labelled
     if len(rows) >= 20 and (rows.both_classes or not ctx.classification):
         half = ctx.rng("leakage").permutation(len(rows)) % 2 == 0
         for j, line in enumerate(lines):
-            line |= _against_outcome(ctx, j, rows, half)
+            line |= _against_outcome(ctx, j, rows, half, params)
     lines.sort(
         key=lambda line: (
             -bool(line.get("settled_rows")),
@@ -104,16 +121,20 @@ def leakage(ctx: Context, params: Parameters) -> Measurement:
             if found is None
             else [f"{percent(found)} of the validation {what} are in the development data."]
         )
-    notes = (
-        []
-        if reference
-        else ["Give --reference, and data.id, to look for rows and borrowers in both samples."]
-    )
+    untested: list[Untested] = []
+    if not reference:
+        what = "rows and borrowers in both samples"
+        reason = "give --reference, and data.id"
+        untested.append(Untested.because(what, reason, "row_overlap", "borrower_overlap"))
     samples = [{"row_overlap": overlap(ctx), "borrower_overlap": borrowers}] if reference else []
-    return Measurement(" ".join(sentences), {"features": lines, "samples": samples}, charts, notes)
+    return Measurement(
+        " ".join(sentences), {"features": lines, "samples": samples}, charts, untested=untested
+    )
 
 
-def _against_outcome(ctx: Context, j: int, rows: Rows, half: Array) -> Row:
+def _against_outcome(
+    ctx: Context, j: int, rows: Rows, half: Array, params: LeakageParameters
+) -> Row:
     values, kind = np.ascontiguousarray(rows.X[:, j]), ctx.kinds[j]
     if not ctx.classification:
         return {
@@ -127,12 +148,12 @@ def _against_outcome(ctx: Context, j: int, rows: Rows, half: Array) -> Row:
     settled = np.zeros(len(rows), bool)
     for flag in (*flags, missing, ~missing):
         size, defaults = flag.sum(), rows.y[flag].sum()
-        if (size >= 20 and defaults >= 0.98 * size) or (
-            defaults == 0 and size * rows.y.mean() >= 15
+        if (size >= params.flag_rows and defaults >= params.flag_purity * size) or (
+            defaults == 0 and size * rows.y.mean() >= params.absent_defaults
         ):
             settled |= flag
     sizes, defaults = np.bincount(tier), np.bincount(tier, rows.y)
-    settled |= ((sizes >= 50) & (defaults >= 0.99 * sizes))[tier]
+    settled |= ((sizes >= params.value_rows) & (defaults >= params.value_purity * sizes))[tier]
     return {
         "defaults": rows.defaults,
         **estimated(
@@ -146,7 +167,7 @@ def _against_outcome(ctx: Context, j: int, rows: Rows, half: Array) -> Row:
 
 
 def _is_identifier(ctx: Context, j: int) -> bool:
-    feature, values, settings = ctx.features[j], ctx.ordinary[j], ctx.settings.data
+    feature, values, settings = ctx.features[j], ordinary_values(ctx, j), ctx.settings.data
     if loose(feature.name) in {loose(name) for name in (settings.id, settings.date) if name}:
         return True
     distinct, named = np.unique(values), words(feature.name) or [""]

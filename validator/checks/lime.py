@@ -5,7 +5,9 @@ from pydantic import Field
 
 from validator.analysis.attribution import drivers, explain
 from validator.analysis.cases import Case, cases, describe
-from validator.analysis.structure import scale_note
+from validator.analysis.optional import optional
+from validator.analysis.scorer import scorer_of
+from validator.analysis.wording import about, label_of, scale_note
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
@@ -13,7 +15,7 @@ from validator.formats import among, percent
 from validator.methods.arrays import Array
 from validator.methods.shapley import leaders, overlap, top_adverse
 from validator.methods.stability import Bins
-from validator.results import Chart, Panel, Row, Series
+from validator.results import Chart, Panel, Row, Series, Untested
 
 MOST_FEATURES = 30
 
@@ -36,6 +38,7 @@ class LimeParameters(CaseParameters):
 @check(
     "LIME",
     "explanations",
+    uses_outcomes=False,
     cases=table(
         "Reliability of each explanation",
         key("case", "Case"),
@@ -68,13 +71,17 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     pool = ctx.data.rows.representative(1000, ctx.rng("lime"))
     bins = [_bins(ctx, j, pool[:, j]) for j in varied]
     chosen, top = cases(ctx, params.cases), leaders(len(varied))
-    others = ctx.data.rows.representative(min(1000, ctx.scorer.shapley_sizes()[1]), ctx.rng("lime"))
+    others = ctx.data.rows.representative(
+        min(1000, scorer_of(ctx).shapley_sizes()[1]), ctx.rng("lime")
+    )
     notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
     rows = np.array([case.row for case in chosen])
-    shap = ctx.optional(
+    untested: list[Untested] = []
+    shap = optional(
+        ctx,
         "the overlap with SHAP",
-        lambda: explain(ctx.scorer, rows, others, ctx.settings.seed)[0],
-        notes,
+        lambda: explain(scorer_of(ctx), rows, others, ctx.settings.seed)[0],
+        untested,
     )
     contributions = np.zeros(rows.shape) if shap is None else shap
     lines: list[Row] = []
@@ -101,13 +108,13 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
                 "seed_overlap": stability,
                 "shap_overlap": None if shap is None else overlap(*tops[-2:])[0],
                 "reliability": reliability,
-                "leading": ctx.label(varied[order[0]]),
+                "leading": label_of(ctx, varied[order[0]]),
             }
         )
         weights += [
             {
                 "case": case.name,
-                **ctx.subject(varied[i]),
+                **about(ctx, varied[i]),
                 "value": describe(ctx, varied[i], case.row[varied[i]]),
                 "weight": weight[i],
                 "weight_sd": by_seed[:, i].std(ddof=1),
@@ -122,9 +129,9 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
         panels.append(
             Panel(
                 title=f"{case.name} ({reliability})",
-                categories=[ctx.label(varied[i]) for i in order[:5]],
+                categories=[label_of(ctx, varied[i]) for i in order[:5]],
                 series=[series],
-                x_label=f"Weight ({ctx.scorer.link.unit})",
+                x_label=f"Weight ({scorer_of(ctx).link.unit})",
             )
         )
     reliable = sum(line["reliability"] == "reliable" for line in lines)
@@ -148,6 +155,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
             )
         ],
         notes,
+        untested=untested,
     )
 
 
@@ -183,7 +191,7 @@ def _explain(
                     np.flatnonzero(perturbed[1:, i] == code) + 1
                 )  # lime's first row is the borrower
                 rows[at, j] = rng.choice(pool[pooled[:, i] == code, j], len(at))
-        return ctx.scorer.margin(rows)
+        return scorer_of(ctx).margin(rows)
 
     explainer = LimeTabularExplainer(
         pooled,

@@ -1,6 +1,8 @@
 import numpy as np
 
 from validator.analysis.cases import cases, describe
+from validator.analysis.scorer import scorer_of
+from validator.analysis.wording import about, label_of, output_unit
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
@@ -15,6 +17,7 @@ STEPS = 6
 @check(
     "Single borrowers",
     "explanations",
+    uses_outcomes=False,
     cases=table(
         "Cases",
         key("case", "Case"),
@@ -41,7 +44,7 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     set.
     """
     others, chosen = _background(ctx), cases(ctx, params.cases)
-    values, base = ctx.scorer.output_shapley(
+    values, base = scorer_of(ctx).output_shapley(
         np.array([case.row for case in chosen]), others, ctx.settings.seed
     )
     steps, panels = [], []
@@ -52,14 +55,14 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
         steps += [
             {
                 "case": case.name,
-                **ctx.subject(j),
+                **about(ctx, j),
                 "value": describe(ctx, j, case.row[j]),
                 "contribution": line[j],
             }
             for j in order[:100]
         ]
         shown, rest = order[:STEPS], order[STEPS:]
-        names = [f"{ctx.label(j)}: {describe(ctx, j, case.row[j])}" for j in shown] + [
+        names = [f"{label_of(ctx, j)}: {describe(ctx, j, case.row[j])}" for j in shown] + [
             plural(len(rest), "other feature")
         ] * bool(len(rest))
         moves = [base, *line[shown], *[line[rest].sum()] * bool(len(rest)), case.score]
@@ -68,15 +71,15 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
                 title=case.name,
                 categories=["Average", *names, "This borrower"],
                 series=[Series(x=moves)],
-                x_format=ctx.output_format,
+                x_format=output_unit(ctx).format,
             )
         )
     first, strongest = chosen[0], int(np.argmax(np.abs(values[0])))
-    title = f"From the average {ctx.output_name} to the borrower's"
+    title = f"From the average {output_unit(ctx).name} to the borrower's"
     return Measurement(
-        f"The case '{first.name}' has a {ctx.output_name} of {ctx.show_output(first.score)} "
-        f"against an average of {ctx.show_output(base)}; "
-        f"{ctx.label(strongest)} moves it most, by {ctx.show_change(values[0, strongest])}.",
+        f"The case '{first.name}' has a {output_unit(ctx).name} of {output_unit(ctx).show(first.score)} "
+        f"against an average of {output_unit(ctx).show(base)}; "
+        f"{label_of(ctx, strongest)} moves it most, by {output_unit(ctx).show_change(values[0, strongest])}.",
         {
             "cases": [
                 {"case": case.name, "base": base, "case_score": case.score} for case in chosen
@@ -89,7 +92,7 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
             if part
         ],
         [
-            f"Interventional Shapley values of the {ctx.output_name}, against a background of {len(others)} rows."
+            f"Interventional Shapley values of the {output_unit(ctx).name}, against a background of {len(others)} rows."
         ],
     )
 

@@ -1,17 +1,24 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import Field
 from scipy.special import logit
 
 from validator.analysis.attribution import attribution
-from validator.analysis.structure import curves
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.curves import curves
+from validator.analysis.optional import optional
+from validator.analysis.rows import too_few
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about, rows_used
+from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import (
     EVIDENCE,
     FEATURE,
     ROWS,
     between,
+    correct_for_many,
     estimated,
     info,
     key,
@@ -20,16 +27,26 @@ from validator.checks.tables import (
 )
 from validator.context import Context
 from validator.errors import NotApplicable
-from validator.formats import among, listing
-from validator.methods.arrays import Array, holm, mean, share, spread
+from validator.formats import among, percent, show
+from validator.methods.arrays import Array, mean, share, spread
 from validator.methods.ranking import Estimate
 from validator.methods.scorecard import weight_of_evidence
-from validator.results import WITHHELD, Row
+from validator.results import WITHHELD, Row, Untested
+
+
+class MissingParameters(Parameters):
+    least_misplacement: float = Field(
+        0.4,
+        ge=0,
+        description="Misplacement, in log-odds, from which the data can contradict the model.",
+    )
+    significance: float = Field(0.01, gt=0, lt=1, description="Holm p-value below which they can.")
 
 
 @check(
     "Missing values and special codes",
     "soundness",
+    depends_on=[*SPECIAL_VALUES],
     values=table(
         "Where the model puts them",
         FEATURE,
@@ -49,17 +66,17 @@ from validator.results import WITHHELD, Row
         printed_rows=6,
     ),
 )
-def missing_values(ctx: Context, params: Parameters) -> Measurement:
+def missing_values(ctx: Context, params: MissingParameters) -> Measurement:
     """Whether the model treats missing values, infinities and special codes as the outcomes suggest.
 
     The model's shift is how much those rows' scores differ from what the portfolio's ordinary values would
     give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
     far their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data
-    contradict the model when its shift and the evidence point opposite ways and the misplacement is significant (Holm,
-    1%) and above 0.4. The share of importance is the part of the variance of the feature's SHAP values that being
+    contradict the model when its shift and the evidence point opposite ways and the misplacement is significant and
+    large. The share of importance is the part of the variance of the feature's SHAP values that being
     missing explains.
     """
-    everyone, scorer = ctx.data.rows, ctx.scorer
+    everyone, scorer = ctx.data.rows, scorer_of(ctx)
     gaps = [
         (j, value)
         for j, feature in enumerate(ctx.features)
@@ -77,35 +94,25 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
             "No feature has missing values. Declare codes such as -9 with data.special_values."
         )
     most = int(np.clip(8000 // len(gaps), 30, 300))
-    notes = [f"On {ctx.coverage(everyone)}."]
+    notes = [f"On {rows_used(ctx, everyone)}."]
     lines = [_subject(ctx, *gap) | _outcome_side(ctx, *gap) for gap in gaps]
+    untested: list[Untested] = []
     for what, measure in (
         ("where the model puts them", lambda: [_placement(ctx, *gap, most) for gap in gaps]),
         ("their share of each feature's effect", lambda: [_importance(ctx, *gap) for gap in gaps]),
     ):
-        for line, more in zip(lines, ctx.optional(what, measure, notes) or [], strict=False):
+        for line, more in zip(lines, optional(ctx, what, measure, untested) or [], strict=False):
             line |= more
-    for line, adjusted in zip(
-        lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True
-    ):
+    correct_for_many(lines, "p_value")
+    for line in lines:
         if "p_value" in line:
-            line["p_value"] = adjusted
-            opposed = (
-                line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
-            )
-            line["contradicted"] = bool(_misplaced(line) and opposed)
+            line["contradicted"] = _contradicted(line, params)
     lines.sort(
         key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"])
     )
     affected = among(len({line["feature"] for line in lines}), len(ctx.features), "feature")
     summary = f"Missing values or special codes occur in {affected}."
-    if wrong := list(dict.fromkeys(labels(ctx, list(filter(_misplaced, lines))))):
-        summary += (
-            f" The outcomes differ clearly from the PDs that the model gives them in {listing(wrong)}; "
-            "a separate missing-value indicator would let it learn their risk."
-        )
-    elif "p_value" in lines[0]:
-        summary += " The PDs there are not clearly further from the outcomes than elsewhere."
+    summary += _clearest_gap(ctx, lines)
     shown = [line for line in lines if not line[WITHHELD]]
     names = [
         f"{label}: {line['value']}" for label, line in zip(labels(ctx, shown), shown, strict=True)
@@ -118,25 +125,41 @@ def missing_values(ctx: Context, params: Parameters) -> Measurement:
     else:
         axis = f"Shift ({scorer.link.unit})"
         chart = bars("The model's shift", names, shown, {"model_shift": ""}, axis, "real", most=6)
-    return Measurement(summary, {"values": lines}, [chart] if shown else [], notes)
+    return Measurement(
+        summary, {"values": lines}, [chart] if shown else [], notes, untested=untested
+    )
 
 
 def _is(values: Array, value: float) -> Array:
     return np.isnan(values) if np.isnan(value) else values == value
 
 
-def _misplaced(line: Row) -> bool:
-    return line.get("p_value", 1) < 0.01 and abs(line["misplacement"]) > 0.4
+def _contradicted(line: Row, params: MissingParameters) -> bool:
+    opposed = line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
+    large = abs(line["misplacement"]) > params.least_misplacement
+    return bool(opposed and large and line["p_value"] < params.significance)
+
+
+def _clearest_gap(ctx: Context, lines: list[Row]) -> str:
+    tested = [line for line in lines if "p_value" in line and not line[WITHHELD]]
+    if not tested:
+        return ""
+    line = min(tested, key=lambda line: (line["p_value"], -abs(line["misplacement"])))
+    return (
+        f" The outcomes depart most surely from the PDs where {labels(ctx, [line])[0]} is "
+        f"{line['value']}: a default rate of {percent(line['default_rate'])} against a mean PD of "
+        f"{percent(line['mean_pd'])} (corrected p: {show(line['p_value'], 'p')})."
+    )
 
 
 def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
     """These rows' own scores, against their curves over the ordinary values."""
-    if not len(ctx.ordinary[j]):
+    if not len(ordinary_values(ctx, j)):
         return {}
     effect = curves(ctx).effects.get(j)
-    grid, mass = (effect.grid, effect.mass) if effect else (ctx.ordinary[j][:1], np.ones(1))
+    grid, mass = (effect.grid, effect.mass) if effect else (ordinary_values(ctx, j)[:1], np.ones(1))
     rows = ctx.data.rows.take(_is(ctx.data.X[:, j], value)).draw(most, ctx.rng("missing values"))
-    margins = mean(ctx.scorer.curves(rows.X, {j: np.append(grid, value)})[j], rows.weight)
+    margins = mean(scorer_of(ctx).curves(rows.X, {j: np.append(grid, value)})[j], rows.weight)
     above = margins[-1] - margins[:-1]
     like = ctx.features[j].describe(grid[np.argmin(np.abs(above))])
     return {
@@ -152,10 +175,10 @@ def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
 def _subject(ctx: Context, j: int, value: float) -> Row:
     rows = replace(ctx.data.rows, X=ctx.data.X[:, :0]).take(_is(ctx.data.X[:, j], value))
     return {
-        **ctx.subject(j),
+        **about(ctx, j),
         "value": ctx.features[j].describe(value),
         "rows": len(rows),
-        WITHHELD: ctx.too_few(rows.labelled if len(rows.labelled) else rows),
+        WITHHELD: too_few(ctx, rows.labelled if len(rows.labelled) else rows),
     }
 
 

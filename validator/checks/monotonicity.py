@@ -1,15 +1,12 @@
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.structure import (
-    Direction,
-    curves,
-    directions,
-    feature_panel,
-    grid,
-    ordered_levels,
-)
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.curves import curves, feature_panel, grid
+from validator.analysis.directions import Direction, directions, ordered_levels
+from validator.analysis.scorer import affordable_rows, scorer_of
+from validator.analysis.values import ordinary_values, percentile
+from validator.analysis.wording import about, label_of, output_unit, rows_used
+from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
 from validator.data.samples import Rows
@@ -20,7 +17,7 @@ from validator.methods import reversals
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
 from validator.methods.scorers import Grids
-from validator.results import Chart, Row, Series
+from validator.results import Chart, Row, Series, Untested
 
 
 class MonotonicityParameters(Parameters):
@@ -40,6 +37,8 @@ class MonotonicityParameters(Parameters):
 @check(
     "Monotonicity",
     "soundness",
+    depends_on=[*SPECIAL_VALUES, *DIRECTIONS],
+    uses_outcomes=False,
     features=table(
         "Reversals by feature",
         FEATURE,
@@ -73,11 +72,11 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         raise NotApplicable(
             "No feature has a clear trend. Declare directions with features.NAME.direction in the config."
         )
-    rows = ctx.explained(sum(map(len, grids.values())))
+    rows = affordable_rows(ctx, sum(map(len, grids.values())))
     level = mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
     tolerance = params.tolerance or (min(0.005, level / 10) if ctx.classification else level / 100)
     found = (
-        reversals.reversals(ctx.scorer, rows.X, grids, {j: expected[j].sign for j in grids})
+        reversals.reversals(scorer_of(ctx), rows.X, grids, {j: expected[j].sign for j in grids})
         if grids
         else {}
     )
@@ -86,11 +85,11 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         for j, points in grids.items()
         if not found[j][:, 0].any() and not ctx.kinds[j].categorical
     }
-    proved = ctx.scorer.proved_directions(rows.X[0], clean) if clean else {}
+    proved = scorer_of(ctx).proved_directions(rows.X[0], clean) if clean else {}
     lines = {}
     for j, direction in expected.items():
         lines[j] = {
-            **ctx.subject(j),
+            **about(ctx, j),
             "direction": direction.word,
             "source": direction.source,
             "rows": len(rows),
@@ -126,25 +125,28 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     )
     affected = [j for j in order if lines[j].get("violation_share")]
     notes = [
-        f"On {ctx.coverage(rows)}. A borrower is affected by a reversal above {ctx.show_change(tolerance)}."
+        f"On {rows_used(ctx, rows)}. A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}."
     ]
-    if untested := len(ctx.features) - len(expected):
-        notes.append(
-            f"Not tested, for want of a declared direction or a clear trend: {plural(untested, 'feature')}."
-        )
+    untested: list[Untested] = []
+    if undirected := len(ctx.features) - len(expected):
+        reason = "no direction is declared, and there is no clear trend"
+        untested.append(Untested.because(plural(undirected, "feature"), reason))
     return Measurement(
         _summary(ctx, lines, affected),
         {"features": [lines[j] for j in order]},
         _charts(ctx, order, rows, lines),
         notes,
+        untested=untested,
     )
 
 
 def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> Grids:
-    numeric = {j: np.unique(ctx.ordinary[j]) for j in expected if not ctx.kinds[j].categorical}
+    numeric = {
+        j: np.unique(ordinary_values(ctx, j)) for j in expected if not ctx.kinds[j].categorical
+    }
     numeric = {j: values for j, values in numeric.items() if len(values) > 1}
     whole = {j for j, values in numeric.items() if not (values % 1).any()}
-    exact = ctx.scorer.test_points(ctx.data.X[0], numeric, whole) if numeric else None
+    exact = scorer_of(ctx).test_points(ctx.data.X[0], numeric, whole) if numeric else None
     grids = {
         j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points)
         for j in numeric
@@ -155,7 +157,7 @@ def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> G
 
 def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
     """Leaving a level out of the order is a choice, and is disclosed. With an unknown one listed, it is a slip."""
-    feature, values = ctx.features[j], ctx.ordinary[j]
+    feature, values = ctx.features[j], ordinary_values(ctx, j)
     left_out = values[~np.isin(values, ordered)]
     if not len(left_out):
         return None
@@ -185,21 +187,21 @@ def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Arra
     pair[:, j] = values[found[worst, 1:].astype(int)]
     scores = ctx.scoring.output(pair)
     if not np.isfinite(scores).all():  # an end was bridged
-        scores = ctx.scorer.link.output(
-            ctx.scorer.curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)]
+        scores = scorer_of(ctx).link.output(
+            scorer_of(ctx).curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)]
         )
-    before, after = map(ctx.show_output, scores)
+    before, after = map(output_unit(ctx).show, scores)
     if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
         start, end = map(ctx.features[j].describe, pair[:, j])
         move = f"from {start} to {end}"
     else:
-        start, end = map(ordinal, ctx.percentile(j, pair[:, j]))
+        start, end = map(ordinal, percentile(ctx, j, pair[:, j]))
         move = (
             f"within its {start} percentile"
             if start == end
             else f"from its {start} to its {end} percentile"
         )
-    return f"For one borrower, raising {ctx.label(j)} {move} takes the {ctx.output_name} from {before} to {after}."
+    return f"For one borrower, raising {label_of(ctx, j)} {move} takes the {output_unit(ctx).name} from {before} to {after}."
 
 
 def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
@@ -213,9 +215,9 @@ def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
     worst = lines[affected[0]]
     return (
         f"Borrowers meet reversals in {among(len(affected), len(tested), 'feature')} tested. "
-        f"{ctx.label(affected[0])} ({worst['source']} direction) reverses for "
+        f"{label_of(ctx, affected[0])} ({worst['source']} direction) reverses for "
         f"{percent(worst['violation_share'])} of borrowers, by "
-        f"{ctx.show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"
+        f"{output_unit(ctx).show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"
     )
 
 
@@ -225,21 +227,24 @@ def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -
     if not shown:
         return []
     few = rows.representative(10, ctx.rng("ice"))
-    own = ctx.scorer.curves(few, {j: effects[j].grid for j in shown})
+    own = scorer_of(ctx).curves(few, {j: effects[j].grid for j in shown})
     panels = []
     for j in shown:
         series = [
             Series(name="Single borrowers", y=curve, style="faint")
-            for curve in ctx.scorer.link.output(own[j])
+            for curve in scorer_of(ctx).link.output(own[j])
         ]
         panel = feature_panel(
             ctx,
             j,
             effects[j],
             [*series, Series(name="Average (PDP)", y=effects[j].pdp_output)],
-            ctx.output_name,
+            output_unit(ctx).name,
         )
-        panel.y_format, panel.x_label = ctx.output_format, f"expected: {lines[j]['direction']}"
+        panel.y_format, panel.x_label = (
+            output_unit(ctx).format,
+            f"expected: {lines[j]['direction']}",
+        )
         panels.append(panel)
     caption = (
         "Axes are spaced by percentile; grey bars show where the rows are. "

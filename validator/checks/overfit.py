@@ -13,6 +13,7 @@ from validator.methods.arrays import share
 @check(
     "Overfitting",
     "discrimination",
+    depends_on=["model.initial_auc"],
     gap=table(
         "Development against validation",
         DEFAULTS,
@@ -87,6 +88,6 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
         found.summary = f"{found.summary} AUC is {index(initial - decline.value)}, against {index(initial)} initially.".strip()
     if not found.summary:
         raise NotApplicable(
-            "It needs separate development data with outcomes (--reference), or model.initial_auc in the config."
+            "This needs separate development data with outcomes (--reference), or model.initial_auc in the config."
         )
     return found

@@ -9,6 +9,7 @@ from validator.inputs.score_checks import parity_gaps
 @check(
     "Parity with the developer's scores",
     "data",
+    uses_outcomes=False,
     total=table(
         "Row by row",
         ROWS,
@@ -26,7 +27,7 @@ def parity(ctx: Context, params: Parameters) -> Measurement:
     """
     model = ctx.scoring.model
     if ctx.data.given_score is None:
-        raise NotApplicable("It needs the developer's own scores: name the column with --score.")
+        raise NotApplicable("This needs the developer's own scores: name the column with --score.")
     if ctx.settings.data.score_kind in ("higher_is_safer", "higher_is_riskier"):
         raise NotApplicable(
             f"The score column holds points, and the {model.kind} gives PDs. Give a column of PDs with --score."

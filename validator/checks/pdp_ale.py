@@ -1,15 +1,18 @@
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.structure import correlation, curves, feature_panel, scale_note
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.curves import curves, feature_panel
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import correlation, ordinary_values
+from validator.analysis.wording import about, label_of, output_unit, rows_used, scale_note
+from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import labels
 from validator.checks.tables import DOUBT, FEATURE, info, metric, table
 from validator.context import Context
 from validator.errors import NotApplicable
 from validator.formats import listing, percent, ratio
 from validator.methods.arrays import Array, mean, share
-from validator.results import Chart, Row, Series
+from validator.results import Chart, Curve, Row, Series
 
 UNRELATED = "none strongly"
 MOST_LEFT_OUT = 0.25  # share of rows
@@ -22,6 +25,8 @@ class PdpAleParameters(Parameters):
 @check(
     "Partial dependence against ALE",
     "soundness",
+    depends_on=[*SPECIAL_VALUES],
+    uses_outcomes=False,
     features=table(
         "Gap between the two curves",
         FEATURE,
@@ -55,11 +60,13 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         ]
         rows.append(
             {
-                **ctx.subject(j),
+                **about(ctx, j),
                 "rank": rank,
                 "effect": share(effect.size(effect.pdp), found.spread),
                 "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
-                "correlated": listing(f"{ctx.label(k)} ({ratio(related[k])})" for k in closest[:2])
+                "correlated": listing(
+                    f"{label_of(ctx, k)} ({ratio(related[k])})" for k in closest[:2]
+                )
                 or UNRELATED,
                 "doubt": _rare_levels(ctx, j, effect.grid),
             }
@@ -81,21 +88,17 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     for j, effect in list(found.effects.items())[: params.panels]:
         anchor = mean(effect.pdp, effect.mass)
         lines = [
-            Series(name=name, y=ctx.scorer.link.output(effect.centred(curve) + anchor))
+            Series(name=name, y=scorer_of(ctx).link.output(effect.centred(curve) + anchor))
             for name, curve in (("PDP", effect.pdp), ("ALE", effect.ale))
         ]
-        panels.append(feature_panel(ctx, j, effect, lines, ctx.output_name))
-        panels[-1].y_format = ctx.output_format
+        panels.append(feature_panel(ctx, j, effect, lines, output_unit(ctx).name))
+        panels[-1].y_format = output_unit(ctx).format
     caption = (
-        f"Both curves are shown as the {ctx.output_name} of a borrower with "
+        f"Both curves are shown as the {output_unit(ctx).name} of a borrower with "
         "an average score. They describe the model, not causes."
     )
     remembered = {
-        ctx.features[j].name: {
-            "x": ctx.features[j].rounded(effect.grid),
-            "y": effect.pdp_output,
-            "mass": effect.mass,
-        }
+        ctx.features[j].name: Curve(x=ctx.features[j].rounded(effect.grid), y=effect.pdp_output)
         for j, effect in found.effects.items()
         if not ctx.kinds[j].categorical and not ctx.features[j].secret
     }
@@ -103,13 +106,13 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         summary,
         {"features": rows},
         [Chart(kind="curves", title="Effect of the main drivers", caption=caption, panels=panels)],
-        [f"On {ctx.coverage(found.rows)}. {scale_note(ctx)}"],
-        {"curves": remembered},
+        [f"On {rows_used(ctx, found.rows)}. {scale_note(ctx)}"],
+        effects=remembered,
     )
 
 
 def _rare_levels(ctx: Context, j: int, grid: Array) -> str | None:
-    left_out = 1 - np.isin(ctx.ordinary[j], grid).mean() if ctx.kinds[j].categorical else 0
+    left_out = 1 - np.isin(ordinary_values(ctx, j), grid).mean() if ctx.kinds[j].categorical else 0
     if left_out <= MOST_LEFT_OUT:
         return None
     return f"The curves cover its {len(grid)} commonest levels, which leaves out {percent(left_out)} of rows."

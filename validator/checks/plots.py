@@ -1,12 +1,13 @@
 """Chart descriptions that several checks share."""
 
+from validator.analysis.wording import labels_by_name
 from validator.context import Context
 from validator.formats import Format
 from validator.results import Chart, Panel, Row, Series
 
 
 def labels(ctx: Context, rows: list[Row]) -> list[str]:
-    return [ctx.labels[row["feature"]] for row in rows]
+    return [labels_by_name(ctx)[row["feature"]] for row in rows]
 
 
 def column_series(rows: list[Row], column: str, name: str = "") -> Series:

@@ -3,20 +3,32 @@ import pandas as pd
 from scipy.special import ndtr
 
 from validator.analysis.decision import Scale, scale
+from validator.analysis.rows import too_few
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import DEFAULTS, ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import (
+    DEFAULTS,
+    ROWS,
+    between,
+    correct_for_many,
+    estimated,
+    info,
+    key,
+    metric,
+    table,
+)
 from validator.context import Context
 from validator.formats import listing, percent
-from validator.methods.arrays import Array, holm, mean, members, share
+from validator.methods.arrays import Array, mean, members, share
 from validator.methods.backtests import concentration
 from validator.methods.ranking import Estimate
-from validator.results import WITHHELD, Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 
 @check(
     "Rating scale",
     "calibration",
+    depends_on=["decision.grades"],
     total=table(
         "Concentration",
         info("grades", "Grades", "count"),
@@ -72,13 +84,10 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
                 fall = previous.minus(rate)
                 line |= {**estimated("rate_fall", fall), "p_value": ndtr(-fall.value / fall.error)}
             # The fall from a small grade would give its rate away.
-            line[WITHHELD] = ctx.too_few(rows) or (["rate_fall", "p_value"] if after_small else [])
-            previous, after_small = rate, ctx.too_few(rows)
+            line[WITHHELD] = too_few(ctx, rows) or (["rate_fall", "p_value"] if after_small else [])
+            previous, after_small = rate, too_few(ctx, rows)
         lines.append(line)
-    for line, adjusted in zip(
-        lines, holm([line.get("p_value", np.nan) for line in lines]), strict=True
-    ):
-        line["p_value"] = adjusted
+    correct_for_many(lines, "p_value")
     total = {
         "grades": len(shares),
         "declared": grades.declared,
@@ -152,8 +161,9 @@ def _transitions(ctx: Context) -> tuple[Array, Array, Array] | None:
 def _add_migration(ctx: Context, grades: Scale, found: Measurement) -> None:
     moves = _transitions(ctx)
     if moves is None:
-        found.notes.append(
-            "Observed migration needs the same borrowers at two dates: set data.id and data.date."
+        reason = "it needs the same borrowers at two dates: set data.id and data.date"
+        found.untested.append(
+            Untested.because("observed migration", reason, "stable_share", "jump_share")
         )
         return
     before, after, weight = grades.grade(moves[0]), grades.grade(moves[1]), moves[2]

@@ -3,7 +3,9 @@ import numpy as np
 from validator.analysis.attribution import attribution, explain
 from validator.analysis.challengers import scorecards
 from validator.analysis.decision import cutoff
+from validator.analysis.optional import optional
 from validator.analysis.reasons import BASELINES, baseline, wording
+from validator.analysis.scorer import scorer_of
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, info, key, metric, proportion, table
@@ -13,13 +15,14 @@ from validator.errors import NotApplicable
 from validator.formats import percent, real
 from validator.methods.arrays import Array, mean, members, quantiles, share, spread
 from validator.methods.shapley import overlap
-from validator.results import Row
+from validator.results import Row, Untested
 
 
 @check(
     "Reason codes",
     "decisions",
     revision=2,
+    depends_on=["decision.cutoff", "decision.reason_baseline", "decision.reason_floor"],
     total=table(
         "Reasons for declines",
         info("declines", "Declines examined", "count"),
@@ -61,7 +64,7 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     declined = everyone.take(everyone.score > cutoff(ctx))
     if not len(declined):
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
-    rows = declined.draw(max(30, ctx.scorer.shapley_sizes()[0] // 4), ctx.rng("reasons"))
+    rows = declined.draw(max(30, scorer_of(ctx).shapley_sizes()[0] // 4), ctx.rng("reasons"))
     by_baseline = {
         name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES
     }
@@ -87,13 +90,14 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     ]
     reasons.sort(key=lambda row: (-row["first_share"], -row["any_share"]))
     notes = [
-        f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {ctx.scorer.link.scale} scale."
+        f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {scorer_of(ctx).link.scale} scale."
     ]
+    untested: list[Untested] = []
     deciles: list[Row] = []
     if "scorecard_benchmark" in ctx.selected:
         deciles = (
-            ctx.optional(
-                "the comparison with the scorecard", lambda: _against_scorecard(ctx), notes
+            optional(
+                ctx, "the comparison with the scorecard", lambda: _against_scorecard(ctx), untested
             )
             or []
         )
@@ -122,14 +126,18 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     if deciles:
         summary += f" In the riskiest decile, {percent(deciles[-1]['scorecard_overlap'])} of reasons match the scorecard's."
     return Measurement(
-        summary, {"total": [total], "reasons": reasons, "deciles": deciles}, charts, notes
+        summary,
+        {"total": [total], "reasons": reasons, "deciles": deciles},
+        charts,
+        notes,
+        untested=untested,
     )
 
 
 def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
     if name == "all" and np.isin(rows.index, (found := attribution(ctx)).rows.index).all():
         return found.values[np.searchsorted(found.rows.index, rows.index)]
-    return explain(ctx.scorer, rows.X, baseline(ctx, name), ctx.settings.seed)[0]
+    return explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)[0]
 
 
 def _against_scorecard(ctx: Context) -> list[Row]:

@@ -1,6 +1,7 @@
 import numpy as np
 
 from validator.analysis.held_out import quality
+from validator.analysis.rows import too_few
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
@@ -16,6 +17,7 @@ from validator.results import WITHHELD, Chart, Panel, Series
 @check(
     "Regression fit",
     "discrimination",
+    expected_for="regression",
     total=table(
         "Error and bias",
         ROWS,
@@ -44,7 +46,7 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     Spearman's, with Fisher's interval. Bands are tenths of the predictions.
     """
     if ctx.classification:
-        raise NotApplicable("It applies to regressions, and this is a PD model.")
+        raise NotApplicable("This applies to regressions, and this is a PD model.")
     rows = ctx.outcomes
     error = rows.score - rows.y
     bias, squared, absolute = (
@@ -86,7 +88,7 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
                 "predicted": mean(band.score, band.weight),
                 **estimated("observed", observed),
                 **estimated("band_bias", gap),
-                WITHHELD: ctx.too_few(band),
+                WITHHELD: too_few(ctx, band),
             }
         )
     shown = [band for band in bands if not band[WITHHELD]]

@@ -7,7 +7,9 @@ from validator.analysis.attribution import drivers
 from validator.analysis.decision import scale
 from validator.analysis.groups import unused_name
 from validator.analysis.held_out import lead
-from validator.checks.declare import Measurement, Parameters, check
+from validator.analysis.scorer import affordable_rows
+from validator.analysis.wording import label_of, output_unit, rows_used
+from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DOUBT, estimated, info, key, metric, table
 from validator.config import Value
@@ -19,7 +21,7 @@ from validator.errors import InputError, did_you_mean
 from validator.formats import listing, plural, show
 from validator.methods.arrays import Array, mean, share
 from validator.methods.columns import jitter
-from validator.results import Row
+from validator.results import Row, Untested
 from validator.yamlfile import Strict
 
 
@@ -60,6 +62,7 @@ class RobustnessParameters(Parameters):
 @check(
     "Robustness",
     "robustness",
+    depends_on=[*SPECIAL_VALUES, "decision.grades"],
     shocks=table(
         "Response to altered inputs",
         key("shock", "Shock"),
@@ -86,7 +89,7 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     altered row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how
     losses would.
     """
-    rows = ctx.explained(20)
+    rows = affordable_rows(ctx, 20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
     scores = [
         ("noise", f"Noise of {100 * params.noise:g} percentile points", ctx.scoring.output(noisy))
@@ -95,9 +98,9 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     for j in drivers(ctx)[: params.features]:
         score = _without(ctx, rows.X, j)
         if np.isfinite(score).any():
-            scores.append(("missing", f"{ctx.label(j)} missing", score))
+            scores.append(("missing", f"{label_of(ctx, j)} missing", score))
         else:
-            refused.append(ctx.label(j))
+            refused.append(label_of(ctx, j))
     taken = list(params.scenarios)
     lines = []
     for kind, name, score in scores:
@@ -113,20 +116,10 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     if lines[1:]:
         worst = max(lines[1:], key=lambda line: np.nan_to_num(abs(line["score_change"])))
         summary += (
-            f" The mean {ctx.output_name} moves most with '{worst['shock']}': from "
-            f"{ctx.show_output(worst['mean_score'] - worst['score_change'])} to {ctx.show_output(worst['mean_score'])}."
+            f" The mean {output_unit(ctx).name} moves most with '{worst['shock']}': from "
+            f"{output_unit(ctx).show(worst['mean_score'] - worst['score_change'])} to {output_unit(ctx).show(worst['mean_score'])}."
         )
-    notes = [f"On {ctx.coverage(rows)}."]
-    if params.features < len(ctx.features):
-        notes.append(
-            f"Of {len(ctx.features):,} features, the {params.features} most important go missing."
-        )
-    notes += [f"The model gives no score when these are missing: {listing(refused, 5)}."] * bool(
-        refused
-    )
-    notes += ["Add stress scenarios with checks.robustness.scenarios in the config."] * (
-        not params.scenarios
-    )
+    notes = [f"On {rows_used(ctx, rows)}."]
     legend = {"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"}
     chart = bars(
         "Borrowers who change grade",
@@ -137,7 +130,23 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
         "percent",
         printed=False,
     )
-    return Measurement(summary, {"shocks": lines}, [chart], notes)
+    return Measurement(
+        summary, {"shocks": lines}, [chart], notes, untested=_untested(ctx, params, refused)
+    )
+
+
+def _untested(ctx: Context, params: RobustnessParameters, refused: list[str]) -> list[Untested]:
+    untested = []
+    if (rest := len(ctx.features) - params.features) > 0:
+        what = f"the loss of {plural(rest, 'feature')}"
+        untested.append(Untested.because(what, f"the {params.features} most important go missing"))
+    if refused:
+        what = f"the loss of {listing(refused, 5)}"
+        untested.append(Untested.because(what, "the model then gives no score"))
+    if not params.scenarios:
+        advice = "add them with checks.robustness.scenarios in the config"
+        untested.append(Untested.because("stress scenarios", advice))
+    return untested
 
 
 def _without(ctx: Context, rows: Array, j: int) -> Array:

@@ -2,10 +2,15 @@ import numpy as np
 from pydantic import Field
 
 from validator.analysis.challengers import challenger_kinds, handicap, scorecards
-from validator.analysis.held_out import standing_word, trial
+from validator.analysis.directions import column_signs, directions
+from validator.analysis.held_out import held_out, standing_word
 from validator.analysis.in_sample import clone, contender
-from validator.analysis.refits import Pending, order_refit
-from validator.analysis.structure import column_signs, directions
+from validator.analysis.optional import optional
+from validator.analysis.refits import NoRefit, Refit
+from validator.analysis.rows import smallest_group
+from validator.analysis.scorer import route_of
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
@@ -14,7 +19,9 @@ from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
 from validator.methods.scorecard import Binning, Scorecard, bin_feature
 from validator.model.refitting import monotone_parameter
-from validator.results import WITHHELD, Row
+from validator.results import WITHHELD, Challenge, Row, Untested, plain
+
+PRICE = "the price of monotonicity"
 
 
 class ScorecardParameters(Parameters):
@@ -79,7 +86,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     With development data, a booster is also refitted with constraints in the expected directions.
     """
     ctx.need_classifier()
-    ground, model, cards = trial(ctx), contender(ctx), scorecards(ctx)
+    ground, model, cards = held_out(ctx), contender(ctx), scorecards(ctx)
     own, theirs = (
         ground.rows.ranking(model.scores),
         ground.rows.ranking(ground.scores([card.output for card in cards])),
@@ -101,7 +108,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     values = _information_values(ctx, card)
     order = sorted(values, key=lambda j: -values[j])
     information = [
-        {**ctx.subject(j), "information_value": values[j], "used": j in card.slopes} for j in order
+        {**about(ctx, j), "information_value": values[j], "used": j in card.slopes} for j in order
     ]
     sentence = (
         f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
@@ -112,16 +119,10 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         f"{ground.description} {model.note}"
         + (" The points shown are the first fold's." if ground.cross_fitted else "")
     ]
-    price: Row | str = "it is switched off"
-    if params.price_of_monotonicity:
-        price = (
-            ctx.optional("the price of monotonicity", lambda: _price_of_monotonicity(ctx), notes)
-            or ""
-        )
+    untested: list[Untested] = []
+    price = optional(ctx, PRICE, lambda: _price_if_any(ctx, params, untested), untested)
     summary = sentence = model.qualified(sentence, gain)
-    if isinstance(price, str):
-        notes += [f"The price of monotonicity is not measured: {price}."] if price else []
-    else:
+    if price:
         summary += (
             f" Monotone constraints on {plural(price['constrained'], 'feature')} would "
             f"change the model's AR by {index(price['monotone_ar_change'])}."
@@ -130,7 +131,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         summary,
         {
             "total": [total],
-            "monotone": [] if isinstance(price, str) else [price],
+            "monotone": [price] if price else [],
             "information": information,
             "points": [row for j in order if j in card.slopes for row in _points(ctx, card, j)],
         },
@@ -146,13 +147,14 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
             )
         ],
         notes,
-        {"challenger": {"sentence": sentence, "lead": gain.value / 2}},
+        untested=untested,
+        challenge=Challenge(sentence=sentence, lead=plain(gain.value / 2)),
     )
 
 
 def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
     """On the development rows, or else on all validation rows rather than on one fold's."""
-    ground = trial(ctx)
+    ground = held_out(ctx)
     if not ground.cross_fitted:
         return {j: binning.information for j, binning in card.binnings.items()}
     X, y, weight = ground.rows.X, ground.rows.y, ground.rows.weight
@@ -164,19 +166,19 @@ def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
 
 def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
     binning = card.binnings[j]
-    mass, train = binning.good + binning.bad, trial(ctx).splits[0][0]
+    mass, train = binning.good + binning.bad, held_out(ctx).splits[0][0]
     borrowers = borrowers_by_code(
         binning.group[binning.fine.codes(train.X[:, j])], train.cluster, len(mass)
     )
     return [
         {
-            **ctx.subject(j),
+            **about(ctx, j),
             "bin": _bin_name(ctx, j, binning, group),
             "share": mass[group] / mass.sum(),
             "rate": binning.bad[group] / mass[group],
             "woe": binning.woe[group],
             "points": card.points(j)[group],
-            WITHHELD: bool(borrowers[group] < ctx.smallest_group),
+            WITHHELD: bool(borrowers[group] < smallest_group(ctx)),
         }
         for group in dict.fromkeys(binning.group.tolist())
         if mass[group] > 0
@@ -207,20 +209,20 @@ def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
 
 
 @shared
-def _constrained(ctx: Context) -> tuple[int, Pending] | str:
+def _constrained(ctx: Context) -> tuple[int, Refit]:
     """The number of features with a direction, and the booster refitted to keep to those."""
-    ground, encoding = trial(ctx), ctx.route.columns
+    ground, encoding = held_out(ctx), route_of(ctx).columns
     if monotone_parameter(ctx.scoring.model.final) is None:
-        return "it applies to XGBoost, LightGBM and histogram boosting"
+        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
     if ground.cross_fitted:
-        return "it needs separate development data (--reference)"
+        raise NoRefit("it needs separate development data (--reference)")
     expected = {
         j: d.sign
         for j, d in directions(ctx).items()
-        if not ctx.kinds[j].categorical and len(ctx.ordinary[j])
+        if not ctx.kinds[j].categorical and len(ordinary_values(ctx, j))
     }
     if not expected or encoding is None:
-        return "no input of the booster has an expected direction"
+        raise NoRefit("no input of the booster has an expected direction")
     signs = [
         int(expected.get(owner, 0) * sign)
         for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
@@ -230,23 +232,27 @@ def _constrained(ctx: Context) -> tuple[int, Pending] | str:
         for column, sign in enumerate(signs)
         if sign
     ):
-        return "the model already has these constraints"
-    return len(expected), order_refit(ctx, ground.splits[0][0], signs)
+        raise NoRefit("the model already has these constraints")
+    return len(expected), Refit(ctx, ground.splits[0][0], signs)
 
 
-def _price_of_monotonicity(ctx: Context) -> Row | str:
-    if isinstance(ordered := _constrained(ctx), str):
-        return ordered
-    if isinstance(free := clone(ctx), str):
-        return free
-    ground, (features, pending) = trial(ctx), ordered
-    constrained = pending()
-    if isinstance(constrained, str):
-        return constrained
-    after, before = (
-        ground.rows.ranking(constrained.output(ground.rows.X)),
-        ground.rows.ranking(free.scores),
-    )
+def _price_if_any(
+    ctx: Context, params: ScorecardParameters, untested: list[Untested]
+) -> Row | None:
+    try:
+        if not params.price_of_monotonicity:
+            raise NoRefit("it is switched off")
+        return _price_of_monotonicity(ctx)
+    except NoRefit as reason:
+        untested.append(Untested.because(PRICE, reason, "monotone_ar_change", "monotone_ks_change"))
+        return None
+
+
+def _price_of_monotonicity(ctx: Context) -> Row:
+    features, refit = _constrained(ctx)
+    rows = held_out(ctx).rows
+    before = rows.ranking(clone(ctx).scores)
+    after = rows.ranking(refit.confirmed().output(rows.X))
     return {
         "constrained": features,
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),

@@ -4,25 +4,30 @@ from scipy.special import ndtr
 
 from validator.analysis import segment_search as search
 from validator.analysis.groups import ar_shortfall, parts, period_parts, recalibrated, unused_name
+from validator.analysis.rows import too_few
+from validator.analysis.wording import column_label
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import (
     DEFAULTS,
     DOUBT,
     EVIDENCE,
+    RANGE,
     ROWS,
     between,
+    correct_for_many,
     estimated,
     info,
     key,
     metric,
+    observed_to_expected,
     table,
 )
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
-from validator.formats import listing, plural
-from validator.methods.arrays import holm, mean, share
+from validator.formats import index, listing, plural, ratio, show
+from validator.methods.arrays import mean, share
 from validator.results import WITHHELD, Column, Row
 
 
@@ -52,14 +57,15 @@ class SegmentParameters(Parameters):
     declared=table(
         "Declared segments and periods, weakest first",
         key("by", "By", "column"),
-        key("segment", "Segment", "group"),
+        key("segment", "Segment", "group", worded_by=RANGE),
+        RANGE,
         *_columns("segment"),
         DOUBT,
         printed_rows=6,
     ),
     found=table(
         "Searched segments, measured on rows that the search did not see",
-        Column(name="segment", label="Segment", role="key", printed=False),
+        key("segment", "Segment", "group", printed=False),
         info("definition", "Where"),
         *_columns("found"),
         printed_rows=3,
@@ -78,10 +84,16 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     """
     ctx.need_classifier()
     rows = ctx.outcomes
-    groupings = {name: parts(ctx, groups, rows) for name, groups in ctx.data.segments.items()}
+    groupings = {name: parts(ctx, name, groups, rows) for name, groups in ctx.data.segments.items()}
     groupings[unused_name("period", list(groupings))] = period_parts(ctx, rows)
     declared = [
-        {"by": by, "segment": part.name, "doubt": part.doubt, **_measure(ctx, part.rows, "segment")}
+        {
+            "by": by,
+            "segment": part.name,
+            "range": part.range,
+            "doubt": part.doubt,
+            **_measure(ctx, part.rows, "segment"),
+        }
         for by, own in groupings.items()
         for part in sorted(own, key=lambda part: -len(part.rows))
     ]
@@ -89,22 +101,10 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     found, candidates = _searched(ctx) if searchable else ([], {})
     if not declared and not found:
         raise NotApplicable(
-            "It needs data.segments or data.date in the config, or features and 40 defaults to search."
+            "This needs data.segments or data.date in the config, or features and 40 defaults to search."
         )
     declared, found = _corrected(declared), _corrected(found)
-    weak = [_title(ctx, line) for line in declared + found if _least_p(line) < 0.01]
-    measured = [
-        plural(len(declared), "declared segment") * bool(declared),
-        f"{plural(len(found), 'segment')} found by search" * bool(found),
-    ]
-    summary = f"Of {listing(filter(None, measured))}, "
-    if weak:
-        verb = "differ" if weak[1:] else "differs"
-        summary += f"{len(weak)} {verb} clearly from the rest: {'; '.join(weak[:3])}{'; and others' * bool(weak[3:])}."
-    else:
-        summary += "none is clearly weaker than its PDs promise."
-    if thin := sum(line["evidence"] < 10 for line in declared + found):
-        summary += f" Too few defaults to tell: {plural(thin, 'segment')}."
+    summary = _summary(ctx, declared, found)
     shown = [line for line in declared or found if not line[WITHHELD]]
     names = [_title(ctx, line) for line in shown]
     legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
@@ -117,12 +117,35 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         []
         if ctx.inputs.score_is_pd
         else ["The PDs here are those that the points have in the whole portfolio."],
-        {"found": [candidates[line["segment"]] for line in found if _least_p(line) < 0.05]},
+        {"found": [candidates[line["segment"]] for line in found]},
+    )
+
+
+def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
+    counts = []
+    if declared:
+        counts.append(plural(len(declared), "declared segment"))
+    if found:
+        counts.append(f"{plural(len(found), 'segment')} found by search")
+    shown = [line for line in declared + found if not line[WITHHELD]]
+    if not shown:
+        return f"Of {listing(counts)}, none is large enough to show."
+    line = min(shown, key=_least_p)
+    prefix = "found" if "definition" in line else "segment"
+    seen = f"its defaults are {ratio(line[f'{prefix}_ratio'])} times those expected"
+    if line["shortfall_p"] < line["ratio_p"]:
+        seen = f"its AR is {index(line[f'{prefix}_shortfall'])} less than its PDs promise"
+    return (
+        f"Of {listing(counts)}, the surest to differ from the rest is {_title(ctx, line)}: "
+        f"{seen} (corrected p: {show(_least_p(line), 'p')})."
     )
 
 
 def _title(ctx: Context, line: Row) -> str:
-    return line.get("definition") or f"{ctx.column_label(line['by'])} {line['segment']}"
+    return (
+        line.get("definition")
+        or f"{column_label(ctx, line['by'])} {line['range'] or line['segment']}"
+    )
 
 
 def _least_p(line: Row) -> float:
@@ -132,8 +155,7 @@ def _least_p(line: Row) -> float:
 def _corrected(lines: list[Row]) -> list[Row]:
     lines = sorted(lines, key=_least_p)
     for column in ("ratio_p", "shortfall_p"):
-        for line, adjusted in zip(lines, holm([line[column] for line in lines]), strict=True):
-            line[column] = adjusted
+        correct_for_many(lines, column)
     return lines
 
 
@@ -146,10 +168,10 @@ def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
         "evidence": max(rows.defaults, fair.score.sum()),
         "mean_pd": mean(rows.score, rows.weight) if ctx.inputs.score_is_pd else relative.pd,
         **between("default_rate", relative.rate, *relative.interval),
-        **between(f"{prefix}_ratio", relative.ratio, *np.divide(relative.interval, relative.pd)),
+        **observed_to_expected(f"{prefix}_ratio", relative),
         "ratio_p": relative.two_sided,
         "shortfall_p": np.nan,
-        WITHHELD: ctx.too_few(rows),
+        WITHHELD: too_few(ctx, rows),
     }
     if min(rows.defaults, len(rows) - rows.defaults) >= 10:
         shortfall = ar_shortfall(rows, fair.score)
@@ -165,20 +187,8 @@ def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
     rows = ctx.data.rows.labelled
     borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
     first_half = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
-    # What the last run found is measured again, so that its findings can close.
-    stored = (
-        ctx.baseline.checks["segments"].memory
-        if ctx.baseline and "segments" in ctx.baseline.checks
-        else {}
-    )
-    earlier = [
-        tuple(search.Condition(*condition) for condition in segment)
-        for segment in stored.get("found", [])
-    ]
-    names, unseen = {feature.name for feature in ctx.features}, rows.take(~first_half)
-    earlier = [
-        segment for segment in earlier if all(condition.feature in names for condition in segment)
-    ]
+    unseen = rows.take(~first_half)
+    earlier = _still_open(ctx)
     segments = {
         search.name(segment): segment
         for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
@@ -197,3 +207,15 @@ def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
         if len(part)
     ]
     return lines, segments
+
+
+def _still_open(ctx: Context) -> list[search.Segment]:
+    """Segments of an earlier search are measured again until their findings close."""
+    features = {feature.name for feature in ctx.features}
+    segments = []
+    for stored in ctx.earlier.memories.get("segments", {}).get("found", []):
+        segment = tuple(search.Condition(*condition) for condition in stored)
+        measurable = all(condition.feature in features for condition in segment)
+        if measurable and search.name(segment) in ctx.earlier.open_subjects:
+            segments.append(segment)
+    return segments

@@ -1,7 +1,10 @@
 import numpy as np
 
 from validator.analysis.attribution import attribution, background_note, drivers, permutation
-from validator.analysis.structure import scale_note
+from validator.analysis.optional import optional
+from validator.analysis.scorer import scorer_of
+from validator.analysis.values import percentile
+from validator.analysis.wording import about, labels_of, rows_used, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, table
@@ -10,7 +13,7 @@ from validator.formats import listing, percent, ratio
 from validator.methods.arrays import share
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import order_of, rank_biased_overlap
-from validator.results import Chart, Panel, Series
+from validator.results import Chart, Panel, Series, Untested
 
 SWARM_POINTS = 150
 
@@ -18,6 +21,7 @@ SWARM_POINTS = 150
 @check(
     "SHAP importance",
     "explanations",
+    uses_outcomes=False,
     total=table(
         "Basis",
         ROWS,
@@ -46,7 +50,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     shares = share(found.importance, found.importance.sum())
     rows = [
         {
-            **ctx.subject(j),
+            **about(ctx, j),
             **estimated(
                 "mean_abs_shap", mean_estimate(np.abs(found.values[:, j]), found.rows.weight), 0
             ),
@@ -54,13 +58,14 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
         }
         for j in order
     ]
-    summary = f"{listing(map(ctx.label, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
+    summary = f"{listing(labels_of(ctx, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
     notes = [
-        f"On {ctx.coverage(found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
+        f"On {rows_used(ctx, found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
         "Intervals take that background as given.",
     ]
-    drops = ctx.optional(
-        "the comparison with permutation importance", lambda: permutation(ctx)[1], notes
+    untested: list[Untested] = []
+    drops = optional(
+        ctx, "the comparison with permutation importance", lambda: permutation(ctx)[1], untested
     )
     agreement = (
         None
@@ -75,7 +80,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
         values = found.rows.X[some, j]
         ordered = ctx.kinds[j].ordinary(values) & (not ctx.kinds[j].categorical)
         shade = (
-            np.where(ordered, ctx.percentile(j, values).round(1), np.nan)
+            np.where(ordered, percentile(ctx, j, values).round(1), np.nan)
             if ordered.any()
             else np.full(len(some), np.nan)
         )
@@ -83,7 +88,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
             found.values[some, j]
         )  # sorted, so that the points cannot be joined into borrowers
         swarm.append(Series(x=found.values[some, j][by_size], y=shade[by_size]))
-    axis = f"SHAP value ({ctx.scorer.link.unit})"
+    axis = f"SHAP value ({scorer_of(ctx).link.unit})"
     return Measurement(
         summary,
         {
@@ -117,4 +122,6 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
             ),
         ],
         notes,
+        untested=untested,
+        ranking=[row["feature"] for row in rows],
     )

@@ -2,21 +2,21 @@ import numpy as np
 from pydantic import Field
 
 from validator.analysis.attribution import attribution, explain
-from validator.analysis.refits import order_resamples, recipe
-from validator.analysis.structure import scale_note
+from validator.analysis.refits import NoRefit, cannot_score, order_resamples, recipe
+from validator.analysis.scorer import scorer_of, scorer_of_refit
+from validator.analysis.wording import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, estimated, info, key, metric, table
 from validator.context import Context
 from validator.data.tables.dates import periods
-from validator.errors import brief
 from validator.formats import percent
 from validator.methods.arrays import Array, mean, members, quantiles
 from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
 from validator.methods.ranking import order_of, rank_biased_overlap
 from validator.methods.shapley import leaders, overlap, top_adverse
-from validator.results import Row
+from validator.results import Row, Untested
 
 
 class StabilityParameters(Parameters):
@@ -66,7 +66,7 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     sides of a comparison use the same draws, and the explainer's own noise is shown apart.
     Global rankings are compared by rank-biased overlap (persistence 0.9), across periods too.
     """
-    scorer, seed, everyone = ctx.scorer, ctx.settings.seed, ctx.data.rows
+    scorer, seed, everyone = scorer_of(ctx), ctx.settings.seed, ctx.data.rows
     most, background_rows = scorer.shapley_sizes()
     riskiest = everyone.take(everyone.score >= quantiles(everyone.score, 0.8, everyone.weight))
     rows = riskiest.draw(min(1000, max(30, most // 4)), ctx.rng("stability"))
@@ -88,11 +88,12 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     notes = [
         f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. {scale_note(ctx)}"
     ]
-    refits = _refit_values(ctx, rows.X, others) if params.refit else "it is switched off"
-    if isinstance(refits, str):
-        notes.append(f"There is no refit: {refits}.")
-    else:
+    untested: list[Untested] = []
+    try:
+        refits = _refit_values(ctx, params, rows.X, others)
         comparisons["refit"] = (refits[0], refits[1] if refits[1:] else own)
+    except NoRefit as reason:
+        untested.append(Untested.because("reasons after a refit", reason, "refit_overlap"))
     total: Row = {"rows": len(rows), "top": top}
     rankings = []
     for name, (first, second) in comparisons.items():
@@ -128,6 +129,7 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
             )
         ],
         notes,
+        untested=untested,
     )
 
 
@@ -143,22 +145,19 @@ def _order(values: Array, weight: Array) -> Array:
     return order_of(mean(np.abs(values), weight))
 
 
-def _refit_values(ctx: Context, rows: Array, others: Array) -> list[Array] | str:
+def _refit_values(
+    ctx: Context, params: StabilityParameters, rows: Array, others: Array
+) -> list[Array]:
+    if not params.refit:
+        raise NoRefit("it is switched off")
     found = recipe(ctx)
-    if isinstance(found, str):
-        return found
     values = []
     for pending in found.refits[: 1 if found.developed_on else 2]:
-        clone = pending()
-        if isinstance(clone, str):
-            return clone
         try:
-            scorer = ctx.route_of(clone).scorer
+            scorer = scorer_of_refit(ctx, pending())
             values.append(explain(scorer, rows, others, ctx.settings.seed)[0])
-        except (
-            ValueError
-        ) as error:  # a resample can lack a level that the model refuses to meet unseen
-            return f"the refit cannot score every row ({brief(error)})"
+        except ValueError as error:
+            raise cannot_score(error) from error
     return values
 
 

@@ -2,8 +2,10 @@ import numpy as np
 
 from validator.analysis.cases import Case, cases, describe, usual_value
 from validator.analysis.decision import Scale, scale
-from validator.analysis.structure import directions
-from validator.checks.declare import CaseParameters, Measurement, check
+from validator.analysis.directions import directions
+from validator.analysis.scorer import affordable_rows, scorer_of
+from validator.analysis.wording import about, output_unit, rows_used
+from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, CaseParameters, Measurement, check
 from validator.checks.plots import column_series, labels
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
@@ -22,6 +24,8 @@ MOVES = {
 @check(
     "What-if grade moves",
     "decisions",
+    depends_on=[*SPECIAL_VALUES, *DIRECTIONS, "decision.grades"],
+    uses_outcomes=False,
     cases=table(
         "What matters most for single borrowers",
         key("case", "Case"),
@@ -55,7 +59,7 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
     grades = scale(ctx)
     usual = np.array([usual_value(ctx, j) for j in range(len(ctx.features))])
     lines = [_case(ctx, case, usual, grades) for case in cases(ctx, params.cases)]
-    rows, moves = ctx.explained(2 * len(ctx.features)), []
+    rows, moves = affordable_rows(ctx, 2 * len(ctx.features)), []
     ends = {}
     for j, kind in enumerate(ctx.kinds):
         ordinary = kind.ordinary(ctx.data.X[:, j])
@@ -63,15 +67,15 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
             ends[j] = quantiles(
                 ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary]
             )
-    before = _grade(grades, ctx.scorer.output(rows.X))
+    before = _grade(grades, scorer_of(ctx).output(rows.X))
     donors = np.stack([rows.X, rows.X])
     for j, values in ends.items():
         donors[:, :, j] = values[:, None]
-    margins = ctx.scorer.swapped(rows.X, list(donors))
+    margins = scorer_of(ctx).swapped(rows.X, list(donors))
     for j in ends:
         expected = directions(ctx).get(j)
         for end, (name, toward) in enumerate((("5th", -1), ("95th", 1))):
-            steps = _grade(grades, ctx.scorer.link.output(margins[end, :, j])) - before
+            steps = _grade(grades, scorer_of(ctx).link.output(margins[end, :, j])) - before
             pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (
                 toward * (ends[j][end] - rows.X[:, j]) > 0
             )
@@ -82,7 +86,7 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
             )
             moves.append(
                 {
-                    **ctx.subject(j),
+                    **about(ctx, j),
                     "percentile": name,
                     **dict(zip(MOVES, shares, strict=True)),
                     "moved_share": mean(steps != 0, rows.weight),
@@ -114,7 +118,7 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
             )
         ]
     return Measurement(
-        summary, {"cases": lines, "moves": moves}, charts, [f"On {ctx.coverage(rows)}."]
+        summary, {"cases": lines, "moves": moves}, charts, [f"On {rows_used(ctx, rows)}."]
     )
 
 
@@ -151,8 +155,8 @@ def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
         "grades_moved": actual - without,
         "short": f"{feature.label} ({value}) {effect}.",
         "long": (
-            f"{feature.label} ({value}), against {typical}, {effect}: the {ctx.output_name} is "
-            f"{ctx.show_output(case.score)} instead of {ctx.show_output(scores[j])}."
+            f"{feature.label} ({value}), against {typical}, {effect}: the {output_unit(ctx).name} is "
+            f"{output_unit(ctx).show(case.score)} instead of {output_unit(ctx).show(scores[j])}."
         ),
     }
 

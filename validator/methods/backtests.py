@@ -59,6 +59,12 @@ class Backtest:
         """Observed over expected. A PD of zero is floored, so that defaults there give a number to judge."""
         return self.rate / max(self.pd, 1e-9)
 
+    @property
+    def ratio_interval(self) -> tuple[float, float]:
+        low, high = self.interval
+        expected = max(self.pd, 1e-9)
+        return low / expected, high / expected
+
     def binomial(self, correlation: float = 0) -> float:
         """P(at least this many defaults), in the one-factor model of BCBS Working Paper 14 if correlated."""
         if self.defaults < 1e-9:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from validator.config import Settings, load_settings, load_waivers
+from validator.config import DataSettings, Settings, load_settings, load_waivers
 from validator.errors import InputError
 from validator.yamlfile import Document
 
@@ -19,7 +19,7 @@ def split(names: Listing) -> list[str]:
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Request:
     model: Any = None
     data: Any = None
@@ -43,8 +43,10 @@ class Request:
 
     def __post_init__(self) -> None:
         if self.data is None:  # validate DATA --score COLUMN
-            self.model, self.data = None, self.model
-        self.code = [self.code] if isinstance(self.code, str | Path) else self.code
+            object.__setattr__(self, "data", self.model)
+            object.__setattr__(self, "model", None)
+        if isinstance(self.code, str | Path):
+            object.__setattr__(self, "code", [self.code])
         if self.fail_on not in ("warn", "fail"):
             raise InputError(f"--fail-on is 'warn' or 'fail', not '{self.fail_on}'.")
         if self.seed is not None and not 0 <= self.seed < 2**32:
@@ -53,54 +55,62 @@ class Request:
     def settings(
         self, announce: Callable[[str, Any], None] = lambda *_: None
     ) -> tuple[Settings, Document]:
-        """The config, overruled by the options. `announce` is told of each file before it is read."""
+        """The config, overruled by the options. `announce` hears of each file before it is read."""
         settings, document = load_settings(self.config, announce)
-        for name in ("target", "event", "score"):
-            if (value := getattr(self, name)) is not None:
-                setattr(settings.data, name, value.item() if hasattr(value, "item") else value)
-        if self.reference is not None:
-            settings.data.reference = (
-                str(self.reference) if isinstance(self.reference, str | Path) else None
-            )
-        if isinstance(self.rules, str | Path):
-            settings.rules = str(self.rules)
-        settings.seed = settings.seed if self.seed is None else self.seed
-        settings.model.code += map(str, self.code)
+        waivers = settings.waivers
         if self.waivers:
             announce("waivers", self.waivers)
-            settings.waivers += load_waivers(self.waivers)
-        return settings, document
+            waivers = waivers + load_waivers(self.waivers)
+        overruled = settings.replace(
+            model=settings.model.replace(code=[*settings.model.code, *map(str, self.code)]),
+            data=self._data_settings(settings.data),
+            rules=str(self.rules) if isinstance(self.rules, str | Path) else settings.rules,
+            seed=settings.seed if self.seed is None else self.seed,
+            waivers=waivers,
+        )
+        return overruled, document
+
+    def _data_settings(self, configured: DataSettings) -> DataSettings:
+        changes = {}
+        for name in ("target", "event", "score"):
+            value = getattr(self, name)
+            if value is not None:
+                changes[name] = value.item() if hasattr(value, "item") else value
+        if self.reference is not None:
+            in_file = isinstance(self.reference, str | Path)
+            changes["reference"] = str(self.reference) if in_file else None
+        return configured.replace(**changes)
 
     def command(self) -> str:
         """The command that makes this run again. Objects in memory are shown as placeholders."""
-
-        def word(name: str, value: Any) -> str:
-            if name in ("only", "skip", "format"):
-                return ",".join(split(value))
-            return (
-                str(value)
-                if isinstance(value, str | Path | int | float) or name == "event"
-                else name.upper()
-            )
-
         words = ["validate"]
         for field in fields(self):
-            value, option = getattr(self, field.name), "--" + field.name.replace("_", "-")
-            if (
-                value is None
-                or value is field.default
-                or field.name == "out"
-                or (isinstance(value, str | list | tuple) and value in (field.default, [], ()))
-            ):
-                continue
-            if field.name in ("model", "data"):
-                words.append(word(field.name, value))
-            elif field.default is False:
-                words.append(option)
-            else:
-                words += [
-                    part
-                    for item in (value if field.name == "code" else [value])
-                    for part in (option, word(field.name, item))
-                ]
+            value = getattr(self, field.name)
+            if field.name != "out" and _is_given(value, field.default):
+                words += _words(field.name, value, is_flag=field.default is False)
         return shlex.join(words)
+
+
+def _is_given(value: Any, default: Any) -> bool:
+    if isinstance(value, str | list | tuple):
+        return value not in (default, [], ())
+    return value is not None and value is not default
+
+
+def _words(name: str, value: Any, is_flag: bool) -> list[str]:
+    option = "--" + name.replace("_", "-")
+    if is_flag:
+        return [option]
+    if name in ("model", "data"):
+        return [_word(name, value)]
+    if name == "code":
+        return [word for file in value for word in (option, str(file))]
+    return [option, _word(name, value)]
+
+
+def _word(name: str, value: Any) -> str:
+    if name in ("only", "skip", "format"):
+        return ",".join(split(value))
+    if isinstance(value, str | Path | int | float) or name == "event":
+        return str(value)
+    return name.upper()

@@ -1,17 +1,16 @@
 """The files that a request names, directly or through other files. Listing them runs none of the user's code."""
 
 import re
-from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 from validator.config import ReportSettings, Settings
 from validator.plan.request import Request
 from validator.policy.rules import rule_files
+from validator.provenance.ledger import Sources
 from validator.usercode.localimports import local_imports
 
-Sources = Iterator[tuple[str, Any]]  # the kind of input, and a path, an object in memory or None
+LOOK = ("logo", "template")  # kinds of input that are read while the report is drawn
 
 
 def of_request(request: Request, settings: Settings) -> Sources:

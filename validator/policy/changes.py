@@ -1,59 +1,87 @@
 """What is different since the baseline run."""
 
+from typing import Any
+
 from validator.policy import comparisons, files
+from validator.policy.comparability import not_comparable
 from validator.policy.findings import Changes, JudgedRun
 from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
-from validator.policy.tracking import different, settings_of
-from validator.results import Results
+from validator.results import Results, Run
+
+_NOT_MEASURED_WITH = {"narrative", "waivers", "report", "rules"}
 
 
-def describe(
-    results: Results, pack: Pack, baseline: JudgedRun, incomparable: dict[str, str]
-) -> Changes:
-    now, before = results.run, baseline.results.run
-    inputs = []
-    if now.model_name != before.model_name:
-        inputs.append(f"The baseline is of a model with another name: {before.model_name}.")
-    inputs += map(str, files.differences(now, before))
-    inputs += [
-        f"Setting {key}: {old} is now {new}.".replace("None", "unset")
-        for key, (old, new) in different(
-            settings_of(results), settings_of(baseline.results)
-        ).items()
-    ]
-    inputs += [
-        f"{name} {old} is now {new}."
-        for name, (old, new) in different(now.versions, before.versions).items()
-        if old and new
-    ]
-    old_rules, rules = (
-        {rule.id: rule for rule in one.rules} for one in (baseline.findings.pack, pack)
-    )
-    inputs += [
-        f"The rule '{name}' is {'changed' if name in old_rules else 'new'}."
-        for name, rule in rules.items()
-        if rule.model_dump() != (old_rules[name].model_dump() if name in old_rules else None)
-    ]
-    loosened = [
-        f"The rule '{name}' {how}."
-        for name, old in old_rules.items()
-        if (how := how_loosened(old, rules.get(name)))
-    ]
-    loosened += [
-        f"The check '{check.title}' is no longer run."
-        for name, check in baseline.results.checks.items()
-        if name not in results.checks
-    ]
+def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
+    before = baseline.results
+    incomparable = not_comparable(results, before)
     return Changes(
-        baseline_created=before.created,
+        baseline_created=before.run.created,
         baseline_verdict=baseline.findings.verdict,
-        inputs=inputs,
-        loosened=loosened,
+        inputs=_inputs(results.run, before.run) + _rules(pack, baseline.findings.pack),
+        loosened=_loosened(results, pack, baseline),
         not_comparable=incomparable,
         tables=[
-            comparisons.metrics(results, baseline.results, pack, incomparable),
-            comparisons.ranking(results, baseline.results),
+            comparisons.metrics(results, before, pack, incomparable),
+            comparisons.ranking(results, before),
         ],
-        charts=comparisons.curves(results, baseline.results),
+        charts=comparisons.curves(results, before),
     )
+
+
+def _inputs(now: Run, before: Run) -> list[str]:
+    lines = []
+    if now.model_name != before.model_name:
+        lines.append(f"The baseline is of a model with another name: {before.model_name}.")
+    lines += map(str, files.differences(now, before))
+    settings = _settings(now)
+    earlier = _settings(before)
+    for name in earlier | settings:
+        old, new = earlier.get(name), settings.get(name)
+        if old != new:
+            lines.append(f"Setting {name}: {_shown(old)} is now {_shown(new)}.")
+    for name, old in before.versions.items():
+        if (new := now.versions.get(name, old)) != old:
+            lines.append(f"{name} {old} is now {new}.")
+    return lines
+
+
+def _shown(value: Any) -> str:
+    return "unset" if value is None else str(value)
+
+
+def _settings(run: Run) -> dict[str, Any]:
+    return _flat(run.settings.model_dump(mode="json", exclude=_NOT_MEASURED_WITH))
+
+
+def _flat(content: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in content.items():
+        name = prefix + key
+        if isinstance(value, dict) and name != "decision.grades":  # a scale is read as a whole
+            flat |= _flat(value, f"{name}.")
+        else:
+            flat[name] = value
+    return flat
+
+
+def _rules(pack: Pack, earlier: Pack) -> list[str]:
+    lines = []
+    for rule in pack.rules:
+        old = earlier.rule(rule.id)
+        if old is None:
+            lines.append(f"The rule '{rule.id}' is new.")
+        elif old.model_dump() != rule.model_dump():
+            lines.append(f"The rule '{rule.id}' is changed.")
+    return lines
+
+
+def _loosened(results: Results, pack: Pack, baseline: JudgedRun) -> list[str]:
+    lines = []
+    for old in baseline.findings.pack.rules:
+        if how := how_loosened(old, pack.rule(old.id)):
+            lines.append(f"The rule '{old.id}' {how}.")
+    for name, check in baseline.results.checks.items():
+        if name not in results.checks:
+            lines.append(f"The check '{check.title}' is no longer run.")
+    return lines

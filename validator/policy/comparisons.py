@@ -1,11 +1,23 @@
 """Tables and charts that set this run beside the baseline."""
 
-from typing import Any
-
 from validator.formats import show
+from validator.policy.comparability import uncertainty
 from validator.policy.rules import Pack
-from validator.policy.tracking import uncertainty
-from validator.results import Chart, Column, Panel, Results, Series, Table, find_metric
+from validator.results import (
+    Chart,
+    CheckResult,
+    Column,
+    Curve,
+    Panel,
+    Results,
+    Row,
+    Series,
+    Table,
+    find_metric,
+)
+
+LEADERS = 8
+MOST_CURVES = 6
 
 
 def _text_table(title: str, heads: list[str], lines: list[list[str]], printed_rows: int) -> Table:
@@ -17,114 +29,106 @@ def _text_table(title: str, heads: list[str], lines: list[list[str]], printed_ro
     )
 
 
+def _in_both(results: Results, before: Results) -> dict[str, tuple[CheckResult, CheckResult]]:
+    return {
+        name: (check, before.checks[name])
+        for name, check in results.checks.items()
+        if name in before.checks
+    }
+
+
 def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[str, str]) -> Table:
+    """Those of the whole portfolio that a check tracks or a rule judges."""
+    tracked = [
+        (name, column.name)
+        for name, check in results.checks.items()
+        for table in check.tables.values()
+        for column in table.columns
+        if column.tracked
+    ]
+    judged = [(rule.check, rule.column) for rule in pack.rules]
+    both = _in_both(results, before)
     lines = []
-    for metric in dict.fromkeys(
-        [
-            "discrimination.ar",
-            "calibration.mean_pd",
-            "calibration.default_rate",
-            *(rule.metric for rule in pack.rules),
-        ]
-    ):
-        check, _, name = metric.partition(".")
-        own, theirs = (
-            find_metric(r.checks[check].tables, name) if check in r.checks else None
-            for r in (results, before)
-        )
-        if (
-            not own
-            or not theirs
-            or check in incomparable
-            or not (own[0].rows and theirs[0].rows)
-            or own[0].subject(own[0].rows[0])
-        ):
-            continue
-        now, old, form = own[0].rows[0], theirs[0].rows[0], own[1].format
-        if now.get(name) is not None and old.get(name) is not None and form != "flag":
-            noise = uncertainty(
-                *(row.get(f"{name}_{end}") for row in (now, old) for end in ("low", "high"))
-            )
-            change, unit = now[name] - old[name], "points" if form == "percent" else form
-            beyond = (
-                "no interval"
-                if noise is None
-                else f"{'yes' if abs(change) > noise else 'no'} (± {show(noise, unit)})"
-            )
-            lines.append(
-                [
-                    f"{results.checks[check].title}: {own[1].label}",
-                    show(old[name], form),
-                    show(now[name], form),
-                    show(change, unit),
-                    beyond,
-                ]
-            )
-    return _text_table(
-        "Metrics", ["Metric", "Previous", "Now", "Change", "Beyond sampling error"], lines, 30
-    )
+    for check, name in dict.fromkeys(tracked + judged):
+        if check in both and check not in incomparable:
+            lines.append(_metric_line(*both[check], name))
+    heads = ["Metric", "Previous", "Now", "Change", "Beyond sampling error"]
+    return _text_table("Metrics", heads, list(filter(None, lines)), 30)
+
+
+def _total(check: CheckResult, metric: str) -> tuple[Row, Column] | None:
+    found = find_metric(check.tables, metric)
+    if found is None:
+        return None
+    table, column = found
+    if table.keys or not table.rows or column.format == "flag":
+        return None
+    return None if table.rows[0].get(metric) is None else (table.rows[0], column)
+
+
+def _metric_line(check: CheckResult, earlier: CheckResult, metric: str) -> list[str]:
+    own = _total(check, metric)
+    theirs = _total(earlier, metric)
+    if own is None or theirs is None:
+        return []
+    now, column = own
+    old = theirs[0]
+    change = now[metric] - old[metric]
+    unit = "points" if column.format == "percent" else column.format
+    ends = [row.get(f"{metric}_{end}") for row in (now, old) for end in ("low", "high")]
+    noise = uncertainty(*ends)
+    beyond = "no interval"
+    if noise is not None:
+        beyond = f"{show(abs(change) > noise, 'flag')} (± {show(noise, unit)})"
+    return [
+        f"{check.title}: {column.label}",
+        show(old[metric], column.format),
+        show(now[metric], column.format),
+        show(change, unit),
+        beyond,
+    ]
 
 
 def ranking(results: Results, before: Results) -> Table:
-    for check in ("shap", "importance"):
-        tables = [
-            r.checks[check].tables.get("features") if check in r.checks else None
-            for r in (results, before)
-        ]
-        if tables[0] and tables[1]:
-            now, old = (
-                {row["feature"]: rank for rank, row in enumerate(table.rows, 1)}
-                for table in (tables[0], tables[1])
-            )
-            leaders = [
-                name for name in {**now, **old} if min(now.get(name, 99), old.get(name, 99)) <= 8
-            ]
-            lines = [
-                [
-                    results.run.labels.get(name, name),
-                    str(old.get(name, "not used")),
-                    str(now.get(name, "not used")),
-                ]
-                for name in leaders
-            ]
-            return _text_table(
-                f"Ranking by {results.checks[check].title}",
-                ["Feature", "Previous rank", "Rank now"],
-                lines,
-                16,
-            )
-    return _text_table("Ranking", [], [], 0)
+    """By the last check that ranks the features in both runs."""
+    pairs = [pair for pair in _in_both(results, before).values() if all(c.ranking for c in pair)]
+    if not pairs:
+        return _text_table("Ranking", [], [], 0)
+    check, earlier = pairs[-1]
+    leaders = {*check.ranking[:LEADERS], *earlier.ranking[:LEADERS]}
+    lines = [
+        [results.run.labels.get(name, name), _rank(earlier, name), _rank(check, name)]
+        for name in dict.fromkeys(check.ranking + earlier.ranking)
+        if name in leaders
+    ]
+    heads = ["Feature", "Previous rank", "Rank now"]
+    return _text_table(f"Ranking by {check.title}", heads, lines, 2 * LEADERS)
+
+
+def _rank(check: CheckResult, feature: str) -> str:
+    return str(check.ranking.index(feature) + 1) if feature in check.ranking else "not used"
 
 
 def curves(results: Results, before: Results) -> list[Chart]:
-    def stored(run: Results) -> dict[str, Any]:
-        return run.checks["pdp_ale"].memory.get("curves", {}) if "pdp_ale" in run.checks else {}
+    panels = [
+        _panel(results, name, curve, earlier.effects[name])
+        for check, earlier in _in_both(results, before).values()
+        for name, curve in check.effects.items()
+        if name in earlier.effects
+    ]
+    if not panels:
+        return []
+    title = "Average effect of the main drivers (PDP), now and before"
+    return [Chart(kind="curves", title=title, panels=panels[:MOST_CURVES])]
 
-    now, old = stored(results), stored(before)
-    panels = []
-    for name in [name for name in now if name in old][:6]:
-        inner = (
-            slice(2, -2) if len(now[name]["x"]) > 12 else slice(None)
-        )  # outliers would squeeze a real axis
-        series = [
-            Series(name=label, x=curve["x"][inner], y=curve["y"][inner])
-            for label, curve in (("Now", now[name]), ("Previous", old[name]))
-        ]
-        panels.append(
-            Panel(
-                title=results.run.labels.get(name, name),
-                series=series,
-                y_format="percent" if results.run.task == "classification" else "real",
-            )
-        )
-    return (
-        [
-            Chart(
-                kind="curves",
-                title="Average effect of the main drivers (PDP), now and before",
-                panels=panels,
-            )
-        ]
-        if panels
-        else []
+
+def _panel(results: Results, feature: str, now: Curve, old: Curve) -> Panel:
+    inner = slice(2, -2) if len(now.x) > 12 else slice(None)  # outliers would squeeze a real axis
+    return Panel(
+        title=results.run.labels.get(feature, feature),
+        series=[
+            Series(name="Now", x=now.x[inner], y=now.y[inner]),
+            Series(name="Previous", x=old.x[inner], y=old.y[inner]),
+        ],
+        y_format="percent" if results.run.task == "classification" else "real",
     )

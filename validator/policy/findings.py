@@ -1,12 +1,12 @@
 """What the rules made of the results: the stored format of findings.json."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from validator.config import Waiver
 from validator.formats import Format
-from validator.policy.rules import Pack
+from validator.policy.rules import Pack, Rule
 from validator.results import Chart, Results, Table
 
 Status = Literal["pass", "warn", "fail", "not_assessed", "waived"]
@@ -14,11 +14,19 @@ Verdict = Literal["pass", "warn", "fail", "incomplete"]
 SEVERITY: dict[str, int] = {"fail": 0, "warn": 1, "waived": 2, "pass": 3, "not_assessed": 4}
 
 
+class Terms(BaseModel):
+    """Under which a finding was last raised. Only a pass on the same terms closes it."""
+
+    settings: dict[str, Any]  # the check's parameters, and the settings on which it depends
+    rule: Rule | None = None
+
+
 class Finding(BaseModel):
     id: str  # the rule and the subject: the same from run to run
     rule: str
     metric: str
     subject: str | None = None
+    features: list[str] = []  # the inputs of the model that it is about
     status: Status
     value: float | None = None
     low: float | None = None
@@ -33,10 +41,14 @@ class Finding(BaseModel):
     inconclusive: bool = (
         False  # not assessed, although it was measured and may well be past the limit
     )
+    withheld: bool = False  # its group is too small for its values to be shown
     unwaived: Status | None = None
     waiver: Waiver | None = None
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None
     since: str | None = None  # when the run that first raised it was made
+    terms: Terms | None = None  # of an open finding
+    kept_open: str = ""  # why an earlier finding is not closed
+    later_id: str | None = None  # set by a migration, where its subject has another name now
 
     @property
     def open(self) -> bool:
@@ -58,7 +70,7 @@ class Changes(BaseModel):
 
 
 class Findings(BaseModel):
-    schema_version: Literal[1] = 1
+    schema_version: Literal[2] = 2
     verdict: Verdict
     judged_on: str
     incomplete_because: list[str] = []

@@ -4,45 +4,56 @@ from validator.formats import listing
 from validator.policy.rules import Condition, Rule
 
 
+def how_loosened(old: Rule, new: Rule | None) -> str | None:
+    if new is None:
+        return "was removed"
+    if new.metric != old.metric:
+        return "now judges another metric"
+    if not _catches_all(new.fail, old.fail, old):
+        return _moved("fail", old.fail, new.fail)
+    if not (_catches_all(new.warn, old.warn, old) or _catches_all(new.fail, old.warn, old)):
+        return _moved("warn", old.warn, new.warn)
+    if old.required and not new.required:
+        return "is no longer required"
+    if _applies_less_often(old, new):
+        return "was loosened: it applies in fewer cases"
+    return None
+
+
+def _catches_all(new: list[Condition], old: list[Condition], rule: Rule) -> bool:
+    """Whatever met all the old conditions meets all the new ones."""
+    if not old:
+        return True
+    implied = (any(_implies(before, after, rule) for before in old) for after in new)
+    return bool(new) and all(implied)
+
+
 def _implies(old: Condition, new: Condition, rule: Rule) -> bool:
     if (rule.column_of(old), old.bound) != (rule.column_of(new), new.bound):
         return False
-    return (old.above is None or (new.above is not None and new.above <= old.above)) and (
-        old.below is None or (new.below is not None and new.below >= old.below)
-    )
+    above = old.above is None or (new.above is not None and new.above <= old.above)
+    below = old.below is None or (new.below is not None and new.below >= old.below)
+    return above and below
 
 
-def how_loosened(old: Rule, new: Rule | None) -> str | None:
-    if new is None or new.metric != old.metric:
-        return "was removed" if new is None else "now judges another metric"
-    for level, successors in (("fail", [new.fail]), ("warn", [new.warn, new.fail])):
-        before = getattr(old, level)
-        # As strict as before: whatever met all the old conditions meets all the new ones.
-        if before and not any(
-            after and all(any(_implies(o, n, old) for o in before) for n in after)
-            for after in successors
-        ):
-            limits = [
-                listing(
-                    f"{side} {getattr(c, side):g}"
-                    for c in cs
-                    for side in ("above", "below")
-                    if getattr(c, side) is not None
-                )
-                for cs in (before, successors[0])
-            ]
-            return f"was loosened: {level} {limits[0]} is now {limits[1] or 'absent'}"
-    if old.required and not new.required:
-        return "is no longer required"
-    narrower = any(
-        name not in old.where or set(old.where[name]) - set(values)
-        for name, values in new.where.items()
-    )
-    more_evidence = any(
-        least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items()
-    )
-    return (
-        "was loosened: it applies in fewer cases"
-        if narrower or more_evidence or new.applies_to not in (None, old.applies_to)
-        else None
-    )
+def _moved(level: str, old: list[Condition], new: list[Condition]) -> str:
+    return f"was loosened: {level} {_limits(old)} is now {_limits(new) or 'absent'}"
+
+
+def _limits(conditions: list[Condition]) -> str:
+    words = []
+    for condition in conditions:
+        if condition.above is not None:
+            words.append(f"above {condition.above:g}")
+        if condition.below is not None:
+            words.append(f"below {condition.below:g}")
+    return listing(words)
+
+
+def _applies_less_often(old: Rule, new: Rule) -> bool:
+    for name, values in new.where.items():
+        if name not in old.where or set(old.where[name]) - set(values):
+            return True
+    if any(least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items()):
+        return True
+    return new.applies_to not in (None, old.applies_to)

@@ -134,6 +134,9 @@ class Pack(Strict):
         """Those that it asks for. A check that a rule names runs even if it is off by default."""
         return list(dict.fromkeys((self.only or [rule.check for rule in self.rules]) + self.enable))
 
+    def rule(self, name: str) -> Rule | None:
+        return next((rule for rule in self.rules if rule.id == name), None)
+
     def selection(self, checks: Catalogue) -> dict[str, bool]:
         return dict.fromkeys(checks if self.only else [], False) | dict.fromkeys(self.checks, True)
 

@@ -1,103 +1,66 @@
-"""Which numbers can be compared with the baseline's, and what became of its findings."""
+"""What became of the findings of earlier runs."""
 
-import math
-from typing import Any
+from dataclasses import dataclass
 
 from validator.formats import listing
+from validator.policy.applying import apply
+from validator.policy.comparability import changed, settings_behind, uncertainty
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
+from validator.policy.loosening import how_loosened
+from validator.policy.rules import Pack
 from validator.results import Results
 
-# Settings that change what a check's numbers mean, beside its own parameters.
-_MEANINGS = {
-    "data.weight": None,
-    "data.special_values": (
-        "monotonicity",
-        "pdp_ale",
-        "missing_values",
-        "data_quality",
-        "drift",
-        "what_if",
-        "robustness",
-    ),
-    "decision.cutoff": ("fairness", "reason_codes"),
-    "decision.grades": ("calibration", "rating_scale", "what_if", "robustness"),
-    "decision.reason_baseline": ("reason_codes",),
-    "decision.reason_floor": ("reason_codes",),
-    "data.target": None,
-    "data.event": None,
-}
+NOISE_WITHOUT_INTERVAL = 0.1  # share of the earlier value
 
 
-def _flat(value: Any, prefix: str = "") -> dict[str, Any]:
-    if not isinstance(value, dict) or prefix == "decision.grades":
-        return {prefix: value}
-    return {
-        name: item
-        for key, part in value.items()
-        for name, item in _flat(part, f"{prefix}.{key}".lstrip(".")).items()
-    }
-
-
-def different(now: dict[str, Any], before: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
-    now, before = _flat(now), _flat(before)
-    return {
-        key: (before.get(key), now.get(key))
-        for key in {**before, **now}
-        if before.get(key) != now.get(key)
-    }
-
-
-def settings_of(results: Results) -> dict[str, Any]:
-    return results.run.settings.model_dump(
-        mode="json", exclude={"narrative", "waivers", "report", "rules"}
-    )
-
-
-def not_comparable(results: Results, before: Results) -> dict[str, str]:
-    settings = different(settings_of(results), settings_of(before))
-    reasons = {}
-    for name, check in results.checks.items():
-        if name in before.checks and check.status == before.checks[name].status == "measured":
-            changed = list(different(check.parameters, before.checks[name].parameters))
-            changed += [
-                key
-                for key, checks in _MEANINGS.items()
-                if key in settings and (checks is None or name in checks)
-            ]
-            if changed:
-                reasons[name] = f"{listing(changed)} changed"
-    return reasons
-
-
-def track(findings: list[Finding], results: Results, baseline: JudgedRun) -> list[Finding]:
-    """Marks open findings as new, repeated or worse, and returns the earlier ones that are no longer open."""
-    before = {finding.id: finding for finding in baseline.findings.unresolved}
+def track(
+    findings: list[Finding], results: Results, pack: Pack, baseline: JudgedRun
+) -> list[Finding]:
+    """Marks open findings as new, repeated or worse. Returns the earlier ones that are not."""
     now = {finding.id: finding for finding in findings}
     for finding in findings:
-        if finding.open:
-            old = before.get(finding.id)
-            finding.trend = (
-                "new" if old is None else "worse" if _worse(finding, old) else "repeated"
-            )
-            finding.since = old.since if old else finding.since
+        finding.trend = "new" if finding.open else None
     earlier = []
-    for old in before.values():
-        current = now.get(old.id)
-        if current is None or not current.open:
-            # Only a pass closes a finding, or the feature's removal from the model. Skipping the check does not.
-            feature = (old.subject or "").split(" / ")[0]
-            removed = (
-                feature in baseline.results.run.labels
-                and bool(results.run.labels)
-                and feature not in results.run.labels
-            )
-            trend = (
-                "closed" if removed or (current and current.status == "pass") else "not_reassessed"
-            )
-            earlier.append(old.model_copy(update={"trend": trend}))
-            if current and trend == "closed":
-                current.trend = "closed"
+    for old in baseline.findings.unresolved:
+        current = _successor(old, now)
+        if current and current.open:
+            current.trend = "worse" if _worse(current, old) else "repeated"
+            current.since = min(filter(None, (current.since, old.since)))
+            continue
+        obstacle = why_still_open(old, current, results, pack, baseline.results)
+        trend = "not_reassessed" if obstacle else "closed"
+        earlier.append(old.model_copy(update={"trend": trend, "kept_open": obstacle}))
+        if current and not obstacle:
+            current.trend = "closed"
     return earlier
+
+
+def _successor(old: Finding, now: dict[str, Finding]) -> Finding | None:
+    return now.get(old.id) or now.get(old.later_id or "")
+
+
+def why_still_open(
+    old: Finding, current: Finding | None, results: Results, pack: Pack, before: Results
+) -> str:
+    """Empty if it is closed: by a pass on its own terms, or by its feature leaving the model."""
+    inputs = {name.casefold() for name in results.run.labels}
+    if results.run.has_model and any(name.casefold() not in inputs for name in old.features):
+        return ""
+    if old.check not in results.checks:
+        return "Its check was not run."
+    if current is None or current.status != "pass":
+        return "This run could not assess it."
+    if old.terms is None:
+        return ""
+    settings = settings_behind(results.checks[old.check], old.features)
+    if names := changed(settings, old.terms.settings):
+        return f"It passes now, but {listing(names)} changed since it was raised."
+    raised_by = old.terms.rule
+    if raised_by and how_loosened(raised_by, pack.rule(old.rule)):
+        strictly = {finding.id: finding.status for finding in apply(raised_by, results, before)}
+        if strictly.get(current.id) != "pass":
+            return "It passes only because its rule was loosened."
+    return ""
 
 
 def _worse(now: Finding, old: Finding) -> bool:
@@ -105,14 +68,44 @@ def _worse(now: Finding, old: Finding) -> bool:
     if step or now.previous is None or now.value is None or now.limit != old.limit:
         return step < 0
     noise = uncertainty(now.low, now.high, old.low, old.high)
-    return now.excess > old.excess and abs(now.value - now.previous) > (
-        0.1 * abs(now.previous) if noise is None else noise
-    )
+    if noise is None:
+        noise = NOISE_WITHOUT_INTERVAL * abs(now.previous)
+    return now.excess > old.excess and abs(now.value - now.previous) > noise
 
 
-def uncertainty(*ends: float | None) -> float | None:
-    """Half-width of the 95% interval of a difference between two independent estimates."""
-    low, high, old_low, old_high = ends
-    if low is None or high is None or old_low is None or old_high is None:
-        return None
-    return math.hypot(high - low, old_high - old_low) / 2
+@dataclass(frozen=True)
+class Unresolved:
+    finding: Finding  # as it was last raised
+    since: str
+    runs: int  # for which it has been open
+
+
+def unresolved_after(history: list[JudgedRun]) -> list[Unresolved]:
+    """Of one model's runs, oldest first, whether or not each was the next one's baseline."""
+    held: dict[str, Unresolved] = {}
+    for before, run in zip([history[0], *history], history, strict=False):
+        held = _carried(held, run, before.results)
+    return list(held.values())
+
+
+def _carried(held: dict[str, Unresolved], run: JudgedRun, before: Results) -> dict[str, Unresolved]:
+    now = {finding.id: finding for finding in run.findings.findings}
+    raised = {finding.id: finding for finding in run.findings.unresolved}
+    closed = {finding.id for finding in run.findings.earlier if finding.trend == "closed"}
+    carried = {
+        name: Unresolved(finding, finding.since or run.results.run.created, 1)
+        for name, finding in raised.items()
+    }
+    for name, old in held.items():
+        finding = _successor(old.finding, raised)
+        if finding is None:
+            current = _successor(old.finding, now)
+            pack = run.findings.pack
+            if name in closed or not why_still_open(
+                old.finding, current, run.results, pack, before
+            ):
+                continue
+            finding = old.finding.model_copy(update={"trend": "not_reassessed"})
+        since = min(old.since, finding.since or old.since)
+        carried[finding.id] = Unresolved(finding, since, old.runs + 1)
+    return carried

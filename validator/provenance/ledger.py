@@ -1,18 +1,18 @@
 """The inputs of one run. Each is noted before it is read and hashed afterwards, so a hash is of what was used."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from validator.errors import InputError
-from validator.plan.sources import Sources
 from validator.provenance.describe import describe_input
 from validator.results import InputFile
 from validator.usercode import filewatch
 from validator.usercode.localimports import native_files
 
+Sources = Iterator[tuple[str, Any]]  # the kind of input, and a path, an object in memory or None
 Stamp = list[tuple[str, int, int, int]]
 
 

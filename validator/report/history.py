@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validator.errors import InputError
+from validator.policy.comparability import not_comparable
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Rule
-from validator.policy.tracking import not_comparable
 from validator.report.pages import standalone
 from validator.results import Chart, Panel, Series
 from validator.store import evidence, lineage, runs

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from validator.formats import exact, show
 from validator.policy.findings import SEVERITY, JudgedRun
-from validator.policy.judge import evidence_label
 from validator.policy.rules import Condition, Rule
+from validator.policy.wording import evidence_label
 from validator.results import Table, find_metric
 
 

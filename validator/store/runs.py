@@ -2,18 +2,19 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
-from validator.errors import InputError
+from validator.errors import InputError, brief
 from validator.policy.findings import Findings, JudgedRun
 from validator.results import SCHEMA_VERSION, InputFile, Results
-from validator.store import evidence
+from validator.store import evidence, version_1
 
-T = TypeVar("T", bound=BaseModel)
 _RECORDS = ("results.json", "findings.json")
 
 
@@ -38,42 +39,73 @@ def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
     return {name: text.encode() for name, text in files.items()}
 
 
-def _read(path: Path, kind: type[T], sha256: str | None = None) -> T:
+def _load(path: Path, sha256: str | None = None) -> Any:
     try:
         raw = path.read_bytes()
-        if sha256 and hashlib.sha256(raw).hexdigest() != sha256:
-            raise _refusal(path.parent, [f"{path.name} has changed."])
-        content = json.loads(raw)
-        if (
-            isinstance(content, dict)
-            and content.get("schema_version", SCHEMA_VERSION) != SCHEMA_VERSION
-        ):
-            raise InputError(
-                f"{path} has format version {content['schema_version']}; "
-                f"this release reads {SCHEMA_VERSION}. Upgrade it."
-            )
-        return kind.model_validate(content)
     except OSError as error:
+        problem = f"cannot read {path.name} ({error.strerror})"
+        raise InputError(f"{path.parent} is not the folder of a run: {problem}.") from None
+    if sha256 and hashlib.sha256(raw).hexdigest() != sha256:
+        raise _refusal(path.parent, [f"{path.name} has changed."])
+    try:
+        return json.loads(raw)
+    except ValueError:
+        raise InputError(f"{path} is damaged (not valid JSON).") from None
+
+
+@contextmanager
+def _parsing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        place = ".".join(map(str, error.errors()[0]["loc"]))
+        raise InputError(f"{path} is damaged ({place}).") from None
+    except (KeyError, TypeError, AttributeError) as error:  # a migration met another structure
+        raise InputError(f"{path} is damaged ({brief(error)}).") from None
+
+
+def _version(content: Any, path: Path) -> int:
+    version = content.get("schema_version", 1)
+    if version not in range(1, SCHEMA_VERSION + 1):
         raise InputError(
-            f"{path.parent} is not the folder of a run: cannot read {path.name} ({error.strerror})."
-        ) from None
-    except ValueError as error:
-        detail = (
-            ".".join(map(str, error.errors()[0]["loc"]))
-            if isinstance(error, ValidationError)
-            else "not valid JSON"
+            f"{path} has format version {version}; "
+            f"this release reads up to {SCHEMA_VERSION}. Upgrade it."
         )
-        raise InputError(f"{path} is damaged ({detail}).") from None
+    return version
 
 
-def read_results(folder: Path) -> Results:
-    return _read(folder / "results.json", Results)
+def _results(content: Any, path: Path) -> Results:
+    with _parsing(path):
+        if _version(content, path) == 1:
+            version_1.migrate_results(content)
+        return Results.model_validate(content)
 
 
-def read_run(folder: Path) -> JudgedRun:
-    return JudgedRun(
-        results=read_results(folder), findings=_read(folder / "findings.json", Findings)
-    )
+def _findings(content: Any, path: Path, results: Results) -> Findings:
+    with _parsing(path):
+        if _version(content, path) == 1:
+            version_1.migrate_findings(content, results.model_dump(mode="json"))
+        return Findings.model_validate(content)
+
+
+def read_results(folder: Path, sha256: str | None = None) -> Results:
+    path = folder / "results.json"
+    return _results(_load(path, sha256), path)
+
+
+def read_run(folder: Path, hashes: dict[str, str] | None = None) -> JudgedRun:
+    hashes = hashes or {}
+    results = read_results(folder, hashes.get("results.json"))
+    path = folder / "findings.json"
+    findings = _findings(_load(path, hashes.get(path.name)), path, results)
+    return JudgedRun(results=results, findings=findings)
+
+
+def _read_baseline(path: Path, sha256: str) -> JudgedRun:
+    content = _load(path, sha256)
+    with _parsing(path):
+        results = _results(content["results"], path)
+        return JudgedRun(results=results, findings=_findings(content["findings"], path, results))
 
 
 def read_sealed(folder: Path) -> Sealed:
@@ -89,11 +121,10 @@ def read_sealed(folder: Path) -> Sealed:
     if seal.damage or unlisted:
         raise _refusal(folder, seal.damage or unlisted)
 
-    def read(name: str, kind: type[T]) -> T:
-        return _read(folder / name, kind, seal.hashes[name])
-
-    run = JudgedRun(results=read("results.json", Results), findings=read("findings.json", Findings))
-    baseline = read("baseline.json", JudgedRun) if "baseline.json" in seal.hashes else None
+    run = read_run(folder, seal.hashes)
+    baseline = None
+    if "baseline.json" in seal.hashes:
+        baseline = _read_baseline(folder / "baseline.json", seal.hashes["baseline.json"])
     return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id))
 
 

@@ -1,17 +1,20 @@
 """Every row's PD, grade and reasons, as CSV."""
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from validator.analysis.attribution import explain
 from validator.analysis.decision import cutoff, scale
 from validator.analysis.groups import unused_name
 from validator.analysis.reasons import BASELINES, MOST_REASONS, baseline, wording
+from validator.analysis.scorer import scorer_of
+from validator.context import Context
 from validator.data.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
-from validator.measuring import open_context
+from validator.measuring.measure import open_context
 from validator.methods.arrays import blocks
+from validator.plan.fresh import Work
 from validator.plan.request import Request
 
 
@@ -26,56 +29,59 @@ def as_text(cell: str) -> str:
 
 def write_reasons(request: Request, path: Path, progress: Callable[[str], None]) -> list[str]:
     """Returns what was assumed."""
-    settings, _ = request.settings()
-    settings.data.split = settings.data.reference = None  # every row of the file gets its reasons
     progress("Reading and scoring the data")
-    try:
-        ctx = open_context(request, settings)
-    except NoOutcome:  # applicants have none yet
-        settings.data.target = "none"
-        ctx = open_context(request, settings)
+    ctx = _open(request)
     ctx.need_pd()
-    grades, words, data = scale(ctx), wording(ctx), ctx.data
-    others, limit = baseline(ctx, settings.decision.reason_baseline), cutoff(ctx)
-    ids = id_keys(data.shown_ids()) if data.shown_ids else None
-    texts, names = [*map(as_text, words.texts), ""], list(map(as_text, grades.names))
+    ids = id_keys(ctx.data.shown_ids()) if ctx.data.shown_ids else None
+    ours = ["pd", "grade", "declined", *(f"reason_{n + 1}" for n in range(MOST_REASONS))]
+    id_column = []
+    if ids is not None:
+        id_column = [unused_name(as_text(str(ctx.settings.data.id)), ["row", *ours])]
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer, done = csv.writer(file), 0
-        reason_columns = [f"reason_{n + 1}" for n in range(MOST_REASONS)]
-        ours = ["pd", "grade", "declined", *reason_columns]
-        id_column = (
-            [] if ids is None else [unused_name(as_text(str(settings.data.id)), ["row", *ours])]
-        )
+        writer = csv.writer(file)
         writer.writerow(["row", *id_column, *ours])
-        for batch in data.batches():
-            for part in blocks(len(batch), ctx.scorer.shapley_sizes()[0]):
-                progress(f"Explaining row {done + 1:,} of {len(data.score):,}")
-                rows = batch[part]
-                score = data.score[done : done + len(rows)]
-                reasons = words.reasons(rows, explain(ctx.scorer, rows, others, settings.seed)[0])
-                for pd, grade, own in zip(
-                    score.tolist(), grades.grade(score), reasons, strict=True
-                ):
-                    identity = [] if ids is None else [as_text(ids[done])]
-                    done += 1
-                    writer.writerow(
-                        [
-                            done,
-                            *identity,
-                            pd,
-                            names[grade],
-                            "yes" if pd > limit else "no",
-                            *(texts[i] for i in own),
-                        ]
-                    )
-    notes = [
-        *ctx.inputs.assumptions,
-        f"Reasons are measured against {BASELINES[settings.decision.reason_baseline]}.",
-    ]
+        for row, cells in enumerate(_decisions(ctx, progress)):
+            identity = [] if ids is None else [as_text(ids[row])]
+            writer.writerow([row + 1, *identity, *cells])
+    return _disclosures(ctx)
+
+
+def _open(request: Request) -> Context:
+    settings, _ = request.settings()
+    data = settings.data.replace(split=None, reference=None)  # every row gets its reasons
+    try:
+        return open_context(Work(request, settings.replace(data=data)))
+    except NoOutcome:  # applicants have none yet
+        return open_context(Work(request, settings.replace(data=data.replace(target="none"))))
+
+
+def _decisions(ctx: Context, progress: Callable[[str], None]) -> Iterator[list[object]]:
+    grades = scale(ctx)
+    words = wording(ctx)
+    others = baseline(ctx, ctx.settings.decision.reason_baseline)
+    limit = cutoff(ctx)
+    scorer = scorer_of(ctx)
+    texts = [*map(as_text, words.texts), ""]  # the last is for a place without a reason
+    names = list(map(as_text, grades.names))
+    done = 0
+    for batch in ctx.data.batches():
+        for part in blocks(len(batch), scorer.shapley_sizes()[0]):
+            progress(f"Explaining row {done + 1:,} of {len(ctx.data.score):,}")
+            rows = batch[part]
+            score = ctx.data.score[done : done + len(rows)]
+            done += len(rows)
+            reasons = words.reasons(rows, explain(scorer, rows, others, ctx.settings.seed)[0])
+            for pd, grade, own in zip(score.tolist(), grades.grade(score), reasons, strict=True):
+                declined = "yes" if pd > limit else "no"
+                yield [pd, names[grade], declined, *(texts[place] for place in own)]
+
+
+def _disclosures(ctx: Context) -> list[str]:
+    compared_with = BASELINES[ctx.settings.decision.reason_baseline]
+    assumed = [*ctx.assumptions, f"Reasons are measured against {compared_with}."]
+    cautions = list(ctx.cautions)
     if unscored := sum(call.rows for call in set(ctx.unscored)):
-        ctx.inputs.cautions.append(
+        cautions.append(
             f"The reasons leave out {unscored:,} altered rows that got no finite score."
         )
-    return [f"Assumed: {note}" for note in notes] + [
-        f"Caution: {note}" for note in ctx.inputs.cautions
-    ]
+    return [f"Assumed: {note}" for note in assumed] + [f"Caution: {note}" for note in cautions]

@@ -4,18 +4,22 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from validator import measuring, runner
+from validator.config import Settings
 from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.formats import listing
+from validator.measuring.measure import measure
 from validator.plan import sources
+from validator.plan.checklist import Planned, catalogue
+from validator.plan.fresh import Work, read_baseline
 from validator.plan.request import Request
 from validator.policy import files
 from validator.provenance import describe
 from validator.provenance.ledger import Ledger
-from validator.results import InputFile, Run
+from validator.results import InputFile, Results, Run
 from validator.store import evidence, runs
 from validator.usercode import importing
+from validator.yamlfile import recall
 
 Outcome = tuple[list[str], list[str]]  # what was confirmed or could not be, and what differs
 _MEASURED_WITH = ("model", "code", "model part", "data", "reference", "custom checks")
@@ -23,65 +27,88 @@ _JUDGED_WITH = ("config", "report config", "rules", "waivers", "baseline", "logo
 
 
 def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> Outcome:
-    sealed, ledger = runs.read_sealed(folder), Ledger()
-    stored, baseline = sealed.run.results, sealed.baseline
+    sealed = runs.read_sealed(folder)
+    stored = sealed.run.results
+    ledger = Ledger()
     given, _ = request.settings(ledger.note)
     ledger.note_all(sources.of_request(request, given))
-    earlier = runs.read_sealed(Path(request.baseline)) if request.baseline else None
-    # Stored settings are data: code runs only where this command or its --config names it.
-    settings = stored.run.settings.model_copy(
-        deep=True, update={"custom_checks": given.custom_checks}
-    )
-    settings.model.code, settings.data.reference = given.model.code, given.data.reference
-    if WITHHELD in settings.cases:
-        if not given.cases:
-            raise InputError(
-                "The run explains borrowers whose ids it does not store: give its config with --config."
-            )
-        settings.cases = given.cases
-    if "reference" in stored.run.inputs and settings.data.reference is None:
-        raise InputError(
-            f"The run used development data ({stored.run.inputs['reference'].name}): give it with --reference."
-        )
+    _, baseline_files = read_baseline(request)
+    settings = _settings(stored.run, given)
     with importing.session(ledger):
-        checks = runner.catalogue(settings)
-        planned = [
-            runner.Planned(checks[name], checks[name].parameters(**check.parameters))
-            for name, check in stored.checks.items()
-            if name in checks
-        ]
-        before = baseline.results if baseline else None
-        again = measuring.measure(request, settings, planned, before, progress, ledger=ledger)
-    again.run.set_files("baseline", [earlier.as_input] if earlier else [])
+        checks = _same_checks(stored, settings)
+        work = Work(request, settings, checks, sealed.baseline, baseline_files)
+        again = measure(work, ledger, progress)
+
+    lines: list[str] = []
+    problems: list[str] = []
     compared, other_numbers = evidence.compare_numbers(stored, again)
-    lines, problems = _compare_measured(stored.run, again.run)
-    more_lines, more_problems = _compare_judged(stored.run, again.run, request)
-    lines += more_lines
-    problems += more_problems + other_numbers
     if not other_numbers:
-        lines.insert(
-            0, f"Run again, it gives the same {compared:,} metric values (to one part in 10,000)."
+        lines.append(
+            f"Run again, it gives the same {compared:,} metric values (to one part in 10,000)."
         )
-    if revised := [
+    for more_lines, more_problems in (
+        _compare_measured(stored.run, again.run),
+        _compare_judged(stored.run, again.run, request),
+        ([], other_numbers),
+        _compare_software(stored, again),
+    ):
+        lines += more_lines
+        problems += more_problems
+    return lines, problems
+
+
+def _settings(run: Run, given: Settings) -> Settings:
+    """Stored settings are data: code runs only where this command or its --config names it."""
+    stored = run.settings
+    cases = stored.cases
+    if WITHHELD in cases:
+        cases = given.cases
+        if not cases:
+            raise InputError(
+                "The run explains borrowers whose ids it does not store: "
+                "give its config with --config."
+            )
+    if "reference" in run.inputs and given.data.reference is None:
+        name = run.inputs["reference"].name
+        raise InputError(f"The run used development data ({name}): give it with --reference.")
+    return stored.replace(
+        model=stored.model.replace(code=given.model.code),
+        data=stored.data.replace(reference=given.data.reference),
+        custom_checks=given.custom_checks,
+        cases=cases,
+    )
+
+
+def _same_checks(stored: Results, settings: Settings) -> tuple[Planned, ...]:
+    known = catalogue(settings)
+    return tuple(
+        Planned(known[name], recall(known[name].parameters, check.parameters))
+        for name, check in stored.checks.items()
+        if name in known
+    )
+
+
+def _compare_software(stored: Results, again: Results) -> Outcome:
+    lines = []
+    problems = []
+    revised = [
         name
         for name, check in again.checks.items()
         if check.revision != stored.checks[name].revision
-    ]:
-        lines.append(
-            f"Not compared, since their methods have been revised since the run: {listing(revised, 30)}."
-        )
-    if skipped := [name for name in stored.checks if name not in checks]:
-        problems.append(
-            f"Not confirmed: {listing(skipped)}. Name the config that defines your own checks with --config."
-        )
-    changed = [
-        f"{name} {old}"
-        for name, old in stored.run.versions.items()
-        if again.run.versions.get(name, old) != old
     ]
-    return lines + [f"The run was made with other versions: {listing(changed, 20)}."] * bool(
-        changed
-    ), problems
+    if revised:
+        reason = "their methods have been revised since the run"
+        lines.append(f"Not compared, since {reason}: {listing(revised, 30)}.")
+    if skipped := [name for name in stored.checks if name not in again.checks]:
+        advice = "Name the config that defines your own checks with --config."
+        problems.append(f"Not confirmed: {listing(skipped)}. {advice}")
+    now = again.run.versions
+    changed = [
+        f"{name} {old}" for name, old in stored.run.versions.items() if now.get(name, old) != old
+    ]
+    if changed:
+        lines.append(f"The run was made with other versions: {listing(changed, 20)}.")
+    return lines, problems
 
 
 def _in_memory(file: InputFile) -> bool:

@@ -4,10 +4,11 @@ import json
 
 from pydantic import BaseModel
 
-from validator.analysis.structure import suspected_codes
+from validator.analysis.values import suspected_codes
 from validator.checks import BUILT_IN
 from validator.config import DataSettings, Decision, ModelSettings, Narrative, ReportSettings
-from validator.measuring import open_context
+from validator.measuring.measure import open_context
+from validator.plan.fresh import Work
 from validator.plan.request import Request
 
 _EXAMPLES = {
@@ -35,7 +36,7 @@ def _section(name: str, kind: type[BaseModel], known: dict[str, object]) -> list
 
 def starter(request: Request) -> str:
     settings, _ = request.settings()
-    ctx = open_context(request, settings)
+    ctx = open_context(Work(request, settings))
     inputs, codes = ctx.inputs, suspected_codes(ctx)
     lines = [
         "# Everything is optional, and paths are relative to this file. `validate checks NAME` explains a check.",

@@ -1,0 +1,77 @@
+"""Features, outputs and samples in the words that the report uses for them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator import formats
+from validator.analysis.scorer import scorer_of
+from validator.context import Context, shared
+from validator.data.samples import Rows
+from validator.results import Row
+
+
+@dataclass(frozen=True)
+class OutputUnit:
+    """How the model's output is named and shown."""
+
+    name: str
+    format: formats.Format
+    sign: int  # points that fall with risk are held negated, and shown as they were given
+
+    def show(self, value: float) -> str:
+        return formats.show(self.sign * value, self.format)
+
+    def show_change(self, value: float) -> str:
+        return formats.show(value, "points" if self.format == "percent" else "real")
+
+
+def output_unit(ctx: Context) -> OutputUnit:
+    is_pd = ctx.classification and ctx.inputs.score_is_pd
+    return OutputUnit(
+        name="PD" if ctx.classification else "prediction",
+        format="percent" if is_pd else "real",
+        sign=-1 if ctx.inputs.score_kind == "higher_is_safer" else 1,
+    )
+
+
+def about(ctx: Context, feature: int) -> Row:
+    """The key of a row about this feature."""
+    return {"feature": ctx.features[feature].name}
+
+
+def label_of(ctx: Context, feature: int) -> str:
+    return ctx.features[feature].label
+
+
+def labels_of(ctx: Context, features: Iterable[int]) -> list[str]:
+    return [label_of(ctx, feature) for feature in features]
+
+
+@shared
+def labels_by_name(ctx: Context) -> dict[str, str]:
+    return {feature.name: feature.label for feature in ctx.features}
+
+
+def column_label(ctx: Context, name: str) -> str:
+    """Of any column: a segment or a protected column need not be a feature."""
+    return labels_by_name(ctx).get(name, name)
+
+
+def rows_used(ctx: Context, rows: Rows) -> str:
+    everyone = len(ctx.data.score)
+    if len(rows) == everyone:
+        return f"all {everyone:,} rows"
+    return f"a seeded sample of {len(rows):,} of {everyone:,} rows"
+
+
+def scale_note(ctx: Context) -> str:
+    link = scorer_of(ctx).link
+    if link.floor <= 1e-9 or link.scale not in ("log-odds", "probit"):
+        return f"Scale: {link.unit}."
+    clipped = np.mean((ctx.data.score < link.floor) | (ctx.data.score > 1 - link.floor))
+    return (
+        f"Scale: {link.scale}, with PDs held {link.floor:g} from 0 and 1, "
+        f"which affects {clipped:.1%} of rows."
+    )

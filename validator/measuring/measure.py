@@ -1,0 +1,114 @@
+"""Opens the inputs, runs the checks and records what was done."""
+
+import datetime
+
+from validator.analysis.in_sample import sample_status
+from validator.analysis.scorer import route_of
+from validator.analysis.wording import labels_by_name
+from validator.config import Settings
+from validator.context import Context, Earlier
+from validator.data.features import WITHHELD
+from validator.errors import InputError
+from validator.inputs.assemble import assemble
+from validator.measuring.runner import Finished, Progress, calculating, run_checks
+from validator.plan.fresh import Work
+from validator.plan.request import split
+from validator.policy.findings import JudgedRun
+from validator.provenance import describe
+from validator.provenance.ledger import Ledger
+from validator.results import Results, Run
+from validator.usercode import filewatch
+
+
+def measure(
+    work: Work,
+    ledger: Ledger,
+    progress: Progress = lambda _: None,
+    finished: Finished = lambda *_: None,
+) -> Results:
+    created = datetime.datetime.now(datetime.UTC).isoformat()
+    progress("Reading and scoring the data")
+    ctx = open_context(work)
+    with calculating(ctx):
+        checks = run_checks(ctx, work.checks, progress, finished)
+        run = _record(ctx, work, created)
+    for kind, files in ledger.record().items():
+        run.set_files(kind, files)
+    run.set_files("baseline", list(work.baseline_files))
+    return Results(run=run, checks=checks)
+
+
+def open_context(work: Work) -> Context:
+    request = work.request
+    before = work.baseline.results.run if work.baseline else None
+    if request.trust_model:  # the pickle may import the user's modules
+        filewatch.switch_on()
+    inputs = assemble(
+        request.model,
+        request.data,
+        work.settings.data.reference or request.reference,
+        work.settings,
+        request.trust_model,
+        request.allow_version_mismatch,
+        before.score_kind if before else None,
+    )
+    if before and before.task != inputs.task:
+        raise InputError(
+            f"The baseline is of a {before.task} model, and this is a {inputs.task} model."
+        )
+    event = work.settings.data.event if inputs.event is None else inputs.event
+    data = work.settings.data.replace(target=inputs.target or "none", event=event)
+    selected = frozenset(item.check.name for item in work.checks)
+    return Context(inputs, work.settings.replace(data=data), selected, _handed_on(work.baseline))
+
+
+def _handed_on(baseline: JudgedRun | None) -> Earlier | None:
+    if baseline is None:
+        return None
+    memories = {name: check.memory for name, check in baseline.results.checks.items()}
+    subjects = (finding.subject for finding in baseline.findings.unresolved)
+    return Earlier(memories, frozenset(filter(None, subjects)))
+
+
+def _record(ctx: Context, work: Work, created: str) -> Run:
+    inputs = ctx.inputs
+    settings = ctx.settings
+    samples = {"validation": inputs.data.facts(ctx.classification)}
+    if inputs.reference:
+        samples["development"] = inputs.reference.facts(ctx.classification)
+    kind = f"scores in the column '{settings.data.score}'"
+    if inputs.scoring:
+        kind = inputs.scoring.model.kind
+    default_name = inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]
+    status = sample_status(ctx)
+    route = route_of(ctx).description if ctx.has_computed(route_of) else None
+    return Run(
+        created=created,
+        command=work.request.command(),
+        seed=settings.seed,
+        task=inputs.task,
+        model_kind=kind,
+        has_model=inputs.scoring is not None,
+        score_kind=inputs.score_kind,
+        model_name=settings.model.name or default_name,
+        route=route,
+        inputs={},
+        all_inputs_recorded=True,
+        versions=describe.versions(),
+        config=_without_borrowers(settings).model_dump(mode="json"),
+        labels=labels_by_name(ctx),
+        samples=samples,
+        sample_status=status.status,
+        sample_note=status.note,
+        assumptions=ctx.assumptions,
+        cautions=ctx.cautions,
+        out_of_scope=list(work.out_of_scope),
+        only=split(work.request.only),
+        skip=split(work.request.skip),
+    )
+
+
+def _without_borrowers(settings: Settings) -> Settings:
+    if settings.report.show_borrowers:
+        return settings
+    return settings.replace(cases=[WITHHELD] * len(settings.cases))

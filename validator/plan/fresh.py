@@ -1,0 +1,70 @@
+"""The plan of a new validation. Mistakes in options, config and rules are found here."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from validator.config import Settings
+from validator.plan import checklist, sources
+from validator.plan.checklist import Planned
+from validator.plan.output import Output, plan_output
+from validator.plan.request import Request, split
+from validator.policy.findings import JudgedRun
+from validator.policy.judge import Policy
+from validator.policy.rules import load_pack
+from validator.provenance.ledger import Ledger
+from validator.results import InputFile
+from validator.store import runs
+
+
+@dataclass(frozen=True)
+class Work:
+    """What to measure."""
+
+    request: Request
+    settings: Settings
+    checks: tuple[Planned, ...] = ()
+    baseline: JudgedRun | None = None
+    baseline_files: tuple[InputFile, ...] = ()
+    out_of_scope: tuple[str, ...] = ()  # titles of checks that would run, but for a choice
+
+
+@dataclass(frozen=True)
+class Plan:
+    work: Work
+    policy: Policy
+    output: Output
+
+
+def make_plan(request: Request, ledger: Ledger, default_name: str | None = None) -> Plan:
+    settings, config = request.settings(ledger.note)
+    settings = settings.replace(
+        model=settings.model.replace(name=settings.model.name or default_name)
+    )
+    ledger.note_all(sources.of_request(request, settings))
+    output = plan_output(request, settings.report)
+
+    catalogue = checklist.catalogue(settings)
+    tables = {name: check.tables for name, check in catalogue.items()}
+    pack = load_pack(request.rules or settings.rules, tables)
+    ledger.record(("config", "rules", "waivers"))  # read in full, and free to change from now on
+
+    by_pack = pack.selection(tables)
+    checks = checklist.choose(
+        catalogue, settings, config, by_pack, split(request.only), split(request.skip)
+    )
+    chosen = {item.check.name for item in checks}
+    out_of_scope = tuple(
+        check.title
+        for name, check in catalogue.items()
+        if name not in chosen and (check.by_default or by_pack.get(name))
+    )
+    baseline, baseline_files = read_baseline(request)
+    work = Work(request, settings, checks, baseline, baseline_files, out_of_scope)
+    return Plan(work, Policy(pack, settings.waivers, baseline), output)
+
+
+def read_baseline(request: Request) -> tuple[JudgedRun | None, tuple[InputFile, ...]]:
+    if not request.baseline:
+        return None, ()
+    sealed = runs.read_sealed(Path(request.baseline))
+    return sealed.run, (sealed.as_input,)

@@ -1,0 +1,70 @@
+"""The plan for judging stored results again. Only the request can name code or files to load."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from validator.checks import BUILT_IN
+from validator.config import ReportSettings, Settings
+from validator.plan import sources
+from validator.plan.fresh import read_baseline
+from validator.plan.output import Output, plan_output
+from validator.plan.request import Request
+from validator.policy.judge import Policy
+from validator.policy.rules import Pack, load_pack
+from validator.provenance.ledger import Ledger
+from validator.results import Results
+from validator.store import runs
+
+
+@dataclass(frozen=True)
+class StoredPlan:
+    results: Results  # whose record names what this judgement uses
+    policy: Policy
+    output: Output
+
+
+def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
+    original = runs.read_sealed(source)
+    results = original.run.results
+    run = results.run
+    given, config = request.settings(ledger.note)
+    replaced = config.content.keys() & {"rules", "waivers", "narrative"}
+    replaced |= {part for part in ("rules", "waivers") if getattr(request, part)}
+    run.config |= given.model_dump(mode="json", include=replaced)
+
+    look = _look(run.settings.report, given.report if "report" in config.content else None)
+    ledger.note_all(sources.of_look(look))
+    output = plan_output(request, look)
+
+    pack = original.run.findings.pack
+    if "rules" in replaced:
+        ledger.note_all(sources.of_rules(request, given))
+        pack = _new_pack(request, given, results)
+
+    files = ledger.record()
+    for kind in ("logo", "template", "rules", "waivers"):
+        if kind in sources.LOOK or kind in replaced:
+            run.set_files(kind, files.get(kind, []))
+    # The config of the numbers stays on record, as do earlier ones whose words may still stand.
+    run.set_files("report config", run.files("report config") + files.get("config", []))
+    run.set_files("source run", [original.as_input])
+    baseline, baseline_files = read_baseline(request)
+    if baseline:
+        run.set_files("baseline", list(baseline_files))
+
+    baseline = baseline or original.baseline
+    policy = Policy(pack, run.settings.waivers, baseline, first_judged=original.run.findings)
+    return StoredPlan(results, policy, output)
+
+
+def _look(stored: ReportSettings, given: ReportSettings | None) -> ReportSettings:
+    if given is None:
+        return stored.replace(logo=None, templates=None)
+    return given.replace(show_borrowers=stored.show_borrowers)
+
+
+def _new_pack(request: Request, given: Settings, results: Results) -> Pack:
+    tables = {name: check.tables for name, check in BUILT_IN.items()}
+    for name, check in results.checks.items():
+        tables.setdefault(name, check.tables)
+    return load_pack(request.rules or given.rules, tables)

@@ -1,0 +1,156 @@
+"""One rule, applied to every row of its metric's table."""
+
+from validator import limits
+from validator.formats import show
+from validator.policy import wording
+from validator.policy.comparability import changed, settings_behind
+from validator.policy.findings import Finding, Terms
+from validator.policy.outcomes import Case, outcome_of
+from validator.policy.rules import Condition, Rule
+from validator.results import WITHHELD, CheckResult, Column, Results, Row, Table, find_metric
+
+SMALL_GROUP = (
+    f"The group has fewer than {limits.SMALLEST_GROUP} borrowers, so its values are not shown."
+)
+
+
+def apply(rule: Rule, results: Results, before: Results | None = None) -> list[Finding]:
+    check = results.checks[rule.check]
+    found = find_metric(check.tables, rule.column)
+    if check.status != "measured" or found is None:
+        return [_unassessed(rule, check.reason or "These results do not hold the metric.")]
+    table, column = found
+    rows = [row for row in table.rows if _is_selected(rule, row)]
+    if not rows:
+        return _without_rows(rule, table, column)
+    previous = _comparable_rows(rule, check, before)
+    findings = []
+    for row in rows:
+        doubt = table.text_for("doubt", row) or check.doubt
+        case = Case(rule, table, row, previous.get(_subject(table, row), {}), doubt)
+        finding = _finding(case, column, results.run.labels)
+        if column.name in row.get(WITHHELD, ()):
+            _withhold(finding)
+        findings.append(finding)
+    return findings
+
+
+def terms_of(finding: Finding, rule: Rule, check: CheckResult) -> Terms:
+    prose = dict.fromkeys(("needs", "why", "action", "source"), "")
+    settings = settings_behind(check, finding.features)
+    return Terms(settings=settings, rule=rule.model_copy(update=prose))
+
+
+def _unassessed(rule: Rule, message: str, label: str = "") -> Finding:
+    return Finding(
+        id=rule.id,
+        rule=rule.id,
+        metric=rule.metric,
+        status="not_assessed",
+        message=message,
+        label=label,
+    )
+
+
+def _is_selected(rule: Rule, row: Row) -> bool:
+    return all(
+        row.get(name) in values or str(row.get(name)) in map(str, values)
+        for name, values in rule.where.items()
+    )
+
+
+def _without_rows(rule: Rule, table: Table, column: Column) -> list[Finding]:
+    message = "Nothing was measured for it."
+    if rule.where and table.rows:
+        flags = {other.name for other in table.columns if other.format == "flag"}
+        if flags >= rule.where.keys() and not rule.required:
+            return []  # it is for another kind of subject, such as an additive model or a category
+        wanted = (
+            f"{name} is {' or '.join(map(str, values))}" for name, values in rule.where.items()
+        )
+        message = f"Nothing was measured where {'; '.join(wanted)}."
+    return [_unassessed(rule, rule.needs or message, column.label)]
+
+
+def _subject(table: Table, row: Row) -> str | None:
+    return " / ".join(table.subject(row).values()) or None
+
+
+def _comparable_rows(
+    rule: Rule, check: CheckResult, before: Results | None
+) -> dict[str | None, Row]:
+    """The baseline's, by subject."""
+    earlier = before.checks.get(rule.check) if before else None
+    found = find_metric(earlier.tables, rule.column) if earlier else None
+    if earlier is None or found is None:
+        return {}
+    table = found[0]
+    rows = {}
+    for row in table.rows:
+        features = table.features(row)
+        if not changed(settings_behind(check, features), settings_behind(earlier, features)):
+            rows[_subject(table, row)] = row
+    return rows
+
+
+def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
+    rule = case.rule
+    outcome = outcome_of(case)
+    subject = _subject(case.table, case.row)
+    conditions = rule.fail if outcome.status == "fail" else rule.warn or rule.fail
+    first = conditions[0]
+    finding = Finding(
+        id=f"{rule.id}:{subject}" if subject else rule.id,
+        rule=rule.id,
+        metric=rule.metric,
+        subject=subject,
+        features=case.table.features(case.row),
+        status=outcome.status,
+        value=case.row.get(column.name),
+        low=case.row.get(f"{column.name}_low"),
+        high=case.row.get(f"{column.name}_high"),
+        previous=case.previous.get(column.name),
+        label=column.label,
+        format=column.format,
+        subject_label=wording.subject_label(case.table, case.row, labels),
+        limit=wording.describe_limit(rule, first, column.format),
+        excess=_excess(first, case.number(first)),
+        inconclusive=outcome.inconclusive,
+    )
+    if finding.open and rule.says:
+        finding.message = wording.filled_in(rule.says, case.table, case.row, labels)
+    else:
+        finding.message = outcome.reason or _seen(finding, first)
+    return finding
+
+
+def _named(finding: Finding) -> str:
+    return f"{finding.label} for {finding.subject_label}" if finding.subject else finding.label
+
+
+def _seen(finding: Finding, condition: Condition) -> str:
+    now = show(finding.value, finding.format)
+    if condition.bound == "change" and finding.previous is not None:
+        now += f", against {show(finding.previous, finding.format)} last time"
+    return f"{_named(finding)} is {now} (limit: {finding.limit})."
+
+
+def _excess(condition: Condition, value: float | None) -> float:
+    """The distance past the limit, relative to it."""
+    if value is None:
+        return 0
+    sides = []
+    if condition.above is not None:
+        sides.append((value - condition.above) / (abs(condition.above) or 1))
+    if condition.below is not None:
+        sides.append((condition.below - value) / (abs(condition.below) or 1))
+    return max(sides)
+
+
+def _withhold(finding: Finding) -> None:
+    finding.withheld = True
+    finding.value = finding.low = finding.high = None
+    finding.excess = 0
+    finding.message = SMALL_GROUP
+    if finding.open:
+        finding.message = f"{_named(finding)} is past its limit ({finding.limit}). {SMALL_GROUP}"

@@ -1,0 +1,53 @@
+"""From results and findings to a sealed folder."""
+
+from contextlib import ExitStack
+from typing import Self
+
+from validator.plan.output import Output
+from validator.plan.sources import LOOK
+from validator.policy.findings import Findings, JudgedRun
+from validator.policy.judge import Policy
+from validator.provenance.ledger import Ledger
+from validator.report.document import render
+from validator.report.drawing import Painter, limits_for
+from validator.results import CheckResult, Results, withhold
+from validator.store import evidence, folder, runs
+from validator.validation import Validation
+
+
+class Publisher(ExitStack):
+    """With `draw_ahead`, a second process draws each check's charts while the others run."""
+
+    def __init__(
+        self, output: Output, policy: Policy, ledger: Ledger, draw_ahead: bool = False
+    ) -> None:
+        super().__init__()
+        self._output = output
+        self._policy = policy
+        self._ledger = ledger
+        self._painter = Painter(output.look.colour, background=draw_ahead and output.has_charts)
+
+    def __enter__(self) -> Self:
+        self.enter_context(self._painter)
+        return self
+
+    def order_charts(self, check: str, result: CheckResult) -> None:
+        for chart in result.charts:
+            self._painter.order(chart, limits_for(chart, check, self._policy.pack))
+
+    def publish(
+        self, results: Results, findings: Findings, extra_files: dict[str, bytes] | None = None
+    ) -> Validation:
+        output = self._output
+        withhold(results)
+        judged = JudgedRun(results=results, findings=findings)
+        files = render(judged, output.look, output.formats, self._painter, output.fail_on)
+        files |= runs.to_files(judged, self._policy.baseline)
+        files |= extra_files or {}
+        files, evidence_id = evidence.seal(files)
+        self._ledger.confirm(LOOK)
+        out = output.folder or folder.fresh_name(f"validation-{results.run.model_name}")
+        folder.publish(files, out)
+        paths = [out / name for name in files]
+        notices = list(output.notices)
+        return Validation(results, findings, out, paths, evidence_id, output.fail_on, notices)
