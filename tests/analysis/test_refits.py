@@ -12,7 +12,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from validator.analysis.refits import order_refit, recipe
+from validator.analysis.refits import Refit, recipe
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 DATA, TRAIN = borrowers(), borrowers(seed=1)
@@ -20,7 +20,7 @@ DATA, TRAIN = borrowers(), borrowers(seed=1)
 
 def refitted_scores(model, data, **options):
     ctx = context(model, data, **options)
-    refit = order_refit(ctx, ctx.data.rows)()
+    refit = Refit(ctx, ctx.data.rows).confirmed()
     assert not isinstance(refit, str), refit
     return refit.output(ctx.data.X)
 

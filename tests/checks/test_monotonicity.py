@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from helpers import (
+    Run,
+    booster,
+    borrowers,
+    mixed,
+    relabel,
+)
+from pytest import approx
+from scipy.special import expit
+
+DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+
+
+def function(margin):
+    return lambda X: expit(margin(X))
+
+
+@pytest.mark.parametrize("event", [1, 0])
+def test_a_constrained_booster_is_proved_monotone(event):
+    run = Run(
+        booster(TRAIN, monotone_constraints=(1, -1, 0, 0), max_depth=5),
+        DATA.rename(columns={"default": "y"}),
+        "monotonicity",
+        event=event,
+    )
+    row = run.row("monotonicity.features", feature="a")
+    assert (row["source"], row["finding"], row["violation_share"]) == (
+        "constraint",
+        "proved for all inputs",
+        0,
+    )
+    assert row["direction"] == ("increasing" if event else "decreasing")
+
+
+def test_a_planted_reversal_has_its_planted_size():
+    model = function(lambda X: -1 + 0 * X.a + 0.1 * X.b - 1.5 * (X.a > 0))
+    run = Run(
+        model, DATA[:300], "monotonicity", config={"features": {"a": {"direction": "increasing"}}}
+    )
+    row = run.row("monotonicity.features", feature="a")
+    assert row["mean_reversal"] == approx(
+        (expit(-1 + 0.1 * DATA.b[:300]) - expit(-2.5 + 0.1 * DATA.b[:300])).mean()
+    )
+    assert (row["violation_share"], run.verdict) == (1, "fail") and "percentile" in row[
+        "counterexample"
+    ]
+
+
+def test_reversals_that_the_average_hides_are_found_and_an_inferred_direction_cannot_fail():
+    model = function(lambda X: -2 + X.a * np.where(X.b > 0.5, -2, 2))
+    run = Run(model, DATA, "monotonicity")
+    row = run.row("monotonicity.features", feature="a")
+    assert row["source"] == "inferred" and row["violation_share"] == approx(
+        (DATA.b > 0.5).mean(), abs=0.02
+    )
+    assert run.status("inferred-direction:a") == run.verdict == "warn"
+
+
+def test_special_codes_stand_outside_the_order():
+    data = DATA.assign(a=DATA.a.mask(DATA.index % 10 == 0, -999))
+    model, config = (
+        function(lambda X: np.where(X.a == -999, 1, X.a) - 2),
+        {"features": {"a": {"direction": "increasing"}}},
+    )
+    undeclared = Run(model, data, "monotonicity", config=config)
+    assert undeclared.verdict == "fail" and "data.special_values" in " ".join(
+        undeclared.results.run.assumptions
+    )
+    assert (
+        Run(
+            model, data, "monotonicity", config=config | {"data": {"special_values": [-999]}}
+        ).verdict
+        == "pass"
+    )
+
+
+def test_a_category_is_tested_in_its_declared_order():
+    model = function(lambda X: X.job.map({"clerk": -2, "manager": -1, "other": -3, "sales": 0}))
+    for levels, verdict in (
+        (["other", "clerk", "manager", "sales"], "pass"),
+        (["sales", "clerk"], "fail"),
+        ([], "incomplete"),
+    ):
+        assert (
+            Run(
+                model,
+                mixed(),
+                "monotonicity",
+                config={"features": {"job": {"direction": "increasing", "levels": levels}}},
+            ).verdict
+            == verdict
+        )
+
+
+def test_a_proof_covers_values_beyond_the_data():
+    train = relabel(TRAIN.assign(d=TRAIN.index % 8), lambda X: X.a - 3 * (X.d >= 5))
+    config = {"features": {"d": {"direction": "increasing"}}}
+    run = Run(booster(train, max_depth=1), train[train.d < 4], "monotonicity", config=config)
+    assert run.row("monotonicity.features", feature="d")["finding"] == "no reversal on these rows"
+
+
+def test_a_misspelt_level_cannot_pass_and_an_omitted_one_is_disclosed():
+    model = function(lambda X: X.job.map({"clerk": -2, "manager": -1, "other": 0, "sales": -3}))
+    for last, status in ((["sales"], "fail"), (["salse"], "not_assessed"), ([], "pass")):
+        job = {"direction": "increasing", "levels": ["clerk", "manager", "other", *last]}
+        run = Run(model, mixed(), "monotonicity", config={"features": {"job": job}})
+        assert run.status("expected-direction:job") == status
+        assert ("leaves out 'sales'" in " ".join(run.results.run.assumptions)) == (status != "fail")
