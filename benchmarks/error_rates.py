@@ -22,7 +22,7 @@ from validator.measuring.measure import measure
 from validator.plan.fresh import make_plan
 from validator.plan.request import Request
 from validator.policy.judge import judge
-from validator.policy.rules import load_pack
+from validator.policy.packs import load_pack
 from validator.provenance.ledger import Ledger
 
 JUDGED = load_pack("default", {name: check.tables for name, check in BUILT_IN.items()}).checks

@@ -58,7 +58,8 @@ def test_config_mistakes(text, message):
 def test_values_are_read_as_people_mean_them():
     settings, _ = load_settings(
         written(
-            "model: {version: 3.10}\ndata: {event: NO, segments: sector}\ndecision: {cutoff: 1e-3}\n"
+            "model: {version: 3.10}\ndata: {event: NO, segments: sector}\ndecision: "
+            "{cutoff: 1e-3}\n"
         )
     )
     assert (

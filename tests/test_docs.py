@@ -11,7 +11,7 @@ import pytest
 from helpers import ROOT, TABLES, cli, shared, stored
 
 from validator.config import load_settings, load_waivers
-from validator.policy.rules import load_pack
+from validator.policy.packs import load_pack
 from validator.tasks.inventory import read_inventory
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -68,14 +68,16 @@ class ModelSettings(Section):
     )
     task: Literal["classification", "regression"] | None = Field(
         None,
-        description="For scoring functions and score columns, which do not say; by default classification.",
+        description="For scoring functions and score columns, which do not say; "
+        "by default classification.",
     )
     event_class: Value | None = Field(
         None, description="The model's own class that means default, if not the data's."
     )
     missing: float | Literal["nan"] | None = Field(
         None,
-        description="The missing= that a bare XGBoost booster or native file was trained with: a code, or nan.",
+        description="The missing= that a bare XGBoost booster or native file was trained with: "
+        "a code, or nan.",
     )
     code: Names = Field(
         [], description="Python files that define a pickle's own classes; needs --trust-model."
@@ -143,7 +145,8 @@ class Decision(Section):
     reason_floor: float = Field(
         0.1,
         ge=0,
-        description="Smallest contribution that counts as a reason, in standard deviations of the score.",
+        description="Smallest contribution that counts as a reason, in standard deviations of "
+        "the score.",
     )
 
     @field_validator("grades")

@@ -123,7 +123,8 @@ def plural(number: float, noun: str) -> str:
 def ordinal(share: float) -> str:
     """A position between 0 and 1 as a percentile: '5th'."""
     rank = min(99, max(1, round(100 * share)))
-    return f"{rank}{'th' if 10 <= rank % 100 <= 20 else {1: 'st', 2: 'nd', 3: 'rd'}.get(rank % 10, 'th')}"
+    endings = {} if 10 <= rank <= 20 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{rank}{endings.get(rank % 10, 'th')}"
 
 
 def level(value: Any) -> str:

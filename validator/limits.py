@@ -1,4 +1,5 @@
-"""Sizes past which input is refused, each well above real use; and the size below which a group is not shown."""
+"""Sizes past which input is refused, each well above real use; and the size below which a group is
+not shown."""
 
 COLUMNS = 10_000
 FEATURES = 2_000

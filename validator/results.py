@@ -80,6 +80,7 @@ class Table(BaseModel):
     title: str
     columns: list[Column]
     rows: list[Row] = []
+    depends_on: list[str] = []  # those of the check's settings that not all its tables depend on
     printed_rows: int = 8  # the HTML and the workbook hold the rest
 
     def column(self, name: str) -> Column | None:

@@ -121,7 +121,10 @@ def _refuse_deep_nesting(raw: bytes, document: Document) -> None:
 
 
 class _Builder:
-    """Builds values from nodes. PyYAML would read `NO` as false and `1e-3` as text, and drop duplicate keys."""
+    """Builds values from nodes.
+
+    PyYAML would read `NO` as false and `1e-3` as text, and drop duplicate keys.
+    """
 
     def __init__(self, document: Document) -> None:
         self.document = document

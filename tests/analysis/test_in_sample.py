@@ -47,3 +47,13 @@ def test_a_model_fitted_on_more_data_is_not_called_in_sample_or_failed():
         "warn",
         "not_assessed",
     )
+
+
+@pytest.mark.parametrize("seen", [True, False])
+def test_page_one_says_the_same_whichever_checks_run(seen):
+    train = borrowers(1500, seed=7)
+    model = booster(train, n_estimators=100, max_depth=6)
+    data = train if seen else borrowers(1500, seed=8)
+    runs = [Run(model, data, only).results.run for only in ("discrimination", "gam_benchmark")]
+    assert runs[0].sample_status == ("in_sample" if seen else "unknown")
+    assert runs[0].sample_note == runs[1].sample_note

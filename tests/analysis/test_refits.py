@@ -21,7 +21,6 @@ DATA, TRAIN = borrowers(), borrowers(seed=1)
 def refitted_scores(model, data, **options):
     ctx = context(model, data, **options)
     refit = Refit(ctx, ctx.data.rows).confirmed()
-    assert not isinstance(refit, str), refit
     return refit.output(ctx.data.X)
 
 
@@ -94,7 +93,7 @@ def test_weights_that_the_file_does_not_hold_mean_no_refit(weight, words, refere
         weight = weight / weight.groupby(TRAIN["default"]).transform("mean")
     model = fit(LogisticRegression(), TRAIN, sample_weight=weight)
     run = Run(model, DATA, "shap_stability,gam_benchmark", reference=reference)
-    note = run.checks["shap_stability"].notes[-1]
+    note = run.checks["shap_stability"].untested[0].why
     assert "cannot be refitted" in note and (words in note or "mean PD" in note)
     assert (
         run.status("reasons-after-refit") == "not_assessed"
@@ -121,7 +120,7 @@ def test_a_whole_recipe_is_trusted(kind, seed, with_reference):
         "linear": lambda: LinearRegression().fit(train[FEATURES], train.lgd),
     }[kind]()
     found = recipe(context(model, data, reference=train if with_reference else None))
-    assert not isinstance(found, str), found
+    assert found.developed_on == with_reference
 
 
 def test_catboost_with_lists_among_its_settings_in_a_pipeline():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from validator.config import Waiver
 from validator.policy.judge import Policy, judge
-from validator.policy.rules import load_pack
+from validator.policy.packs import load_pack
 from validator.report import digest
 from validator.results import CheckResult, Table
 
@@ -31,8 +31,9 @@ def judged(rule, waivers=(), **row):
     )
     return judge(
         results,
-        load_pack({"rules": [{"id": "r", "metric": "drift.psi"} | rule]}, TABLES),
-        list(waivers),
+        Policy(
+            load_pack({"rules": [{"id": "r", "metric": "drift.psi"} | rule]}, TABLES), list(waivers)
+        ),
         today=datetime.date(2027, 6, 1),
     )
 
@@ -134,3 +135,18 @@ def test_a_rule_can_ask_for_the_whole_interval_before_it_passes(limit, status):
         "warn": [{"bound": "low", "below": limit}, {"below": limit}],
     }
     assert judge(RESULTS, Policy(load_pack({"rules": [rule]}, TABLES))).findings[0].status == status
+
+
+def test_an_unassessed_required_rule_names_what_the_check_left_untested():
+    rules = {"extends": "default", "rules": [{"id": "reasons-after-refit", "required": True}]}
+    config = {"checks": {"shap_stability": {"refit": False}}}
+    run = Run(logistic(), borrowers(), "shap_stability", rules=rules, config=config)
+    (gap,) = run.findings.incomplete_because
+    assert run.verdict == "incomplete"
+    assert gap.endswith("Not tested: reasons after a refit. It is switched off.")
+
+
+def test_a_doubt_denies_a_pass_and_no_failure():
+    rule = {"warn": {"above": 0.25}, "fail": {"above": 0.5}}
+    statuses = [judged(rule, psi=psi, doubt="Pooled.").findings[0].status for psi in (0, 0.3, 1)]
+    assert statuses == ["not_assessed", "warn", "fail"]

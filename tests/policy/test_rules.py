@@ -6,7 +6,7 @@ import yaml
 from helpers import TABLES
 
 from validator import InputError
-from validator.policy.rules import built_in_packs, load_pack
+from validator.policy.packs import built_in_packs, load_pack
 from validator.tasks.manual import json_schema
 
 
@@ -28,7 +28,8 @@ def written(text, name="file.yaml"):
         ("{id: r, metric: drift.psi, warn: {above: 1, bound: low}}", "no interval"),
         ("{id: pd-levl, enabled: false}\nextends: default", "'pd-level'"),
         (
-            "{id: r, metric: drift.psi, warn: {above: 1}}\n  - {id: r, metric: drift.psi, warn: {above: 2}}",
+            "{id: r, metric: drift.psi, warn: {above: 1}}\n"
+            "  - {id: r, metric: drift.psi, warn: {above: 2}}",
             "duplicate rule",
         ),
         ("{id: r, metric: drift.psi, warn: {above: 1}}\nextends: file.yaml", "extends itself"),

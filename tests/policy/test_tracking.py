@@ -1,7 +1,10 @@
+import numpy as np
 import pytest
-from helpers import Run, borrowers, linear, logistic, relabel
+from helpers import Run, borrowers, linear, logistic, relabel, true_pd
+from scipy.special import expit
 
 from validator.policy.findings import JudgedRun
+from validator.policy.tracking import unresolved_after
 
 DATA = borrowers()
 
@@ -88,3 +91,157 @@ def test_other_parameters_are_not_compared_silently():
         "asset_correlation" in second.findings.changes.not_comparable["calibration"]
         and level(second).previous is None
     )
+
+
+def earlier(run, name):
+    return next(finding for finding in run.findings.earlier if finding.id == name)
+
+
+def biased(seed=0):
+    data = borrowers(seed=seed)
+    return data.assign(sex=(data.d > 0) * 1.0)
+
+
+def uses_sex(X):
+    return expit(linear(X) + 2 * X.sex)
+
+
+def fairness(model, cutoff, only="fairness", baseline=None):
+    config = {"data": {"protected": ["sex"]}, "decision": {"cutoff": cutoff}}
+    return Run(model, biased(), only, baseline, config=config)
+
+
+UNFAIR = "approval-ratio:sex / 1"
+
+
+def test_dropping_a_protected_input_closes_nothing_that_was_not_measured():
+    first = fairness(uses_sex, 0.3)
+    assert {UNFAIR, "protected-input:sex"} <= first.raised
+    skipped = fairness(true_pd, 0.3, "discrimination", first)
+    assert earlier(skipped, UNFAIR).trend == "not_reassessed"
+    assert earlier(skipped, UNFAIR).kept_open == "Its check was not run."
+    measured = fairness(true_pd, 0.3, baseline=skipped)
+    assert earlier(measured, UNFAIR).trend == "closed"
+    assert earlier(measured, "protected-input:sex").trend == "closed"
+
+
+def test_a_moved_cutoff_closes_nothing_however_often_it_is_run():
+    history = [fairness(uses_sex, 0.3)]
+    for _ in range(2):
+        history.append(fairness(uses_sex, 0.99, baseline=history[-1]))
+        assert history[-1].status(UNFAIR) == "pass"
+        assert earlier(history[-1], UNFAIR).trend == "not_reassessed"
+        assert "decision.cutoff" in earlier(history[-1], UNFAIR).kept_open
+    assert UNFAIR in still_open(history)
+    history.append(fairness(true_pd, 0.3, baseline=history[-1]))
+    assert earlier(history[-1], UNFAIR).trend == "closed"
+    assert UNFAIR not in still_open(history)
+
+
+def still_open(history):
+    judged = [JudgedRun(results=run.results, findings=run.findings) for run in history]
+    return {item.finding.id: item for item in unresolved_after(judged)}
+
+
+def test_runs_without_baselines_close_findings_on_the_same_terms():
+    first = fairness(uses_sex, 0.3)
+    held = still_open([first, fairness(uses_sex, 0.3), fairness(uses_sex, 0.99)])[UNFAIR]
+    assert (held.runs, held.since) == (3, first.results.run.created)
+    assert held.finding.trend == "not_reassessed"
+    assert UNFAIR not in still_open([first, fairness(true_pd, 0.3)])
+
+
+def test_a_loosened_rule_closes_only_what_the_old_one_passes():
+    lax = {"extends": "default", "rules": [{"id": "pd-level", "warn": {"above": 9}, "fail": None}]}
+    first = after(None, shifted(0.45))
+    same = after(first, shifted(0.45), rules=lax)
+    assert same.status("pd-level") == "pass"
+    assert "loosened" in level(same).kept_open
+    assert level(after(same, shifted(0.45), rules=lax)).trend == "not_reassessed"
+    assert level(after(same, DATA, rules=lax)).trend == "closed"
+
+
+def directed(baseline=None, model=true_pd, **directions):
+    config = {"features": {name: {"direction": way} for name, way in directions.items()}}
+    return Run(model, DATA, "monotonicity", baseline, config=config)
+
+
+def test_a_reversed_declaration_closes_nothing_and_spares_other_features():
+    first = directed(a="decreasing", b="increasing")
+    second = directed(first, lambda X: expit(X.a + X.b), a="increasing", b="increasing")
+    assert "features.a" in earlier(second, "expected-direction:a").kept_open
+    assert earlier(second, "expected-direction:b").trend == "closed"
+    previous = {f.subject: f.previous for f in second.findings.findings if f.subject}
+    assert previous["a"] is None and previous["b"] > 0
+
+
+def test_a_features_removal_closes_its_findings_and_a_score_column_does_not():
+    first = directed(a="decreasing", b="increasing")
+    without_a = Run(lambda X: expit(-X.b), DATA, "discrimination", first)
+    assert earlier(without_a, "expected-direction:a").trend == "closed"
+    assert earlier(without_a, "expected-direction:b").trend == "not_reassessed"
+    scores = Run(DATA.assign(pd=true_pd(DATA)), None, "discrimination", first, score="pd")
+    assert earlier(scores, "expected-direction:a").trend == "not_reassessed"
+
+
+def aged(seed, penalty=2.0):
+    data = borrowers(seed=seed)
+    data["age"] = np.random.default_rng(seed).uniform(20, 70, len(data))
+    return data.assign(pd=expit(linear(data) + penalty * (data.age < 30)))
+
+
+def test_a_band_of_a_number_keeps_its_id_and_its_waiver_from_sample_to_sample():
+    young = "approval-ratio:age / band 1 of 5"
+    waiver = {"finding": young, "reason": "Lawful.", "approver": "Board", "expires": "2999-01-01"}
+    config = {"data": {"protected": ["age"]}, "decision": {"cutoff": 0.3}}
+    first = Run(aged(1), None, "fairness", score="pd", config=config)
+    second = Run(
+        aged(2), None, "fairness", first, score="pd", config=config | {"waivers": [waiver]}
+    )
+    (finding,) = second.findings.unresolved
+    assert (finding.id, finding.status, finding.trend) == (young, "waived", "repeated")
+    bound = float(finding.subject_label.removeprefix("age / up to "))
+    assert bound == pytest.approx(aged(2).age.quantile(0.2), abs=0.05)
+    assert finding.message.startswith("age up to ")
+    third = Run(aged(3, penalty=0), None, "fairness", second, score="pd", config=config)
+    assert earlier(third, young).trend == "closed"
+
+
+def test_the_outcomes_name_matters_to_checks_that_use_it_but_its_letter_case_does_not():
+    first = after(None, shifted(0.45), "calibration,pdp_ale")
+    shouted = after(first, DATA.rename(columns={"default": "DEFAULT"}), "calibration,pdp_ale")
+    assert level(shouted).trend == "closed"
+    other = after(first, DATA.assign(late=DATA.default), "calibration,pdp_ale", target="late")
+    assert other.findings.changes.not_comparable == {"calibration": "data.target changed"}
+    assert level(other).trend == "not_reassessed"
+
+
+@pytest.mark.parametrize(("rows", "trend"), [(300, "repeated"), (30_000, "worse")])
+def test_worse_means_beyond_sampling_error(rows, trend):
+    rules = {"extends": "default", "rules": [{"id": "pd-level", "fail": None}]}
+    first, second = (borrowers(rows, lambda X, by=by: linear(X) + by) for by in (1.0, 1.2))
+    run = after(after(None, first, rules=rules), second, rules=rules)
+    assert level(run).value > level(run).previous
+    assert level(run).trend == trend
+    assert level(after(run, first, rules=rules)).trend == "repeated"
+
+
+def test_a_searched_segment_is_measured_again_until_it_closes():
+    weak = borrowers(8000, lambda X: linear(X) + 1.5 * (X.d > 1.3))
+    first = after(None, weak, "segments")
+    name = "hidden-segment-calibration:d high"
+    assert name in first.raised
+    second = after(first, borrowers(8000, seed=5), "segments")
+    assert earlier(second, name).trend == "closed"
+    subjects = [row["segment"] for row in after(second, DATA, "segments").rows("segments.found")]
+    assert subjects == [
+        row["segment"] for row in after(None, DATA, "segments").rows("segments.found")
+    ]
+
+
+def test_new_grades_keep_a_grades_finding_open_and_let_the_level_close():
+    old, new = ({"decision": {"grades": {"A": bound, "B": 1}}} for bound in (0.2, 0.3))
+    second = after(after(None, shifted(1), config=old), DATA, config=new)
+    assert level(second).trend == "closed"
+    assert earlier(second, "grade-calibration:A").trend == "not_reassessed"
+    assert "only “By grade”" in second.findings.changes.not_comparable["calibration"]

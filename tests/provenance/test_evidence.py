@@ -1,4 +1,5 @@
-"""Every file that decides a result is hashed and compared, and a stored run is trusted only if it is intact."""
+"""Every file that decides a result is hashed and compared, and a stored run is trusted only if it
+is intact."""
 
 import hashlib
 import importlib
@@ -22,7 +23,8 @@ from validator.tasks.inventory import read_inventory
 QUICK = ("--only", "discrimination", "--format", "junit")
 PROJECT = {
     "scoring.py": (
-        "import importlib, pathlib\nfrom parts import slope\nlate = importlib.import_module('late')\n"
+        "import importlib, pathlib\nfrom parts import slope\n"
+        "late = importlib.import_module('late')\n"
         "LEVEL = float(pathlib.Path(__file__).with_name('level.cfg').read_text())\n"
         "def score(X): return 1 / (1 + 2.7 ** (LEVEL - slope.A * X.a + late.B * X.b))  # 1\n"
     ),
@@ -149,7 +151,8 @@ def test_stale_bytecode_is_not_run(project, name):
 def test_a_module_that_the_caller_imported_earlier_is_not_run_and_is_put_back(files, monkeypatch):
     write(
         {
-            "own_model.py": "class Model:\n    def predict(self, X): return 1 / (1 + 2 ** (2 - X.a - 0 * X.b))"
+            "own_model.py": "class Model:\n"
+            "    def predict(self, X): return 1 / (1 + 2 ** (2 - X.a - 0 * X.b))"
         }
     )
     monkeypatch.syspath_prepend(Path.cwd())
@@ -169,7 +172,8 @@ def test_two_folders_each_get_their_own_helper(project):
     write({"checks/late.py": "OWN = 1", "checks/late_too.py": "from late import OWN"})
     write(
         {
-            "scoring.py": "from late import B\ndef score(X): return 1 / (1 + 2.7 ** (2 - X.a + B * X.b))"
+            "scoring.py": "from late import B\n"
+            "def score(X): return 1 / (1 + 2.7 ** (2 - X.a + B * X.b))"
         }
     )
     assert cli(*GIVEN, *QUICK) == 0
@@ -192,7 +196,10 @@ def test_a_native_model_file_is_hashed_and_scratch_files_are_not(files):
     ("name", "code"), [("data.parquet", 2), ("scoring.py", 2), ("standing.yaml", 0)]
 )
 def test_a_file_that_changes_during_the_run_never_gets_the_new_hash(project, name, code):
-    meddling = f"import pathlib\nfile = pathlib.Path({name!r})\nfile.write_bytes(file.read_bytes() + b' ' * {code == 0})"
+    meddling = (
+        f"import pathlib\nfile = pathlib.Path({name!r})\n"
+        f"file.write_bytes(file.read_bytes() + b' ' * {code == 0})"
+    )
     write({"late.py": f"B = 1\n{meddling}"})
     before = sha256(name)
     assert cli(*GIVEN, *QUICK, "--out", "run") == code

@@ -41,7 +41,6 @@ class CalibrationParameters(Parameters):
 @check(
     "Calibration",
     "calibration",
-    depends_on=["decision.grades"],
     total=table(
         "Predicted against observed",
         ROWS,
@@ -85,6 +84,7 @@ class CalibrationParameters(Parameters):
         metric("grade_correlated_p", "Correlated p", "p"),
         metric("grade_holm_p", "Two-sided p (Holm)", "p"),
         printed_rows=25,
+        depends_on=["decision.grades"],
     ),
 )
 def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:

@@ -101,6 +101,7 @@ def check(
     """
     if area not in AREAS:
         raise ValueError(f"area must be one of {list(AREAS)}")
+    depends_on = [*depends_on, *(name for table in tables.values() for name in table.depends_on)]
     if unknown := set(depends_on) - setting_names():
         raise ValueError(f"depends_on names no setting: {sorted(unknown)}")
     _refuse_shared_metric_names(tables)
@@ -118,7 +119,7 @@ def check(
             measure=function,
             by_default=by_default,
             revision=revision,
-            depends_on=("data.weight", *depends_on, *outcomes),
+            depends_on=tuple(dict.fromkeys(["data.weight", *depends_on, *outcomes])),
             expected_for=expected_for,
         )
 

@@ -43,7 +43,6 @@ class DriftParameters(Parameters):
     "Drift",
     "stability",
     revision=2,
-    depends_on=[*SPECIAL_VALUES],
     uses_outcomes=False,
     score=table(
         "The score's distribution",
@@ -65,6 +64,7 @@ class DriftParameters(Parameters):
         metric("score_contribution", "Part of the change in mean score", "score_change"),
         DOUBT,
         printed_rows=6,
+        depends_on=SPECIAL_VALUES,
     ),
     periods=table(
         "By period",

@@ -54,7 +54,6 @@ UNRECORDED = re.compile(
     "Fairness",
     "fairness",
     revision=2,
-    depends_on=["decision.cutoff"],
     groups=table(
         "By group",
         PROTECTED,
@@ -69,6 +68,7 @@ UNRECORDED = re.compile(
         metric("group_ratio", "Observed / expected", "ratio", interval=True),
         DOUBT,
         printed_rows=12,
+        depends_on=["decision.cutoff"],
     ),
     proxies=table(
         "Features that reveal the group",

@@ -13,7 +13,6 @@ from validator.methods.arrays import share
 @check(
     "Overfitting",
     "discrimination",
-    depends_on=["model.initial_auc"],
     gap=table(
         "Development against validation",
         DEFAULTS,
@@ -31,6 +30,7 @@ from validator.methods.arrays import share
         metric("auc_decline", "Decline in AUC", "index", interval=True),
         info("statistic", "S", "ratio"),
         metric("decline_p", "One-sided p", "p"),
+        depends_on=["model.initial_auc"],
     ),
 )
 def overfit(ctx: Context, params: Parameters) -> Measurement:

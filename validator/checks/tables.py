@@ -1,5 +1,6 @@
 """The words in which a check declares its tables and fills their rows."""
 
+from collections.abc import Sequence
 from typing import Any, get_args
 
 import numpy as np
@@ -10,10 +11,18 @@ from validator.methods.backtests import Backtest, effective_rows, rate_interval
 from validator.results import Column, Purpose, Row, SubjectKind, Table
 
 
-def table(title: str, *columns: Column, printed_rows: int = 8) -> Table:
+def table(
+    title: str, *columns: Column, printed_rows: int = 8, depends_on: Sequence[str] = ()
+) -> Table:
+    """`depends_on` is as for a check, where a setting bears on this table alone."""
     ranged = [column for column in columns if column.interval]
     bounds = [_bound(column, end) for column in ranged for end in ("low", "high")]
-    return Table(title=title, columns=[*columns, *bounds], printed_rows=printed_rows)
+    return Table(
+        title=title,
+        columns=[*columns, *bounds],
+        printed_rows=printed_rows,
+        depends_on=list(depends_on),
+    )
 
 
 def _bound(column: Column, end: str) -> Column:

@@ -40,7 +40,7 @@ def init(model: str, data: str | None, out: Path, **given: Any) -> None:
 def checks(name: str | None) -> None:
     """List the checks, or explain one: method, parameters, metrics."""
     from validator.checks import BUILT_IN
-    from validator.policy.rules import built_in_packs
+    from validator.policy.packs import built_in_packs
     from validator.tasks.manual import describe_check
 
     if name is None:

@@ -10,7 +10,7 @@ from validator.plan.output import Output, plan_output
 from validator.plan.request import Request, split
 from validator.policy.findings import JudgedRun
 from validator.policy.judge import Policy
-from validator.policy.rules import load_pack
+from validator.policy.packs import load_pack
 from validator.provenance.ledger import Ledger
 from validator.results import InputFile
 from validator.store import runs

@@ -1,4 +1,7 @@
-"""The files that a request names, directly or through other files. Listing them runs none of the user's code."""
+"""The files that a request names, directly or through other files.
+
+Listing them runs none of the user's code.
+"""
 
 import re
 from importlib.resources import files
@@ -6,7 +9,7 @@ from pathlib import Path
 
 from validator.config import ReportSettings, Settings
 from validator.plan.request import Request
-from validator.policy.rules import rule_files
+from validator.policy.packs import rule_files
 from validator.provenance.ledger import Sources
 from validator.usercode.localimports import local_imports
 
@@ -14,7 +17,8 @@ LOOK = ("logo", "template")  # kinds of input that are read while the report is 
 
 
 def of_request(request: Request, settings: Settings) -> Sources:
-    """All but the config and the waiver files, which `Request.settings` announces as it reads them."""
+    """All but the config and the waiver files, which `Request.settings` announces as it reads
+    them."""
     yield from of_measuring(request, settings)
     yield from of_rules(request, settings)
     yield from of_look(settings.report)
@@ -55,7 +59,10 @@ def _file_of(reference: str) -> str:
 
 
 def _templates(folder: Path) -> list[Path]:
-    """Those that replace a built-in template, and what they include. The folder may hold much else."""
+    """Those that replace a built-in template, and what they include.
+
+    The folder may hold much else.
+    """
     names = sorted(entry.name for entry in files("validator.templates").iterdir())
     waiting = [name for name in names if name.endswith((".html", ".css", ".js"))]
     found: list[Path] = []

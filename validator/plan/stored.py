@@ -10,7 +10,8 @@ from validator.plan.fresh import read_baseline
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request
 from validator.policy.judge import Policy
-from validator.policy.rules import Pack, load_pack
+from validator.policy.packs import load_pack
+from validator.policy.rules import Pack
 from validator.provenance.ledger import Ledger
 from validator.results import Results
 from validator.store import runs

@@ -3,7 +3,7 @@
 from validator import limits
 from validator.formats import show
 from validator.policy import wording
-from validator.policy.comparability import changed, settings_behind
+from validator.policy.comparability import is_comparable, settings_behind
 from validator.policy.findings import Finding, Terms
 from validator.policy.outcomes import Case, outcome_of
 from validator.policy.rules import Condition, Rule
@@ -37,7 +37,7 @@ def apply(rule: Rule, results: Results, before: Results | None = None) -> list[F
 
 def terms_of(finding: Finding, rule: Rule, check: CheckResult) -> Terms:
     prose = dict.fromkeys(("needs", "why", "action", "source"), "")
-    settings = settings_behind(check, finding.features)
+    settings = settings_behind(check, rule.column, finding.features)
     return Terms(settings=settings, rule=rule.model_copy(update=prose))
 
 
@@ -85,12 +85,11 @@ def _comparable_rows(
     if earlier is None or found is None:
         return {}
     table = found[0]
-    rows = {}
-    for row in table.rows:
-        features = table.features(row)
-        if not changed(settings_behind(check, features), settings_behind(earlier, features)):
-            rows[_subject(table, row)] = row
-    return rows
+    return {
+        _subject(table, row): row
+        for row in table.rows
+        if is_comparable(check, earlier, rule.column, table.features(row))
+    }
 
 
 def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:

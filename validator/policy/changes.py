@@ -14,15 +14,14 @@ _NOT_MEASURED_WITH = {"narrative", "waivers", "report", "rules"}
 
 def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
     before = baseline.results
-    incomparable = not_comparable(results, before)
     return Changes(
         baseline_created=before.run.created,
         baseline_verdict=baseline.findings.verdict,
         inputs=_inputs(results.run, before.run) + _rules(pack, baseline.findings.pack),
         loosened=_loosened(results, pack, baseline),
-        not_comparable=incomparable,
+        not_comparable=not_comparable(results, before),
         tables=[
-            comparisons.metrics(results, before, pack, incomparable),
+            comparisons.metrics(results, before, pack),
             comparisons.ranking(results, before),
         ],
         charts=comparisons.curves(results, before),

@@ -1,7 +1,7 @@
 """Tables and charts that set this run beside the baseline."""
 
 from validator.formats import show
-from validator.policy.comparability import uncertainty
+from validator.policy.comparability import is_comparable, uncertainty
 from validator.policy.rules import Pack
 from validator.results import (
     Chart,
@@ -37,7 +37,7 @@ def _in_both(results: Results, before: Results) -> dict[str, tuple[CheckResult, 
     }
 
 
-def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[str, str]) -> Table:
+def metrics(results: Results, before: Results, pack: Pack) -> Table:
     """Those of the whole portfolio that a check tracks or a rule judges."""
     tracked = [
         (name, column.name)
@@ -50,7 +50,7 @@ def metrics(results: Results, before: Results, pack: Pack, incomparable: dict[st
     both = _in_both(results, before)
     lines = []
     for check, name in dict.fromkeys(tracked + judged):
-        if check in both and check not in incomparable:
+        if check in both and is_comparable(*both[check], name):
             lines.append(_metric_line(*both[check], name))
     heads = ["Metric", "Previous", "Now", "Change", "Beyond sampling error"]
     return _text_table("Metrics", heads, list(filter(None, lines)), 30)

@@ -58,6 +58,10 @@ class Finding(BaseModel):
     def check(self) -> str:
         return self.metric.partition(".")[0]
 
+    @property
+    def column(self) -> str:
+        return self.metric.partition(".")[2]
+
 
 class Changes(BaseModel):
     baseline_created: str

@@ -1,20 +1,13 @@
 """Rule packs: data that say what is acceptable. Nothing in them is ever evaluated."""
 
-import os
 import re
-from collections.abc import Iterator, Mapping
-from importlib.resources import files
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from validator import yamlfile
-from validator.config import Names, Text, Values, is_rule_file
-from validator.errors import InputError, did_you_mean
-from validator.formats import listing
-from validator.results import Table, Task, find_metric
-from validator.yamlfile import Document, Place, Strict
+from validator.config import Names, Text, Values
+from validator.results import Table, Task
+from validator.yamlfile import Strict
 
 Catalogue = dict[str, dict[str, Table]]  # each check's tables
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -139,150 +132,3 @@ class Pack(Strict):
 
     def selection(self, checks: Catalogue) -> dict[str, bool]:
         return dict.fromkeys(checks if self.only else [], False) | dict.fromkeys(self.checks, True)
-
-
-def built_in_packs() -> dict[str, Path]:
-    found = (Path(str(entry)) for entry in files("validator.rules").iterdir())
-    return {path.stem: path for path in sorted(found) if path.suffix == ".yaml"}
-
-
-def rule_files(source: Any) -> Iterator[Any]:
-    """The user's own pack and the files that it extends, each before it is read. `load_pack` reports their faults."""
-    folder, seen = Path(), set()
-    while isinstance(source, Mapping) or (
-        isinstance(source, str | Path) and is_rule_file(str(source))
-    ):
-        if not isinstance(source, Mapping):
-            source = folder / source
-            if os.path.realpath(source) in seen:
-                return
-            seen.add(os.path.realpath(source))
-        yield source
-        if isinstance(source, Path) and not os.path.isfile(source):  # a pipe can be read only once
-            return
-        try:
-            document = yamlfile.read(source, "rule pack")
-        except InputError:
-            return
-        source, folder = document.content.get("extends"), document.folder
-
-
-def load_pack(
-    source: Any, catalogue: Catalogue, folder: Path | None = None, trail: tuple[Path, ...] = ()
-) -> Pack:
-    """The pack with all that it extends merged in, and every name in it verified."""
-    if isinstance(source, str | Path):
-        packs = built_in_packs()
-        if not is_rule_file(str(source)) and str(source) not in packs:
-            raise InputError(
-                f"There is no rule pack '{source}' among {listing(packs, 9)}."
-                + did_you_mean(source, packs)
-            )
-        source = packs.get(str(source)) or (folder or Path()) / source
-        if source.resolve() in trail:
-            raise InputError(f"The rule pack {source} extends itself.")
-        trail += (source.resolve(),)
-    document = yamlfile.read(source, "rule pack")
-    own = document.parse(Pack)
-    base = load_pack(own.extends, catalogue, document.folder, trail) if own.extends else Pack()
-    rules = {rule.id: rule for rule in base.rules}
-    for i, rule in enumerate(own.rules):
-        if rule.id in (earlier.id for earlier in own.rules[:i]):
-            raise document.error(("rules", i, "id"), f"duplicate rule '{rule.id}'.")
-        if rule.id in rules:
-            rules[rule.id] = _changed(rules[rule.id], rule, own.name)
-        elif not rule.metric:
-            raise document.error(
-                ("rules", i),
-                f"'{rule.id}' has no metric, and changes no inherited rule."
-                + did_you_mean(rule.id, rules),
-            )
-        else:
-            rules[rule.id] = rule
-        _verify(rules[rule.id], catalogue, document, ("rules", i))
-    named: list[tuple[Place, str]] = [
-        ((key,), name) for key in ("only", "enable") for name in getattr(own, key)
-    ]
-    named += [
-        (("regime",), name)
-        for line in (own.regime.expectations if own.regime else [])
-        for name in line.evidence
-    ]
-    for place, name in named:
-        if name not in catalogue:
-            raise document.error(place, f"unknown check '{name}'." + did_you_mean(name, catalogue))
-    # A rule that this pack adds or requires must not be lost to a list of checks that leaves its own out.
-    only, inherited = own.only or base.only, {rule.id for rule in base.rules}
-    added = [rules[rule.id] for rule in own.rules if rule.required or rule.id not in inherited]
-    needed = [rule.check for rule in added if rule.enabled and only and rule.check not in only]
-    return own.model_copy(
-        update={
-            "rules": [rule for rule in rules.values() if rule.enabled],
-            "only": only,
-            "enable": base.enable + own.enable + needed,
-            "regime": own.regime or base.regime,
-        }
-    )
-
-
-def _changed(inherited: Rule, change: Rule, pack: str) -> Rule:
-    fields = {name: getattr(change, name) for name in change.model_fields_set}
-    if fields.keys() & {"warn", "fail"}:  # the inherited source does not vouch for a new threshold
-        fields = {"source": f"Set in the pack '{pack}'.", "basis": "own"} | fields
-    if "where" in fields:  # if no row matches now, the inherited advice would name the wrong cause
-        fields = {"needs": ""} | fields
-    if fields.get("metric", inherited.metric) != inherited.metric:
-        return change
-    return inherited.model_copy(update=fields)
-
-
-def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) -> None:
-    found = find_metric(catalogue.get(rule.check, {}), rule.column)
-    if found is None:
-        metrics = [
-            f"{check}.{c.name}"
-            for check, tables in catalogue.items()
-            for t in tables.values()
-            for c in t.columns
-            if c.role == "metric"
-        ]
-        raise document.error(
-            (*place, "metric"),
-            f"unknown metric '{rule.metric}'." + did_you_mean(rule.metric, metrics),
-        )
-    if not rule.warn and not rule.fail:
-        raise document.error(
-            place, f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken."
-        )
-    table = found[0]
-    names = [column.name for column in table.columns]
-    numbers = [column.name for column in table.columns if column.format != "text"]
-    used = [("where", name, names) for name in rule.where] + [
-        ("min_evidence", name, numbers) for name in rule.min_evidence
-    ]
-    used += [("says", name, names) for name in PLACEHOLDER.findall(rule.says or "")]
-    for level in ("warn", "fail"):
-        for condition in getattr(rule, level):
-            used.append((level, rule.column_of(condition), numbers))
-            if (
-                condition.bound in ("low", "high")
-                and rule.column_of(condition) in numbers
-                and f"{rule.column_of(condition)}_low" not in names
-            ):
-                raise document.error(
-                    (*place, level), f"'{rule.column_of(condition)}' has no interval."
-                )
-    for name, values in rule.where.items():
-        column = table.column(name)
-        if (
-            column
-            and column.format == "flag"
-            and not (values and all(value in (True, False) for value in values))
-        ):
-            raise document.error((*place, "where"), f"'{name}' is true or false.")
-    for key, name, valid in used:
-        if name not in valid:
-            raise document.error(
-                (*place, key),
-                f"'{name}' is not a column beside {rule.metric}." + did_you_mean(name, valid),
-            )

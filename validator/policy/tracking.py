@@ -52,7 +52,7 @@ def why_still_open(
         return "This run could not assess it."
     if old.terms is None:
         return ""
-    settings = settings_behind(results.checks[old.check], old.features)
+    settings = settings_behind(results.checks[old.check], old.column, old.features)
     if names := changed(settings, old.terms.settings):
         return f"It passes now, but {listing(names)} changed since it was raised."
     raised_by = old.terms.rule

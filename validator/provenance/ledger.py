@@ -1,4 +1,7 @@
-"""The inputs of one run. Each is noted before it is read and hashed afterwards, so a hash is of what was used."""
+"""The inputs of one run.
+
+Each is noted before it is read and hashed afterwards, so a hash is of what was used.
+"""
 
 import os
 from collections.abc import Collection, Iterator
@@ -94,7 +97,10 @@ class Ledger(filewatch.Watcher):
         self._written.add(path)
 
     def record(self, kinds: Collection[str] | None = None) -> dict[str, list[InputFile]]:
-        """Hashes the inputs of these kinds, which have been read by now. Later changes to them do no harm."""
+        """Hashes the inputs of these kinds, which have been read by now.
+
+        Later changes to them do no harm.
+        """
         found: dict[str, list[InputFile]] = {}
         for entry in tuple(self._entries):
             if (kinds is not None and entry.kind not in kinds) or self._is_scratch(entry):

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from validator.errors import InputError
-from validator.results import Results
+from validator.results import Results, Table
 
 MANIFEST = "manifest.json"
 LIMITS_OF_PROOF = (
-    "A hash kept beside the files shows accidents only: whoever can change the files can write a new manifest. "
-    "Only an evidence id recorded elsewhere shows that nothing was changed on purpose, and no hash shows who made "
-    "the run, when, or that its inputs were the right ones."
+    "A hash kept beside the files shows accidents only: whoever can change the files can write a "
+    "new manifest. Only an evidence id recorded elsewhere shows that nothing was changed on "
+    "purpose, and no hash shows who made the run, when, or that its inputs were the right ones."
 )
 
 
@@ -31,7 +31,8 @@ def hash_path(path: Path) -> str:
 
 
 def hash_if_stored(path: Path) -> str | None:
-    """None for what is missing or unreadable, and for a pipe or a device, which reading would use up or never end."""
+    """None for what is missing or unreadable, and for a pipe or a device, which reading would use
+    up or never end."""
     try:
         return hash_path(path) if path.is_file() or path.is_dir() else None
     except (OSError, ValueError):
@@ -92,8 +93,12 @@ def _same(stored: Any, again: Any) -> bool:
 
 
 def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
-    """How many metric values were compared, and the first difference in each table. Revised checks are passed over."""
-    compared, problems = 0, []
+    """How many metric values were compared, and the first difference in each table.
+
+    Checks whose method has been revised are passed over.
+    """
+    compared = 0
+    problems = []
     for name, check in again.checks.items():
         original = stored.checks[name]
         if original.revision != check.revision:
@@ -102,20 +107,20 @@ def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
             problems.append(f"{name} was {original.status} and is now {check.status}.")
             continue
         for title, table in original.tables.items():
-            now = {tuple(table.subject(row).values()): row for row in check.tables[title].rows}
-            cells = [
-                (row, column.name)
-                for row in table.rows
-                for column in table.columns
-                if column.role == "metric" and row[column.name] is not None
-            ]
-            compared += len(cells)
-            for row, column in cells:
-                subject = tuple(table.subject(row).values())
-                value = now.get(subject, {}).get(column)
-                if not _same(row[column], value):
-                    problems.append(
-                        f"{' '.join([f'{name}.{column}', *subject])} was {row[column]} and is now {value}."
-                    )
-                    break
+            before = _metric_values(table)
+            now = _metric_values(check.tables[title])
+            compared += len(before)
+            differing = [cell for cell in before if not _same(before[cell], now.get(cell))]
+            for cell in differing[:1]:
+                problems.append(f"{name}.{cell} was {before[cell]} and is now {now.get(cell)}.")
     return compared, problems
+
+
+def _metric_values(table: Table) -> dict[str, Any]:
+    metrics = [column.name for column in table.columns if column.role == "metric"]
+    return {
+        " ".join([name, *table.subject(row).values()]): row[name]
+        for row in table.rows
+        for name in metrics
+        if row[name] is not None
+    }

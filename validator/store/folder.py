@@ -23,7 +23,8 @@ def ensure_free(folder: Path) -> None:
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise InputError(
-                f"{folder} already exists and is not empty. Choose another --out: nothing is ever overwritten."
+                f"{folder} already exists and is not empty. Choose another --out: "
+                f"nothing is ever overwritten."
             )
         nearest = next(
             parent for parent in (folder.resolve(), *folder.resolve().parents) if parent.exists()
@@ -41,9 +42,13 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def publish(files: dict[str, bytes], folder: Path) -> None:
-    """Write to a hidden folder, then rename it. If another run got there first, this one is kept beside it."""
+    """Write to a hidden folder, then rename it.
+
+    If another run got there first, this one is kept beside it.
+    """
     target = folder.resolve()
-    # The working directory, a mounted volume or a folder in a read-only parent cannot be renamed over.
+    # The working directory, a mounted volume or a folder in a read-only parent cannot be renamed
+    # over.
     in_place = target.is_dir() and (
         target == Path.cwd() or os.path.ismount(target) or not os.access(target.parent, os.W_OK)
     )
@@ -56,7 +61,8 @@ def publish(files: dict[str, bytes], folder: Path) -> None:
         if not (_move_files(staging, target) if in_place else _rename(staging, target)):
             aside = staging.rename(staging.with_name(f"{target.name}-{token}"))
             raise InputError(
-                f"Something else wrote to {folder} during this run, and is untouched. This run's output is in {aside}."
+                f"Something else wrote to {folder} during this run, and is untouched. "
+                f"This run's output is in {aside}."
             )
     except OSError as error:
         raise InputError(

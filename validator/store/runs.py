@@ -109,7 +109,10 @@ def _read_baseline(path: Path, sha256: str) -> JudgedRun:
 
 
 def read_sealed(folder: Path) -> Sealed:
-    """For whatever builds on a run. Files added to its folder do not stop it, and are never read."""
+    """For whatever builds on a run.
+
+    Files added to its folder do not stop it, and are never read.
+    """
     if not any((folder / name).exists() for name in (*_RECORDS, evidence.MANIFEST)):
         raise InputError(f"{folder} is not the folder of a run: it has no results.json.")
     seal = evidence.read_seal(folder)
@@ -130,12 +133,16 @@ def read_sealed(folder: Path) -> Sealed:
 
 def _refusal(folder: Path, problems: list[str]) -> InputError:
     return InputError(
-        f"The run in {folder} does not match its manifest: {' '.join(problems)} Restore it, or use another run."
+        f"The run in {folder} does not match its manifest: "
+        f"{' '.join(problems)} Restore it, or use another run."
     )
 
 
 def run_folders(folder: Path) -> list[Path]:
-    """Runs at most two levels down, even those that have lost a file. Hidden folders are unfinished."""
+    """Runs at most two levels down, even those that have lost a file.
+
+    Hidden folders are unfinished.
+    """
     found = {
         path.parent
         for depth in ("", "*/", "*/*/")

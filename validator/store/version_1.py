@@ -110,7 +110,7 @@ def _keys(table: Json) -> list[Json]:
 
 
 def _features(finding: Json, results: Json) -> list[str]:
-    """An earlier finding whose check did not run keeps only its id, which may not be a feature's."""
+    """None are known for an earlier finding whose check did not run."""
     table = _table(finding, results)
     if table is None or not finding["subject"]:
         return []

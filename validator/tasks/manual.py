@@ -57,6 +57,7 @@ def describe_check(check: Check) -> str:
     ]
     if parameters := describe_fields(check.parameters):
         lines += ["", "Parameters:", "", *parameters]
+    lines += ["", f"Depends on: {', '.join(f'`{name}`' for name in check.depends_on)}."]
     for name, table in check.tables.items():
         keys, others = (
             [f"`{c.name}`" for c in table.columns if c.role == role] for role in ("key", "info")
@@ -67,9 +68,10 @@ def describe_check(check: Check) -> str:
             "",
         ]
         lines += [
-            f"- `{check.name}.{c.name}`: {c.label}{', with an interval' * c.interval}"
+            f"- `{check.name}.{c.name}`: {c.label}{', with an interval' if c.interval else ''}"
             for c in table.columns
             if c.role == "metric"
         ]
-        lines += [f"- other columns: {', '.join(others)}"] * bool(others)
+        if others:
+            lines.append(f"- other columns: {', '.join(others)}")
     return "\n".join(lines)

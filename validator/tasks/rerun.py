@@ -125,7 +125,8 @@ def _compare_measured(stored: Run, again: Run) -> Outcome:
             continue
         if any(map(_in_memory, stored.files(kind))):
             lines.append(
-                f"The run's {kind} was an object in memory, so its hash cannot be compared with a file's."
+                f"The run's {kind} was an object in memory, so its hash cannot be compared with "
+                f"a file's."
             )
         elif difference.differs and kind in files.ALWAYS_RECORDED:
             problems.append(f"The {kind} file is not the one that the run used.")
@@ -137,7 +138,10 @@ def _compare_measured(stored: Run, again: Run) -> Outcome:
 
 
 def _compare_judged(stored: Run, again: Run, request: Request) -> Outcome:
-    """Files whose content is stored with the run. Each is sought among those given, then where the run found it."""
+    """Files whose content is stored with the run.
+
+    Each is sought among those given, then where the run found it.
+    """
     lines, problems = [], []
     recorded_hashes = {file.sha256 for kind in _JUDGED_WITH for file in stored.files(kind)}
     recorded_names = {file.name for kind in _JUDGED_WITH for file in stored.files(kind)}

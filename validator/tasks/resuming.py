@@ -1,4 +1,5 @@
-"""What a batch makes of the runs in its store: which is a model's last, and whether one is still of its inputs."""
+"""What a batch makes of the runs in its store: which is a model's last, and whether one is still of
+its inputs."""
 
 import contextlib
 import datetime
@@ -23,9 +24,8 @@ _UNDATED = "~"  # sorts after every date
 def _made(folder: Path) -> str:
     try:
         return runs.read_results(folder).run.created
-    except (
-        InputError
-    ):  # counts as the latest, so that the damage is reported and no finding is silently forgotten
+    except InputError:
+        # It counts as the latest, so that the damage is reported and no finding is forgotten.
         return _UNDATED
 
 

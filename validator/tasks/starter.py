@@ -39,7 +39,8 @@ def starter(request: Request) -> str:
     ctx = open_context(Work(request, settings))
     inputs, codes = ctx.inputs, suspected_codes(ctx)
     lines = [
-        "# Everything is optional, and paths are relative to this file. `validate checks NAME` explains a check.",
+        "# Everything is optional, and paths are relative to this file.",
+        "# `validate checks NAME` explains a check.",
         "",
     ]
     lines += _section(
@@ -52,8 +53,10 @@ def starter(request: Request) -> str:
     )
     lines += _section("decision", Decision, {})
     lines += [
-        "# direction: increasing, decreasing or none, as the PD should move when the feature rises. Only a declared",
-        "# direction can fail the model. Also: reason, special_values, categorical and levels.",
+        "# direction: "
+        "increasing, decreasing or none, as the PD should move when the feature rises.",
+        "# Only a declared direction can fail the model.",
+        "# Also: reason, special_values, categorical and levels.",
         "features:",
     ]
     for j, feature in enumerate(ctx.features):

@@ -1,4 +1,5 @@
-"""Sees the files that the user's code opens, and keeps Python from running stale bytecode in place of that code."""
+"""Sees the files that the user's code opens, and keeps Python from running stale bytecode in place
+of that code."""
 
 import os
 import sys
@@ -53,7 +54,8 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 @cache
 def switch_on() -> None:
-    """An audit hook cannot be removed, so a process gets it only once it is to run the user's code."""
+    """An audit hook cannot be removed, so a process gets it only once it is to run the user's
+    code."""
     sys.addaudithook(_on_event)
 
 
@@ -84,7 +86,8 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
         if flags & (os.O_WRONLY | os.O_RDWR):
             watcher.writing(path)
         elif path.suffix == ".pyc" and f".{sys.implementation.cache_tag}" in path.name:
-            # Python trusts bytecode if the source has the same size and second. Refused, it compiles the source.
+            # Python trusts bytecode if the source has the same size and second. Refused, it
+            # compiles the source.
             raise FileNotFoundError(name)
         elif os.path.isfile(path) and path.parent.name != "__pycache__":
             watcher.reading(path, reader)

@@ -1,4 +1,7 @@
-"""Python files that the user named on the command line or in the config. They run as they are on disk now."""
+"""Python files that the user named on the command line or in the config.
+
+They run as they are on disk now.
+"""
 
 import importlib.util
 import sys
@@ -27,7 +30,10 @@ _session: ContextVar[_Session | None] = ContextVar("session", default=None)
 
 @contextmanager
 def session(watcher: filewatch.Watcher | None = None) -> Iterator[None]:
-    """One job's use of the user's code. The next job, and the caller's own imports, see none of its modules."""
+    """One job's use of the user's code.
+
+    The next job, and the caller's own imports, see none of its modules.
+    """
     current = _Session(watcher or filewatch.Watcher())
     token = _session.set(current)
     try:
@@ -93,7 +99,8 @@ def _make_way(modules: dict[str, Path], current: _Session) -> None:
 
 
 def _forget(name: str) -> set[str]:
-    """With its submodules, and a package without a file above it, which would still hand it out as an attribute."""
+    """With its submodules, and a package without a file above it, which would still hand it out as
+    an attribute."""
     parent = name.rpartition(".")[0]
     if parent in sys.modules and _file_of(sys.modules[parent]) is None:
         return _forget(parent)

@@ -30,7 +30,10 @@ def local_imports(entry: Path) -> dict[str, Path]:
 
 
 def native_files(code: Path) -> Iterator[Path]:
-    """Files that the code names, beside it or in the working directory. Native code opens them unseen by Python."""
+    """Files that the code names, beside it or in the working directory.
+
+    Native code opens them unseen by Python.
+    """
     nodes = _nodes(code)
     script_parts = [
         node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)
