@@ -1,6 +1,8 @@
 """Sound models, and models with one planted defect, on simulated data whose truth is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,11 +25,9 @@ DIRECTIONS = {
 
 def borrowers(rows, rng):
     """Ten mildly correlated features (x8 is missing for 15%), a segment and a protected group."""
-    X = pd.DataFrame(
-        np.sqrt(0.8) * rng.normal(size=(rows, len(NAMES)))
-        + np.sqrt(0.2) * rng.normal(size=(rows, 1)),
-        columns=NAMES,
-    )
+    own = rng.normal(size=(rows, len(NAMES)))
+    common = rng.normal(size=(rows, 1))
+    X = pd.DataFrame(np.sqrt(0.8) * own + np.sqrt(0.2) * common, columns=NAMES)
     X["x8"] = X["x8"].mask(rng.random(rows) < 0.15)
     return X.assign(region=rng.choice(list("NESW"), rows), group=rng.choice(list("ab"), rows))
 
@@ -44,16 +44,16 @@ def interacting(X):
     return curved(X) + 0.8 * ((X.x0 > 0) & (X.x2 < 0))
 
 
+def _roles():
+    return {"data": {"target": "default", "segments": ["region"], "protected": ["group"]}}
+
+
 @dataclass
 class Scenario:
     rows: int
     rate: float
     seed: list
-    config: dict = field(
-        default_factory=lambda: {
-            "data": {"target": "default", "segments": ["region"], "protected": ["group"]}
-        }
-    )
+    config: dict = field(default_factory=_roles)
 
     def __post_init__(self):
         self.rng = np.random.default_rng(self.seed)
@@ -84,16 +84,13 @@ class Scenario:
 
     def early_stopped(self, truth, **settings):
         self.outcomes(truth)
-        train, stop = (
-            self.development[: len(self.development) * 4 // 5],
-            self.development[len(self.development) * 4 // 5 :],
-        )
+        cut = len(self.development) * 4 // 5
+        train, stop = self.development[:cut], self.development[cut:]
         booster = XGBClassifier(
             n_estimators=400, max_depth=3, learning_rate=0.1, early_stopping_rounds=15, **settings
         )
-        return booster.fit(
-            train[NAMES], train["default"], eval_set=[(stop[NAMES], stop["default"])], verbose=False
-        )
+        watched = [(stop[NAMES], stop["default"])]
+        return booster.fit(train[NAMES], train["default"], eval_set=watched, verbose=False)
 
     def declare(self):
         self.config["features"] = DIRECTIONS
@@ -113,9 +110,8 @@ def _leak(s):
     s.outcomes(linear)
     for sample in s.samples:  # as with days past due, recorded after the default
         sample["x9"] += 2.7 * sample["default"]
-    return make_pipeline(SimpleImputer(), LogisticRegression()).fit(
-        s.development[NAMES], s.development["default"]
-    )
+    model = make_pipeline(SimpleImputer(), LogisticRegression())
+    return model.fit(s.development[NAMES], s.development["default"])
 
 
 def _shift(s):
@@ -144,88 +140,84 @@ def _proxy(s):
     return s.function(linear)
 
 
+def _reversal(bend):
+    return lambda s: s.declare().function(lambda X: linear(X) - bend(X))
+
+
+def _slope_off(s):
+    return s.function(lambda X: 1.6 * linear(X))
+
+
+def _interaction(s):
+    return s.function(lambda X: linear(X) + 0.5 * X.x0 * X.x2)
+
+
+def _needless(s):
+    return s.early_stopped(linear)
+
+
+def _missing_reversed(s):
+    return s.function(
+        score=lambda X: linear(X) - 0.5 * X.x8.isna(),
+        truth=lambda X: linear(X) + 0.7 * X.x8.isna(),
+    )
+
+
+def _logistic(s):
+    return s.declare().fitted(make_pipeline(SimpleImputer(), LogisticRegression()), linear)
+
+
+def _gam(s):
+    regression = LogisticRegression(C=3, max_iter=500)
+    return s.fitted(make_pipeline(SimpleImputer(), SplineTransformer(4), regression), curved)
+
+
+def _monotone(s):
+    signs = tuple(np.sign(SLOPES).astype(int).tolist())
+    return s.declare().early_stopped(interacting, monotone_constraints=signs)
+
+
 SOUND = {
-    "logistic": lambda s: s.declare().fitted(
-        make_pipeline(SimpleImputer(), LogisticRegression()), linear
-    ),
-    "GAM": lambda s: s.fitted(
-        make_pipeline(SimpleImputer(), SplineTransformer(4), LogisticRegression(C=3, max_iter=500)),
-        curved,
-    ),
-    "monotone booster": lambda s: s.declare().early_stopped(
-        interacting, monotone_constraints=tuple(np.sign(SLOPES).astype(int).tolist())
-    ),
+    "logistic": _logistic,
+    "GAM": _gam,
+    "monotone booster": _monotone,
     "early-stopped booster": lambda s: s.early_stopped(interacting),
 }
 
-# Each defect: how it is planted, the check and rules that should raise it, and the subject that they should name.
+
+class Defect(NamedTuple):
+    """How it is planted, the check and rules that should raise it, and the subject they name."""
+
+    plant: Callable
+    check: str
+    rules: list[str]
+    subject: str = ""
+
+
+_IN_X0 = ("monotonicity", ["expected-direction"], "x0")
 DEFECTS = {
-    "Reversal, wide": (
-        lambda s: s.declare().function(lambda X: linear(X) - 1.4 * X.x0.clip(0.5)),
-        "monotonicity",
-        ["expected-direction"],
-        "x0",
+    "Reversal, wide": Defect(_reversal(lambda X: 1.4 * X.x0.clip(0.5)), *_IN_X0),
+    "Reversal, narrow": Defect(_reversal(lambda X: 0.7 * X.x0.between(0.5, 0.56)), *_IN_X0),
+    "Reversal, in one segment": Defect(_reversal(lambda X: 1.2 * X.x0 * (X.x9 > 1.28)), *_IN_X0),
+    "PD level off": Defect(_level_off, "calibration", ["pd-level"]),
+    "PD slope off": Defect(_slope_off, "calibration", ["pd-slope"]),
+    "Overfitting": Defect(_overfitted, "overfit", ["overfitting"]),
+    "Leakage": Defect(_leak, "leakage", ["leaking-feature"], "x9"),
+    "Shifted input": Defect(_shift, "drift", ["feature-drift"], "x3"),
+    "Hidden interaction": Defect(_interaction, "interactions", ["strong-interaction"], "x0 / x2"),
+    "PDP distorted by correlation": Defect(_distorted, "pdp_ale", ["distorted-effect"]),
+    "Unstable reasons": Defect(
+        _overfitted, "shap_stability", ["reasons-under-noise", "reasons-after-refit"]
     ),
-    "Reversal, narrow": (
-        lambda s: s.declare().function(lambda X: linear(X) - 0.7 * X.x0.between(0.5, 0.56)),
-        "monotonicity",
-        ["expected-direction"],
-        "x0",
+    "Needless complexity": Defect(_needless, "gam_benchmark", ["gam-comparison"]),
+    "Weak segment, declared": Defect(
+        _weak_declared, "segments", ["segment-ranking", "segment-calibration"], "region / N"
     ),
-    "Reversal, in one segment": (
-        lambda s: s.declare().function(lambda X: linear(X) - 1.2 * X.x0 * (X.x9 > 1.28)),
-        "monotonicity",
-        ["expected-direction"],
-        "x0",
+    "Weak segment, found by search": Defect(
+        _weak_undeclared, "segments", ["hidden-segment-ranking", "hidden-segment-calibration"], "x9"
     ),
-    "PD level off": (_level_off, "calibration", ["pd-level"], ""),
-    "PD slope off": (
-        lambda s: s.function(lambda X: 1.6 * linear(X)),
-        "calibration",
-        ["pd-slope"],
-        "",
-    ),
-    "Overfitting": (_overfitted, "overfit", ["overfitting"], ""),
-    "Leakage": (_leak, "leakage", ["leaking-feature"], "x9"),
-    "Shifted input": (_shift, "drift", ["feature-drift"], "x3"),
-    "Hidden interaction": (
-        lambda s: s.function(lambda X: linear(X) + 0.5 * X.x0 * X.x2),
-        "interactions",
-        ["strong-interaction"],
-        "x0 / x2",
-    ),
-    "PDP distorted by correlation": (_distorted, "pdp_ale", ["distorted-effect"], ""),
-    "Unstable reasons": (
-        _overfitted,
-        "shap_stability",
-        ["reasons-under-noise", "reasons-after-refit"],
-        "",
-    ),
-    "Needless complexity": (
-        lambda s: s.early_stopped(linear),
-        "gam_benchmark",
-        ["gam-comparison"],
-        "",
-    ),
-    "Weak segment, declared": (
-        _weak_declared,
-        "segments",
-        ["segment-ranking", "segment-calibration"],
-        "region / N",
-    ),
-    "Weak segment, found by search": (
-        _weak_undeclared,
-        "segments",
-        ["hidden-segment-ranking", "hidden-segment-calibration"],
-        "x9",
-    ),
-    "Proxy for a protected group": (_proxy, "fairness", ["protected-proxy"], "x5"),
-    "Missing values scored the wrong way": (
-        lambda s: s.function(
-            lambda X: linear(X) - 0.5 * X.x8.isna(), lambda X: linear(X) + 0.7 * X.x8.isna()
-        ),
-        "missing_values",
-        ["missing-treatment"],
-        "x8",
+    "Proxy for a protected group": Defect(_proxy, "fairness", ["protected-proxy"], "x5"),
+    "Missing values scored the wrong way": Defect(
+        _missing_reversed, "missing_values", ["missing-treatment"], "x8"
     ),
 }

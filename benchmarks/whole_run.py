@@ -1,6 +1,7 @@
 """Whole commands, timed from outside: python benchmarks/whole_run.py PART...
 
-small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an interpreter that has it
+small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an
+         interpreter that has it
 scaling  100,000, 1 million and 10 million rows by 40 features
 kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
 commands the other commands, on the large workload
@@ -16,6 +17,7 @@ import tempfile
 import time
 import warnings
 from contextlib import chdir, suppress
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -45,12 +47,13 @@ full_suite().run(train, test, model).save_as_html("peer.html")
     "evidently": """
 from evidently import BinaryClassification, DataDefinition, Dataset, Report
 from evidently.presets import ClassificationPreset, DataDriftPreset, DataSummaryPreset
-roles = DataDefinition(classification=[BinaryClassification(target="default", prediction_probas="pd")])
-train, test = (
-    Dataset.from_pandas(frame.assign(pd=model.predict_proba(frame.drop(columns="default"))[:, 1]), roles)
-    for frame in (train, test)
-)
-Report([ClassificationPreset(), DataDriftPreset(), DataSummaryPreset()]).run(test, train).save_html("peer.html")
+outcome = BinaryClassification(target="default", prediction_probas="pd")
+roles = DataDefinition(classification=[outcome])
+def scored(frame):
+    pds = model.predict_proba(frame.drop(columns="default"))[:, 1]
+    return Dataset.from_pandas(frame.assign(pd=pds), roles)
+report = Report([ClassificationPreset(), DataDriftPreset(), DataSummaryPreset()])
+report.run(scored(test), scored(train)).save_html("peer.html")
 """,
     "dalex": """
 import dalex
@@ -58,7 +61,8 @@ explainer = dalex.Explainer(model, test.drop(columns="default"), test["default"]
 parts = [explainer.model_performance(), explainer.model_parts()]
 parts += [explainer.model_profile(type=kind, verbose=False) for kind in ("partial", "accumulated")]
 parts.append(explainer.predict_parts(explainer.data.iloc[[0]], type="shap"))
-open("peer.html", "w").write("".join(part.plot(show=False).to_html(include_plotlyjs=False) for part in parts))
+charts = [part.plot(show=False).to_html(include_plotlyjs=False) for part in parts]
+open("peer.html", "w").write("".join(charts))
 """,
 }
 NO_TELEMETRY = dict.fromkeys(
@@ -69,7 +73,8 @@ NO_TELEMETRY = dict.fromkeys(
 
 def measured(command, codes=(0, 1), **environment):
     """Seconds, and peak GB of the process and its children together."""
-    start, peak = time.perf_counter(), 0
+    start = time.perf_counter()
+    peak = 0
     process = psutil.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
     )
@@ -103,11 +108,18 @@ def small(options):
     print_row("Python API, HTML, second call", timed(call)[0])
     for name, script in PEERS.items():
         if python := getattr(options, name):
-            runs = (
-                measured([python, "-c", PEER_START + script], (0,), **NO_TELEMETRY)[0]
-                for _ in range(2)
-            )
+            command = [python, "-c", PEER_START + script]
+            runs = [measured(command, codes=(0,), **NO_TELEMETRY)[0] for _ in range(2)]
             print_row(f"{name}, HTML", min(runs))
+
+
+def write_copies(path, frame, copies):
+    """Each copy is slightly moved, so that no row repeats."""
+    schema = pa.Table.from_pandas(frame, preserve_index=False).schema
+    with pq.ParquetWriter(path, schema) as writer:
+        for copy in range(copies):
+            x01 = frame.x01.mask(frame.x01 % 1 > 0, frame.x01 + copy * 1e-4)
+            writer.write_table(pa.Table.from_pandas(frame.assign(x01=x01), preserve_index=False))
 
 
 def scaling(options):
@@ -116,20 +128,9 @@ def scaling(options):
     print_head("Rows by 40 features", "Seconds", "Peak GB")
     for rows in (100_000, 1_000_000, 10_000_000):
         save(model, development[: rows * 4 // 5], validation[: rows // 5])
-        if (
-            rows > 1_000_000
-        ):  # the million rows ten times over, each time slightly moved so that no row repeats
-            for name, part in (("reference.parquet", development), ("data.parquet", validation)):
-                with pq.ParquetWriter(
-                    name, pa.Table.from_pandas(part, preserve_index=False).schema
-                ) as writer:
-                    for copy in range(rows // 1_000_000):
-                        writer.write_table(
-                            pa.Table.from_pandas(
-                                part.assign(x01=part.x01 + copy * 1e-4 * (part.x01 % 1 > 0)),
-                                preserve_index=False,
-                            )
-                        )
+        if rows > 1_000_000:
+            write_copies("reference.parquet", development, rows // 1_000_000)
+            write_copies("data.parquet", validation, rows // 1_000_000)
         print_row(f"{rows:,}", *measured(RUN))
 
 
@@ -147,10 +148,8 @@ def taiwan_models(X, y, wanted):
     def scaled(last):
         return pipeline.make_pipeline(preprocessing.StandardScaler(), last)
 
-    logistic, booster = (
-        scaled(linear_model.LogisticRegression()),
-        xgboost.XGBClassifier(n_estimators=50, max_depth=3),
-    )
+    logistic = scaled(linear_model.LogisticRegression())
+    booster = xgboost.XGBClassifier(n_estimators=50, max_depth=3)
     estimators = {
         "XGBoost": xgboost.XGBClassifier(),
         "LightGBM": lightgbm.LGBMClassifier(verbose=-1),
@@ -166,17 +165,13 @@ def taiwan_models(X, y, wanted):
             optbinning.BinningProcess(list(X)), linear_model.LogisticRegression()
         ),
     }
-    fits = {
-        name: lambda estimator=estimator: estimator.fit(X, y)
-        for name, estimator in estimators.items()
-    }
+    fits = {name: partial(estimator.fit, X, y) for name, estimator in estimators.items()}
     fits["statsmodels Logit"] = lambda: sm.Logit(y, sm.add_constant(X)).fit(disp=0)
     fits["pygam"] = lambda: pygam.LogisticGAM(n_splines=8).fit(X.to_numpy(), y)
 
     def as_onnx():
-        graph = skl2onnx.to_onnx(
-            estimators["Gradient boosting"].fit(X.to_numpy(), y), X[:1].to_numpy("f4")
-        )
+        fitted = estimators["Gradient boosting"].fit(X.to_numpy(), y)
+        graph = skl2onnx.to_onnx(fitted, X[:1].to_numpy("f4"))
         Path("model.onnx").write_bytes(graph.SerializeToString())
         return "model.onnx"
 
@@ -189,16 +184,17 @@ def taiwan_models(X, y, wanted):
         return lambda frame: fitted.predict_proba(frame[list(X)])[:, 1]
 
     fits |= {"ONNX": as_onnx, "skops": as_skops, "Function": as_function}
-    return (
-        (name, make()) for name, make in fits.items() if not wanted or name in ("XGBoost", *wanted)
-    )
+    for name, make in fits.items():
+        if not wanted or name in ("XGBoost", *wanted):
+            yield name, make()
 
 
 def kinds(options):
     """In one process, so that the time spent inside the model can be told apart."""
     data = pd.read_parquet(options.taiwan).drop(columns="ID").sample(frac=1, random_state=0)
     development, validation = data[:18_000], data[18_000:]
-    predicting, output = [], Scoring.output
+    predicting = []
+    output = Scoring.output
 
     def clocked(*args):
         seconds, result = timed(lambda: output(*args))
@@ -215,14 +211,14 @@ def kinds(options):
         "quiet": True,
     }
     first = None
-    for name, model in taiwan_models(
-        development.iloc[:, :-1], development.iloc[:, -1], options.models
-    ):
+    X, y = development.iloc[:, :-1], development.iloc[:, -1]
+    for name, model in taiwan_models(X, y, options.models):
         for _ in range(1 if first else 2):  # the first run also imports the libraries
             predicting.clear()
-            seconds = timed(lambda model=model: validator.validate(model, validation, **given))[0]
-        first = first or seconds - sum(predicting)
-        print_row(name, seconds, sum(predicting), (seconds - sum(predicting)) / first)
+            seconds, _ = timed(partial(validator.validate, model, validation, **given))
+        own = seconds - sum(predicting)
+        first = first or own
+        print_row(name, seconds, sum(predicting), own / first)
 
 
 def commands(options):
@@ -246,18 +242,13 @@ def commands(options):
 def start(options):
     development, validation = samples(5_000, 9)
     save(fit("xgboost", development), development, validation)
-    cold, warm = (
-        measured([*RUN, "--format", "junit"], NUMBA_CACHE_DIR=str(Path("cache").resolve()))[0]
-        for _ in range(2)
-    )
+    run = [*RUN, "--format", "junit"]
+    cache = str(Path("cache").resolve())
+    cold, _ = measured(run, NUMBA_CACHE_DIR=cache)
+    warm, _ = measured(run, NUMBA_CACHE_DIR=cache)
+    show_help = partial(subprocess.run, [*VALIDATE, "--help"], capture_output=True)
     print_head("Start-up", "Seconds")
-    print_row(
-        "validate --help",
-        min(
-            timed(lambda: subprocess.run([*VALIDATE, "--help"], capture_output=True))[0]
-            for _ in range(5)
-        ),
-    )
+    print_row("validate --help", min(timed(show_help)[0] for _ in range(5)))
     print_row("Compiling on first use", cold - warm)
 
 

@@ -18,10 +18,12 @@ KINDS = ("xgboost", "lightgbm", "forest", "one-hot", "network")
 
 
 def samples(rows, features, categories=False, seed=0):
-    """80% development and 20% validation rows, 3% defaults. No value is missing, so that every peer can read them."""
-    data = simulate(
-        rows, features, 0.03, 0.1, 0.4 if features >= 40 else None, seed, sparsity=(0, 0)
-    ).data
+    """80% development and 20% validation rows, with 3% defaults.
+
+    No value is missing, so that every peer can read them.
+    """
+    top_correlation = 0.4 if features >= 40 else None
+    data = simulate(rows, features, 0.03, 0.1, top_correlation, seed, sparsity=(0, 0)).data
     for name in data.select_dtypes("category"):
         data[name] = data[name].astype(str) if categories else data[name].cat.codes.astype(float)
     return data[: rows * 4 // 5], data[rows * 4 // 5 :]
@@ -56,12 +58,8 @@ def timed(work):
 
 
 def print_row(*cells):
-    print(
-        "| "
-        + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
-        + " |",
-        flush=True,
-    )
+    shown = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells]
+    print(f"| {' | '.join(shown)} |", flush=True)
 
 
 def print_head(*cells):

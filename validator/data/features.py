@@ -1,4 +1,4 @@
-"""Features: from a table's cells to the matrix that checks alter, and back to what the model was fitted on."""
+"""Features: from a table's cells to the matrix that checks alter, and back to the model's form."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas._libs.parsers import STR_NA_VALUES
 
 from validator import formats, limits
 from validator.config import FeatureSettings
@@ -24,6 +23,11 @@ from validator.methods.columns import Kind
 from validator.model.model import Expectation
 
 WITHHELD = "(withheld)"
+# What pandas.read_csv takes for a missing value, as its manual lists under `na_values`.
+STR_NA_VALUES = {
+    *("", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"),
+    *("<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"),
+}
 
 
 @dataclass
@@ -37,9 +41,8 @@ class Feature:
     numbered: bool = False  # a category whose levels are numbers, however a file spells them
     boxed: bool = False  # true and false with blanks, which pandas holds as objects
     heading: str | None = None
-    levels: list[Any] = field(
-        default_factory=list
-    )  # a category's code is its place here; unseen ones are added
+    # A category's code is its place here; unseen ones are added.
+    levels: list[Any] = field(default_factory=list)
     respelt: dict[str, str] = field(default_factory=dict)
     # What keeps single borrowers out of the output; see privacy.py.
     secret: bool = False  # no value is shown
@@ -73,17 +76,18 @@ class Feature:
             return formats.real(value)
         if not self.shows(value):
             return WITHHELD
-        return (
-            formats.level(self.levels[int(value)])
-            if self.categorical
-            else formats.real(self.rounded(value))
-        )
+        if self.categorical:
+            return formats.level(self.levels[int(value)])
+        return formats.real(self.rounded(value))
 
     def encode(self, cells: pd.Series, table: Table) -> Array:
         if self.expects.lenient:
             return parse_numbers(cells, table)[0]
         if not self.categorical:
             return to_numbers(cells, table, allow_infinite=True)
+        return self._level_codes(cells, table)
+
+    def _level_codes(self, cells: pd.Series, table: Table) -> Array:
         try:
             codes, spellings = pd.factorize(cells)
         except TypeError:
@@ -94,24 +98,20 @@ class Feature:
             raise self._too_many_levels()
         values = list(spellings)
         if self.numbered and holds_numbers(cells, table):
-            values = to_numbers(
-                pd.Series(spellings, name=cells.name), table, allow_infinite=True
-            ).tolist()
+            distinct = pd.Series(spellings, name=cells.name)
+            values = to_numbers(distinct, table, allow_infinite=True).tolist()
         elif self.expects.text and self.expects.guessed:
             values = list(map(_spelt, values))
         # A spreadsheet drops the zeros of 01 and 1.10 from every cell, or from none.
-        zeros_kept = any(map(is_padded, values)) or (
-            table.typed and all(isinstance(value, str) for value in values)
-        )
-        place = {
-            value: self._code(value, table.typed, zeros_kept)
-            for value in sorted(values, key=sort_key)
-        }
+        stored_as_text = table.typed and all(isinstance(value, str) for value in values)
+        zeros_kept = stored_as_text or any(map(is_padded, values))
+        place = {}
+        for value in sorted(values, key=sort_key):  # new levels get their codes in this order
+            place[value] = self._code(value, table.typed, zeros_kept)
         if len(self.levels) > limits.LEVELS:
             raise self._too_many_levels()
-        return np.array(
-            [*(place[value] for value in values), self._code(None, table.typed, True)], float
-        )[codes]
+        blank = self._code(None, table.typed, zeros_kept=True)  # last, for pandas' code -1
+        return np.array([*(place[value] for value in values), blank], float)[codes]
 
     def _too_many_levels(self) -> InputError:
         return InputError(
@@ -124,7 +124,7 @@ class Feature:
 
     @cached_property
     def _respellings(self) -> dict[Any, list[int]]:
-        """The codes of the model's own levels, by each key that a file may hold in their place."""
+        """The codes of the model's own levels, by each key that a file may hold for them."""
         found: dict[Any, list[int]] = {}
         for code, level in enumerate(self.expects.levels or []):
             found.setdefault(comparable(level), []).append(code)
@@ -133,11 +133,10 @@ class Feature:
         return found
 
     def _code(self, value: Any, typed: bool, zeros_kept: bool) -> float:
-        if pd.isna(value) or (
-            not typed and value not in self._exact and reads_as_missing(str(value))
-        ):
+        is_blank_word = not typed and value not in self._exact and reads_as_missing(str(value))
+        if pd.isna(value) or is_blank_word:
             # A text file cannot tell empty text from a missing value; the model's own levels can.
-            return self._exact.get("", np.nan) if not typed else np.nan
+            return np.nan if typed else self._exact.get("", np.nan)
         key = comparable(value)
         alike = self._respellings.get(key, []) if key is not None else []
         if zeros_kept and isinstance(key, float):
@@ -147,8 +146,8 @@ class Feature:
         if len(alike) > 1 and isinstance(key, float):
             first, second = (self.levels[code] for code in alike[:2])
             raise InputError(
-                f"Column '{self.name}' holds {formats.level(value)}, which could be the model's level '{first}' or "
-                f"'{second}'. Save the column as text."
+                f"Column '{self.name}' holds {formats.level(value)}, which could be the model's "
+                f"level '{first}' or '{second}'. Save the column as text."
             )
         if len(alike) == 1:
             known = self.levels[alike[0]]
@@ -160,28 +159,25 @@ class Feature:
 
     def decode(self, values: Array) -> Any:
         if self.boxed:
-            return pd.Series(
-                np.where(np.isnan(values), self.expects.missing_as, (values != 0).astype(object)),
-                dtype=object,
-            )
+            flags = (values != 0).astype(object)
+            cells = np.where(np.isnan(values), self.expects.missing_as, flags)
+            return pd.Series(cells, dtype=object)
         if not self.categorical:
             return _retyped(values, self.dtype) if self.as_stored else values
         codes = np.nan_to_num(values, nan=-1).astype(int)
         if self.expects.as_category:
             return self._as_category(codes)
-        is_kept = self.expects.guessed and isinstance(
-            self.dtype, pd.StringDtype | pd.PeriodDtype | pd.IntervalDtype
-        )
-        if is_kept or getattr(self.dtype, "kind", "") in ("M", "m"):
+        return self._as_cells(codes)
+
+    def _as_cells(self, codes: Array) -> Any:
+        has_own_type = isinstance(self.dtype, pd.StringDtype | pd.PeriodDtype | pd.IntervalDtype)
+        is_time = getattr(self.dtype, "kind", "") in ("M", "m")
+        if is_time or (has_own_type and self.expects.guessed):
             return pd.Series([*self.levels, None], dtype=self.dtype).array[codes]
         cells = np.array([*self.levels, self.expects.missing_as], object)
-        if all(
-            isinstance(cell, int | float | np.number) and not isinstance(cell, bool)
-            for cell in cells
-        ):
-            stored = (
-                self.dtype if self.expects.guessed and self.dtype is not None else np.dtype(int)
-            )
+        if all(map(_is_number, cells)):
+            follows_data = self.expects.guessed and self.dtype is not None
+            stored = self.dtype if follows_data else np.dtype(int)
             return _retyped(cells.astype(float)[codes], stored)
         return pd.Series(cells[codes], dtype=object)  # pandas would turn None into NaN
 
@@ -202,7 +198,7 @@ class Feature:
         return decoded
 
     def own(self, cells: pd.Series, table: Table) -> pd.Series:
-        """The column as its user would hand it over: never through the matrix, and converted only where it must be."""
+        """The column as its user would hand it over: not through the matrix, and barely changed."""
         cells = cells.reset_index(drop=True)
         if self.numbered or not self.categorical:
             if table.typed and (self.boxed or pd.api.types.is_numeric_dtype(cells.dtype)):
@@ -222,9 +218,8 @@ def reads_as_missing(text: str) -> bool:
 
 
 def as_text(cells: pd.Series) -> pd.Series:
-    return _with_missing(cells.astype(object).map(_spelt, na_action="ignore")).reset_index(
-        drop=True
-    )
+    spelt = cells.astype(object).map(_spelt, na_action="ignore")
+    return _with_missing(spelt).reset_index(drop=True)
 
 
 def _with_missing(cells: pd.Series) -> pd.Series:
@@ -238,6 +233,10 @@ def sort_key(value: Any) -> tuple[bool, Any]:
     return (False, value) if isinstance(value, int | float) else (True, str(value))
 
 
+def _is_number(cell: Any) -> bool:
+    return isinstance(cell, int | float | np.number) and not isinstance(cell, bool)
+
+
 def _spelt(cell: Any) -> str:
     return cell if isinstance(cell, str) else formats.level(cell)
 
@@ -247,11 +246,9 @@ def _retyped(values: Array, dtype: Any) -> Any:
         return values
     if not isinstance(dtype, np.dtype):  # nullable
         whole = not np.isinf(values).any() and not np.nan_to_num(values % 1).any()
-        return (
-            pd.array(values, dtype="Float64").astype(dtype)
-            if dtype.kind == "f" or whole
-            else values
-        )
+        if dtype.kind == "f" or whole:
+            return pd.array(values, dtype="Float64").astype(dtype)
+        return values
     with np.errstate(invalid="ignore"):
         cast = values.astype(dtype)
     return cast if dtype.kind == "f" or (cast == values).all() else values

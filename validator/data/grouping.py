@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from validator.data.names import ID_WORDS, words
+from validator.data.names import ID_WORDS, word_set, words
 from validator.data.privacy import rounding_step
 from validator.data.tables.table import Table
 from validator.data.tables.values import holds_codes, holds_numbers, to_labels, to_numbers
@@ -14,42 +14,18 @@ from validator.methods.arrays import Array, equal_bands
 from validator.methods.columns import Kind
 
 MISSING = "(missing)"
-CODE_WORDS = ID_WORDS | {  # a column so named holds codes, however many
-    *(
-        "code",
-        "cd",
-        "no",
-        "nr",
-        "type",
-        "branch",
-        "office",
-        "dealer",
-        "broker",
-        "product",
-        "channel",
-        "segment",
-    ),
-    *(
-        "sector",
-        "industry",
-        "nace",
-        "naics",
-        "sic",
-        "region",
-        "state",
-        "county",
-        "district",
-        "country",
-        "zip",
-    ),
-    *("postcode", "nationality", "ethnicity", "race", "religion", "language"),
-}
+# A column so named holds codes, however many.
+CODE_WORDS = ID_WORDS | word_set(
+    "code cd no nr type branch office dealer broker product channel segment "
+    "sector industry nace naics sic region state county district country zip "
+    "postcode nationality ethnicity race religion language"
+)
 
 
 def read_groups(
     cells: pd.Series, table: Table, most: float, kind: Kind
 ) -> tuple[pd.Categorical, dict[str, str]]:
-    """The groups and, if they are fifths of a number with more than `most` values, their ranges."""
+    """The groups and, if they are fifths of a number with over `most` values, their ranges."""
     ranges: dict[str, str] = {}
     if not kind.categorical and _is_an_amount(cells, table, most):
         codes, names, ranges = _fifths(to_numbers(cells, table, allow_infinite=True), kind)
@@ -97,14 +73,10 @@ def _fifths(values: Array, kind: Kind) -> tuple[Array, list[str], dict[str, str]
 
 def _levels(cells: pd.Series, table: Table) -> tuple[Array, list[str]]:
     codes, keys, spellings = to_labels(cells, blank_words=False)
-    if (
-        table.typed
-        and pd.api.types.infer_dtype(cells) == "string"
-        and any(isinstance(key, float) for key in keys)
-    ):
-        codes, distinct = pd.factorize(
-            cells.str.strip(), sort=True
-        )  # stored as text, '1' and '1.0' are two codes
+    stored_as_text = table.typed and pd.api.types.infer_dtype(cells) == "string"
+    if stored_as_text and any(isinstance(key, float) for key in keys):
+        # Here '1' and '1.0' are two codes.
+        codes, distinct = pd.factorize(cells.str.strip(), sort=True)
         return codes, [name or MISSING for name in distinct]
     names = []
     for key, spelling in zip(keys, spellings, strict=True):

@@ -6,7 +6,12 @@ from collections.abc import Iterable
 
 from validator.errors import InputError, did_you_mean
 
-ID_WORDS = {"id", "identifier", "uuid", "guid", "rownum", "unnamed"}
+
+def word_set(text: str) -> set[str]:
+    return set(text.split())
+
+
+ID_WORDS = word_set("id identifier uuid guid rownum unnamed")
 
 
 def loose(name: object) -> str:
@@ -20,7 +25,8 @@ def words(name: str) -> list[str]:
 
 class Names:
     def __init__(self, names: Iterable[str], holder: str) -> None:
-        self.names, self.holder = list(names), holder
+        self.names = list(names)
+        self.holder = holder
         self._by_loose: dict[str, list[str]] = {}
         for name in self.names:
             self._by_loose.setdefault(loose(name), []).append(name)
@@ -31,7 +37,8 @@ class Names:
             return name
         if len(alike) > 1:
             raise InputError(
-                f"In {self.holder}, '{name}' could mean '{alike[0]}' or '{alike[1]}'. Rename one of them."
+                f"In {self.holder}, '{name}' could mean '{alike[0]}' or '{alike[1]}'. "
+                "Rename one of them."
             )
         return alike[0] if alike else None
 

@@ -13,15 +13,13 @@ from validator.methods.arrays import Array
 
 @dataclass
 class Schema:
-    """None stands for a column that the model is given, and whose values make no difference to it."""
+    """None stands for a column that the model is given, and whose values make no difference."""
 
     inputs: dict[str, Feature | None]
-    fillers: dict[str, pd.Series] = field(
-        default_factory=dict
-    )  # cells for such a column; else it is left empty
-    offered: dict[str, Feature | None] = field(
-        default_factory=dict
-    )  # to a model that picks its own columns
+    # Cells for such a column; else it is left empty.
+    fillers: dict[str, pd.Series] = field(default_factory=dict)
+    # What is offered to a model that picks its own columns.
+    offered: dict[str, Feature | None] = field(default_factory=dict)
 
     @cached_property
     def features(self) -> list[Feature]:
@@ -44,14 +42,12 @@ class Schema:
     def frame(self, rows: Array) -> pd.DataFrame:
         if self.plain:
             return pd.DataFrame(rows, columns=list(self.inputs), copy=False)
-        decoded = {
-            feature.name: feature.decode(rows[:, j]) for j, feature in enumerate(self.features)
-        }
-        decoded |= {
-            name: filled(cells, len(rows))
-            for name, cells in self.fillers.items()
-            if name in self.inputs
-        }
+        decoded = {}
+        for j, feature in enumerate(self.features):
+            decoded[feature.name] = feature.decode(rows[:, j])
+        for name, cells in self.fillers.items():
+            if name in self.inputs:
+                decoded[name] = filled(cells, len(rows))
         return pd.DataFrame({name: decoded.get(name, np.nan) for name in self.inputs})
 
     def training_frame(self, rows: Array) -> pd.DataFrame:
@@ -60,9 +56,8 @@ class Schema:
             if feature:
                 frame[name] = feature.as_in_training(frame[name])
             elif name not in self.fillers:
-                frame[name] = (
-                    0.0  # a sampler would refuse blanks, even in a column that a later step drops
-                )
+                # A sampler would refuse blanks, even in a column that a later step drops.
+                frame[name] = 0.0
         return frame
 
 
@@ -75,7 +70,6 @@ def filled(cells: pd.Series, rows: int) -> pd.Series:
     if pd.api.types.is_integer_dtype(cells.dtype) and cells.is_unique:
         return pd.Series(np.arange(rows) + cells.min())
     if pd.api.types.infer_dtype(cells) == "string" and cells.is_unique and len(cells) > 1:
-        return (
-            repeated.astype(object) + np.array(["", *map(str, range(1, lap[-1] + 1))], object)[lap]
-        )
+        suffixes = np.array(["", *map(str, range(1, lap[-1] + 1))], object)
+        return repeated.astype(object) + suffixes[lap]
     return repeated

@@ -27,7 +27,7 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
-    """For steps of inner loops. Counting references to their array arguments would cost more than the step."""
+    """For steps of inner loops, which cost less than counting references to their arrays would."""
     options: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(function, error_model="numpy", **options)
 
@@ -38,7 +38,7 @@ def _blas() -> ThreadpoolController:
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """BLAS's threads wait for each other by spinning, which is slow whenever they share cores with other threads."""
+    """BLAS's threads wait by spinning, which is slow whenever other threads share their cores."""
     return _blas().limit(limits=1)
 
 
@@ -53,18 +53,23 @@ def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
 
 
 def blocks(rows: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` rows."""
     size = max(1, size)
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 
 def mean(values: Array, weight: Array) -> Any:
-    """Weighted mean down the rows; NaN where there are none."""
+    """sum(w x) / sum(w), down the rows; NaN where there are none."""
     total = weight.sum()
-    return weight @ values / total if total > 0 else np.full(values.shape[1:], np.nan)[()]
+    if total > 0:
+        return weight @ values / total
+    return np.full(values.shape[1:], np.nan)[()]
 
 
 def spread(values: Array, weight: Array) -> float:
-    return float(np.sqrt(mean((values - mean(values, weight)) ** 2, weight)))
+    """The weighted standard deviation, sqrt(sum(w (x - mean)²) / sum(w))."""
+    deviation = values - mean(values, weight)
+    return float(np.sqrt(mean(deviation**2, weight)))
 
 
 def share(part: Any, whole: Any) -> Any:
@@ -74,26 +79,31 @@ def share(part: Any, whole: Any) -> Any:
 
 
 def quantiles(values: Array, shares: Any, weight: Array | None = None) -> Array:
-    """Always observed values, so that an integer stays an integer."""
+    """The least x with F(x) >= share, for the weighted empirical distribution F.
+
+    This is definition 1 of Hyndman and Fan (1996). It gives only observed values, so an integer
+    stays an integer.
+    """
     if weight is None or weight.min() == weight.max():
         ordered = np.sort(values)
         positions = np.ceil(np.asarray(shares) * len(values) - 1e-9).astype(int) - 1
     else:
         order = np.argsort(values)
-        ordered, running = values[order], np.cumsum(weight[order])
+        ordered = values[order]
+        running = np.cumsum(weight[order])
         positions = np.searchsorted(running, np.asarray(shares) * running[-1] * (1 - 1e-12))
     return ordered[np.clip(positions, 0, len(values) - 1)]
 
 
 def percentile_of(values: Any, ordered: Array) -> Any:
-    """Mid-rank position between 0 and 1 among sorted values."""
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / (
-        2 * len(ordered)
-    )
+    """The mid-rank among sorted values: (number below + half the number equal) / n."""
+    below = np.searchsorted(ordered, values)
+    up_to = np.searchsorted(ordered, values, "right")
+    return (below + up_to) / (2 * len(ordered))
 
 
 def equal_bands(values: Array, bands: int, weight: Array | None = None) -> Array:
-    """Inner upper bounds of bands of about equal size. Ties give fewer bands, and none is empty."""
+    """Inner upper bounds of bands of about equal size. Ties give fewer bands; none is empty."""
     bounds = np.unique(quantiles(values, np.arange(1, bands) / bands, weight))
     top = values.max()
     if len(bounds) and bounds[-1] == top:  # a heap at the maximum becomes a band of its own
@@ -110,10 +120,21 @@ def members(codes: Array, groups: int) -> list[Array]:
     return [order[start:stop] for start, stop in zip(ends[:-1], ends[1:], strict=True)]
 
 
+def by_cluster(values: Array, cluster: Array | None) -> Array:
+    """Each cluster's sum. Without clusters, every row is its own."""
+    return values if cluster is None else np.bincount(cluster, values)
+
+
 def holm(p_values: Any) -> Array:
-    """Holm's correction for many tests; NaN is not a test."""
+    """P-values corrected for many tests (Holm, 1979). NaN is not a test.
+
+    With m tests in rising order, the i-th becomes min(1, max over j <= i of (m - j + 1) p_j).
+    This bounds the chance of any false alarm, however the tests depend on each other.
+    """
     p = np.asarray(p_values, float)
-    order = np.argsort(p)[: np.isfinite(p).sum()]
+    tests = np.isfinite(p).sum()
+    order = np.argsort(p)[:tests]
+    multiplied = p[order] * np.arange(tests, 0, -1)
     adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum(1, np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)))
+    adjusted[order] = np.minimum(1, np.maximum.accumulate(multiplied))
     return adjusted

@@ -1,17 +1,30 @@
-"""Predicted against observed default rates."""
+"""Predicted against observed default rates.
+
+"ECB (2019)" is the European Central Bank's "Instructions for reporting the validation results of
+internal models". Phi is the normal distribution function, and G its inverse.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from validator.methods.arrays import Array, mean, share
+from validator.methods.arrays import Array, by_cluster, mean, share
 from validator.methods.ranking import Estimate
 from validator.methods.stability import kish_rows
 
+LEAST_PD = 1e-9  # in a ratio, so that defaults at a PD of zero give a number to judge
+
 
 def effective_rows(y: Array, weight: Array, cluster: Array | None = None) -> float:
-    """The number of independent, unweighted rows that would measure the rate of y as precisely."""
+    """The number of independent, unweighted rows that would measure the rate of y as precisely.
+
+    N = r (1 - r) sum(w)² / V, where r is the weighted rate and V = sum((w (y - r))²). That is the
+    rows over the design effect of Kish (1965). With clusters, V is the larger of this and the
+    same with each cluster's terms added before squaring. A rate of 0 or 1 takes `kish_rows`.
+
+    With few defaults and very unequal weights V is itself noisy, and tests reject too often.
+    """
     rate = mean(y, weight)
     if rate <= 1e-12 or rate >= 1 - 1e-12:
         return kish_rows(weight, cluster)
@@ -24,7 +37,10 @@ def effective_rows(y: Array, weight: Array, cluster: Array | None = None) -> flo
 
 @dataclass(frozen=True)
 class Backtest:
-    """One group's default rate against its mean PD. Small p-values mean that the PD is too low."""
+    """One group's default rate against its mean PD. Small p-values mean that the PD is too low.
+
+    N is `rows` and D is `defaults`. They are effective counts, and need not be whole.
+    """
 
     pd: float
     rate: float
@@ -33,7 +49,9 @@ class Backtest:
     @classmethod
     def of(cls, y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> "Backtest":
         return cls(
-            float(mean(pd, weight)), float(mean(y, weight)), effective_rows(y, weight, cluster)
+            pd=float(mean(pd, weight)),
+            rate=float(mean(y, weight)),
+            rows=effective_rows(y, weight, cluster),
         )
 
     @property
@@ -42,25 +60,42 @@ class Backtest:
 
     @property
     def jeffreys(self) -> float:
-        return float(
-            special.betainc(self.defaults + 0.5, self.rows - self.defaults + 0.5, min(self.pd, 1))
-        )
+        """p = BetaCDF(PD; D + 1/2, N - D + 1/2), as in ECB (2019), section 2.5.3.1.
+
+        It takes defaults to be independent. It is one-sided, so an inflated PD passes.
+        """
+        survivors = self.rows - self.defaults
+        return float(special.betainc(self.defaults + 0.5, survivors + 0.5, min(self.pd, 1)))
 
     @property
     def two_sided(self) -> float:
+        """2 min(p, 1 - p) of Jeffreys' p: small if the PD is too low or too high."""
         return 2 * min(self.jeffreys, 1 - self.jeffreys)
 
     @property
     def interval(self) -> tuple[float, float]:
+        """Of the default rate; see `rate_interval`."""
         return rate_interval(self.rate, self.rows)
 
     @property
     def ratio(self) -> float:
-        """Observed over expected. A PD of zero is floored, so that defaults there give a number to judge."""
-        return self.rate / max(self.pd, 1e-9)
+        """Observed over expected: rate / PD."""
+        return self.rate / max(self.pd, LEAST_PD)
+
+    @property
+    def ratio_interval(self) -> tuple[float, float]:
+        """The default rate's interval over the PD, which is taken as exact."""
+        low, high = self.interval
+        pd = max(self.pd, LEAST_PD)
+        return low / pd, high / pd
 
     def binomial(self, correlation: float = 0) -> float:
-        """P(at least this many defaults), in the one-factor model of BCBS Working Paper 14 if correlated."""
+        """The chance of at least D defaults: BetaCDF(PD; D, N - D + 1) if they are independent.
+
+        With an asset correlation rho, this is averaged over a standard normal factor x, at the
+        conditional PD Phi((G(PD) + sqrt(rho) x) / sqrt(1 - rho)). That is the one-factor model of
+        the Basel Committee's Working Paper 14 (2005). A higher rho makes the test more lenient.
+        """
         if self.defaults < 1e-9:
             return 1.0
         tail = (self.defaults, self.rows - self.defaults + 1)
@@ -68,40 +103,60 @@ class Backtest:
             return float(special.betainc(*tail, min(self.pd, 1)))
         factor = np.linspace(-8, 8, 8001)
         density = np.exp(-(factor**2) / 2)
-        conditional = special.ndtr(
-            (special.ndtri(self.pd) + np.sqrt(correlation) * factor) / np.sqrt(1 - correlation)
-        )
+        threshold = special.ndtri(self.pd) + np.sqrt(correlation) * factor
+        conditional = special.ndtr(threshold / np.sqrt(1 - correlation))
         return float(mean(special.betainc(*tail, conditional), density))
 
 
 def rate_interval(rate: float, rows: float) -> tuple[float, float]:
-    """Jeffreys' 95% interval."""
-    low, high = special.betaincinv(rate * rows + 0.5, max(1 - rate, 0) * rows + 0.5, [0.025, 0.975])
+    """Jeffreys' interval: the 2.5% and 97.5% points of Beta(D + 1/2, N - D + 1/2).
+
+    See Brown, Cai and DasGupta (2001). It is widened to hold the rate, so that it starts at 0
+    where there is no default.
+    """
+    defaults = rate * rows
+    survivors = max(1 - rate, 0) * rows
+    low, high = special.betaincinv(defaults + 0.5, survivors + 0.5, [0.025, 0.975])
     return min(float(low), rate), max(float(high), rate)
 
 
 def hosmer_lemeshow(groups: list[Backtest], fitted_parameters: int = 0) -> tuple[float, float]:
-    """Statistic and p-value. On held-out data nothing was fitted, so every group is a degree of freedom."""
+    """The sum over groups of N (rate - PD)² / (PD (1 - PD)), and its chi-squared p-value.
+
+    Hosmer and Lemeshow (1980) take two degrees of freedom off, for a model fitted to these rows.
+    On held-out data nothing was fitted, so every group is a degree of freedom. The result depends
+    on the grouping, and is unreliable where a group expects only a few defaults.
+    """
     statistic = sum(g.rows * (g.rate - g.pd) ** 2 / max(g.pd * (1 - g.pd), 1e-12) for g in groups)
     return statistic, float(special.chdtrc(len(groups) - fitted_parameters, statistic))
 
 
 def decile_codes(pd: Array) -> Array:
-    return np.searchsorted(np.unique(np.quantile(pd, np.arange(1, 10) / 10)), pd)
+    """Each row's tenth by PD, from 0. A PD on a bound falls below it, and ties stay together."""
+    bounds = np.unique(np.quantile(pd, np.arange(1, 10) / 10))
+    return np.searchsorted(bounds, pd)
 
 
 def calibration_line(
     y: Array, pd: Array, weight: Array, cluster: Array | None = None
 ) -> tuple[Estimate, Estimate]:
-    """Intercept and slope of the outcome's logistic regression on the PD's log-odds, with sandwich errors."""
+    """Intercept a and slope b of the logistic regression logit P(default) = a + b logit(PD).
+
+    True PDs have a = 0 and b = 1 (Cox, 1958); b < 1 means that they are too extreme. The errors
+    are from the sandwich H⁻¹ S H⁻¹ (White, 1982), where H is the information and S sums the outer
+    products of each row's, or cluster's, score. PDs are held 1e-6 away from 0 and 1. Both
+    estimates are NaN where no finite line fits.
+    """
     x = special.logit(np.clip(pd, 1e-6, 1 - 1e-6))
     unknown = Estimate(np.nan, np.nan)
-    if x[y == 1].min() >= x[y == 0].max() or x[y == 1].max() <= x[y == 0].min():
+    bads, goods = x[y == 1], x[y == 0]
+    if bads.min() >= goods.max() or bads.max() <= goods.min():
         return unknown, unknown  # separated outcomes have no finite slope
     line = np.array([special.logit(mean(y, weight)), 0.0])
     for _ in range(100):
         fitted = special.expit(line[0] + line[1] * x)
-        residual, curvature = weight * (y - fitted), weight * fitted * (1 - fitted)
+        residual = weight * (y - fitted)
+        curvature = weight * fitted * (1 - fitted)
         cross = curvature @ x
         inverse = np.linalg.pinv([[curvature.sum(), cross], [cross, curvature @ x**2]])
         step = inverse @ [residual.sum(), residual @ x]
@@ -110,25 +165,30 @@ def calibration_line(
             break
     else:
         return unknown, unknown
-    scores = np.array(
-        [s if cluster is None else np.bincount(cluster, s) for s in (residual, residual * x)]
-    )
+    scores = np.array([by_cluster(residual, cluster), by_cluster(residual * x, cluster)])
     errors = np.sqrt(np.diag(inverse @ (scores @ scores.T) @ inverse))
     return Estimate(line[0], errors[0]), Estimate(line[1], errors[1])
 
 
 def mean_estimate(values: Array, weight: Array, cluster: Array | None = None) -> Estimate:
+    """The weighted mean m of n rows, with variance n / (n - 1) sum((w (x - m) / sum(w))²).
+
+    A cluster's terms are added before squaring (Liang and Zeger, 1986), which understates the
+    error where clusters are few. With equal weights and no clusters this is the usual s² / n.
+    """
     centre = mean(values, weight)
-    influence = weight * (values - centre) / weight.sum()
-    if cluster is not None:
-        influence = np.bincount(cluster, influence)
-    return Estimate(
-        float(centre), float(np.sqrt(influence @ influence * share(len(values), len(values) - 1)))
-    )
+    influence = by_cluster(weight * (values - centre) / weight.sum(), cluster)
+    variance = influence @ influence * share(len(values), len(values) - 1)
+    return Estimate(float(centre), float(np.sqrt(variance)))
 
 
 def concentration(shares: Array) -> tuple[float, float]:
-    """The ECB's coefficient of variation and Herfindahl index of a rating scale."""
+    """The coefficient of variation and Herfindahl index of K grades with shares R.
+
+    CV = sqrt(K sum((R - 1/K)²)) and HI = 1 + ln((CV² + 1) / K) / ln K, as in ECB (2019), section
+    2.5.5.3. HI runs from 0, for equal grades, to 1; it is not the usual sum of squared shares.
+    """
     grades = len(shares)
     variation = np.sqrt(grades * ((shares - 1 / grades) ** 2).sum())
-    return float(variation), float(1 + np.log((variation**2 + 1) / grades) / np.log(grades))
+    herfindahl = 1 + np.log((variation**2 + 1) / grades) / np.log(grades)
+    return float(variation), float(herfindahl)

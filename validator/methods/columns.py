@@ -7,17 +7,8 @@ import numpy as np
 from validator.methods.arrays import Array
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
-USUAL_CODES = [
-    *(-value for value in _NINES),
-    -998,
-    -997,
-    -98,
-    -97,
-    -9,
-    -8,
-    -7,
-    *_NINES,
-]  # for 'missing' and the like
+# Numbers that often stand for 'missing' and the like.
+USUAL_CODES = [*(-value for value in _NINES), -998, -997, -98, -97, -9, -8, -7, *_NINES]
 
 
 @dataclass(frozen=True)
@@ -26,16 +17,15 @@ class Kind:
     special: tuple[float, ...] = ()
 
     def ordinary(self, values: Array) -> Array:
-        """Which values have a place in the feature's order: not missing, infinite or a special code."""
+        """Which values have a place in the order: not missing, infinite or a special code."""
         present = np.isfinite(values)
         return present & ~np.isin(values, self.special) if self.special else present
 
     def points(self, values: Array, most: int = 30) -> Array:
-        """Values that stand alone: a category's commonest levels, or the special codes and infinities that occur."""
+        """Values that stand alone: the commonest levels, or the codes and infinities that occur."""
         if not self.categorical:
-            return np.array(
-                [code for code in (*self.special, -np.inf, np.inf) if (values == code).any()], float
-            )
+            codes = (*self.special, -np.inf, np.inf)
+            return np.array([code for code in codes if (values == code).any()], float)
         levels, counts = np.unique(values[~np.isnan(values)], return_counts=True)
         return levels[np.argsort(-counts, kind="stable")[:most]]
 
@@ -43,10 +33,7 @@ class Kind:
 def jitter(
     rows: Array, population: Array, kinds: list[Kind], step: float, rng: np.random.Generator
 ) -> Array:
-    """Move each value by a normal step in percentile; a category is redrawn with that chance.
-
-    A tied value starts anywhere within its tie, so a discrete feature has a small chance of reaching a neighbour.
-    """
+    """Move each value by a normal step in percentile; a category is redrawn with that chance."""
     moved = rows.copy()
     for j, kind in enumerate(kinds):
         pool = np.sort(population[kind.ordinary(population[:, j]), j])
@@ -57,21 +44,27 @@ def jitter(
             at = at[rng.random(len(at)) < step]
             moved[at, j] = rng.choice(pool, len(at))
         else:
-            low, high = (
-                np.searchsorted(pool, rows[at, j]),
-                np.searchsorted(pool, rows[at, j], "right"),
-            )
-            rank = (
-                low + rng.random(len(at)) * (high - low) + rng.normal(0, step * len(pool), len(at))
-            )
-            # Steps past an end turn back: stopping there would heap rows on the most extreme value.
-            rank = len(pool) - np.abs(len(pool) - np.abs(rank))
-            moved[at, j] = pool[np.clip(rank, 0, len(pool) - 1).astype(int)]
+            moved[at, j] = _stepped(rows[at, j], pool, step, rng)
     return moved
 
 
+def _stepped(values: Array, pool: Array, step: float, rng: np.random.Generator) -> Array:
+    """A value starts anywhere within its tie, so that a discrete one may reach a neighbour."""
+    low = np.searchsorted(pool, values)
+    high = np.searchsorted(pool, values, "right")
+    start = low + rng.random(len(values)) * (high - low)
+    rank = start + rng.normal(0, step * len(pool), len(values))
+    # Steps past an end turn back: stopping there would heap rows on the most extreme value.
+    rank = len(pool) - np.abs(len(pool) - np.abs(rank))
+    return pool[np.clip(rank, 0, len(pool) - 1).astype(int)]
+
+
 def rank_correlation(rows: Array, kinds: list[Kind]) -> Array:
-    """Spearman's correlation. Missing values take the middle rank; categories have none."""
+    """The correlation of mid-ranks (Spearman, 1904), unweighted.
+
+    Missing values and codes take the middle rank, which draws a gappy feature's correlations
+    towards zero. Categories have no ranks, and get zero.
+    """
     ranks = np.zeros(rows.shape)
     for j, kind in enumerate(kinds):
         at = kind.ordinary(rows[:, j])
@@ -82,7 +75,7 @@ def rank_correlation(rows: Array, kinds: list[Kind]) -> Array:
 
 
 def correlation(columns: Array) -> Array:
-    """Pearson's correlation, with zero for a constant column."""
+    """Pearson's cov(x, y) / (sd(x) sd(y)) of each two columns; zero beside a constant one."""
     centred = columns - columns.mean(axis=0)
     length = np.linalg.norm(centred, axis=0)
     scaled = centred / np.where(length > 1e-12, length, np.inf)

@@ -1,4 +1,4 @@
-"""Penalised GLMs by Newton steps and Cholesky solves, with the smoothing tuned on the training rows."""
+"""Penalised GLMs by Newton steps, with the smoothing tuned on the training rows."""
 
 from dataclasses import dataclass
 from functools import reduce
@@ -29,9 +29,10 @@ def fit(
     groups: Array | None = None,
     start: Array | None = None,
 ) -> Fit:
-    """Column 0 is the intercept. Columns that share a group number of 0 or more share one tuned ridge penalty.
+    """Minimise deviance + sum(penalty beta²) by Fisher scoring (Nelder and Wedderburn, 1972).
 
-    Tuning is the Fellner-Schall update, which climbs the marginal likelihood: no held-out row is needed.
+    Column 0 is the intercept. Columns that share a group number of 0 or more share one penalty,
+    which `_tune` sets during the first steps.
     """
     weight = weight / weight.mean()  # the scale of the weights must not change the smoothing
     with one_blas_thread():
@@ -44,12 +45,12 @@ def _start(design: Array, y: Array, weight: Array, link: Link, penalties: Array)
     flat = np.append(link.margin(mean(y, weight)), np.zeros(design.shape[1] - 1))
     if len(y) <= 20_000 or link.scale == "identity":
         return flat
-    kept, step = (y == 1) & (y.mean() < 0.1), len(y) // 8_000
-    part = np.flatnonzero(kept | (np.arange(len(y)) % step == 0))
-    scaled = weight[part] * np.where(kept[part], 1, step)
-    return _newton(
-        design[part], y[part], scaled, link, np.maximum(penalties, 1) * 2, None, flat, 1e-3
-    ).coefficients
+    rare_default = (y == 1) & (y.mean() < 0.1)
+    step = len(y) // 8_000
+    part = np.flatnonzero(rare_default | (np.arange(len(y)) % step == 0))
+    scaled = weight[part] * np.where(rare_default[part], 1, step)
+    firmer = np.maximum(penalties, 1) * 2
+    return _newton(design[part], y[part], scaled, link, firmer, None, flat, 1e-3).coefficients
 
 
 def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
@@ -60,23 +61,29 @@ def _working(y: Array, margin: Array, link: Link) -> tuple[Array, Array, Array]:
         p = link.output(margin)
         return 2 * (np.logaddexp(0, margin) - y * margin), y - p, p * (1 - p)
     log_density = -(margin**2) / 2 - np.log(2 * np.pi) / 2
-    log_bad, log_good = special.log_ndtr(margin), special.log_ndtr(-margin)
-    up, down = np.exp(log_density - log_bad), np.exp(log_density - log_good)
-    return -2 * (y * log_bad + (1 - y) * log_good), y * up - (1 - y) * down, up * down
+    log_bad = special.log_ndtr(margin)
+    log_good = special.log_ndtr(-margin)
+    up = np.exp(log_density - log_bad)
+    down = np.exp(log_density - log_good)
+    deviance = -2 * (y * log_bad + (1 - y) * log_good)
+    return deviance, y * up - (1 - y) * down, up * down
 
 
 def _information(design: Array, curvature: Array) -> Array:
+    """X' W X, where W holds each row's curvature."""
     root = np.sqrt(curvature).astype(design.dtype)
 
     def over(stripe: slice) -> Array:
-        rows, roots, total = design[stripe], root[stripe], np.zeros((design.shape[1],) * 2)
+        rows, roots = design[stripe], root[stripe]
+        total = np.zeros((design.shape[1], design.shape[1]))
         for part in blocks(len(rows), 2048):
             scaled = rows[part] * roots[part, None]
             total += scaled.T @ scaled
         return total
 
     total = reduce(np.add, in_threads(over, blocks(len(design), 10_000)))
-    # Rounding in single precision must not make it indefinite; this changes the steps, not where they end.
+    # Rounding in single precision must not make it indefinite.
+    # This changes the steps, not where they end.
     return total + np.diag(np.diag(total) * 20 * np.finfo(design.dtype).eps)
 
 
@@ -91,27 +98,24 @@ def _newton(
     tolerance: float,
 ) -> Fit:
     def evaluate(beta: Array) -> tuple[float, Array, Array]:
-        deviance, slope, curvature = _working(
-            y, (design @ beta.astype(design.dtype)).astype(float), link
-        )
+        margin = (design @ beta.astype(design.dtype)).astype(float)
+        deviance, slope, curvature = _working(y, margin, link)
         return float(weight @ deviance), weight * slope, weight * curvature
 
     penalties = np.maximum(penalties, UNPENALISED)
     deviance, slope, curvature = evaluate(beta)
     gain = np.inf
     for iteration in range(50):
-        if (
-            gain > 0.004 * deviance or iteration % 6 == 0
-        ):  # near the optimum the curvature hardly moves
+        # Near the optimum the curvature hardly moves.
+        if gain > 0.004 * deviance or iteration % 6 == 0:
             information = _information(design, curvature)
         gradient = (slope.astype(design.dtype) @ design).astype(float)
         tuning = groups is not None and iteration < 4
         if groups is not None and tuning:
             noise = deviance / len(y) if link.scale == "identity" else 1.0
             penalties = _tune(information, gradient + information @ beta, penalties, groups, noise)
-        step = linalg.cho_solve(
-            linalg.cho_factor(information + np.diag(penalties)), gradient - penalties * beta
-        )
+        factor = linalg.cho_factor(information + np.diag(penalties))
+        step = linalg.cho_solve(factor, gradient - penalties * beta)
         before = deviance + penalties @ beta**2
         for _ in range(20):
             deviance, slope, curvature = evaluate(beta + step)
@@ -127,7 +131,10 @@ def _newton(
 
 
 def _freedom(information: Array, penalties: Array) -> tuple[Array, Array]:
-    """Each column's effective degrees of freedom, and the Cholesky factor behind them."""
+    """Each column's effective degrees of freedom, and the Cholesky factor behind them.
+
+    They are the diagonal of (H + L)⁻¹ H, for the information H and the diagonal penalties L.
+    """
     factor = linalg.cholesky(information + np.diag(penalties), check_finite=False)
     variance = (linalg.lapack.dtrtri(factor)[0] ** 2).sum(axis=1)
     return np.clip(1 - penalties * variance, 0, 1), factor
@@ -136,14 +143,18 @@ def _freedom(information: Array, penalties: Array) -> tuple[Array, Array]:
 def _tune(
     information: Array, target: Array, penalties: Array, groups: Array, noise: float
 ) -> Array:
+    """Three rounds of penalty = noise (the group's freedom) / (the group's sum of beta²).
+
+    This Fellner-Schall update (Schall, 1991; Wood and Fasiolo, 2017) climbs the marginal
+    likelihood, so no row is held out. It is stopped early, and held between 0.01 and a million.
+    """
     tuned = groups >= 0
     penalties = penalties.copy()
     for _ in range(3):
         freedom, factor = _freedom(information, penalties)
         beta = linalg.cho_solve((factor, False), target)
-        used, size = (
-            np.bincount(groups[tuned], freedom[tuned]),
-            np.bincount(groups[tuned], beta[tuned] ** 2),
-        )
-        penalties[tuned] = np.clip(noise * (used + 1e-9) / (size + 1e-12), 1e-2, 1e6)[groups[tuned]]
+        used = np.bincount(groups[tuned], freedom[tuned])
+        size = np.bincount(groups[tuned], beta[tuned] ** 2)
+        by_group = np.clip(noise * (used + 1e-9) / (size + 1e-12), 1e-2, 1e6)
+        penalties[tuned] = by_group[groups[tuned]]
     return penalties

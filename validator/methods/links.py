@@ -22,6 +22,7 @@ class Link:
         return "as predicted" if self.scale == "identity" else self.scale
 
     def margin(self, output: Array) -> Array:
+        """ln(p / (1 - p)), the normal quantile of p, ln p, or p itself."""
         if self.scale in ("probability", "identity"):
             return output
         if self.scale == "log":
@@ -30,6 +31,7 @@ class Link:
         return special.logit(clipped) if self.scale == "log-odds" else special.ndtri(clipped)
 
     def output(self, margin: Array) -> Array:
+        """The inverse of `margin`."""
         if self.scale == "log-odds":
             return 1 / (1 + np.exp(-np.maximum(margin, -700)))  # several times faster than expit
         if self.scale == "log":

@@ -11,35 +11,16 @@ from typing import TypeVar
 import numpy as np
 
 from validator.methods.arrays import Array, blocks, share
+from validator.methods.encoding import Encoding, Grids
 from validator.methods.links import Link
 from validator.methods.shapley import sampled_shapley
 
 T = TypeVar("T")
-Grids = dict[int, Array]
 Reducer = Callable[[slice, Grids], T]
 Pairs = list[tuple[int, int]]
 
 CELLS_PER_CALL = 4_000_000
 PREDICTIONS_PER_TASK = 1_000_000
-
-
-@dataclass(frozen=True)
-class Encoding:
-    """Preprocessing that acts column by column, so that it can be done once and the results mixed."""
-
-    apply: Callable[[Array], Array]
-    owner: Array  # the feature behind each encoded column
-
-    @classmethod
-    def identity(cls, features: int) -> "Encoding":
-        return cls(lambda rows: rows, np.arange(features))
-
-    def of_grids(self, row: Array, grids: Grids) -> Array:
-        """Line k holds the encoding of each feature's k-th grid value."""
-        lines = np.tile(row, (max(map(len, grids.values())), 1))
-        for feature, grid in grids.items():
-            lines[: len(grid), feature] = grid
-        return self.apply(lines)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +33,9 @@ class Unscored:
 class Scorer:
     """The generic route: altered rows are stacked into few calls to the model.
 
-    An altered row may get no finite score, as where a function takes the logarithm of a difference. Such rows are
-    counted in `unscored`. A curve bridges them, and an average leaves them out; elsewhere they take `usual_margin`.
+    An altered row may get no finite score, as where a function takes the logarithm of a
+    difference. Such rows are counted in `unscored`. A curve bridges them, and an average leaves
+    them out; elsewhere they take `usual_margin`.
     """
 
     route = "batched calls to the model"
@@ -64,7 +46,10 @@ class Scorer:
     def __init__(
         self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int
     ) -> None:
-        self._call, self.encoding, self.link, self.features = head, encoding, link, features
+        self._call = head
+        self.encoding = encoding
+        self.link = link
+        self.features = features
         self.unscored: list[Unscored] = []
         self.usual_margin = 0.0
         self.rows_per_call = max(1, CELLS_PER_CALL // len(encoding.owner))
@@ -76,16 +61,19 @@ class Scorer:
 
     def shapley_sizes(self) -> tuple[int, int]:
         """Rows to explain, and rows of background."""
-        return int(np.clip(self.budget // (24 * self._coalitions()), 30, 300)), 24
+        background = 24
+        rows = self.budget // (background * self._coalitions())
+        return int(np.clip(rows, 30, 300)), background
 
     def interaction_sizes(self, available: int) -> tuple[int, int]:
-        """Rows for H, and donors for each; none where the rows can all be crossed with each other."""
+        """Rows for H, and donors for each; none where every row can be crossed with every other."""
         if self.cheap_pairs:
             return 5_000, 0
         if available**2 * (self.features + 28) <= self.budget:
             return available, 0
         mixtures = int(np.clip(self.budget / (2 * self.features + 29), 1200, 20_000))
-        return mixtures // 4, int(np.clip(mixtures // available, 4, 32))
+        donors = int(np.clip(mixtures // available, 4, 32))
+        return mixtures // 4, donors
 
     def _coalitions(self) -> int:
         return 4 * self.features + 32
@@ -99,12 +87,12 @@ class Scorer:
         return np.where(finite, margin, np.nan)
 
     def head(self, encoded: Array) -> Array:
+        """The margins of rows that are already encoded, in one call."""
         return _or_else(self._margin_or_nan(encoded), self.usual_margin)
 
-    def _head(self, encoded: Array) -> Array:
-        return np.concatenate(
-            [self.head(encoded[part]) for part in blocks(len(encoded), self.rows_per_call)]
-        )
+    def _head_in_blocks(self, encoded: Array) -> Array:
+        parts = blocks(len(encoded), self.rows_per_call)
+        return np.concatenate([self.head(encoded[part]) for part in parts])
 
     def margin(self, rows: Array) -> Array:
         parts = blocks(len(rows), self.rows_per_call)
@@ -119,58 +107,68 @@ class Scorer:
         for part in blocks(len(encoded), self.rows_per_call // len(values)):
             stacked = np.repeat(encoded[part, None, :], len(values), axis=1)
             stacked[:, :, owned] = values
-            curves = self._margin_or_nan(stacked.reshape(-1, encoded.shape[1])).reshape(
-                -1, len(values)
-            )
+            margins = self._margin_or_nan(stacked.reshape(-1, encoded.shape[1]))
+            curves = margins.reshape(-1, len(values))
             scores.append(_or_else(_bridged(curves), self.usual_margin))
         return np.concatenate(scores)
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
-        """Each row's curve over each feature's grid, handed to `reduce` a block of rows at a time."""
-        encoded, lines = self.encoding.apply(rows), self.encoding.of_grids(rows[0], grids)
+        """Each row's curve over each feature's grid, handed to `reduce` in blocks of rows."""
+        encoded = self.encoding.apply(rows)
+        lines = self.encoding.of_grids(rows[0], grids)
         curves = {}
         for feature, grid in grids.items():
             owned = self.encoding.owner == feature
+            # Rows that differ only in this feature have one curve.
             distinct, back = _distinct(np.where(owned, 0, encoded))
             curves[feature] = self._crossed(distinct, owned, lines[: len(grid), owned])[back]
         return [reduce(slice(0, len(rows)), curves)]
 
     def curves(self, rows: Array, grids: Grids) -> Grids:
+        """By feature: the margins as [row, grid point]."""
         parts = self.sweep(rows, grids, lambda _, curves: curves)
         return {feature: np.concatenate([part[feature] for part in parts]) for feature in grids}
 
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         """Entry [d, i, j] is row i's score with feature j taken from row i of donor matrix d."""
         encoded = self.encoding.apply(rows)
-        scores = np.tile(self._head(encoded)[None, :, None], (len(donors), 1, self.features))
+        owner = self.encoding.owner
+        unchanged = self._head_in_blocks(encoded)
+        scores = np.tile(unchanged[None, :, None], (len(donors), 1, self.features))
         for d, donor in enumerate(map(self.encoding.apply, donors)):
             differs = (donor != encoded) & ~(np.isnan(donor) & np.isnan(encoded))
-            changed = np.array(
-                [differs[:, self.encoding.owner == j].any(axis=1) for j in range(self.features)]
-            )
-            feature, row = np.nonzero(changed)
-            for part in blocks(len(row), self.rows_per_call):
-                taken = self.encoding.owner == feature[part, None]
-                margin = self._margin_or_nan(np.where(taken, donor[row[part]], encoded[row[part]]))
-                place = (d, row[part], feature[part])
-                scores[place] = _or_else(margin, scores[place])
+            changed = [differs[:, owner == j].any(axis=1) for j in range(self.features)]
+            changed_features, changed_rows = np.nonzero(changed)
+            for part in blocks(len(changed_rows), self.rows_per_call):
+                row, feature = changed_rows[part], changed_features[part]
+                mixed = np.where(owner == feature[:, None], donor[row], encoded[row])
+                margin = self._margin_or_nan(mixed)
+                scores[d, row, feature] = _or_else(margin, scores[d, row, feature])
         return scores
 
     def mixer(self, rows: Array, donors: Sequence[Array]) -> Callable[[Array], Array]:
-        """Its [d, i, s] is the score of row i with the features outside subset s taken from row i of donor d."""
-        encoded, others = (
-            self.encoding.apply(rows),
-            np.array([self.encoding.apply(donor) for donor in donors]),
-        )
+        """A function of subsets of the features, each given as a line of flags.
+
+        Its [d, i, s] is row i's score with the features outside subset s taken from row i of
+        donor matrix d.
+        """
+        encoded = self.encoding.apply(rows)
+        others = np.array([self.encoding.apply(donor) for donor in donors])
 
         def scores(subset: Array) -> Array:
             mixed = np.where(subset[self.encoding.owner], encoded, others)
-            return self._head(mixed.reshape(-1, encoded.shape[1])).reshape(len(donors), -1)
+            margins = self._head_in_blocks(mixed.reshape(-1, encoded.shape[1]))
+            return margins.reshape(len(donors), -1)
 
         return lambda subsets: np.stack([scores(subset) for subset in subsets], axis=2)
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
-        """Interventional SHAP values of the margin, and their base value."""
+        """Interventional SHAP values of the margin (Lundberg and Lee, 2017), and their base value.
+
+        They are the Shapley values of v(S) = the mean, over the background, of the margin with
+        the features in S taken from the row. The base is v of no feature. Another background
+        gives other values, and a mix of two rows may be a borrower that cannot exist.
+        """
         return self._sampled(rows, background, lambda margin: margin, self._coalitions(), seed)
 
     def output_shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
@@ -185,50 +183,52 @@ class Scorer:
         coalitions: int,
         seed: int,
     ) -> tuple[Array, float]:
-        encoded, others = self.encoding.apply(rows), self.encoding.apply(background)
+        encoded = self.encoding.apply(rows)
+        others = self.encoding.apply(background)
 
         def worth(row: int, present: Array) -> Array:
             means = []
             for part in blocks(len(present), self.rows_per_call // len(others)):
-                mixed = np.where(present[part][:, None, self.encoding.owner], encoded[row], others)
-                scores = scale(self._margin_or_nan(mixed.reshape(-1, others.shape[1]))).reshape(
-                    -1, len(others)
-                )
+                from_row = present[part][:, None, self.encoding.owner]
+                mixed = np.where(from_row, encoded[row], others)
+                margins = self._margin_or_nan(mixed.reshape(-1, others.shape[1]))
+                scores = scale(margins).reshape(-1, len(others))
                 means.append(share(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1)))
             return _or_else(np.concatenate(means), scale(np.array(self.usual_margin)))
 
         values = sampled_shapley(worth, len(rows), self.features, coalitions, seed)
-        return values, float(scale(self._head(others)).mean())
+        return values, float(scale(self._head_in_blocks(others)).mean())
 
     def _dependence(self, rows: Array, encoded: Array, features: list[int]) -> tuple[Array, Array]:
         """Partial dependence at each row on these features, and on all the others."""
         owned = np.isin(self.encoding.owner, features)
+        values = np.nan_to_num(rows[:, features], nan=np.inf)  # NaN would never equal NaN
         _, first, back, counts = np.unique(
-            np.nan_to_num(rows[:, features], nan=np.inf), True, True, True, axis=0
+            values, return_index=True, return_inverse=True, return_counts=True, axis=0
         )
         table = self._crossed(encoded, owned, encoded[first][:, owned])
-        return table.mean(axis=0)[back.ravel()], table @ counts / len(rows)
+        on_these = table.mean(axis=0)[back.ravel()]
+        on_others = table @ counts / len(rows)
+        return on_these, on_others
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:
-        """Partial dependence at each row on each feature, and on all but that feature; up to constants."""
+        """Partial dependence at each row on each feature, and on all but it; up to constants."""
         encoded = self.encoding.apply(rows)
-        alone, rest = zip(
-            *(self._dependence(rows, encoded, [j]) for j in range(self.features)), strict=True
-        )
+        by_feature = [self._dependence(rows, encoded, [j]) for j in range(self.features)]
+        alone, rest = zip(*by_feature, strict=True)
         return np.column_stack(alone), np.column_stack(rest)
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
-        """One line a pair: its joint partial dependence less its two main effects, up to a constant."""
+        """One line a pair: its joint partial dependence less its main effects, up to a constant."""
         encoded = self.encoding.apply(rows)
-        return np.array(
-            [
-                self._dependence(rows, encoded, [j, k])[0] - alone[:, j] - alone[:, k]
-                for j, k in pairs
-            ]
-        )
+        lines = []
+        for j, k in pairs:
+            joint, _ = self._dependence(rows, encoded, [j, k])
+            lines.append(joint - alone[:, j] - alone[:, k])
+        return np.array(lines)
 
     def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids | None:
-        """A value from every stretch on which the model is constant; None if the route cannot know them."""
+        """A value from every stretch on which the model is constant; None if they are unknown."""
         return None
 
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
@@ -242,15 +242,20 @@ def _or_else(margin: Array, substitute: Array | float) -> Array:
 
 
 def _bridged(curves: Array) -> Array:
-    """Each gap takes the last value before it, or else the first after it, which neither makes nor hides a reversal."""
+    """Each gap takes the last value before it, or else the first after it.
+
+    That neither makes nor hides a reversal.
+    """
     known = ~np.isnan(curves)
     if known.all():
         return curves
     last = np.maximum.accumulate(np.where(known, np.arange(curves.shape[1]), 0), axis=1)
-    return np.take_along_axis(curves, np.maximum(last, known.argmax(axis=1)[:, None]), axis=1)
+    first = known.argmax(axis=1)[:, None]
+    return np.take_along_axis(curves, np.maximum(last, first), axis=1)
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:
+    """The rows that differ bit for bit, and each row's place among them."""
     keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, first, back = np.unique(keys, return_index=True, return_inverse=True)
     return rows[first], back
@@ -272,31 +277,33 @@ class AdditiveScorer(Scorer):
         link: Link,
         features: int,
     ) -> None:
-        super().__init__(
-            lambda encoded: terms(encoded).sum(axis=1) + intercept, encoding, link, features
-        )
-        self._terms, self.intercept = terms, intercept
+        def head(encoded: Array) -> Array:
+            return terms(encoded).sum(axis=1) + intercept
+
+        super().__init__(head, encoding, link, features)
+        self._terms = terms
+        self.intercept = intercept
 
     def terms(self, rows: Array) -> Array:
         return self._terms(self.encoding.apply(rows))
 
     def rows_for(self, predictions_per_row: int) -> int:
-        return int(
-            np.clip(100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row), 1000, self.row_limit)
-        )
+        rows = 100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row)
+        return int(np.clip(rows, 1000, self.row_limit))
 
     def shapley_sizes(self) -> tuple[int, int]:
         return self.row_limit, self.row_limit
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
-        terms, lines = self.terms(rows), self._terms(self.encoding.of_grids(rows[0], grids))
+        terms = self.terms(rows)
+        lines = self._terms(self.encoding.of_grids(rows[0], grids))
         rest = terms.sum(axis=1, keepdims=True) + self.intercept - terms
-        return [
-            reduce(
-                part, {j: rest[part, j, None] + lines[: len(grid), j] for j, grid in grids.items()}
-            )
-            for part in blocks(len(rows), CELLS_PER_CALL // sum(map(len, grids.values())))
-        ]
+
+        def curves(part: slice) -> Grids:
+            return {j: rest[part, j, None] + lines[: len(grid), j] for j, grid in grids.items()}
+
+        points = sum(map(len, grids.values()))
+        return [reduce(part, curves(part)) for part in blocks(len(rows), CELLS_PER_CALL // points)]
 
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         terms = self.terms(rows)
@@ -304,15 +311,17 @@ class AdditiveScorer(Scorer):
         return np.array([margin + (self.terms(donor) - terms) for donor in donors])
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
+        """A feature's SHAP value is its term, less that term's mean over the background."""
         average = self.terms(background).mean(axis=0)
         return self.terms(rows) - average, float(average.sum() + self.intercept)
 
     def output_shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
         # Mixing terms gives the same sums as mixing inputs, without calling the model.
-        summed = Encoding(self.terms, np.arange(self.features))
-        mixer = Scorer(
-            lambda terms: terms.sum(axis=1) + self.intercept, summed, self.link, self.features
-        )
+        def total(terms: Array) -> Array:
+            return terms.sum(axis=1) + self.intercept
+
+        as_terms = Encoding(self.terms, np.arange(self.features))
+        mixer = Scorer(total, as_terms, self.link, self.features)
         return mixer.output_shapley(rows, background, seed)
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:

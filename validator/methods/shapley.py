@@ -11,7 +11,12 @@ from validator.methods.arrays import Array
 def sampled_shapley(
     worth: Callable[[int, Array], Array], rows: int, features: int, coalitions: int, seed: int
 ) -> Array:
-    """Kernel SHAP of `worth(row, present)`. Exact where the coalitions allowed cover every subset."""
+    """Kernel SHAP (Lundberg and Lee, 2017) of v = `worth(row, present)`.
+
+    Among p features, the Shapley (1953) value of j is the sum, over subsets S without j, of
+    |S|! (p - |S| - 1)! / p! (v(S and j) - v(S)). It is exact where the coalitions allowed cover
+    every subset. Otherwise it has sampling noise, though a row's values still add up.
+    """
     import shap
 
     values = np.empty((rows, features))
@@ -35,18 +40,22 @@ def sampled_shapley(
 
 
 def leaders(features: int) -> int:
-    """How many top features to compare: four, or fewer where chance alone would make four overlap."""
+    """How many top features to compare: four, or fewer where four would overlap by chance."""
     return min(4, max(1, features // 3))
 
 
 def top_adverse(contributions: Array, most: int, floor: float = 1e-9) -> Array:
-    """Columns of each row's largest contributions above the floor, largest first; -1 fills the rest."""
+    """Columns of each row's largest contributions above the floor, largest first; then -1."""
     order = np.argsort(-contributions, axis=1, kind="stable")[:, :most]
     return np.where(np.take_along_axis(contributions, order, axis=1) > floor, order, -1)
 
 
 def overlap(first: Array, second: Array) -> Array:
-    """Share of each row's reasons that two lists from `top_adverse` have in common."""
-    common = ((first[:, :, None] == second[:, None, :]) & (first[:, :, None] >= 0)).sum(axis=(1, 2))
+    """For each row's two lists from `top_adverse`: reasons in common / the longer's length.
+
+    Two empty lists agree. Lists of k drawn by chance from p features overlap by k / p.
+    """
+    same = first[:, :, None] == second[:, None, :]
+    common = (same & (first[:, :, None] >= 0)).sum(axis=(1, 2))
     longer = np.maximum((first >= 0).sum(axis=1), (second >= 0).sum(axis=1))
     return np.where(longer > 0, common / np.maximum(longer, 1), 1.0)

@@ -11,6 +11,8 @@ from validator.errors import InputError
 
 LEADERS = 10
 MOST_CELLS = 200_000_000
+KINDS = {"normal": 0.4, "beta": 0.2, "gamma": 0.2, "categorical": 0.2}  # and their chances
+Ranges = dict[str, tuple[float, float]]
 # Each setting's value for the strongest and for the weakest possible feature.
 RANGES = {
     "overlap": (0.4, 1.0),
@@ -37,67 +39,63 @@ def simulate(
 ) -> Simulation:
     """Draw a data set. The lower the sum of a feature's four settings, the more important it is.
 
-    `correlation` is the mean over all pairs of the underlying normals and `top_correlation` that among the ten most
-    important. `overlap`, `noise`, `corruption` and `sparsity` each take a (lowest, highest) pair.
+    `correlation` is the mean over all pairs of the underlying normals, and `top_correlation` that
+    among the ten most important. `overlap`, `noise`, `corruption` and `sparsity` each take a
+    (lowest, highest) pair.
     """
     ranges = RANGES | ranges
-    if not (
-        rows >= 100
-        and 2 <= features <= limits.FEATURES
-        and rows * features <= MOST_CELLS
-        and 0 < default_rate < 1
-    ):
+    _refuse_bad_settings(rows, features, default_rate, ranges)
+    rng = np.random.default_rng(seed)
+    truth = _truth(features, ranges, rng)
+    common, among_leaders = _correlations(features, correlation, top_correlation)
+    default = rng.random(rows) < default_rate
+    everyone = rng.normal(size=rows)
+    leaders = rng.normal(size=rows)
+    data = {}
+    for feature in truth.itertuples():
+        extra = among_leaders - common if feature.rank <= LEADERS else 0
+        own = rng.normal(size=rows)
+        z = np.sqrt(common) * everyone + np.sqrt(extra) * leaders
+        z += np.sqrt(1 - common - extra) * own
+        # Two normals this far apart have that share of their area in common.
+        z[default] += -2 * special.ndtri(max(feature.overlap, 1e-6) / 2)
+        noisy = rng.random(rows) < feature.noise
+        z[noisy] += rng.normal(size=rows)[noisy]
+        shuffled = np.flatnonzero(rng.random(rows) < feature.corruption)
+        z[shuffled] = z[rng.permutation(shuffled)]
+        values = _shaped(z, feature.kind, rng)
+        data[feature.feature] = values.mask(rng.random(rows) < feature.sparsity)
+    return Simulation(pd.DataFrame(data | {"default": default.astype(int)}), truth)
+
+
+def _refuse_bad_settings(rows: int, features: int, default_rate: float, ranges: Ranges) -> None:
+    fits = rows >= 100 and 2 <= features <= limits.FEATURES and rows * features <= MOST_CELLS
+    if not (fits and 0 < default_rate < 1):
         raise InputError(
             f"Ask for 100 rows or more, 2 to {limits.FEATURES:,} features, at most "
             f"{MOST_CELLS:,} cells, and a default rate between 0 and 1."
         )
-    if set(ranges) != set(RANGES) or not all(
-        0 <= low <= high <= 1 for low, high in ranges.values()
-    ):
+    known = set(ranges) == set(RANGES)
+    if not (known and all(0 <= low <= high <= 1 for low, high in ranges.values())):
         raise InputError(
-            f"The settings are {', '.join(RANGES)}; each takes a lowest and a highest value between 0 and 1."
+            f"The settings are {', '.join(RANGES)}; "
+            "each takes a lowest and a highest value between 0 and 1."
         )
-    rng = np.random.default_rng(seed)
+
+
+def _truth(features: int, ranges: Ranges, rng: np.random.Generator) -> pd.DataFrame:
     # The four settings mostly move together, so that their sum orders the features' real signal.
     weakness = rng.random(features)
-    truth = pd.DataFrame(
-        {
-            name: low + (high - low) * (0.75 * weakness + 0.25 * rng.random(features))
-            for name, (low, high) in ranges.items()
-        }
-    )
+    truth = pd.DataFrame()
+    for name, (low, high) in ranges.items():
+        position = 0.75 * weakness + 0.25 * rng.random(features)
+        truth[name] = low + (high - low) * position
     truth["weakness"] = truth.sum(axis=1)
     truth["rank"] = truth["weakness"].rank(method="first").astype(int)
-    truth.insert(
-        0,
-        "kind",
-        rng.choice(["normal", "beta", "gamma", "categorical"], features, p=[0.4, 0.2, 0.2, 0.2]),
-    )
-    truth.insert(0, "feature", [f"x{j + 1:0{len(str(features))}}" for j in range(features)])
-    common, among_leaders = _correlations(features, correlation, top_correlation)
-    default, everyone, leaders = (
-        rng.random(rows) < default_rate,
-        rng.normal(size=rows),
-        rng.normal(size=rows),
-    )
-    data = {}
-    for feature in truth.itertuples():
-        extra = among_leaders - common if feature.rank <= LEADERS else 0
-        z = (
-            np.sqrt(common) * everyone
-            + np.sqrt(extra) * leaders
-            + np.sqrt(1 - common - extra) * rng.normal(size=rows)
-        )
-        z += (
-            default * -2 * special.ndtri(max(feature.overlap, 1e-6) / 2)
-        )  # two normals this far apart share that area
-        z += (rng.random(rows) < feature.noise) * rng.normal(size=rows)
-        shuffled = np.flatnonzero(rng.random(rows) < feature.corruption)
-        z[shuffled] = z[rng.permutation(shuffled)]
-        data[feature.feature] = _shaped(z, feature.kind, rng).mask(
-            rng.random(rows) < feature.sparsity
-        )
-    return Simulation(pd.DataFrame(data | {"default": default.astype(int)}), truth)
+    truth.insert(0, "kind", rng.choice(list(KINDS), features, p=list(KINDS.values())))
+    digits = len(str(features))
+    truth.insert(0, "feature", [f"x{j + 1:0{digits}}" for j in range(features)])
+    return truth
 
 
 def _correlations(features: int, overall: float, top: float | None) -> tuple[float, float]:
@@ -121,9 +119,8 @@ def _shaped(z: np.ndarray, kind: str, rng: np.random.Generator) -> pd.Series:
         codes = rng.permutation(5)[np.searchsorted(special.ndtri([0.2, 0.45, 0.7, 0.9]), z)]
         return pd.Series(pd.Categorical.from_codes(codes, list("abcde")))
     grid = np.linspace(-7, 7, 2001)  # the inverse distribution functions are slow, and smooth
-    inverse = (
-        special.betaincinv(2, 5, special.ndtr(grid))
-        if kind == "beta"
-        else special.gammaincinv(2, special.ndtr(grid))
-    )
+    if kind == "beta":
+        inverse = special.betaincinv(2, 5, special.ndtr(grid))
+    else:
+        inverse = special.gammaincinv(2, special.ndtr(grid))
     return pd.Series(np.interp(z, grid, inverse))

@@ -15,9 +15,10 @@ POSITIONS = np.linspace(0, 1, STEPS + 1)
 
 @cache
 def spline_table(splines: int) -> Array:
-    """pygam's cubic basis on [0, 1], rotated so that its second-difference penalty is a plain ridge.
+    """pygam's cubic B-splines on [0, 1], rotated so that their penalty is a plain ridge.
 
-    Column 0 is the straight line, which that penalty leaves free; the others run from smooth to rough.
+    The penalty is the sum of the coefficients' squared second differences (Eilers and Marx, 1996).
+    Column 0 is the straight line, which it leaves free; the others run from smooth to rough.
     """
     from pygam.penalties import derivative
     from pygam.utils import b_spline_basis
@@ -39,32 +40,41 @@ class Placed(NamedTuple):
     flags: Array  # a column for each value that stands alone
 
 
+def _knots(ordered: Array) -> Array:
+    if not len(ordered):
+        return ordered
+    knots = np.unique(quantiles(ordered, np.linspace(0.002, 0.998, 200)))
+    if len(knots) == 1:  # a rare flag
+        return np.unique(ordered[[0, -1]])
+    return knots
+
+
+def _positions(knots: Array, ordered: Array) -> Array:
+    """Half rank, half value: heavy tails are drawn in, and thin ones keep room for a trend."""
+    rank = np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, "right")
+    by_rank = (rank - rank[0]) / np.ptp(rank)
+    by_value = (knots - knots[0]) / np.ptp(knots)
+    return (by_rank + by_value) / 2
+
+
 class Term:
-    """A spline over the feature's ordinary values, and a flag for each value that stands alone."""
+    """A spline over the feature's ordinary values, and a flag for each value that stands alone.
+
+    Beyond the outer knots, at 0.2% and 99.8% of the values, the curve is flat.
+    """
 
     def __init__(self, values: Array, kind: Kind, splines: int) -> None:
-        self.kind, self.points = kind, kind.points(values, MOST_LEVELS)
+        self.kind = kind
+        self.points = kind.points(values, MOST_LEVELS)
         self.has_missing = bool(np.isnan(values).any())
-        ordinary = np.sort(values[kind.ordinary(values)]) if not kind.categorical else values[:0]
-        self.knots = (
-            np.unique(quantiles(ordinary, np.linspace(0.002, 0.998, 200)))
-            if len(ordinary)
-            else ordinary
-        )
-        if len(self.knots) == 1:  # a rare flag
-            self.knots = np.unique(ordinary[[0, -1]])
-        self.splines = int(np.clip(len(self.knots) + 2, 4, splines)) if len(self.knots) > 1 else 0
-        self.basis = (
-            spline_table(self.splines) if self.splines else np.zeros((STEPS + 1, 0), np.float32)
-        )
-        if self.splines:
-            # Half rank, half value: heavy tails are drawn in, and thin ones keep room for a trend.
-            rank = np.searchsorted(ordinary, self.knots) + np.searchsorted(
-                ordinary, self.knots, "right"
-            )
-            self.positions = (
-                sum((scale - scale[0]) / np.ptp(scale) for scale in (rank, self.knots)) / 2
-            )
+        ordinary = values[:0] if kind.categorical else np.sort(values[kind.ordinary(values)])
+        self.knots = _knots(ordinary)
+        self.splines = 0
+        self.basis: Array = np.zeros((STEPS + 1, 0), np.float32)
+        if len(self.knots) > 1:
+            self.splines = int(np.clip(len(self.knots) + 2, 4, splines))
+            self.basis = spline_table(self.splines)
+            self.positions = _positions(self.knots, ordinary)
             self.median = ordinary[len(ordinary) // 2]
 
     def place(self, values: Array) -> Placed:
@@ -93,11 +103,7 @@ class Term:
     def coarse(self, placed: Placed) -> Array:
         """The few columns that enter a pair."""
         smoothest = self.basis[:, :4]
-        smoothest = (
-            smoothest
-            / smoothest.std(axis=0)
-            / np.arange(1, smoothest.shape[1] + 1, dtype=np.float32)
-        )
-        return np.hstack(
-            [smoothest.take(placed.step, axis=0), placed.flags[:, :6]], dtype=np.float32
-        )
+        damping = np.arange(1, smoothest.shape[1] + 1, dtype=np.float32)
+        scaled = smoothest / smoothest.std(axis=0) / damping
+        curves = scaled.take(placed.step, axis=0)
+        return np.hstack([curves, placed.flags[:, :6]], dtype=np.float32)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from validator.methods.arrays import Array, equal_bands
+from validator.methods.arrays import Array, by_cluster, equal_bands
 
 FEW_VALUES = 20
 HEAP = 0.1  # share of rows at one value
@@ -23,11 +23,11 @@ class Bins:
     def of(
         cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10
     ) -> "Bins":
-        if (
-            len(ordinary) and np.ptp(ordinary) == 0
-        ):  # a constant gets a band of its own, so that any other value shows
+        if not len(ordinary):
+            return cls(np.empty(0), points)
+        if np.ptp(ordinary) == 0:  # a constant gets its own band, so that any other value shows
             return cls(np.array([np.nextafter(ordinary[0], -np.inf), ordinary[0]]), points)
-        return cls(equal_bands(ordinary, bands, weight) if len(ordinary) else np.empty(0), points)
+        return cls(equal_bands(ordinary, bands, weight), points)
 
     @classmethod
     def around_heaps(
@@ -39,9 +39,8 @@ class Bins:
         if len(distinct) < 2:
             return cls(bounds, points)
         ends = np.concatenate([heaps - 1, heaps])
-        return cls(
-            np.union1d(bounds, distinct[ends[(ends >= 0) & (ends < len(distinct) - 1)]]), points
-        )
+        inner_ends = ends[(ends >= 0) & (ends < len(distinct) - 1)]
+        return cls(np.union1d(bounds, distinct[inner_ends]), points)
 
     @classmethod
     def for_comparing(
@@ -53,22 +52,23 @@ class Bins:
         slack: float = 0.05,
         rounded: Callable[[Array], Array] = np.asarray,
     ) -> "Bins":
-        """A heap gets a narrow band of its own, so that a value which is new beside it shows, and rounding does not.
+        """A heap gets a narrow band, so that a new value beside it shows, and rounding does not.
 
-        The band reaches `slack` of the way to the nearest other value. `rounded` acts on the other bounds.
+        The band reaches `slack` of the way to the nearest other value. `rounded` acts on the
+        other bounds.
         """
         distinct, heaps = _heaps(ordinary, few)
         if not len(distinct):
             return cls(np.empty(0), points)
         gaps = np.diff(distinct, prepend=-np.inf, append=np.inf)
         nearest = np.minimum(gaps[:-1], gaps[1:])[heaps]
-        reach = np.where(
-            np.isfinite(nearest), slack * nearest, 1e-6 * np.abs(distinct[heaps]) + 1e-12
-        )
-        bounds = [distinct[heaps] - reach, distinct[heaps] + reach]
+        heaped = distinct[heaps]
+        reach = np.where(np.isfinite(nearest), slack * nearest, 1e-6 * np.abs(heaped) + 1e-12)
+        bounds = [heaped - reach, heaped + reach]
         if len(heaps) < len(distinct):
-            bounds.append(rounded(np.setdiff1d(equal_bands(ordinary, 10, weight), distinct[heaps])))
-            # Values as far again beyond the range, as after a change of unit, do not hide in the outer tenths.
+            bounds.append(rounded(np.setdiff1d(equal_bands(ordinary, 10, weight), heaped)))
+            # Values as far again beyond the range, as after a change of unit, must not hide in
+            # the outer tenths.
             bounds.append(rounded(distinct[[0, -1]] + np.ptp(distinct) * np.array([-1, 1])))
         return cls(np.unique(np.concatenate(bounds)), points)
 
@@ -79,9 +79,8 @@ class Bins:
     def codes(self, values: Array) -> Array:
         values = np.ascontiguousarray(values)
         codes = np.zeros(len(values), np.int16)
-        for (
-            bound
-        ) in self.bounds:  # with so few bounds this beats a binary search several times over
+        # With so few bounds this beats a binary search several times over.
+        for bound in self.bounds:
             codes += values > bound
         for offset, point in enumerate(self.points, len(self.bounds) + 1):
             codes[values == point] = offset
@@ -93,7 +92,7 @@ class Bins:
 
 
 def _heaps(values: Array, few: int = FEW_VALUES) -> tuple[Array, Array]:
-    """The distinct values, and the places among them of those that stand alone: all, if they are few."""
+    """The distinct values, and the places of those that stand alone: all, if they are few."""
     distinct, counts = np.unique(values, return_counts=True)
     return distinct, np.flatnonzero((counts >= HEAP * len(values)) | (len(distinct) <= few))
 
@@ -101,8 +100,8 @@ def _heaps(values: Array, few: int = FEW_VALUES) -> tuple[Array, Array]:
 def pool_rare_levels(expected: Array, actual: Array, rows: float) -> tuple[Array, Array, float]:
     """Shares by level with the rare levels added up last, and the part that those hold.
 
-    A level is rare by its share of both samples, so that one which has grown keeps its bin, and the choice of bins
-    favours no difference. `rows` is the size of the smaller sample.
+    A level is rare by its share of both samples, so that one which has grown keeps its bin, and
+    the choice of bins favours no difference. `rows` is the size of the smaller sample.
     """
     average = (expected + actual) / 2
     own = (average * rows >= 15) | (average >= 0.025) | ((average > 0).sum() <= 30)
@@ -118,21 +117,36 @@ class Shift:
 
 
 def psi(expected: Array, actual: Array, expected_rows: float, actual_rows: float) -> Shift:
-    """A bin that is empty in one sample is given half a row there; one empty in both is left out."""
+    """PSI = sum((a - e) ln(a / e)), over the bins' actual and expected shares.
+
+    For samples of n and m rows from one population, it is about (1/n + 1/m) times a chi-squared
+    variable with one degree of freedom fewer than the bins (Yurdakul, 2018). That gives the
+    chance level and the p-value. The customary limit of 0.1 ignores n and m, and small samples
+    often pass it by chance.
+
+    A bin that is empty in one sample is given half a row there; one empty in both is left out.
+    """
     used = (expected > 0) | (actual > 0)
-    before, after = (
-        np.where(totals > 0, totals / totals.sum(), 0.5 / rows)[used]
-        for totals, rows in ((expected, expected_rows), (actual, actual_rows))
-    )
+    before = _shares(expected, expected_rows)[used]
+    after = _shares(actual, actual_rows)[used]
     index = float((after - before) @ np.log(after / before))
-    scale, freedom = 1 / expected_rows + 1 / actual_rows, max(1, used.sum() - 1)
+    scale = 1 / expected_rows + 1 / actual_rows
+    freedom = max(1, used.sum() - 1)
     return Shift(
-        index,
-        float(scale * special.chdtri(freedom, 0.05)),
-        float(special.chdtrc(freedom, index / scale)),
+        psi=index,
+        chance_level=float(scale * special.chdtri(freedom, 0.05)),
+        p_value=float(special.chdtrc(freedom, index / scale)),
     )
+
+
+def _shares(totals: Array, rows: float) -> Array:
+    return np.where(totals > 0, totals / totals.sum(), 0.5 / rows)
 
 
 def kish_rows(weight: Array, cluster: Array | None = None) -> float:
-    totals = weight if cluster is None else np.bincount(cluster, weight)
+    """The effective sample size, sum(w)² / sum(w²) (Kish, 1965).
+
+    A cluster counts as one row with its rows' total weight, as if they were all alike.
+    """
+    totals = by_cluster(weight, cluster)
     return float(totals.sum() ** 2 / (totals @ totals))

@@ -1,6 +1,7 @@
 """One simulated data set, one model, and how well each explainer recovers the true ranking."""
 
 import warnings
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -20,42 +21,48 @@ EXPLAINERS = {"shap": "SHAP", "permutation": "Permutation importance"}
 
 def _fit(kind: str, train: pd.DataFrame, tuning: pd.DataFrame, seed: int) -> Any:
     X, y = train.drop(columns="default"), train["default"]
+    tuning_X, tuning_y = tuning[X.columns], tuning["default"]
     if kind == "xgboost":
-        from xgboost import XGBClassifier
+        return _booster(seed).fit(X, y, eval_set=[(tuning_X, tuning_y)], verbose=False)
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
 
-        booster = XGBClassifier(
-            n_estimators=400,
-            max_depth=4,
-            learning_rate=0.1,
-            early_stopping_rounds=20,
-            enable_categorical=True,
-            random_state=seed,
-        )
-        return booster.fit(X, y, eval_set=[(tuning[X.columns], tuning["default"])], verbose=False)
+    prepare = _preprocessing(X)
+    Z = prepare.fit_transform(X)
+    if kind == "logistic":
+        return make_pipeline(prepare, LogisticRegression(max_iter=500).fit(Z, y))
+    return make_pipeline(prepare, _network(Z, y, prepare.transform(tuning_X), tuning_y, seed))
+
+
+def _booster(seed: int) -> Any:
+    from xgboost import XGBClassifier
+
+    return XGBClassifier(
+        n_estimators=400,
+        max_depth=4,
+        learning_rate=0.1,
+        early_stopping_rounds=20,
+        enable_categorical=True,
+        random_state=seed,
+    )
+
+
+def _preprocessing(X: pd.DataFrame) -> Any:
     from sklearn.compose import make_column_transformer
     from sklearn.impute import SimpleImputer
-    from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
     text = list(X.select_dtypes("category"))
-    numbers = make_pipeline(SimpleImputer(), StandardScaler())
-    prepare = make_column_transformer(
+    numbers = [name for name in X if name not in text]
+    return make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), text),
-        (numbers, [c for c in X if c not in text]),
-    )
-    Z = prepare.fit_transform(X)
-    if kind == "logistic":
-        return make_pipeline(prepare, LogisticRegression(max_iter=500).fit(Z, y))
-    return make_pipeline(
-        prepare, _network(Z, y, prepare.transform(tuning[X.columns]), tuning["default"], seed)
+        (make_pipeline(SimpleImputer(), StandardScaler()), numbers),
     )
 
 
 def _network(Z: Any, y: Any, tuning: Any, tuning_y: Any, seed: int) -> Any:
-    """Stopped on log loss. scikit-learn's own early stopping watches accuracy, which rare defaults hardly move."""
-    from copy import deepcopy
-
+    """Stopped on log loss: scikit-learn would watch accuracy, which rare defaults hardly move."""
     from sklearn.metrics import log_loss
     from sklearn.neural_network import MLPClassifier
 
@@ -66,13 +73,16 @@ def _network(Z: Any, y: Any, tuning: Any, tuning_y: Any, seed: int) -> Any:
         learning_rate_init=0.003,
         random_state=seed,
     )
-    best, best_loss, best_epoch = network, np.inf, 0
+    best = network
+    best_loss = np.inf
+    best_epoch = 0
     for epoch in range(100):
-        loss = log_loss(
-            tuning_y, network.partial_fit(Z, y, classes=[0, 1]).predict_proba(tuning), labels=[0, 1]
-        )
+        network.partial_fit(Z, y, classes=[0, 1])
+        loss = log_loss(tuning_y, network.predict_proba(tuning), labels=[0, 1])
         if loss < best_loss:
-            best, best_loss, best_epoch = deepcopy(network), loss, epoch
+            best = deepcopy(network)
+            best_loss = loss
+            best_epoch = epoch
         elif epoch - best_epoch >= 4:
             break
     return best

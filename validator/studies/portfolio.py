@@ -38,20 +38,27 @@ FEATURES = {
 
 
 def portfolio(firms: int = 6000, years: range = range(2019, 2026), seed: int = 0) -> pd.DataFrame:
-    """One statement a firm and year. From 2024 on, debt costs more and construction is in trouble."""
+    """One statement a firm and year. From 2024, debt costs more and construction is in trouble."""
     rng = np.random.default_rng(seed)
-    firm, year = np.tile(np.arange(firms), len(years)), np.repeat(years, firms)
-    sector, late = rng.integers(len(SECTORS), size=firms)[firm], year >= 2024
+    firm = np.tile(np.arange(firms), len(years))
+    year = np.repeat(years, firms)
+    sector = rng.integers(len(SECTORS), size=firms)[firm]
+    late = year >= 2024
     health = 0.85 * rng.normal(size=firms)[firm] + 0.53 * rng.normal(size=len(firm))
 
     def trait(loading: float) -> Any:
-        return loading * health + np.sqrt(1 - loading**2) * (
-            0.8 * rng.normal(size=firms)[firm] + 0.6 * rng.normal(size=len(firm))
-        )
+        """A standard normal that follows the firm's health, and mostly lasts over the years."""
+        lasting = rng.normal(size=firms)[firm]
+        passing = rng.normal(size=len(firm))
+        return loading * health + np.sqrt(1 - loading**2) * (0.8 * lasting + 0.6 * passing)
 
-    activity, stock, growth, debt, cash, profit, size = map(
-        trait, (0.2, -0.2, 0.2, -0.5, 0.4, 0.6, 0.1)
-    )
+    activity = trait(0.2)
+    stock = trait(-0.2)
+    growth = trait(0.2)
+    debt = trait(-0.5)
+    cash = trait(0.4)
+    profit = trait(0.6)
+    size = trait(0.1)
     cover = 0.6 * profit - 0.5 * debt + 0.4 * rng.normal(size=len(firm)) - 0.6 * late
     unreported = rng.random(len(firm)) < expit(-2.6 - 0.5 * health)
     risk = (
@@ -69,16 +76,14 @@ def portfolio(firms: int = 6000, years: range = range(2019, 2026), seed: int = 0
         + rng.normal(0, 0.25, len(SECTORS))[sector]
         + 1.1 * (late & (sector == SECTORS.index("Construction")))
     )
+    month = 3 * rng.integers(1, 5, firms)[firm]
+    no_inventory = rng.random(len(firm)) < 0.12
     return pd.DataFrame(
         {
             "firm_id": firm + 10_001,
-            "statement_date": pd.to_datetime(
-                {"year": year, "month": 3 * rng.integers(1, 5, firms)[firm], "day": 28}
-            ),
+            "statement_date": pd.to_datetime({"year": year, "month": month, "day": 28}),
             "asset_turnover": np.exp(0.1 + 0.5 * activity).round(3),
-            "inventory_days": np.where(
-                rng.random(len(firm)) < 0.12, np.nan, np.exp(3.7 + 0.6 * stock).round()
-            ),
+            "inventory_days": np.where(no_inventory, np.nan, np.exp(3.7 + 0.6 * stock).round()),
             "interest_cover": np.where(unreported, np.nan, (3 + 2.5 * np.sinh(cover)).round(2)),
             "cash_flow_to_debt": (0.2 + 0.12 * cover + 0.06 * rng.normal(size=len(firm))).round(3),
             "sales_growth": (0.04 + 0.14 * growth).round(3),
@@ -94,7 +99,7 @@ def portfolio(firms: int = 6000, years: range = range(2019, 2026), seed: int = 0
 
 
 def fit_model(data: pd.DataFrame) -> Any:
-    """Without monotone constraints, and with the sector one-hot encoded so that any XGBoost version reads it."""
+    """Without monotone constraints. The sector is one-hot encoded, for any XGBoost to read."""
     from sklearn.compose import make_column_transformer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder
@@ -116,7 +121,18 @@ def demo_files() -> dict[str, bytes]:
     import yaml
 
     data = portfolio()
-    config = {
+    model = fit_model(data[data["statement_date"] < "2024-01-01"])
+    config = yaml.safe_dump(_config(), sort_keys=False, default_flow_style=None)
+    return {
+        "model.pkl": pickle.dumps(model),
+        "data.parquet": data.to_parquet(index=False),
+        "validation.yaml": config.encode(),
+    }
+
+
+def _config() -> dict[str, Any]:
+    recession = {"return_on_assets": {"add": -0.03}, "cash_ratio": {"multiply": 0.7}}
+    return {
         "model": {
             "name": "Corporate PD (demo)",
             "version": "1.0",
@@ -136,24 +152,8 @@ def demo_files() -> dict[str, bytes]:
             "grades": {"A": 0.005, "B": 0.01, "C": 0.02, "D": 0.05, "E": 0.1, "F": 1.0},
         },
         "features": {
-            name: dict(zip(("label", "direction", "reason"), entry, strict=True))
-            for name, entry in FEATURES.items()
+            name: {"label": label, "direction": direction, "reason": reason}
+            for name, (label, direction, reason) in FEATURES.items()
         },
-        "checks": {
-            "robustness": {
-                "scenarios": {
-                    "Recession": {
-                        "return_on_assets": {"add": -0.03},
-                        "cash_ratio": {"multiply": 0.7},
-                    }
-                }
-            }
-        },
-    }
-    return {
-        "model.pkl": pickle.dumps(fit_model(data[data["statement_date"] < "2024-01-01"])),
-        "data.parquet": data.to_parquet(index=False),
-        "validation.yaml": yaml.safe_dump(
-            config, sort_keys=False, default_flow_style=None
-        ).encode(),
+        "checks": {"robustness": {"scenarios": {"Recession": recession}}},
     }

@@ -1,4 +1,4 @@
-"""Whether a row's numbers are the sums, means or counts of other rows, and how easily that could be chance."""
+"""Whether a row's numbers are sums, means or counts of other rows, and if that could be chance."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ def terms(numbers: Array) -> Array:
 
 @dataclass
 class Group:
-    """Some rows. Its tallies are, by column: the sum, the sum of squares, the filled cells and those that are not 0."""
+    """Some rows, and their tallies by column: sum, sum of squares, filled cells, cells not 0."""
 
     tallies: Array
     rows: int
@@ -45,9 +45,17 @@ class Fit:
     sums: int  # of which so many are a sum or a count
     chance: float  # that a borrower's numbers would match as well
 
+    @property
+    def every(self) -> bool:
+        return self.matched == self.filled
+
+    @property
+    def most(self) -> bool:
+        return self.matched > self.filled / 2
+
 
 def last_digit(values: Array) -> Array:
-    """The unit to which each value seems to be rounded: 0.01 for 3.25, 1 for 300, and 0 for none."""
+    """The unit to which each value seems rounded: 0.01 for 3.25, 1 for 300, and 0 for none."""
     with np.errstate(over="ignore", invalid="ignore"):
         scaled = values[:, None] / UNITS
         whole = np.abs(np.rint(scaled) - scaled) <= 1e-13 * np.abs(scaled)
@@ -62,7 +70,7 @@ class Arithmetic:
         self.rounding = np.array([_rounding(values) for values in self.samples])
 
     def slack(self, values: Array, rows: Array | float, rounding: Array) -> Array:
-        """How far a sum may be off: by its own rounding, and by three standard errors of its terms' rounding."""
+        """How far a sum may be off: its own rounding, and three standard errors of its terms'."""
         return last_digit(values) / 2 + rounding * np.sqrt(rows) * 0.9 + PRECISION * np.abs(values)
 
     def fit(self, row: Array, group: Group) -> Fit:
@@ -75,25 +83,23 @@ class Arithmetic:
         # A default rate of 8% rounds to 0, but an outcome of 0 is a borrower's.
         is_mean &= ~(self.flags & (row == np.round(row)))
         matched = is_sum | is_count | is_mean
-        # In a column of zeros, or beside a code such as 999999999, a value equals the sum of the rest by recurring.
-        proves_nothing = is_sum & (
-            (nonzero < FEWEST_TERMS) | np.isclose(np.sqrt(np.abs(squares)), np.abs(row), 1e-3, 0)
-        )
-        for j in np.flatnonzero(
-            is_count & ~is_sum
-        ):  # the last of the ids 0, 1, 2, ... is the count of the others
-            proves_nothing[j] = np.isclose(self.samples[j], row[j], 0.02, 5).sum() > NEIGHBOURS
+        # In a column of zeros, or beside a code such as 999999999, a value equals the sum of the
+        # rest by recurring.
+        one_term_dominates = np.isclose(np.sqrt(np.abs(squares)), np.abs(row), rtol=1e-3, atol=0)
+        proves_nothing = is_sum & ((nonzero < FEWEST_TERMS) | one_term_dominates)
+        # The last of the ids 0, 1, 2, ... is the count of the others.
+        for j in np.flatnonzero(is_count & ~is_sum):
+            near = np.isclose(self.samples[j], row[j], rtol=0.02, atol=5)
+            proves_nothing[j] = near.sum() > NEIGHBOURS
         slack = np.where(is_sum, sum_slack, mean_slack)
-        chances = [
-            _chance(self.samples[j], row[j], slack[j])
-            for j in np.flatnonzero(matched & ~proves_nothing)
-        ]
+        telling = np.flatnonzero(matched & ~proves_nothing)
+        chances = [_chance(self.samples[j], row[j], slack[j]) for j in telling]
         added = (is_sum | is_count) & (row != 0)
         return Fit(
-            int((~np.isnan(row)).sum()),
-            int(matched.sum()),
-            int(added.sum()),
-            float(np.prod(chances)),
+            filled=int((~np.isnan(row)).sum()),
+            matched=int(matched.sum()),
+            sums=int(added.sum()),
+            chance=float(np.prod(chances)),
         )
 
 
@@ -103,7 +109,7 @@ def _mostly_two_valued(values: Array) -> bool:
 
 
 def _rounding(values: Array) -> float:
-    """The unit to which a column may have been rounded after it was summed. Flags and small counts are exact."""
+    """The unit to which a column may have been rounded after summing. Small counts are exact."""
     if not len(values):
         return 0.0
     unit = np.quantile(last_digit(values), 0.3, method="lower")
@@ -111,7 +117,7 @@ def _rounding(values: Array) -> float:
 
 
 def _chance(sample: Array, value: float, slack: float) -> float:
-    """The share of a column that lies within the slack of a value; where few rows do, by the distance to them."""
+    """The share of a column within the slack of a value; where few rows are, by their distance."""
     distances = np.abs(sample - value)
     others = len(sample) - 1  # one may be the row itself
     if others < NEIGHBOURS:

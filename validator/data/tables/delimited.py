@@ -30,7 +30,7 @@ class Delimited:
     has_blank_rows: bool = False
 
     def batches(self, places: list[int]) -> Iterator[pa.RecordBatch]:
-        """Rows of another width are passed over: `check` has found each to be blank or a footer."""
+        """Rows of another width are passed over: `check` has found each blank or a footer."""
         if self.has_blank_rows:
             for batch in self._read(list(range(self.width)), lambda row: "skip"):
                 yield batch.filter(_filled(batch)).select(places)
@@ -52,13 +52,16 @@ class Delimited:
             passed_over += 1
             return "skip" if len(misfits) <= LONGEST_FOOTER else "error"
 
-        rows, last_filled, spans_lines = 0, 0, False
+        rows = 0
+        last_filled = 0
+        spans_lines = False
         first_cells: list[str] = []
         try:
             for batch in self._read(list(range(self.width)), on_misfit):
                 filled = pc.indices_nonzero(_filled(batch))
                 self.has_blank_rows |= len(filled) < len(batch)
-                last_filled = rows + filled[-1].as_py() + 1 if len(filled) else last_filled
+                if len(filled):
+                    last_filled = rows + filled[-1].as_py() + 1
                 rows += len(batch)
                 spans_lines = spans_lines or any(map(_has_line_break, batch.columns))
                 first_cells = first_cells or batch.column(0)[:1000].to_pylist()
@@ -72,11 +75,9 @@ class Delimited:
         for row in misfits:
             if rows_before_misfit < last_filled or not self._is_footer(row.text, first_cells):
                 raise self._misfit_error(row)
-        return (
-            [f"The footer of {self.path.name} is left out: {plural(len(misfits), 'line')}."]
-            if misfits
-            else []
-        )
+        if not misfits:
+            return []
+        return [f"The footer of {self.path.name} is left out: {plural(len(misfits), 'line')}."]
 
     def check_quotes(self) -> None:
         with open_text(self.path, self.encoding) as lines:
@@ -89,8 +90,8 @@ class Delimited:
     def _misfit_error(self, row: pyarrow.csv.InvalidRow) -> InputError:
         cause = "a stray quote" if row.text.count('"') % 2 else "an unquoted separator"
         return InputError(
-            f"{self.path.name}: row {row.number} has {row.actual_columns} cells where the header has {self.width}. "
-            f"The file may be truncated, end in a footer, or hold {cause}."
+            f"{self.path.name}: row {row.number} has {row.actual_columns} cells where the header "
+            f"has {self.width}. The file may be truncated, end in a footer, or hold {cause}."
         )
 
     def _read(
@@ -126,7 +127,6 @@ def _filled(batch: pa.RecordBatch) -> pa.Array:
 
 
 def _has_line_break(cells: pa.Array) -> bool:
-    characters = bytes(
-        cells.buffers()[2] or b""
-    )  # all cells end to end: far quicker to search than each
+    # All cells end to end are far quicker to search than each.
+    characters = bytes(cells.buffers()[2] or b"")
     return b"\n" in characters or b"\r" in characters

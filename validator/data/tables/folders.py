@@ -8,25 +8,12 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
+from validator.data.names import word_set
 from validator.errors import InputError
 
 PARQUET, FEATHER = b"PAR1", b"ARRO"  # how such files begin
 SUMMARIES = {"_metadata", "_common_metadata"}  # Parquet files without rows
-DOCUMENTS = {
-    ".md",
-    ".txt",
-    ".json",
-    ".yaml",
-    ".yml",
-    ".log",
-    ".crc",
-    ".html",
-    ".pdf",
-    ".ini",
-    ".db",
-    ".py",
-    ".sql",
-}
+DOCUMENTS = word_set(".md .txt .json .yaml .yml .log .crc .html .pdf .ini .db .py .sql")
 NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -55,7 +42,8 @@ def list_parts(folder: Path) -> tuple[list[Path], list[Path]]:
             documents.append(place)
         else:
             raise InputError(
-                f"{folder.name} holds {place}, which is not a Parquet file. Remove it or convert it."
+                f"{folder.name} holds {place}, which is not a Parquet file. "
+                "Remove it or convert it."
             )
     if not parts:
         raise InputError(f"The folder {folder} holds no Parquet files.")
@@ -67,9 +55,8 @@ def _files(folder: Path) -> list[Path]:
         raise error
 
     walk = os.walk(folder, onerror=fail, followlinks=True)
-    return sorted(
-        (Path(parent, name) for parent, _, names in walk for name in names), key=Path.as_posix
-    )
+    files = [Path(parent, name) for parent, _, names in walk for name in names]
+    return sorted(files, key=Path.as_posix)
 
 
 def refuse_copies(parts: list[Path], folder: Path) -> None:
@@ -79,23 +66,23 @@ def refuse_copies(parts: list[Path], folder: Path) -> None:
         for other in earlier[-10:]:  # uncompressed parts may all have one size
             if filecmp.cmp(part, other, shallow=False):
                 raise InputError(
-                    f"In {folder.name}, {part.relative_to(folder)} and {other.name} are copies of one file, "
-                    "so its rows would count twice. Remove one."
+                    f"In {folder.name}, {part.relative_to(folder)} and {other.name} are copies of "
+                    "one file, so its rows would count twice. Remove one."
                 )
         earlier.append(part)
 
 
 def partition_values(parts: list[Path], folder: Path) -> list[dict[str, pa.Scalar]]:
-    """Each part's values from the folders named column=value between it and the table's folder."""
+    """Each part's values, from the folders named column=value within the table's folder."""
     spelt = []
     for part in parts:
         pairs = [step.split("=", 1) for step in part.relative_to(folder).parts[:-1] if "=" in step]
         spelt.append({unquote(column): unquote(value) for column, value in pairs})
-    columns = {column for values in spelt for column in values}
-    typed = {
-        column: _typed({values[column] for values in spelt if column in values})
-        for column in columns
-    }
+    spellings: dict[str, set[str]] = {}
+    for values in spelt:
+        for column, value in values.items():
+            spellings.setdefault(column, set()).add(value)
+    typed = {column: _typed(texts) for column, texts in spellings.items()}
     return [{column: typed[column][value] for column, value in values.items()} for values in spelt]
 
 
@@ -108,10 +95,8 @@ def _typed(spellings: set[str]) -> dict[str, pa.Scalar]:
         kind = pa.float64()
     else:
         kind = pa.string()
-    return {
-        text: pa.scalar(None if text == NULL else text, pa.string()).cast(kind)
-        for text in spellings
-    }
+    typed = {text: pa.scalar(text, pa.string()).cast(kind) for text in filled}
+    return typed | {NULL: pa.scalar(None, kind)}
 
 
 def _is_plain_number(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""DataFrames as tables, and Arrow's columns as the pandas types that the rest of the code knows."""
+"""DataFrames as tables, and Arrow's columns as the pandas types that the other code knows."""
 
 from collections.abc import Iterator
 
@@ -42,12 +42,10 @@ def _without_arrow_types(batch: pd.DataFrame) -> pd.DataFrame:
 def to_frame(rows: pa.Table) -> pd.DataFrame:
     frame = rows.to_pandas()
     for name, cells in zip(rows.column_names, rows.columns, strict=True):
+        if cells.type != pa.int64() or not cells.null_count:
+            continue
         # Blanks turn integers into floats, which would merge long ids.
-        if (
-            cells.type == pa.int64()
-            and cells.null_count
-            and (pc.max(cells).as_py() or 0) > EXACT_IN_A_FLOAT
-        ):
+        if (pc.max(cells).as_py() or 0) > EXACT_IN_A_FLOAT:
             frame[name] = cells.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     return frame
 
@@ -61,6 +59,7 @@ def frames(pieces: Iterator[pa.Table], rows: int) -> Iterator[pd.DataFrame]:
         held += len(piece)
         if held >= rows // 2:
             yield to_frame(pa.concat_tables(waiting))
-            waiting, held = [], 0
+            waiting = []
+            held = 0
     if held:
         yield to_frame(pa.concat_tables(waiting))

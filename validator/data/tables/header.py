@@ -9,7 +9,8 @@ from validator.data.tables.values import BLANKS
 from validator.errors import InputError
 
 _NUMBER = re.compile(r"\s*[-+]?[\d.,]*\d([eE][-+]?\d+)?\s*")
-# What a borrower may have in place of a plain number: an amount, a date, a flag, an error or a word for "missing".
+# What a borrower may have in place of a plain number: an amount, a date, a flag, an error or a
+# word for "missing".
 _VALUE = re.compile(
     r"[\W\d]*\d[\W\d]*|[-+]?inf(inity)?|true|false|yes|no|#\w.*[!?]|missing|unknown|not \w+|n\.a\."
 )
@@ -25,35 +26,32 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> Header | None:
-    """The row with most of the wanted names; failing that, the last row of words above the first numbers."""
+    """The row with most wanted names; or else the last row of words above the first numbers."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return None
     names = {loose(name) for name in wanted}
     matches = [len(names & {loose(cell) for cell in row}) for row in rows]
     numeric = [any(map(is_number, row)) for row in rows]
-    wide = [i for i, cells in enumerate(filled) if cells > max(filled) / 2]
-    first_numbers = next((i for i in wide if numeric[i]), None)
     if max(matches):
         row = max(range(len(rows)), key=lambda i: (matches[i], filled[i], -i))
     else:
-        words = [
-            i
-            for i in wide
-            if i < (first_numbers or 0) and not _holds_values(rows[i], rows[i + 1 :])
-        ]
+        wide = [i for i, cells in enumerate(filled) if cells > max(filled) / 2]
+        first_numbers = next((i for i in wide if numeric[i]), 0)
+        above = [i for i in wide if i < first_numbers]
+        words = [i for i in above if not _holds_values(rows[i], rows[i + 1 :])]
         row = max(words, default=wide[0])
     start = row + 1
     below = [i for i in range(start, len(rows)) if filled[i]]
-    if (
-        len(below) > 2
-        and not numeric[below[0]]
-        and _describes(rows[below[0]], [rows[i] for i in below[1:]])
-    ):
+    words_follow = len(below) > 2 and not numeric[below[0]]
+    if words_follow and _describes(rows[below[0]], [rows[i] for i in below[1:]]):
         start = below[0] + 1
-    data_above = sum(like_data(above, rows[start:]) for above in rows[:row])
     return Header(
-        [cell.strip().lstrip("\ufeff") for cell in rows[row]], row, start, matches[row], data_above
+        names=[cell.strip().lstrip("\ufeff") for cell in rows[row]],
+        row=row,
+        first_data_row=start,
+        matches=matches[row],
+        data_above=sum(like_data(earlier, rows[start:]) for earlier in rows[:row]),
     )
 
 
@@ -72,7 +70,7 @@ def like_data(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
 
 
 def _describes(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
-    """A row of units or descriptions has words wherever the data have numbers, and nothing that a borrower has."""
+    """A row of units has words where the data have numbers, and nothing that a borrower has."""
     over_numbers = [cell for cell, under in zip(row, data[0], strict=False) if is_number(under)]
     words = sum(cell.strip().lower() not in BLANKS for cell in over_numbers)
     filled = sum(cell.strip().lower() not in BLANKS for cell in row)
@@ -87,10 +85,8 @@ def _holds_values(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
             continue
         column = [other[place] for other in others if place < len(other)]
         # L1 above L2 is an id, but X1 above 0.5 is a heading.
-        numbered_alike = re.sub(r"\d+", "0", cell) in {
-            re.sub(r"\d+", "0", under) for under in column
-        }
-        if _VALUE.fullmatch(text) or numbered_alike:
+        forms = {re.sub(r"\d+", "0", under) for under in column}
+        if _VALUE.fullmatch(text) or re.sub(r"\d+", "0", cell) in forms:
             return True
     return all(cell.strip().lower() in BLANKS for cell in row)
 
@@ -98,8 +94,8 @@ def _holds_values(row: Sequence[str], data: Sequence[Sequence[str]]) -> bool:
 def refuse_data_above(header: Header, name: str) -> None:
     if header.data_above > 2:  # one or two may be totals, or the columns' numbers
         raise InputError(
-            f"{name} has {header.data_above} rows of data above its header, which is in row {header.row + 1}. "
-            "Move the header to the top, or remove those rows."
+            f"{name} has {header.data_above} rows of data above its header, which is in row "
+            f"{header.row + 1}. Move the header to the top, or remove those rows."
         )
 
 

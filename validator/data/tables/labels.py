@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 _WORDS = (
-    "(grand|sub)?[ -]?totals?|sums?|averages?|avg|means?|median|count|min|minimum|max|maximum|std|stdev|overall|all"
-    "|(running|cumulative|page) (sub)?totals?|(balance |total )?(carried|brought) (forward|over)|[bc]/f|übertrag"
+    "(grand|sub)?[ -]?totals?|sums?|averages?|avg|means?|median|count|min|minimum|max|maximum"
+    "|std|stdev|overall|all|(running|cumulative|page) (sub)?totals?"
+    "|(balance |total )?(carried|brought) (forward|over)|[bc]/f|übertrag"
     "|totale|totaal|totaux|totalt|somme|suma|soma|summa|moyenne|promedio|media|gemiddelde"
-    "|(gesamt|zwischen)?(summe|ergebnis)|gesamt|insgesamt|mittelwert|durchschnitt|anzahl|razem|итого|合计|合計"
+    "|(gesamt|zwischen)?(summe|ergebnis)|gesamt|insgesamt|mittelwert|durchschnitt|anzahl"
+    "|razem|итого|合计|合計"
 )
 WHOLE_LABEL = rf"^[\s*(]*({_WORDS})[\s*:.)]*$"
 WITHIN_LABEL = rf"(^|[\s*(])({_WORDS})($|[\s*:.)])"
@@ -19,13 +21,13 @@ def shape(cell: object) -> str:
 
 
 def is_remark(text: str, column: Iterable[object]) -> bool:
-    """Whether a cell is a line such as "Source: ledger", and not the id or name of a borrower with nothing else."""
+    """Whether a cell is a line such as "Source: ledger", and not a lone id or name."""
     if re.match(WHOLE_LABEL, text.lower()):
         return True
     prose = re.search(r"[^\W\d]{3}", text) or re.fullmatch(r"[-=*_]{3,}", text)
-    # A row that is cut off holds only the beginning of a value.
-    like_value = any(
-        str(cell).startswith(text) or f"{shape(cell)} ".startswith(f"{shape(text)} ")
-        for cell in column
-    )
-    return bool(prose) and not like_value
+    return bool(prose) and not any(_begins(text, cell) for cell in column)
+
+
+def _begins(text: str, cell: object) -> bool:
+    """A row that is cut off holds only the beginning of a value, or of one like it."""
+    return str(cell).startswith(text) or f"{shape(cell)} ".startswith(f"{shape(text)} ")

@@ -1,4 +1,4 @@
-"""Tables that keep superseded Parquet files beside the current ones: Delta is read by its log, others are refused."""
+"""Tables that keep superseded Parquet files: Delta is read by its log, and others are refused."""
 
 import os
 from collections.abc import Iterator
@@ -29,7 +29,8 @@ def read_delta(path: Path, batch_cells: int) -> Table:
     files = pyarrow.fs.SubTreeFileSystem(root.as_posix(), pyarrow.fs.LocalFileSystem())
     try:
         delta = deltalake.DeltaTable(root)
-        # This refuses deletion vectors and column mapping. DeltaTable.scan reads them, but in no fixed order of rows.
+        # This refuses deletion vectors and column mapping. DeltaTable.scan reads them, but in no
+        # fixed order of rows.
         dataset = delta.to_pyarrow_dataset(filesystem=files)
     except Exception as error:  # not all of its errors share a base class
         raise InputError(
@@ -39,9 +40,10 @@ def read_delta(path: Path, batch_cells: int) -> Table:
 
     def pieces(columns: list[str], rows: int) -> Iterator[pa.Table]:
         for part in parts:
-            for batch in part.to_batches(
+            batches = part.to_batches(
                 schema=dataset.schema, columns=columns, batch_size=rows, batch_readahead=0
-            ):
+            )
+            for batch in batches:
                 yield pa.Table.from_batches([batch])
 
     def scan(columns: list[str]) -> Iterator[pd.DataFrame]:
@@ -53,13 +55,14 @@ def read_delta(path: Path, batch_cells: int) -> Table:
 
 
 def refuse_versioned_files(path: Path) -> None:
-    """Only its log says which of such a table's files count, so they are never read as plain Parquet."""
+    """Only its log says which of such a table's files count, so none is read as plain Parquet."""
     above = list(path.resolve().parents)
     within = [Path(folder) for folder, _, _ in os.walk(path, followlinks=True)]
     for folder in (*above, *within):
         if is_delta(folder):
+            relation = "is part of" if folder in above else "holds"
             raise InputError(
-                f"{path.name} {'is part of' if folder in above else 'holds'} the Delta table {folder.name}, whose "
+                f"{path.name} {relation} the Delta table {folder.name}, whose "
                 "_delta_log says which rows are current. Give that table's own folder."
             )
         if (folder / ".hoodie").is_dir():

@@ -26,35 +26,40 @@ def without_other_rows(table: Table, wanted: Collection[str]) -> Table:
     data = np.ones(len(seen.numbers), bool)
     data[[*headers, *remarks]] = False
     totals = _totals(table, seen, data)
-    notes = [
-        f"{table.name}: data {'row' if len(rows) == 1 else 'rows'} {listing(row + 1 for row in rows)} "
-        f"{'is' if len(rows) == 1 else 'are'} left out as {kind}."
-        for kind, rows in (
-            ("a repeated header", headers),
-            ("a footer or title", remarks),
-            ("totals of other rows", totals),
-        )
-        if rows
-    ]
+    kinds = {
+        "a repeated header": headers,
+        "a footer or title": remarks,
+        "totals of other rows": totals,
+    }
+    notes = [_note(table, rows, kind) for kind, rows in kinds.items() if rows]
     left_out = [row + 1 for row in (*headers, *remarks, *totals)]
     return replace(table, left_out=left_out, notes=[*table.notes, *notes])
 
 
+def _note(table: Table, rows: list[int], kind: str) -> str:
+    numbers = listing(row + 1 for row in rows)
+    which = f"row {numbers} is" if len(rows) == 1 else f"rows {numbers} are"
+    return f"{table.name}: data {which} left out as {kind}."
+
+
 def _whole_rows(table: Table, rows: list[int]) -> dict[int, list[str]]:
     """Every cell of a few rows, as text."""
-    found: dict[int, list[str]] = {}
-    for batch in table.batches(table.columns) if rows else []:
-        for number, cells in (
-            batch[batch.index.isin([row + 1 for row in rows])].astype(object).iterrows()
-        ):
-            found[number - 1] = [
-                "" if pd.isna(cell) is True else str(cell).strip() for cell in cells
-            ]
+    if not rows:
+        return {}
+    numbers = [row + 1 for row in rows]
+    found = {}
+    for batch in table.batches(table.columns):
+        for number, cells in batch[batch.index.isin(numbers)].astype(object).iterrows():
+            found[number - 1] = [_text(cell) for cell in cells]
     return found
 
 
+def _text(cell: object) -> str:
+    return "" if pd.isna(cell) is True else str(cell).strip()  # a list gives an array
+
+
 def _repeated_headers(table: Table, seen: Survey) -> list[int]:
-    """Files that were joined end to end keep their headers, which must list the columns in one order."""
+    """Files joined end to end keep their headers, which must list the columns in one order."""
     names = [loose(name) for name in table.columns]
     suspects = np.flatnonzero(seen.headings > len(seen.sample.columns) / 2).tolist()
     headers = []
@@ -62,8 +67,9 @@ def _repeated_headers(table: Table, seen: Survey) -> list[int]:
         for name, cell, column in zip(names, headings(cells), table.columns, strict=True):
             if loose(cell) != name and not is_saved_index(column):
                 raise InputError(
-                    f"{table.name}: data row {row + 1} is another header, with other columns than the first: "
-                    f"it differs at '{column}'. Give every part of the table the same columns in the same order."
+                    f"{table.name}: data row {row + 1} is another header, with other columns than "
+                    f"the first: it differs at '{column}'. "
+                    "Give every part of the table the same columns in the same order."
                 )
         headers.append(row)
     return headers
@@ -72,10 +78,10 @@ def _repeated_headers(table: Table, seen: Survey) -> list[int]:
 def _remarks(table: Table, seen: Survey, headers: list[int]) -> list[int]:
     """Footers at the table's end, and titles and footers above a repeated header."""
     sparse = seen.gaps & ((~np.isnan(seen.numbers)).sum(axis=1) <= 1)
-    runs = [
-        list(takewhile(lambda row: sparse[row], range(end - 1, max(0, end - END_ROWS), -1)))
-        for end in (*headers, len(sparse))
-    ]
+    runs = []
+    for end in (*headers, len(sparse)):
+        upwards = range(end - 1, max(0, end - END_ROWS), -1)
+        runs.append(list(takewhile(lambda row: sparse[row], upwards)))
     cells = _whole_rows(table, [row for run in runs for row in run])
     others = seen.sample.drop(index=[row + 1 for row in (*cells, *headers)], errors="ignore")
 
@@ -84,7 +90,8 @@ def _remarks(table: Table, seen: Survey, headers: list[int]) -> list[int]:
         if not 1 <= len(filled) <= 2 or len(filled) == len(table.columns):
             return False
         (name, text), *rest = filled.items()
-        # A borrower may have no more than a name and an outcome, so a second cell must follow a colon or count rows.
+        # A borrower may have no more than a name and an outcome, so a second cell must follow a
+        # colon or count rows.
         if rest and not text.endswith(":") and rest[0][1] != str(row):
             return False
         return name in others and is_remark(text, others[name].dropna())
@@ -99,7 +106,8 @@ def _totals(table: Table, seen: Survey, data: Array) -> list[int]:
     totals.search()
     if totals.doubtful:
         raise InputError(
-            f"{table.name}: data row {min(totals.doubtful) + 1} looks like a total or an average of other rows, but "
-            "could be a borrower. Remove it or, if it is a borrower, give it an id and fill it in like the others."
+            f"{table.name}: data row {min(totals.doubtful) + 1} looks like a total or an average "
+            "of other rows, but could be a borrower. "
+            "Remove it or, if it is a borrower, give it an id and fill it in like the others."
         )
     return np.flatnonzero(data & ~totals.data).tolist()

@@ -1,4 +1,4 @@
-"""A Parquet or Feather file, or a folder of them as one table, whose parts must agree on each column in use."""
+"""A Parquet or Feather file, or a folder of them whose parts agree on each column in use."""
 
 import json
 from collections.abc import Iterator
@@ -41,15 +41,10 @@ def read_parts(path: Path, batch_cells: int) -> Table:
         rows = batch_cells // max(4, len(names))
         asked = {name: columns[name] for name in names}
         schema = _schema(asked, parts)
-        return frames(
-            (piece for part in parts for piece in _pieces(part, asked, schema, rows)), rows
-        )
+        pieces = (piece for part in parts for piece in _pieces(part, asked, schema, rows))
+        return frames(pieces, rows)
 
-    held = [
-        entry if isinstance(entry, str) else entry["name"]
-        for entry in parts[0].pandas.get("index_columns", [])
-    ]
-    index = [name for name in held if name in columns and not is_saved_index(name)]
+    index = [name for name in parts[0].index_names if name in columns and not is_saved_index(name)]
     return Table(path.name, list(columns), scan, notes=notes, flaws=flaws, index=index)
 
 
@@ -64,11 +59,11 @@ def _open_folder(folder: Path) -> tuple[list[Part], list[str]]:
             raise unreadable(name, error) from error
     filled = [part for part in parts if part.rows]
     folders.refuse_copies([part.path for part in filled], folder)
-    notes = (
-        [f"In {folder.name}, only Parquet files are read, and not {listing(documents)}."]
-        if documents
-        else []
-    )
+    notes = []
+    if documents:
+        notes.append(
+            f"In {folder.name}, only Parquet files are read, and not {listing(documents)}."
+        )
     return filled or parts[:1], notes
 
 
@@ -87,14 +82,12 @@ def _unite(name: str, sources: dict[Part, str], parts: list[Part]) -> _Column:
     if len(sources) < len(parts):
         lacking = next(part for part in parts if part not in sources)
         column = _unite(name, sources, list(sources))
-        column.flaw = (
-            f"{lacking.name} lacks the column '{name}', which {next(iter(sources)).name} has."
-        )
+        having = next(iter(sources))
+        column.flaw = f"{lacking.name} lacks the column '{name}', which {having.name} has."
         return column
     untyped = [part for part, own in sources.items() if part.types[own] == pa.null()]
-    if (
-        len({part.types[own] for part, own in sources.items()}) > 1
-    ):  # the type of a blank column means nothing
+    types = {part.types[own] for part, own in sources.items()}
+    if len(types) > 1:  # the type of a blank column means nothing
         sources = {part: own for part, own in sources.items() if not part.is_blank(own)}
     common = pa.null()
     for part, own in sources.items():
@@ -103,19 +96,18 @@ def _unite(name: str, sources: dict[Part, str], parts: list[Part]) -> _Column:
             first = next(iter(sources))
             flaw = (
                 f"The column '{name}' is stored as {part.types[own]} in {part.name}, but as "
-                f"{first.types[sources[first]]} in {first.name}. Save every part with the same types."
+                f"{first.types[sources[first]]} in {first.name}. "
+                "Save every part with the same types."
             )
             return _Column(first.types[sources[first]], {first: sources[first]}, flaw)
         common = wider
-    if untyped and _is_number(
-        common
-    ):  # blank numbers keep their type, so this part was written without them
-        flaw = f"{untyped[0].name} has neither values nor a type for the column '{name}', which is numeric elsewhere."
-        return _Column(
-            common,
-            sources,
-            f"{flaw} Restore its values or, if they are missing, save it as a number.",
+    # Blank numbers keep their type, so such a part was written without them.
+    if untyped and _is_number(common):
+        flaw = (
+            f"{untyped[0].name} has neither values nor a type for the column '{name}', which is "
+            "numeric elsewhere. Restore its values or, if they are missing, save it as a number."
         )
+        return _Column(common, sources, flaw)
     return _Column(common, sources)
 
 
@@ -134,28 +126,28 @@ def _wider(one: pa.DataType, other: pa.DataType) -> pa.DataType | None:
     both = (one, other)
     if all(map(_is_number, both)) and not all(map(pa.types.is_integer, both)):
         return pa.float64()
+    schemas = [pa.schema({"": kind}) for kind in both]
     try:
-        return pa.unify_schemas(
-            [pa.schema({"": kind}) for kind in both], promote_options="permissive"
-        )[0].type
+        return pa.unify_schemas(schemas, promote_options="permissive")[0].type
     except pa.ArrowException:
         return None
 
 
 def _schema(columns: dict[str, _Column], parts: list[Part]) -> pa.Schema:
-    """Keeps pandas' record of its own types, such as nullable integers, but not of its index or Arrow-backed types."""
+    """Keeps pandas' record of its own types, such as nullable integers.
+
+    Its record of the index and of Arrow-backed types is dropped.
+    """
     first = parts[0]
-    recorded = [
-        entry | {"name": name}
-        for entry in first.pandas.get("columns", [])
-        if (name := entry.get("field_name")) in columns
-        and columns[name].type == first.types[name]
-        and not entry["numpy_type"].endswith("[pyarrow]")
-    ]
-    metadata = {
-        "pandas": json.dumps({"index_columns": [], "column_indexes": [], "columns": recorded})
-    }
-    return pa.schema({name: column.type for name, column in columns.items()}, metadata)
+    recorded = []
+    for entry in first.pandas.get("columns", []):
+        name = entry.get("field_name")
+        same_type = name in columns and columns[name].type == first.types[name]
+        if same_type and not entry["numpy_type"].endswith("[pyarrow]"):
+            recorded.append(entry | {"name": name})
+    record = {"index_columns": [], "column_indexes": [], "columns": recorded}
+    types = {name: column.type for name, column in columns.items()}
+    return pa.schema(types, {"pandas": json.dumps(record)})
 
 
 def _pieces(
@@ -168,8 +160,7 @@ def _pieces(
                 cells[own[name]] if name in own else pa.nulls(rows, columns[name].type)
                 for name in columns
             ]
-            yield pa.Table.from_arrays(
-                arrays, schema=schema
-            )  # which casts, and fails rather than change a value
+            # This casts, and fails rather than change a value.
+            yield pa.Table.from_arrays(arrays, schema=schema)
     except (OSError, pa.ArrowException) as error:
         raise unreadable(part.name, error) from error

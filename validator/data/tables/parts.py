@@ -1,4 +1,4 @@
-"""One Parquet or Feather file, with the columns that only its folder or its pandas index holds."""
+"""One Parquet or Feather file, with the columns that only its folder or pandas index holds."""
 
 import sys
 from collections.abc import Iterator
@@ -14,7 +14,8 @@ from validator.data.tables.table import headings
 
 class Part:
     def __init__(self, path: Path, name: str, partition: dict[str, pa.Scalar]) -> None:
-        self.path, self.name = path, name
+        self.path = path
+        self.name = name
         self.is_feather = signature(path) == FEATHER
         if self.is_feather:
             with pa.OSFile(str(path)) as file:
@@ -22,7 +23,8 @@ class Part:
             self.rows = sum(len(batch) for batch in self._feather([0], sys.maxsize))
         else:
             with pyarrow.parquet.ParquetFile(path) as file:
-                self.schema, self.rows = file.schema_arrow, file.metadata.num_rows
+                self.schema = file.schema_arrow
+                self.rows = file.metadata.num_rows
         self.places = {column: place for place, column in enumerate(headings(self.schema.names))}
         self.pandas = self.schema.pandas_metadata or {}
         self.ranges = self._named_ranges()
@@ -33,44 +35,35 @@ class Part:
         self.types |= dict.fromkeys(self.ranges, pa.int64())
         self.types |= {column: value.type for column, value in self.partition.items()}
 
+    @property
+    def index_names(self) -> list[str]:
+        entries = self.pandas.get("index_columns", [])
+        return [entry if isinstance(entry, str) else entry["name"] for entry in entries]
+
     def _named_ranges(self) -> dict[str, range]:
         """pandas stores an evenly spaced index, such as ids from 1, as its ends alone."""
-        indexes = [
-            index
-            for index in self.pandas.get("index_columns", [])
-            if isinstance(index, dict) and index["name"]
-        ]
-        ranges = {
-            str(index["name"]): range(index["start"], index["stop"], index["step"])
-            for index in indexes
-        }
-        return {
-            name: ids
-            for name, ids in ranges.items()
-            if len(ids) == self.rows and name not in self.places
-        }
+        ranges = {}
+        for index in self.pandas.get("index_columns", []):
+            if isinstance(index, dict) and index["name"]:
+                name = str(index["name"])
+                ids = range(index["start"], index["stop"], index["step"])
+                if len(ids) == self.rows and name not in self.places:
+                    ranges[name] = ids
+        return ranges
 
     def is_blank(self, column: str) -> bool:
-        return all(
-            piece[column].null_count == rows for rows, piece in self.pieces([column], 100_000)
-        )
+        pieces = self.pieces([column], 100_000)
+        return all(piece[column].null_count == rows for rows, piece in pieces)
 
     def pieces(
         self, columns: list[str], most_rows: int
     ) -> Iterator[tuple[int, dict[str, pa.Array]]]:
         """Each piece's length, and its cells by column."""
-        stored = sorted(
-            (column for column in columns if column in self.places), key=self.places.__getitem__
-        )
-        places = [self.places[column] for column in stored] or [
-            0
-        ]  # some column must count the rows
+        stored = [column for column in self.places if column in columns]
+        places = [self.places[column] for column in stored]
+        read = self._feather if self.is_feather else self._parquet
         start = 0
-        for batch in (
-            self._feather(places, most_rows)
-            if self.is_feather
-            else self._parquet(places, most_rows)
-        ):
+        for batch in read(places or [0], most_rows):  # some column must count the rows
             cells = dict(zip(stored, batch.columns, strict=False))
             for column in self.ranges.keys() & columns:
                 ids = self.ranges[column][start : start + len(batch)]
@@ -97,7 +90,6 @@ class Part:
         ]
         with pyarrow.parquet.ParquetFile(self.path, pre_buffer=False) as file:
             for batch in file.iter_batches(most_rows, columns=list(dict.fromkeys(names))):
-                given = batch.schema.get_all_field_indices
-                yield batch.select(
-                    [given(name)[rank] for name, rank in zip(names, ranks, strict=True)]
-                )
+                named = batch.schema.get_all_field_indices
+                chosen = [named(name)[rank] for name, rank in zip(names, ranks, strict=True)]
+                yield batch.select(chosen)

@@ -24,9 +24,8 @@ def refuse_stray_quotes(
     try:
         for cells in csv.reader(recorded(), delimiter=separator):
             if len(record) > 1:
-                list(
-                    csv.reader(record, delimiter=separator, strict=True)
-                )  # fails unless the quote ends its cell
+                # A strict reading fails unless the quote ends its cell.
+                list(csv.reader(record, delimiter=separator, strict=True))
                 misfit = first_line > lines_above and len(cells) != width
                 if misfit or _holds_rows(cells, separator, width):
                     raise _stray_quote(name, first_line)
@@ -39,7 +38,7 @@ def refuse_stray_quotes(
 
 
 def _holds_rows(cells: list[str], separator: str, width: int) -> bool:
-    """Whether most of a record's lines would be whole rows if the quotes around its line breaks were plain text."""
+    """Whether most of a record's lines would be whole rows, were its quotes plain text."""
     unquoted = [cell if "\n" in cell or "\r" in cell else "cell" for cell in cells]
     lines = [line for line in separator.join(unquoted).splitlines() if line.strip()]
     rows = sum(line.count(separator) + 1 == width for line in lines)
@@ -48,6 +47,7 @@ def _holds_rows(cells: list[str], separator: str, width: int) -> bool:
 
 def _stray_quote(name: str, line: int) -> InputError:
     return InputError(
-        f'{name}: the row on line {line} opens a quote (") that is not closed in its cell, so later rows would be '
-        'lost. Remove the quote, or write it twice within a quoted cell: """Big Co".'
+        f'{name}: the row on line {line} opens a quote (") that is not closed in its cell, '
+        "so later rows would be lost. "
+        'Remove the quote, or write it twice within a quoted cell: """Big Co".'
     )

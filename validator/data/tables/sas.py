@@ -6,7 +6,8 @@ from pathlib import Path
 from validator.data.tables.frames import from_frame
 from validator.data.tables.table import Table
 
-# Formats that show a count of days since 1960. pyreadstat converts only the commonest unless it is told of others.
+# Formats that show a count of days since 1960. pyreadstat converts only the commonest unless it
+# is told of others.
 _DATE_FORMAT = re.compile(
     r"(DATE|MONYY|YYMON|(DDMMYY|MMDDYY|YYMMDD|YYMM|MMYY|YYQR?)[BCDNPS]?|YEAR|JULIAN"
     r"|(WORD|WEEK)DAT[EX]|NLDATE[A-Z]*|EURDF(DD|DE|MY))\d*\.?"

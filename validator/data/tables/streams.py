@@ -1,36 +1,55 @@
 """A text file's bytes, unpacked, and the encoding that makes them text."""
 
+import bz2
 import codecs
+import gzip
 import io
+import lzma
+import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
-from pandas.io.common import get_handle
+import pyarrow as pa
 
 from validator.errors import InputError
 from validator.formats import listing
 
-# A few accented names cannot tell code pages apart: offered all of them, the library misreads Müller and Société.
+# A few accented names cannot tell code pages apart: offered all of them, the library misreads
+# Müller and Société.
 ENCODINGS = ["utf_16", "utf_32", "cp1252"]
-MOST_MESS = 1.0  # above columns of Spanish names or of euro signs, and below Russian or Greek read as cp1252
+# Above columns of Spanish names or of euro signs, and below Russian or Greek read as cp1252.
+MOST_MESS = 1.0
 SAMPLE_BYTES = 2048
+TAR_ENDINGS = (".tar", ".tar.gz", ".tar.bz2", ".tar.xz")
+OPENERS: dict[str, Callable[[Path, str], Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": lambda path, _: pa.input_stream(path, compression="zstd"),
+}
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    if path.suffix.lower() == ".zip":
-        with (
-            zipfile.ZipFile(path) as archive,
-            archive.open(_only_member(archive, path.name)) as member,
-        ):
-            yield member
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            files = [member.filename for member in archive.infolist() if not member.is_dir()]
+            with archive.open(_only_file(files, path.name)) as stream:
+                yield stream
+    elif path.name.lower().endswith(TAR_ENDINGS):
+        with tarfile.open(path) as tar:
+            files = [member.name for member in tar if member.isfile()]
+            extracted = tar.extractfile(_only_file(files, path.name))
+            assert extracted is not None  # as it is only for folders and devices
+            yield extracted
     else:
-        with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-            yield opened.handle
+        with OPENERS.get(suffix, open)(path, "rb") as stream:
+            yield stream
 
 
 @contextmanager
@@ -39,17 +58,13 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
         yield io.TextIOWrapper(stream, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
-def _only_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    files = [member for member in archive.infolist() if not member.is_dir()]
-    visible = [
-        member
-        for member in files
-        if not PurePosixPath(member.filename).name.startswith(("._", ".DS_Store"))
-    ]
+def _only_file(files: list[str], archive: str) -> str:
+    added_by_macos = ("._", ".DS_Store")
+    visible = [file for file in files if not PurePosixPath(file).name.startswith(added_by_macos)]
     if len(visible) != 1:
-        held = listing(member.filename for member in visible) or "nothing"
+        held = listing(visible) or "nothing"
         raise InputError(
-            f"{name} must hold one file, and holds {held}. Unpack it, and give one table."
+            f"{archive} must hold one file, and holds {held}. Unpack it, and give one table."
         )
     return visible[0]
 
@@ -66,7 +81,7 @@ def encoding_of(path: Path, stated: str | None) -> str:
 
 def _detect(path: Path) -> str:
     sample = _sample(path)
-    # Offered both, the library may take sound UTF-8 with symbols, such as a true minus sign, for cp1252.
+    # Offered both, the library may take sound UTF-8 with symbols, such as a minus sign, for cp1252.
     is_utf8 = sample.decode(errors="ignore").encode() == sample
     match = charset_normalizer.from_bytes(
         sample,
@@ -80,12 +95,11 @@ def _detect(path: Path) -> str:
 
 
 def _sample(path: Path) -> bytes:
-    """The first stretch that is not plain ASCII, however late it comes; nothing if there is none."""
+    """The first stretch that is not plain ASCII, however late; nothing if there is none."""
     with open_bytes(path) as stream:
         while (sample := stream.read(SAMPLE_BYTES)) and sample.isascii():
             pass
-        while not sample[-2:].isascii() and (
-            more := stream.read(4)
-        ):  # never end within a character
+        # Never end within a character.
+        while not sample[-2:].isascii() and (more := stream.read(4)):
             sample += more
     return sample

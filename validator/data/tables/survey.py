@@ -1,4 +1,4 @@
-"""One pass over a few columns of a table, which keeps what can show that a row is not a borrower."""
+"""One pass over a few columns, which keeps what can show that a row is not a borrower."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -41,46 +41,54 @@ def survey(table: Table, wanted: Collection[str]) -> Survey:
     numbers, labels, blanks, headings = [], [], [], []
     sample = tail = pd.DataFrame()
     for batch in table.batches([*numeric, *text]):
-        values = np.empty((len(numeric), len(batch)))
-        blank = np.empty((len(batch.columns), len(batch)), bool)
-        label, heading = np.zeros(len(batch), np.int8), np.zeros(len(batch), np.int8)
-        for place, (name, cells) in enumerate(batch.items()):
-            if name in numeric:
-                values[place], worded = parse_numbers(cells, table)
-                blank[place] = np.isnan(values[place])
-            elif _may_hold_words(cells):
-                blank[place] = cells.isna() | cells.isin([""])
-                worded = ~blank[place]
-            else:
-                blank[place] = cells.isna()
-                continue
-            if worded.any():
-                words = pc.utf8_lower(pa.array(cells[worded].astype(str), pa.string()))
-                label[worded] = np.maximum(label[worded], _labels(words))
-                heading[worded] += np.asarray(pc.is_in(pc.utf8_trim(words, " \ufeff"), names))
-        values[np.abs(values) > 1e100] = (
-            np.nan
-        )  # infinities, and codes whose squares would overflow
+        values, label, blank, heading = _read_batch(batch, numeric, names, table)
         numbers.append(values)
         labels.append(label)
         blanks.append(blank)
         headings.append(heading)
-        sample = sample if len(sample) else batch.head(SAMPLE_ROWS).astype(object)
+        if not len(sample):
+            sample = batch.head(SAMPLE_ROWS).astype(object)
         tail = pd.concat([tail, batch.tail(END_ROWS).astype(object)]).tail(END_ROWS)
     blank = np.hstack(blanks)
-    gaps = blank[blank.mean(axis=1) <= 0.4].any(axis=0)
+    mostly_filled = blank.mean(axis=1) <= 0.4
     ends = pd.concat([sample.head(END_ROWS), tail[tail.index > END_ROWS]])
     ends.index -= 1
     return Survey(
-        np.hstack(numbers).T,
-        np.hstack(labels),
-        blank,
-        gaps,
-        np.hstack(headings),
-        sample,
-        ends,
-        text,
+        numbers=np.hstack(numbers).T,
+        labels=np.hstack(labels),
+        blanks=blank,
+        gaps=blank[mostly_filled].any(axis=0),
+        headings=np.hstack(headings),
+        sample=sample,
+        ends=ends,
+        text_columns=text,
     )
+
+
+def _read_batch(
+    batch: pd.DataFrame, numeric: list[str], names: pa.Array, table: Table
+) -> tuple[Array, Array, Array, Array]:
+    """Its numbers, labels, blanks and headings. The numeric columns come first."""
+    values = np.empty((len(numeric), len(batch)))
+    blank = np.empty((len(batch.columns), len(batch)), bool)
+    label = np.zeros(len(batch), np.int8)
+    heading = np.zeros(len(batch), np.int8)
+    for place, (name, cells) in enumerate(batch.items()):
+        if name in numeric:
+            values[place], worded = parse_numbers(cells, table)
+            blank[place] = np.isnan(values[place])
+        elif _may_hold_words(cells):
+            blank[place] = cells.isna() | cells.isin([""])
+            worded = ~blank[place]
+        else:
+            blank[place] = cells.isna()
+            continue
+        if worded.any():
+            words = pc.utf8_lower(pa.array(cells[worded].astype(str), pa.string()))
+            label[worded] = np.maximum(label[worded], _labels(words))
+            heading[worded] += np.asarray(pc.is_in(pc.utf8_trim(words, " \ufeff"), names))
+    values[np.abs(values) > 1e100] = np.nan  # infinities, and codes whose squares would overflow
+    return values, label, blank, heading
 
 
 def _choose_columns(table: Table, wanted: Collection[str]) -> tuple[list[str], list[str], Table]:
@@ -88,14 +96,8 @@ def _choose_columns(table: Table, wanted: Collection[str]) -> tuple[list[str], l
     keys = {loose(name) for name in wanted}
     used = [name for name in table.columns if loose(name) in keys]
     # Labels stand in the first columns, and outcomes often in the last.
-    ranked = [
-        *table.columns[:2],
-        *used[: NUMBER_COLUMNS - 3],
-        table.columns[-1],
-        *used,
-        *table.columns,
-    ]
-    searched = list(dict.fromkeys(ranked))[:SEARCHED_COLUMNS]
+    foremost = [*table.columns[:2], *used[: NUMBER_COLUMNS - 3], table.columns[-1]]
+    searched = list(dict.fromkeys([*foremost, *used, *table.columns]))[:SEARCHED_COLUMNS]
     head = table.head(searched).head(SAMPLE_ROWS)
     opening = replace(table, scan=lambda columns: iter([head[columns]]))
     settle_decimal_mark(opening, searched)
@@ -114,17 +116,15 @@ def _choose_columns(table: Table, wanted: Collection[str]) -> tuple[list[str], l
 
 
 def _is_nested(cells: pd.Series) -> bool:
-    return cells.dtype == object and any(
-        isinstance(cell, bytes) or not pd.api.types.is_scalar(cell) for cell in cells
-    )
+    if cells.dtype != object:
+        return False
+    return any(isinstance(cell, bytes) or not pd.api.types.is_scalar(cell) for cell in cells)
 
 
 def _may_hold_words(cells: pd.Series) -> bool:
-    return cells.dtype.kind in "OU" and pd.api.types.infer_dtype(cells) not in (
-        "date",
-        "period",
-        "interval",
-    )
+    if cells.dtype.kind not in "OU":
+        return False
+    return pd.api.types.infer_dtype(cells) not in ("date", "period", "interval")
 
 
 def _labels(words: pa.Array) -> Array:

@@ -42,9 +42,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     flaws: dict[str, str] = field(default_factory=dict)  # why a column cannot be used
     index: list[str] = field(default_factory=list)  # the columns that pandas holds as the index
-    left_out: list[int] = field(
-        default_factory=list
-    )  # numbers of the rows that are not data, such as totals
+    left_out: list[int] = field(default_factory=list)  # numbers of rows such as totals
     chosen: Array | None = None  # which of the other rows belong to this table
 
     def __post_init__(self) -> None:
@@ -56,7 +54,8 @@ class Table:
 
     def batches(self, columns: list[str]) -> Iterator[pd.DataFrame]:
         """Each batch is indexed by its rows' numbers in the file, from 1."""
-        start, found = 0, False
+        start = 0
+        found = False
         for batch in self._data_rows(list(dict.fromkeys(columns))):
             stop = start + len(batch)
             if self.chosen is not None:
@@ -92,7 +91,7 @@ class Table:
 
 
 def headings(names: Iterable[object]) -> list[str]:
-    """Distinct names. Blank headings get the names that pandas gives them, which a model may have been fitted on."""
+    """Distinct names. Blanks are named as pandas would, since a model may be fitted on those."""
     named = [str(name) if str(name).strip() else f"Unnamed: {i}" for i, name in enumerate(names)]
     times = Counter(named)
     return [
@@ -103,10 +102,11 @@ def headings(names: Iterable[object]) -> list[str]:
 def duplicates(names: Iterable[object], holder: str) -> dict[str, str]:
     """The flaw of each name that several columns share."""
     times = Counter(str(name) for name in names)
-    shared = [name for name in times if times[name] > 1 and name.strip()]
-    return {
-        name: f"{holder} has duplicate columns named '{name}'. Keep one of them." for name in shared
-    }
+    flaws = {}
+    for name, count in times.items():
+        if count > 1 and name.strip():
+            flaws[name] = f"{holder} has duplicate columns named '{name}'. Keep one of them."
+    return flaws
 
 
 def is_saved_index(name: str) -> bool:
@@ -121,8 +121,8 @@ def refuse_too_wide(columns: int, name: str) -> None:
 def unreadable(name: str, error: Exception) -> InputError:
     if isinstance(error, UnicodeError) or "UTF8" in str(error):
         return InputError(
-            f"{name} is not text in one known encoding. Save it as UTF-8, or name its encoding with "
-            "data.encoding in the config, such as cp1250, cp1251 or utf-16-le."
+            f"{name} is not text in one known encoding. Save it as UTF-8, or name its encoding "
+            "with data.encoding in the config, such as cp1250, cp1251 or utf-16-le."
         )
     return InputError(
         f"Cannot read {name}; it may be truncated or in another format. {brief(error)}"

@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -19,6 +19,22 @@ from validator.errors import InputError
 SEPARATORS = ",;\t| "
 
 
+class _Layout(NamedTuple):
+    """How a file's first lines read with one separator."""
+
+    separator: str
+    header: Header
+    lines_above: int  # the data
+    width: int  # of most data rows
+
+    @property
+    def merit(self) -> tuple[int, bool, bool, int]:
+        """What speaks for this separator, weightiest first."""
+        header_fits = self.width == len(self.header.names) > 1
+        clearly_splits = self.separator != " " and self.width > 1
+        return self.header.matches, header_fits, clearly_splits, self.width
+
+
 def read_text(path: Path, wanted: Collection[str], stated_encoding: str | None) -> Table:
     encoding = encoding_of(path, stated_encoding)
     with open_text(path, encoding) as text:
@@ -29,7 +45,7 @@ def read_text(path: Path, wanted: Collection[str], stated_encoding: str | None) 
     layouts = [layout for separator in SEPARATORS if (layout := _layout(lines, separator, wanted))]
     if not layouts:
         raise InputError(f"{path.name} is empty, or is not a table.")
-    _, separator, header, lines_above, width = max(layouts, key=lambda layout: layout[0])
+    separator, header, lines_above, width = max(layouts, key=lambda layout: layout.merit)
     refuse_too_wide(width, path.name)
     refuse_data_above(header, path.name)
     written = _names(header, width, separator)
@@ -38,11 +54,9 @@ def read_text(path: Path, wanted: Collection[str], stated_encoding: str | None) 
     file = Delimited(path, encoding, separator, lines_above, len(written))
     if lines_above > header.first_data_row:  # a title or a heading spans lines
         file.check_quotes()
-    notes = (
-        []
-        if encoding in ("utf-8", "utf-8-sig")
-        else [f"The text of {path.name} is read as {encoding}."]
-    )
+    notes = []
+    if encoding not in ("utf-8", "utf-8-sig"):
+        notes.append(f"The text of {path.name} is read as {encoding}.")
     notes += header_notes(header, path.name)
     notes += file.check()
 
@@ -60,12 +74,12 @@ def _names(header: Header, width: int, separator: str) -> list[str]:
     names = header.names
     if width == len(names) + 1 and separator == " ":  # R writes no heading over its row names
         names = ["", *names]
-    return names if any(names[width:]) else (names + [""] * width)[:width]
+    if any(names[width:]):
+        return names
+    return (names + [""] * width)[:width]
 
 
-def _layout(
-    lines: list[str], separator: str, wanted: Collection[str]
-) -> tuple[Any, str, Header, int, int] | None:
+def _layout(lines: list[str], separator: str, wanted: Collection[str]) -> _Layout | None:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
     try:
         parsed = [(row, reader.line_num) for row in islice(reader, 2 * limits.HEADER_SEARCH_ROWS)]
@@ -75,9 +89,8 @@ def _layout(
     header = find_header(rows[: limits.HEADER_SEARCH_ROWS + 3], wanted)
     if header is None:
         return None
-    widths = [
-        len(row) for row in rows[header.first_data_row :] if any(cell.strip() for cell in row)
-    ]
+    data = rows[header.first_data_row :]
+    widths = [len(row) for row in data if any(cell.strip() for cell in row)]
     width = max(set(widths), key=widths.count, default=len(header.names))
-    fit = (header.matches, width == len(header.names) > 1, separator != " " and width > 1, width)
-    return fit, separator, header, parsed[header.first_data_row - 1][1], width
+    _, lines_above = parsed[header.first_data_row - 1]
+    return _Layout(separator, header, lines_above, width)

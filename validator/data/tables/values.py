@@ -17,6 +17,8 @@ from validator.methods.arrays import Array
 
 BLANKS = ["", "na", "n/a", "nan", "null", "none", "#n/a", "<na>", "nat", ".", "?", "-"]
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{0}\d{{3}})+"
+_OTHER_MARK = {".": ",", ",": "."}
+_REAL = numbers.Real | Decimal | np.bool_
 MONTH_AND_YEAR = r"(0?[1-9]|1[0-2])[./-](19|20)\d\d"
 _PADDED = r"[-+]?(0\d+(\.\d+)?|\d+\.\d*[1-9]\d*0|\d{16,})"  # a number would not keep these digits
 _PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
@@ -51,34 +53,27 @@ def _as_text(cells: pd.Series) -> pa.Array:
 
 
 def settle_decimal_mark(table: Table, columns: list[str], surely_numbers: bool = True) -> None:
-    """One unambiguous number, such as 0,5 or 1.234,5, settles the mark for the whole file. Each column has one vote.
+    """One clear number, such as 0,5 or 1.234,5, settles the file's mark. Each column has one vote.
 
-    A column that the run may not use can hold codes such as 47.11 or 1,2. Alone, it cannot overrule the file's habit.
+    A column that the run may not use can hold codes such as 47.11 or 1,2. Alone, it cannot
+    overrule the file's habit.
     """
+    if table.decimal or not columns:
+        return
     votes = {".": 0, ",": 0}
     habit = "," if table.separator == ";" else "."
     proved = {mark: surely_numbers or mark == habit for mark in votes}
-    for batch in table.batches(columns) if columns and not table.decimal else []:
+    for batch in table.batches(columns):
         for _, cells in batch.items():
-            if pd.api.types.is_string_dtype(cells.dtype) and max(votes.values()) < 5:
-                text = _tidy(
-                    _as_text(
-                        cells[[isinstance(c, str) for c in cells]]
-                        if cells.dtype == object
-                        else cells
-                    )
-                )
-                for mark, other in ((".", ","), (",", ".")):
-                    decimal = _matches(
-                        text, rf"([-+]?\d*|{_GROUPED.format(other)})\{mark}\d+(e[-+]?\d+)?"
-                    )
-                    clear = pc.and_not(decimal, _matches(text, _GROUPED.format(mark)))
-                    twice_grouped = _matches(text, _GROUPED.format(other) + rf"\{other}\d{{3}}")
-                    months = pc.all(_matches(text, MONTH_AND_YEAR)).as_py()
-                    votes[mark] += bool(pc.any(pc.or_(clear, twice_grouped)).as_py() and not months)
-                    proved[mark] |= bool(
-                        pc.any(_matches(text, rf"(0|-\d+)\{mark}\d+")).as_py()
-                    )  # no code looks so
+            if not pd.api.types.is_string_dtype(cells.dtype) or max(votes.values()) >= 5:
+                continue
+            if cells.dtype == object:
+                cells = cells[[isinstance(cell, str) for cell in cells]]
+            text = _tidy(_as_text(cells))
+            for mark in votes:
+                votes[mark] += _votes_for(mark, text)
+                unlike_a_code = _matches(text, rf"(0|-\d+)\{mark}\d+")
+                proved[mark] |= bool(pc.any(unlike_a_code).as_py())
         if any(votes.values()) or table.typed:
             break
     leader = max(votes, key=lambda mark: votes[mark])
@@ -86,8 +81,18 @@ def settle_decimal_mark(table: Table, columns: list[str], surely_numbers: bool =
         table.decimal = leader
 
 
+def _votes_for(mark: str, text: pa.Array) -> bool:
+    """Whether some cell is a number only if this is the decimal mark."""
+    other = _OTHER_MARK[mark]
+    decimal = _matches(text, rf"([-+]?\d*|{_GROUPED.format(other)})\{mark}\d+(e[-+]?\d+)?")
+    clear = pc.and_not(decimal, _matches(text, _GROUPED.format(mark)))
+    twice_grouped = _matches(text, _GROUPED.format(other) + rf"\{other}\d{{3}}")
+    months = pc.all(_matches(text, MONTH_AND_YEAR)).as_py()
+    return bool(pc.any(pc.or_(clear, twice_grouped)).as_py() and not months)
+
+
 def _usual_mark(text: pa.Array, separator: str | None) -> str | None:
-    """The decimal mark of a file that does not settle it, or None if a point could as well divide thousands."""
+    """The decimal mark of a file that does not settle it; None if points may divide thousands."""
     if separator == ";":
         return None
     if separator in ("\t", "|"):  # every locale writes these
@@ -105,51 +110,51 @@ def parse_numbers(cells: pd.Series, table: Table) -> tuple[Array, Array]:
     if pd.api.types.is_numeric_dtype(cells.dtype):
         return cells.to_numpy(float, na_value=np.nan), np.zeros(len(cells), bool)
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
-        real = np.array(
-            [isinstance(cell, numbers.Real | Decimal | np.bool_) for cell in cells], bool
-        )
+        real = np.array([isinstance(cell, _REAL) for cell in cells], bool)
         if real.any():
-            values, bad = np.empty(len(cells)), np.zeros(len(cells), bool)
+            values = np.empty(len(cells))
+            bad = np.zeros(len(cells), bool)
             values[real] = cells[real].to_numpy(float)
             values[~real], bad[~real] = parse_numbers(cells[~real], table)
             return values, bad
-    text = _as_text(cells)
+    return _parse_text(_as_text(cells), table)
+
+
+def _parse_text(text: pa.Array, table: Table) -> tuple[Array, Array]:
     mark = table.decimal or _usual_mark(text, table.separator)
     if mark == ".":
         try:  # clean files take this short way
             plain = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
-            return plain.to_numpy(zero_copy_only=False), np.zeros(len(cells), bool)
+            return plain.to_numpy(zero_copy_only=False), np.zeros(len(text), bool)
         except pa.ArrowInvalid:
             pass
     text = _tidy(text)
     if table.decimal:
-        other = "," if mark == "." else "."
+        other = _OTHER_MARK[table.decimal]
         grouped = _matches(text, _GROUPED.format(other) + rf"(\{mark}\d*)?")
         text = pc.if_else(grouped, pc.replace_substring(text, other, ""), text)
     stray_point = pc.and_(pc.match_substring(text, "."), mark != ".")
-    text = pc.replace_substring(text, ",", ".") if mark == "," else text
+    if mark == ",":
+        text = pc.replace_substring(text, ",", ".")
     good = pc.and_not(_matches(text, _PLAIN), stray_point)
     values = pc.if_else(good, text, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return values, ~pc.fill_null(good, True).to_numpy(zero_copy_only=False)
 
 
 def holds_numbers(cells: pd.Series, table: Table) -> bool:
-    """Whether a column of unknown type is numeric. A few typing errors do not make it text: they are reported."""
+    """Whether a column of unknown type is numeric. A few typing errors do not make it text."""
     values, bad = parse_numbers(cells, table)
     ambiguous = cells[bad].head(100).astype(str).str.fullmatch(r"[-+]?\d[\d.,]*%?")
-    return bool(
-        bad.sum() <= 0.05 * np.isfinite(values).sum() or (ambiguous.all() and not table.typed)
-    )
+    few_errors = bad.sum() <= 0.05 * np.isfinite(values).sum()
+    return bool(few_errors or (ambiguous.all() and not table.typed))
 
 
 def holds_codes(cells: pd.Series) -> bool:
-    """Whether reading these cells as numbers would drop a leading zero, or merge codes such as 1.1 and 1.10."""
+    """Whether reading these as numbers would drop a leading zero, or merge 1.1 and 1.10."""
     spellings = {cell.strip() for cell in cells.dropna().unique() if isinstance(cell, str)}
     padded = {spelling for spelling in spellings if is_padded(spelling)}
-    return any(
-        re.match(r"0\d", spelling) or spelling.rstrip("0") in spellings - padded
-        for spelling in padded
-    )
+    plain = spellings - padded
+    return any(re.match(r"0\d", text) or text.rstrip("0") in plain for text in padded)
 
 
 def is_padded(value: Any) -> bool:
@@ -162,28 +167,31 @@ def to_numbers(cells: pd.Series, table: Table, allow_infinite: bool = False) -> 
         cell = str(cells[bad].iloc[0])
         problem = "which is not a number."
         if re.fullmatch(r"\s*[-+]?[\d.,]+\s*", cell) and not table.decimal:
-            problem = "which could have a decimal or a thousands mark. Set data.decimal to '.' or ',' in the config."
+            problem = (
+                "which could have a decimal or a thousands mark. "
+                "Set data.decimal to '.' or ',' in the config."
+            )
         elif cell.strip().endswith("%"):
             problem = (
                 "which could mean a fraction or a percentage. Save the column as plain numbers."
             )
         raise cell_error(table, cells, bad, problem)
     if not allow_infinite and np.isinf(values).any():
-        raise cell_error(
-            table, cells, np.isinf(values), "and only a model's input may be infinite."
-        )
+        problem = "and only a model's input may be infinite."
+        raise cell_error(table, cells, np.isinf(values), problem)
     return values
 
 
 def cell_error(table: Table, cells: pd.Series, wrong: Array, problem: str) -> InputError:
     first = cells[wrong].head(1)
     return InputError(
-        f"{table.name}: column '{cells.name}' holds '{str(first.iloc[0])[:60]}' in data row {first.index[0]}, {problem}"
+        f"{table.name}: column '{cells.name}' holds '{str(first.iloc[0])[:60]}' in data row "
+        f"{first.index[0]}, {problem}"
     )
 
 
 def comparable(value: Any) -> Any:
-    """One key for the spellings of a label: 1, 1.0, '1' and True; 'Bad' and ' bad'. None for a blank.
+    """One key for a label's spellings: 1, 1.0, '1' and True; 'Bad' and ' bad'. None for a blank.
 
     Codes such as '01' and '1.10' stay text: they are not 1 and 1.1.
     """
@@ -194,23 +202,23 @@ def comparable(value: Any) -> Any:
     text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text) and not is_padded(text):
         return float(text.replace(",", "."))
-    return {"true": 1.0, "false": 0.0}.get(text, None if text in BLANKS else text)
+    if text in BLANKS:
+        return None
+    return {"true": 1.0, "false": 0.0}.get(text, text)
 
 
 def to_labels(cells: pd.Series, blank_words: bool = True) -> tuple[Array, list[Any], list[Any]]:
     """Codes (-1 for blank), and each code's key and first spelling."""
     codes, spellings = pd.factorize(cells)
-    keys = [comparable(spelling) for spelling in spellings]
-    if not blank_words:  # NA may be North America
-        keys = [
-            (str(spelt).strip() or None) if key is None else key
-            for key, spelt in zip(keys, spellings, strict=True)
-        ]
-    first = {
-        key: spelling
-        for key, spelling in zip(keys[::-1], spellings[::-1], strict=True)
-        if key is not None
-    }
+    keys = []
+    first: dict[Any, Any] = {}
+    for spelling in spellings:
+        key = comparable(spelling)
+        if key is None and not blank_words:  # NA may be North America
+            key = str(spelling).strip() or None
+        keys.append(key)
+        if key is not None:
+            first.setdefault(key, spelling)
     ordered = sorted(first, key=lambda key: (isinstance(key, str), key))
     place = {key: code for code, key in enumerate(ordered)}
     recode = np.array([*(place.get(key, -1) for key in keys), -1], np.int32)

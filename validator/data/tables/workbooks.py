@@ -33,10 +33,7 @@ def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Tab
     if sheet:
         sheet = Names(sheets, f"the sheets of {path.name}").require(sheet, "data.sheet")
         sheets = {sheet: sheets[sheet]}
-    tops = {
-        name: cells.head(limits.HEADER_SEARCH_ROWS).map(str).to_numpy().tolist()
-        for name, cells in sheets.items()
-    }
+    tops = {name: _top_rows(cells) for name, cells in sheets.items()}
     chosen, header = _data_sheet(tops, wanted, path.name)
     refuse_data_above(header, path.name)
     _refuse_continuation(tops, chosen, header, path.name)
@@ -51,8 +48,12 @@ def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Tab
     return table
 
 
+def _top_rows(cells: pd.DataFrame) -> Rows:
+    return cells.head(limits.HEADER_SEARCH_ROWS).map(str).to_numpy().tolist()
+
+
 def _unmerged(path: Path, sheet: str, cells: pd.DataFrame, header: Header) -> pd.DataFrame:
-    """A cell that is merged down several rows holds its value in the first alone, and means it for all."""
+    """A cell merged down several rows holds its value in the first alone, and means it for all."""
     if not cells.iloc[header.first_data_row :].isin([""]).any(axis=None):
         return cells
     ranges = CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).merged_cell_ranges or []
@@ -81,12 +82,14 @@ def _uncalculated(path: Path, cells: pd.DataFrame) -> dict[str, str]:
 
 
 def _refuse_too_large(path: Path) -> None:
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_BYTES:
-                raise InputError(
-                    f"{path.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes."
-                )
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > limits.WORKBOOK_BYTES:
+        raise InputError(
+            f"{path.name} unpacks to more than the limit of {limits.WORKBOOK_BYTES:,} bytes."
+        )
 
 
 def _data_sheet(tops: dict[str, Rows], wanted: Collection[str], book: str) -> tuple[str, Header]:
@@ -97,8 +100,8 @@ def _data_sheet(tops: dict[str, Rows], wanted: Collection[str], book: str) -> tu
     best = [name for name, header in headers.items() if header.matches == most]
     if len(best) > 1:
         raise InputError(
-            f"In {book} the sheets {listing(best)} all fit. Choose one with data.sheet in the config or, "
-            "if they hold one table, save it as one sheet or CSV file."
+            f"In {book} the sheets {listing(best)} all fit. Choose one with data.sheet in the "
+            "config or, if they hold one table, save it as one sheet or CSV file."
         )
     return best[0], headers[best[0]]
 
@@ -109,6 +112,7 @@ def _refuse_continuation(tops: dict[str, Rows], chosen: str, header: Header, boo
         filled = [row for row in top if any(cell.strip() for cell in row)]
         if name != chosen and any(like_data(row, data) for row in filled[:1]):
             raise InputError(
-                f"In {book} the sheet '{name}' has no header and seems to continue the sheet '{chosen}'. "
-                "Save the table as one sheet or CSV file, or choose one sheet with data.sheet in the config."
+                f"In {book} the sheet '{name}' has no header and seems to continue the sheet "
+                f"'{chosen}'. Save the table as one sheet or CSV file, or choose one sheet with "
+                "data.sheet in the config."
             )

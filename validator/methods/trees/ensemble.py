@@ -7,8 +7,9 @@ import numpy as np
 
 from validator.methods.arrays import Array, inner_kernel, kernel
 
-# A row goes to node `first + (sign * x > bar)`: one comparison and no branch, which is several times faster.
-# NaN fails every comparison, so the child that takes missing values is stored first, and the sign follows from that.
+# A row goes to node `first + (sign * x > bar)`: one comparison and no branch, which is several
+# times faster. NaN fails every comparison, so the child that takes missing values is stored first,
+# and the sign follows from that.
 NODE = np.dtype(
     [
         ("bar", "f8"),
@@ -26,7 +27,7 @@ NODE = np.dtype(
 
 @dataclass
 class Tree:
-    """Node 0 is the root. A row goes left when x <= threshold or, at a categorical split, when x is in the set."""
+    """Node 0 is the root. A row goes left when x <= threshold, or x is in the node's set."""
 
     left: Array  # negative at a leaf
     right: Array
@@ -42,43 +43,56 @@ class Forest(NamedTuple):
 
     nodes: Array
     roots: Array  # with one entry past the last tree
-    sets: Array  # at set_start: the table's length, each category's side, then the side of any other category
+    # At set_start: the table's length, each category's side, then the side of any other category.
+    sets: Array
 
 
 def flatten(trees: list[Tree], owner: Array) -> Forest:
     roots = np.cumsum([0, *(1 + 2 * (tree.left >= 0).sum() for tree in trees)])
     nodes = np.zeros(roots[-1], NODE)
     nodes["set_start"] = -1
-    sets, used = [np.zeros(1, np.int32)], 1
+    sets = [np.zeros(1, np.int32)]
+    used = 1
     for tree, root, end in zip(trees, roots[:-1], roots[1:], strict=True):
-        split, missing_left = tree.left >= 0, tree.missing_left.astype(bool)
-        children = np.where(missing_left, [tree.left, tree.right], [tree.right, tree.left])
-        source = np.append(0, children.T[split])  # the tree's own number of each stored node
         own = nodes[root:end]
-        own["leaf"], own["value"], own["sign"] = (
-            ~split[source],
-            tree.value[source],
-            np.where(missing_left, 1, -1)[source],
-        )
-        own["bar"] = np.where(missing_left, tree.threshold, np.nextafter(-tree.threshold, -np.inf))[
-            source
-        ]
-        own["first"] = (root + 2 * np.cumsum(split) - 1)[source]
-        own["column"] = np.where(split, tree.column, 0)[source]
-        for place in (
-            np.flatnonzero(np.isin(source, list(tree.left_sets))) if tree.left_sets else []
-        ):
-            categories, left_is_first = tree.left_sets[source[place]], missing_left[source[place]]
-            table = np.full(max(categories, default=0) + 3, left_is_first, np.int32)
-            table[0] = len(table) - 2
-            table[1 + np.array(categories, int)] = not left_is_first
+        source = _store(tree, root, own)
+        if not tree.left_sets:
+            continue
+        for place in np.flatnonzero(np.isin(source, list(tree.left_sets))):
+            n = source[place]
+            table = _side_table(tree.left_sets[n], left_is_first=bool(tree.missing_left[n]))
             own["set_start"][place] = used
             sets.append(table)
             used += len(table)
     leaves = np.flatnonzero(nodes["leaf"])
-    nodes["first"][leaves], nodes["bar"][leaves] = leaves, np.inf  # a leaf leads to itself
+    nodes["first"][leaves] = leaves  # a leaf leads to itself
+    nodes["bar"][leaves] = np.inf
     nodes["feature"] = owner[nodes["column"]]
     return Forest(nodes, roots.astype(np.uint32), np.concatenate(sets))
+
+
+def _store(tree: Tree, root: int, nodes: Array) -> Array:
+    """Fill the tree's nodes, with siblings side by side. Returns the tree's own number of each."""
+    split = tree.left >= 0
+    missing_left = tree.missing_left.astype(bool)
+    children = np.where(missing_left, [tree.left, tree.right], [tree.right, tree.left])
+    source = np.append(0, children.T[split])
+    bar = np.where(missing_left, tree.threshold, np.nextafter(-tree.threshold, -np.inf))
+    nodes["leaf"] = ~split[source]
+    nodes["value"] = tree.value[source]
+    nodes["sign"] = np.where(missing_left, 1, -1)[source]
+    nodes["bar"] = bar[source]
+    nodes["first"] = (root + 2 * np.cumsum(split) - 1)[source]
+    nodes["column"] = np.where(split, tree.column, 0)[source]
+    return source
+
+
+def _side_table(left_categories: list[int], left_is_first: bool) -> Array:
+    left, right = (0, 1) if left_is_first else (1, 0)
+    table = np.full(max(left_categories, default=0) + 3, right, np.int32)
+    table[0] = len(table) - 2
+    table[1 + np.array(left_categories, int)] = left
+    return table
 
 
 def thresholds(nodes: Array) -> Array:
@@ -101,7 +115,8 @@ def predict(nodes: Array, roots: Array, sets: Array, rows: Array, out: Array) ->
     at = np.empty(64, np.uint32)
     for root in roots[:-1]:
         for start in range(0, len(rows), 64):
-            block, sums = rows[start : start + 64], out[start : start + 64]
+            block = rows[start : start + 64]
+            sums = out[start : start + 64]
             at[:] = root
             moved = np.uint32(1)
             while moved:
@@ -109,6 +124,7 @@ def predict(nodes: Array, roots: Array, sets: Array, rows: Array, out: Array) ->
                 for r in range(len(block)):
                     node = nodes[at[r]]
                     n = np.uint32(node["first"] + side(node, sets, block[r, node["column"]]))
-                    moved, at[r] = np.uint32(moved | (n ^ at[r])), n
+                    moved = np.uint32(moved | (n ^ at[r]))
+                    at[r] = n
             for r in range(len(block)):
                 sums[r] += nodes[at[r]]["value"]

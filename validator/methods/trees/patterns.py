@@ -1,8 +1,14 @@
 """Exact SHAP values and partial dependence from leaf patterns.
 
-The distinct features on a leaf's path are its slots. A row's pattern has a slot's bit set when the row meets all
-of the path's conditions on that feature. A mix of two rows reaches the leaf when every slot is met by the row that
-supplies it, so a leaf needs only the counts of the background's patterns.
+The distinct features on a leaf's path are its slots. A row's pattern has a slot's bit set when the
+row meets all of the path's conditions on that feature. A mix of two rows reaches the leaf when
+every slot is met by the row that supplies it, so a leaf needs only the counts of the background's
+patterns.
+
+The values are those of interventional Tree SHAP (Lundberg and others, 2020). Take one row, one
+background row and a leaf of value v, where a slots are met only by the row, b only by the
+background row, and the rest by both. Each of the a features gains v W(a - 1, b), and each of the b
+loses v W(a, b - 1), with W(a, b) = a! b! / (a + b + 1)!. Kernels get W as `weights`.
 """
 
 from typing import NamedTuple
@@ -33,34 +39,31 @@ def trace(forest: Forest) -> Paths:
 
 @kernel
 def _trace(nodes: Array, roots: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
-    order, parent = np.full(len(nodes), -1, np.int32), np.zeros(len(nodes), np.int32)
-    depth, slot, slots = (
-        np.zeros(len(nodes), np.int32),
-        np.zeros(len(nodes), np.int32),
-        np.zeros(len(nodes), np.int32),
-    )
+    order = np.full(len(nodes), -1, np.int32)
+    parent = np.zeros(len(nodes), np.int32)
+    depth = np.zeros(len(nodes), np.int32)
+    slot = np.zeros(len(nodes), np.int32)
+    slots = np.zeros(len(nodes), np.int32)
     features = np.zeros((len(nodes), MOST_SLOTS + 1), np.uint16)
     for root in roots[:-1]:
-        pending, place = [np.int64(root)], np.int64(root)
+        pending = [np.int64(root)]
+        place = np.int64(root)
         while pending:
             n = pending.pop()
             order[place] = n
             place += 1
             if nodes[n]["leaf"]:
                 continue
-            while (
-                slot[n] < min(slots[n], MOST_SLOTS) and features[n, slot[n]] != nodes[n]["feature"]
-            ):
+            taken = min(slots[n], MOST_SLOTS)
+            while slot[n] < taken and features[n, slot[n]] != nodes[n]["feature"]:
                 slot[n] += 1
             for child in range(nodes[n]["first"], nodes[n]["first"] + 2):
                 for s in range(MOST_SLOTS):
                     features[child, s] = features[n, s]
                 features[child, slot[n]] = nodes[n]["feature"]
-                depth[child], parent[child], slots[child] = (
-                    depth[n] + 1,
-                    n,
-                    max(slots[n], slot[n] + 1),
-                )
+                depth[child] = depth[n] + 1
+                parent[child] = n
+                slots[child] = max(slots[n], slot[n] + 1)
                 pending.append(np.int64(child))
     return order, depth, parent, slot, slots, features
 
@@ -74,8 +77,10 @@ def _descend(
     if paths.depth[n] == 0:
         patterns[:] = ALL_MET
         return patterns
-    above, parent = stack[paths.depth[n] - 1], nodes[paths.parent[n]]
-    is_first, x = parent["first"] == n, columns[parent["column"]]
+    above = stack[paths.depth[n] - 1]
+    parent = nodes[paths.parent[n]]
+    is_first = parent["first"] == n
+    x = columns[parent["column"]]
     unmet = np.uint32(ALL_MET ^ (1 << paths.slot[paths.parent[n]]))
     if_first, if_second = (np.uint32(ALL_MET), unmet) if is_first else (unmet, np.uint32(ALL_MET))
     if parent["set_start"] >= 0:
@@ -90,10 +95,11 @@ def _descend(
 
 @kernel
 def _shares(patterns: Array, slots: int) -> Array:
-    full, counts = np.uint32((1 << slots) - 1), np.zeros((4, 1 << slots), np.uint32)
-    for r in range(
-        len(patterns)
-    ):  # four tallies, so that equal neighbours do not wait for each other
+    """Share of the rows with each pattern."""
+    full = np.uint32((1 << slots) - 1)
+    # Four tallies, so that equal neighbours do not wait for each other.
+    counts = np.zeros((4, 1 << slots), np.uint32)
+    for r in range(len(patterns)):
         counts[r & 3, patterns[r] & full] += 1
     shares = np.empty(1 << slots)
     for b in range(1 << slots):
@@ -104,7 +110,8 @@ def _shares(patterns: Array, slots: int) -> Array:
 @kernel
 def _share_meeting(patterns: Array, slots: int) -> float:
     """Share of the rows that meet all of these slots."""
-    wanted, count = np.uint32(slots), 0
+    wanted = np.uint32(slots)
+    count = 0
     for r in range(len(patterns)):
         count += np.uint32(patterns[r] & wanted) == wanted
     return count / len(patterns)
@@ -113,9 +120,11 @@ def _share_meeting(patterns: Array, slots: int) -> float:
 @kernel
 def _shapley_table(shares: Array, slots: int, value: float, weights: Array) -> Array:
     """table[slot, pattern]: what one leaf adds to that feature's SHAP value."""
-    size, full = 1 << slots, (1 << slots) - 1
+    size = 1 << slots
+    full = size - 1
     # needing[a, k]: share of the background that lacks exactly k slots, all of them within a.
-    needing, met = np.zeros((size, slots + 1)), np.zeros(size, np.int64)
+    needing = np.zeros((size, slots + 1))
+    met = np.zeros(size, np.int64)
     for a in range(size):
         met[a] = met[a >> 1] + (a & 1)
         needing[a, met[a]] = shares[full ^ a]
@@ -126,7 +135,8 @@ def _shapley_table(shares: Array, slots: int, value: float, weights: Array) -> A
                     needing[a, k] += needing[a ^ (1 << s), k]
     table = np.empty((slots, size))
     for a in range(size):
-        unmet, loss = slots - met[a], 0.0
+        unmet = slots - met[a]
+        loss = 0.0
         if unmet:
             for k in range(met[a] + 1):
                 loss += needing[a, k] * weights[k, unmet - 1]
@@ -153,22 +163,22 @@ def shapley(
     """Add the visited nodes' SHAP values to out[feature, row]. Data come one line a column."""
     stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
     others = np.empty((paths.depth.max() + 1, background.shape[1]), np.uint32)
-    alike = np.array_equal(
-        columns.view(np.int64), background.view(np.int64)
-    )  # bit for bit, so that NaN matches
+    # Compared bit for bit, so that NaN matches.
+    alike = np.array_equal(columns.view(np.int64), background.view(np.int64))
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
-        background_patterns = (
-            patterns if alike else _descend(nodes, sets, paths, n, background, others)
-        )
+        if alike:
+            background_patterns = patterns
+        else:
+            background_patterns = _descend(nodes, sets, paths, n, background, others)
         if nodes[n]["leaf"]:
             slots = paths.slots[n]
             full = np.uint32((1 << slots) - 1)
-            table = _shapley_table(
-                _shares(background_patterns, slots), slots, nodes[n]["value"], weights
-            )
+            shares = _shares(background_patterns, slots)
+            table = _shapley_table(shares, slots, nodes[n]["value"], weights)
             for s in range(slots):
-                line, values = out[paths.features[n, s]], table[s]
+                line = out[paths.features[n, s]]
+                values = table[s]
                 for r in range(len(patterns)):
                     line[r] += values[patterns[r] & full]
 
@@ -185,22 +195,24 @@ def dependence(
     interplay: Array,
     excess: Array,
 ) -> None:
-    """Add the visited nodes' partial dependence at each row, with the rows as their own background.
+    """Add the visited nodes' partial dependence at each row, with the rows as the background.
 
-    Without lines in `excess`: alone[j] gets the dependence on j, and interplay[j] the score less the dependence
-    on all but j. With them: excess[pair_line[j, k]] gets the joint dependence less the two main effects.
+    Without lines in `excess`: alone[j] gets the dependence on j, and interplay[j] the score less
+    the dependence on all but j. With them: excess[pair_line[j, k]] gets the joint dependence less
+    the two main effects.
     """
     stack = np.empty((paths.depth.max() + 1, columns.shape[1]), np.uint32)
-    but = np.empty(
-        MOST_SLOTS
-    )  # the leaf's value, times the share that meets all slots but this one
+    # By slot: the leaf's value, times the share that meets all slots but this one.
+    but = np.empty(MOST_SLOTS)
     for n in visit:
         patterns = _descend(nodes, sets, paths, n, columns, stack)
         if not nodes[n]["leaf"]:
             continue
-        slots, value = paths.slots[n], nodes[n]["value"]
+        slots = paths.slots[n]
+        value = nodes[n]["value"]
         for s in range(slots):
-            j, bit = paths.features[n, s], np.uint32(1 << s)
+            j = paths.features[n, s]
+            bit = np.uint32(1 << s)
             others_met = but[s] = value * _share_meeting(patterns, ALL_MET ^ (1 << s))
             if len(excess) == 0:
                 met = _share_meeting(patterns, 1 << s)
@@ -208,20 +220,17 @@ def dependence(
                 for r in range(len(patterns)):
                     has = 1.0 if patterns[r] & bit else 0.0
                     own[r] += has * others_met
-                    rest[r] += (
-                        value * (has - met) if np.uint32(patterns[r] | bit) == ALL_MET else 0.0
-                    )
+                    meets_others = np.uint32(patterns[r] | bit) == ALL_MET
+                    rest[r] += value * (has - met) if meets_others else 0.0
                 continue
             for t in range(s):
-                at, other = pair_line[j, paths.features[n, t]], np.uint32(1 << t)
+                at = pair_line[j, paths.features[n, t]]
+                other = np.uint32(1 << t)
                 if at < 0:
                     continue
                 only_t = but[t]
-                both = (
-                    value * _share_meeting(patterns, ALL_MET ^ (1 << s) ^ (1 << t))
-                    - others_met
-                    - only_t
-                )
+                rest_met = value * _share_meeting(patterns, ALL_MET ^ (1 << s) ^ (1 << t))
+                both = rest_met - others_met - only_t
                 line = excess[at]
                 for r in range(len(patterns)):
                     without_s = -only_t if patterns[r] & other else 0.0
@@ -240,33 +249,37 @@ def paired_shapley(
     weights: Array,
     out: Array,
 ) -> None:
-    """Add SHAP values to out[row, feature] by walking each row with each background row; for deep trees.
+    """For deep trees: add SHAP values to out[row, feature], one row and background row at a time.
 
-    Where the two part on a feature not yet chosen, the walk forks. The feature gains from the leaves down the row's
-    branch and loses by those down the other, and running totals give both without a loop over the path.
+    Where the two part on a feature not yet chosen, the walk forks. The feature gains from the
+    leaves down the row's branch and loses by those down the other, and running totals give both
+    without a loop over the path.
     """
     fork_feature, fork_node = np.empty((2, deepest + 1), np.uint32)
     total_before = np.empty(deepest + 1)
-    source = np.zeros(
-        out.shape[1], np.int64
-    )  # 1: from the row, -1: from the background, 0: not yet chosen
+    # By feature. 1: from the row, -1: from the background, 0: not yet chosen.
+    source = np.zeros(out.shape[1], np.int64)
     for root in roots:
         for row, values in zip(rows, out):  # noqa: B905  (numba's zip takes no `strict`)
             for other_row in background:
-                n, forks, taken, gains, losses = np.uint32(root), 0, 0, 0.0, 0.0
+                n = np.uint32(root)
+                forks = taken = 0
+                gains = losses = 0.0
                 while True:
                     node = nodes[n]
                     while not node["leaf"]:
                         feature, column = node["feature"], node["column"]
-                        own, other = (
-                            side(node, sets, row[column]),
-                            side(node, sets, other_row[column]),
-                        )
+                        own = side(node, sets, row[column])
+                        other = side(node, sets, other_row[column])
                         chosen = source[feature]
                         parts = int((own != other) & (chosen == 0))
-                        fork_feature[forks], fork_node[forks] = feature, node["first"] + other
+                        # Always written, and kept only if the two part: that saves a branch.
+                        fork_feature[forks] = feature
+                        fork_node[forks] = node["first"] + other
                         total_before[forks] = gains
-                        source[feature], forks, taken = chosen + parts, forks + parts, taken + parts
+                        source[feature] = chosen + parts
+                        forks += parts
+                        taken += parts
                         node = nodes[np.uint32(node["first"] + (other if chosen < 0 else own))]
                     value = node["value"] / len(background)
                     gains += value * weights[taken - 1, forks - taken] if taken else 0.0
@@ -277,6 +290,9 @@ def paired_shapley(
                         source[fork_feature[forks]] = 0
                     if forks == 0:
                         break
-                    feature, n = fork_feature[forks - 1], fork_node[forks - 1]
+                    feature = fork_feature[forks - 1]
+                    n = fork_node[forks - 1]
                     values[feature] += gains - total_before[forks - 1]
-                    source[feature], total_before[forks - 1], taken = -1, losses, taken - 1
+                    source[feature] = -1
+                    total_before[forks - 1] = losses
+                    taken -= 1

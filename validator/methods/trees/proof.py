@@ -1,7 +1,5 @@
 """Proof of monotonicity for all inputs, from the boxes that leaves cover."""
 
-from typing import Any
-
 import numpy as np
 
 from validator.methods.arrays import Array
@@ -11,7 +9,11 @@ MOST_LEAVES = 512  # every pair of leaves is compared
 
 
 def may_move(forest: Forest, columns: int, asked: Array) -> tuple[Array, Array]:
-    """For each asked column: whether some tree can rise with it, and whether some tree can fall."""
+    """For each asked column: whether some tree can rise with it, and whether some tree can fall.
+
+    A sum of trees that never fall never falls. The converse fails, since one tree's fall may be
+    made up by another's rise, so a lack of proof is no evidence of a reversal.
+    """
     rises, falls = np.zeros((2, columns), bool)
     for root, end in zip(forest.roots[:-1].tolist(), forest.roots[1:].tolist(), strict=True):
         nodes = forest.nodes[root:end]
@@ -27,7 +29,7 @@ def may_move(forest: Forest, columns: int, asked: Array) -> tuple[Array, Array]:
         low, high, missing, value = _boxes(nodes, root, used)
         apart = np.maximum(low[:, None], low) >= np.minimum(high[:, None], high)
         blocked = apart & ~(missing[:, None] & missing)
-        # A row can pass from one leaf to another along a column only if their boxes meet on every other column.
+        # A row can pass from leaf to leaf along a column only if their boxes meet on all others.
         passable = (blocked.sum(axis=2, keepdims=True) - blocked == 0) & (high[:, None] <= low)
         passable &= (low < high)[:, None] & (low < high)
         step = (value - value[:, None])[:, :, None]
@@ -37,23 +39,30 @@ def may_move(forest: Forest, columns: int, asked: Array) -> tuple[Array, Array]:
 
 
 def _boxes(nodes: Array, root: int, used: Array) -> tuple[Array, Array, Array, Array]:
-    """Each leaf's bounds, whether it takes missing values, and its value. Categorical splits bound nothing."""
+    """Each leaf's bounds, whether it takes missing values, and its value.
+
+    Categorical splits bound nothing.
+    """
     place = {column: i for i, column in enumerate(used.tolist())}
-    table, cuts = nodes.tolist(), thresholds(nodes).tolist()
+    table = nodes.tolist()
+    cuts = thresholds(nodes).tolist()
     leaves = []
     pending = [(0, [-np.inf] * len(used), [np.inf] * len(used), [True] * len(used))]
     while pending:
         n, low, high, missing = pending.pop()
-        (_, value, sign, first, set_start, column, _, leaf), threshold = table[n], cuts[n]
+        _, value, sign, first, set_start, column, _, leaf = table[n]
         if leaf:
             leaves.append((low, high, missing, value))
             continue
+        i = place[column]
         for child, is_left in ((first, sign > 0), (first + 1, sign < 0)):
-            box: list[list[Any]] = [low.copy(), high.copy(), missing.copy()]
-            i = place[column]
+            child_low, child_high, child_missing = low.copy(), high.copy(), missing.copy()
             if set_start < 0:
-                box[is_left][i] = min(high[i], threshold) if is_left else max(low[i], threshold)
-                box[2][i] &= child == first
-            pending.append((child - root, box[0], box[1], box[2]))
+                if is_left:
+                    child_high[i] = min(high[i], cuts[n])
+                else:
+                    child_low[i] = max(low[i], cuts[n])
+                child_missing[i] &= child == first
+            pending.append((child - root, child_low, child_high, child_missing))
     lows, highs, takes_missing, values = map(np.array, zip(*leaves, strict=True))
     return lows, highs, takes_missing, values

@@ -33,16 +33,16 @@ class TreeScorer(Scorer):
         zero_is_missing: bool = False,
     ) -> None:
         super().__init__(self._predict, encoding, link, features)
-        self.forest, self.base = ensemble.flatten(trees, encoding.owner), base
+        self.forest = ensemble.flatten(trees, encoding.owner)
+        self.base = base
         self.zero_is_missing = zero_is_missing
         self.paths = patterns.trace(self.forest)
         slots = np.where(self.forest.nodes["leaf"], self.paths.slots, 0).astype(float)
         starts = self.forest.roots[:-1].astype(int)
         self.deep = np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK
         self.row_limit = 5_000 if self.deep.mean() > 0.25 else 20_000
-        self.cheap_pairs = bool(
-            slots.max() <= patterns.MOST_SLOTS and slots @ slots <= MOST_PAIR_WORK
-        )
+        patterns_fit = slots.max() <= patterns.MOST_SLOTS
+        self.cheap_pairs = bool(patterns_fit and slots @ slots <= MOST_PAIR_WORK)
 
     def rows_for(self, predictions_per_row: int) -> int:
         return int(np.clip(500_000_000 // max(1, predictions_per_row), 1000, self.row_limit))
@@ -55,11 +55,13 @@ class TreeScorer(Scorer):
         return int(np.clip(walks / background, 100, self.row_limit)), background
 
     def _predict(self, encoded: Array) -> Array:
-        encoded, margin = np.ascontiguousarray(encoded), np.full(len(encoded), self.base)
-        in_threads(
-            lambda part: ensemble.predict(*self.forest, encoded[part], margin[part]),
-            blocks(len(encoded), 512),
-        )
+        encoded = np.ascontiguousarray(encoded)
+        margin = np.full(len(encoded), self.base)
+
+        def block(part: slice) -> None:
+            ensemble.predict(*self.forest, encoded[part], margin[part])
+
+        in_threads(block, blocks(len(encoded), 512))
         return margin
 
     def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
@@ -81,16 +83,12 @@ class TreeScorer(Scorer):
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         encoded = np.ascontiguousarray(self.encoding.apply(rows))
         others = [self.encoding.apply(donor) for donor in donors]
-        margin, change = (
-            np.full(len(rows), self.base),
-            np.zeros((len(rows), self.features, len(donors))),
-        )
+        margin = np.full(len(rows), self.base)
+        change = np.zeros((len(rows), self.features, len(donors)))
 
         def block(part: slice) -> None:
-            given = np.ascontiguousarray(
-                np.stack([other[part] for other in (encoded, *others)], axis=2)
-            )
-            sweep.swap(*self.forest, given, margin[part], change[part])
+            given = np.stack([other[part] for other in (encoded, *others)], axis=2)
+            sweep.swap(*self.forest, np.ascontiguousarray(given), margin[part], change[part])
 
         in_threads(block, blocks(len(rows), 128))
         change += margin[:, None, None]
@@ -98,7 +96,10 @@ class TreeScorer(Scorer):
 
     @cached_property
     def _weights(self) -> Array:
-        """[a, b]: the chance that a feature comes after a given others and before b given others."""
+        """[a, b]: the chance that a feature comes after a given others and before b given others.
+
+        That is a! b! / (a + b + 1)!, or Beta(a + 1, b + 1).
+        """
         counts = np.arange(self.paths.depth.max() + 2) + 1
         return special.beta(counts[:, None], counts)
 
@@ -106,59 +107,60 @@ class TreeScorer(Scorer):
         """Sum of `work` over groups of the chosen trees, each given as its nodes, depth first."""
         tree_of = np.repeat(np.arange(len(chosen)), np.diff(self.forest.roots))
         wanted = chosen[tree_of]
-        groups = [
-            self.paths.order[wanted & (tree_of % TREE_GROUPS == group)]
-            for group in range(TREE_GROUPS)
-        ]
+        group_of = tree_of % TREE_GROUPS
+        groups = [self.paths.order[wanted & (group_of == group)] for group in range(TREE_GROUPS)]
         total, *others = in_threads(work, groups)
         for other in others:
             total += other
         return total
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
-        encoded, others = (
-            np.ascontiguousarray(self.encoding.apply(part)) for part in (rows, background)
-        )
-        columns, other_columns = np.ascontiguousarray(encoded.T), np.ascontiguousarray(others.T)
-        nodes, roots, sets = self.forest
-
-        def by_patterns(visit: Array) -> Array:
-            out = np.zeros((self.features, len(rows)))
-            patterns.shapley(
-                nodes, sets, self.paths, visit, columns, other_columns, self._weights, out
-            )
-            return out
-
-        values = np.ascontiguousarray(self._over_trees(~self.deep, by_patterns).T)
+        encoded = np.ascontiguousarray(self.encoding.apply(rows))
+        others = np.ascontiguousarray(self.encoding.apply(background))
+        values = self._shallow_shapley(encoded, others)
         if self.deep.any():
-            deep_roots, deepest = roots[:-1][self.deep], int(self.paths.depth.max())
-            in_threads(
-                lambda part: patterns.paired_shapley(
-                    nodes,
-                    deep_roots,
-                    sets,
-                    deepest,
-                    encoded[part],
-                    others,
-                    self._weights,
-                    values[part],
-                ),
-                blocks(len(rows), 8),
-            )
+            self._add_deep_shapley(encoded, others, values)
         return values, float(self.head(others).mean())
 
+    def _shallow_shapley(self, encoded: Array, others: Array) -> Array:
+        columns = np.ascontiguousarray(encoded.T)
+        background = np.ascontiguousarray(others.T)
+        nodes, _, sets = self.forest
+        weights = self._weights
+
+        def work(visit: Array) -> Array:
+            out = np.zeros((self.features, len(encoded)))
+            patterns.shapley(nodes, sets, self.paths, visit, columns, background, weights, out)
+            return out
+
+        return np.ascontiguousarray(self._over_trees(~self.deep, work).T)
+
+    def _add_deep_shapley(self, encoded: Array, others: Array, values: Array) -> None:
+        nodes, roots, sets = self.forest
+        deep_roots = roots[:-1][self.deep]
+        deepest = int(self.paths.depth.max())
+
+        def block(part: slice) -> None:
+            patterns.paired_shapley(
+                nodes, deep_roots, sets, deepest, encoded[part], others, self._weights, values[part]
+            )
+
+        in_threads(block, blocks(len(encoded), 8))
+
     def _patterned(self, rows: Array, pairs: Pairs) -> Array:
+        """The lines of `patterns.dependence`: one for each pair or, if none, two a feature."""
         columns = np.ascontiguousarray(self.encoding.apply(rows).T)
         pair_line = np.full((self.features, self.features), -1, np.int32)
         for line, (j, k) in enumerate(pairs):
             pair_line[j, k] = pair_line[k, j] = line
-        p = 0 if pairs else self.features
+        singles = 0 if pairs else self.features
+        nodes, _, sets = self.forest
 
         def work(visit: Array) -> Array:
-            out = np.zeros((2 * p + len(pairs), len(rows)))
-            parts = out[:p], out[p : 2 * p], out[2 * p :]
+            out = np.zeros((2 * singles + len(pairs), len(rows)))
+            alone, interplay, excess = np.split(out, [singles, 2 * singles])
             patterns.dependence(
-                self.forest.nodes, self.forest.sets, self.paths, visit, columns, pair_line, *parts
+                nodes, sets, self.paths, visit, columns, pair_line, alone, interplay, excess
             )
             return out
 
@@ -171,11 +173,9 @@ class TreeScorer(Scorer):
         return alone.T, self.margin(rows)[:, None] - interplay.T
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
-        return (
-            self._patterned(rows, pairs)
-            if self.cheap_pairs
-            else super().pair_excess(rows, pairs, alone)
-        )
+        if not self.cheap_pairs:
+            return super().pair_excess(rows, pairs, alone)
+        return self._patterned(rows, pairs)
 
     @cached_property
     def _thresholds(self) -> dict[int, Array | None]:
@@ -184,81 +184,87 @@ class TreeScorer(Scorer):
         found: dict[int, Array | None] = {}
         for column in np.unique(splits["column"]).tolist():
             own = splits[splits["column"] == column]
-            found[column] = (
-                None if (own["set_start"] >= 0).any() else np.unique(ensemble.thresholds(own))
-            )
+            categorical = (own["set_start"] >= 0).any()
+            found[column] = None if categorical else np.unique(ensemble.thresholds(own))
         return found
 
     def _split_columns(self, feature: int) -> dict[int, Array | None]:
-        return {
-            c: cuts for c, cuts in self._thresholds.items() if self.encoding.owner[c] == feature
-        }
+        owner = self.encoding.owner
+        return {c: cuts for c, cuts in self._thresholds.items() if owner[c] == feature}
 
     def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
         lines = self.encoding.of_grids(row, observed)
         candidates = {}
         for j, values in observed.items():
-            between = [values]
-            for column, cuts in self._split_columns(j).items():
-                encoded = lines[: len(values), column]
-                order = np.argsort(encoded)[: np.isfinite(encoded).sum()]
-                if cuts is not None and len(
-                    order
-                ):  # stretches that hold no borrower today get a point too
-                    cuts = cuts[np.isfinite(cuts)]
-                    between.append(
-                        np.interp(cuts[1:] / 2 + cuts[:-1] / 2, encoded[order], values[order])
-                    )
-            merged = np.concatenate(between)
+            merged = np.concatenate([values, *self._between_cuts(j, values, lines)])
             candidates[j] = np.unique(np.round(merged) if j in whole else merged)
         lines = self.encoding.of_grids(row, candidates)
         points = {}
         for j, values in candidates.items():
-            moved = np.zeros(len(values) - 1, bool)
-            for column, cuts in self._split_columns(j).items():
-                encoded = lines[: len(values), column]
-                cell = encoded if cuts is None else np.searchsorted(cuts, encoded)
-                moved |= np.diff(np.where(np.isnan(encoded), -1, cell)) != 0
-            stretch = np.append(0, np.cumsum(moved))
-            order = np.lexsort(
-                (~np.isin(values, observed[j]), stretch)
-            )  # an observed value where there is one
-            points[j] = values[order[np.unique(stretch[order], return_index=True)[1]]]
+            stretch = self._stretches(j, lines[: len(values)])
+            unobserved = ~np.isin(values, observed[j])
+            order = np.lexsort((unobserved, stretch))  # an observed value where there is one
+            _, firsts = np.unique(stretch[order], return_index=True)
+            points[j] = values[order[firsts]]
         return points
+
+    def _between_cuts(self, feature: int, values: Array, lines: Array) -> list[Array]:
+        """Values midway between thresholds, so that a stretch with no borrower gets a point too."""
+        found = []
+        for column, cuts in self._split_columns(feature).items():
+            encoded = lines[: len(values), column]
+            order = np.argsort(encoded)[: np.isfinite(encoded).sum()]
+            if cuts is not None and len(order):
+                cuts = cuts[np.isfinite(cuts)]
+                middles = cuts[1:] / 2 + cuts[:-1] / 2
+                found.append(np.interp(middles, encoded[order], values[order]))
+        return found
+
+    def _stretches(self, feature: int, lines: Array) -> Array:
+        """A number for each line, which goes up wherever a split may part it from the last."""
+        moved = np.zeros(len(lines) - 1, bool)
+        for column, cuts in self._split_columns(feature).items():
+            encoded = lines[:, column]
+            cell = encoded if cuts is None else np.searchsorted(cuts, encoded)
+            moved |= np.diff(np.where(np.isnan(encoded), -1, cell)) != 0
+        return np.append(0, np.cumsum(moved))
 
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         if self.zero_is_missing:
             return {}
-        # Beyond the values tried, only a rescaling is known to keep their order, so it is probed far past the data.
-        far = 1.37 * np.outer([-1, 1], 10.0 ** np.arange(-3, 10)).ravel()
-        probes = {
-            j: np.unique([*far, *grid, *np.linspace(grid.min(), grid.max(), 30)])
-            for j, grid in grids.items()
-        }
+        probes = {j: _probe(grid) for j, grid in grids.items()}
         try:
             lines = self.encoding.of_grids(row, probes)
         except ValueError:  # the preprocessing refuses such values
             return {}
-        rises, falls = proof.may_move(
-            self.forest, lines.shape[1], np.isin(self.encoding.owner, list(grids))
-        )
+        asked = np.isin(self.encoding.owner, list(grids))
+        rises, falls = proof.may_move(self.forest, lines.shape[1], asked)
         proved = {}
         for j, probe in probes.items():
             proved[j] = {1, -1}
             for column in self._split_columns(j):
                 slope = _slope(probe, lines[: len(probe), column])  # zero for a missing-value flag
-                proved[j] -= (
-                    {1, -1} if slope is None else {-slope * rises[column], slope * falls[column]}
-                )
+                if slope is None:
+                    proved[j].clear()
+                    continue
+                if rises[column]:
+                    proved[j].discard(-slope)
+                if falls[column]:
+                    proved[j].discard(slope)
         return proved
+
+
+def _probe(grid: Array) -> Array:
+    """Only a rescaling is known to keep the order of untried values, so look far past the data."""
+    far = 1.37 * np.outer([-1, 1], 10.0 ** np.arange(-3, 10)).ravel()
+    return np.unique([*far, *grid, *np.linspace(grid.min(), grid.max(), 30)])
 
 
 def _slope(values: Array, encoded: Array) -> int | None:
     """The sign of a rescaling's slope; None for any other encoding."""
-    slope, anchor = (encoded[-1] - encoded[0]) / (values[-1] - values[0]), np.argmin(np.abs(values))
+    slope = (encoded[-1] - encoded[0]) / (values[-1] - values[0])
+    anchor = np.argmin(np.abs(values))
     line = encoded[anchor] + slope * (values - values[anchor])
-    return (
-        int(np.sign(slope))
-        if np.allclose(encoded, line, 1e-5, 1e-5 * abs(encoded[anchor]))
-        else None
-    )
+    if np.allclose(encoded, line, rtol=1e-5, atol=1e-5 * abs(encoded[anchor])):
+        return int(np.sign(slope))
+    return None
