@@ -89,10 +89,11 @@ def test_a_plain_total_is_left_out(form, label):
 )
 def test_subtotals(sizes, label, above, grand):
     data = loans(sum(sizes))
-    pieces = [summary(data, label=label)] * (grand == "top")
+    pieces = [summary(data, label=label)] if grand == "top" else []
     for _, group in data.groupby(np.repeat(range(len(sizes)), sizes)):
         pieces += [group, summary(group, label=label)][:: -1 if above else 1]
-    pieces += [summary(data, label=label)] * (grand == "bottom")
+    if grand == "bottom":
+        pieces.append(summary(data, label=label))
     assert read(pd.concat(pieces))[0] == data["pd"].tolist()
 
 

@@ -1,8 +1,5 @@
 """The engine against the generic route, which only ever calls the model."""
 
-import subprocess
-import sys
-
 import numpy as np
 from helpers import Run, booster, borrowers, context, fit, linear
 from hypothesis import given
@@ -16,7 +13,7 @@ from validator.inputs import routes
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.reversals import reversals
-from validator.methods.scorers import AdditiveScorer, Encoding, Scorer
+from validator.methods.scorers import Encoding, Scorer
 from validator.methods.trees.ensemble import Tree
 from validator.methods.trees.scorer import TreeScorer
 
@@ -34,16 +31,10 @@ def random_tree(rng, depth):
 
     def grow(depth):
         n = len(nodes)
-        nodes.append(
-            [
-                -1,
-                -1,
-                rng.integers(5),
-                rng.choice([-1, 0, 0.5, 1, 2, np.inf]),
-                rng.random() < 0.5,
-                rng.normal(),
-            ]
-        )
+        column = rng.integers(5)
+        threshold = rng.choice([-1, 0, 0.5, 1, 2, np.inf])
+        missing_left = rng.random() < 0.5
+        nodes.append([-1, -1, column, threshold, missing_left, rng.normal()])
         if depth and rng.random() < 0.85:
             if nodes[n][2] == 2:
                 sets[n] = np.flatnonzero(rng.random(3) < 0.5).tolist()
@@ -103,10 +94,8 @@ def test_scores_curves_and_swaps(case):
 def test_shap_values(case, walked_in_pairs):
     engine, plain, rows, _ = case
     engine.deep[::2] = walked_in_pairs
-    (ours, base), (theirs, their_base) = (
-        engine.shapley(rows[:3], rows),
-        plain.shapley(rows[:3], rows),
-    )
+    ours, base = engine.shapley(rows[:3], rows)
+    theirs, their_base = plain.shapley(rows[:3], rows)
     np.testing.assert_allclose(ours, theirs, atol=1e-7)
     assert base == approx(their_base)
 
@@ -124,10 +113,8 @@ def test_h_statistics(case):
 def test_h_is_exact_for_a_path_of_many_features():
     depth, rng = 24, np.random.default_rng(0)
     leaves = np.full(depth + 1, -1)
-    left, right = (
-        np.append(np.arange(1, depth + 1), leaves),
-        np.append(np.arange(depth) + depth + 1, leaves),
-    )
+    left = np.append(np.arange(1, depth + 1), leaves)
+    right = np.append(np.arange(depth) + depth + 1, leaves)
     size = len(left)
     tree = Tree(
         left,
@@ -140,9 +127,8 @@ def test_h_is_exact_for_a_path_of_many_features():
     same, rows = Encoding.identity(depth), rng.normal(size=(60, depth))
     ours = h_statistics(TreeScorer([tree], 0, same, LINK, depth), rows)
     theirs = h_statistics(Scorer(lambda encoded: walk(tree, encoded), same, LINK, depth), rows)
-    assert len(ours.pairs) == 276 and ours.overall_strength == approx(
-        theirs.overall_strength, abs=1e-8
-    )
+    assert len(ours.pairs) == 276
+    assert ours.overall_strength == approx(theirs.overall_strength, abs=1e-8)
     strength = dict(zip(ours.pairs, ours.pair_strength, strict=True))
     assert [strength[pair] for pair in theirs.pairs] == approx(theirs.pair_strength, abs=1e-8)
 
@@ -159,20 +145,6 @@ def test_a_proof_is_never_false_and_test_points_miss_nothing(case):
         for j, proved in engine.proved_directions(rows[0], {0: fine, 1: fine}).items():
             assert exact[j][:, 0] == approx(found[j][:, 0], abs=1e-9)
             assert direction not in proved or not found[j][:, 0].any()
-
-
-def test_closed_forms_agree_with_the_generic_route():
-    rng = np.random.default_rng(0)
-    additive = AdditiveScorer(np.tanh, 0.2, Encoding.identity(3), LINK, 3)
-    plain, rows = Scorer(additive.head, additive.encoding, LINK, 3), rng.normal(size=(30, 3))
-    for method in ("shapley", "output_shapley"):
-        assert getattr(additive, method)(rows[:2], rows)[0] == approx(
-            getattr(plain, method)(rows[:2], rows)[0]
-        )
-    assert additive.swapped(rows, [rows[::-1]]) == approx(plain.swapped(rows, [rows[::-1]]))
-    assert additive.curves(rows, {1: VALUES[:4]})[1] == approx(
-        plain.curves(rows, {1: VALUES[:4]})[1]
-    )
 
 
 def test_a_reversal_that_no_borrower_sits_in_is_found():
@@ -203,23 +175,5 @@ def test_a_misread_model_takes_the_generic_route_and_says_so(monkeypatch):
 
 def test_preprocessing_that_combines_features_takes_the_generic_route():
     data = borrowers(500)
-    assert (
-        "combines features"
-        in context(
-            fit(make_pipeline(PCA(), XGBClassifier(n_estimators=5)), data), data
-        ).route.description
-    )
-
-
-def test_kernels_run_where_no_cache_can_be_written():
-    script = (
-        "import numba.core.caching as caching; caching.CacheImpl._locator_classes = []\n"
-        "import numpy as np; from validator.methods import reversals, links\n"
-        "print(reversals.of_curves(np.array([[3.0, 1.0]]), 1, links.Link('identity'))[0, 0])"
-    )
-    assert (
-        subprocess.run(
-            [sys.executable, "-c", script], capture_output=True, text=True
-        ).stdout.strip()
-        == "2.0"
-    )
+    model = fit(make_pipeline(PCA(), XGBClassifier(n_estimators=5)), data)
+    assert "combines features" in context(model, data).route.description

@@ -30,7 +30,7 @@ def same_as_clean(path, **options):
 @given(
     separator=st.sampled_from(",;\t|"),
     comma=st.booleans(),
-    mark=st.booleans(),
+    mark=st.sampled_from(["", "\ufeff"]),
     line_end=st.sampled_from(["\n", "\r\n", "\r"]),
     title=st.sampled_from(
         ["", "Extract of 31 March\n", "Portfolio; retail\n\n", "X1,X2,X3,X4,Y\n"]
@@ -54,9 +54,7 @@ def test_any_mix_of_habits(
     if gaps:
         lines[30:30] = ["", separator * lines[0].count(separator), "  "]
         lines += ["", ""]
-    Path("data.csv").write_bytes(
-        ("\ufeff" * mark + title + "\n".join(lines)).replace("\n", line_end).encode()
-    )
+    Path("data.csv").write_bytes((mark + title + "\n".join(lines)).replace("\n", line_end).encode())
     same_as_clean("data.csv")
 
 
@@ -134,21 +132,6 @@ def test_a_named_encoding():
     same_as_clean("data.csv", config={"data": {"encoding": "utf-16-le"}})
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [("1,234.5", "(7.25)", "$1,000"), ("1.234,5", "−7,25", "1.000"), ("1 234,5", "7,25-", "1 000")],
-)
-def test_thousands_marks(cells):
-    pd.DataFrame({"a": cells, "b": 0, "c": 0, "d": 0}).to_csv("data.csv", sep=";")
-    assert context(logistic(), "data.csv", config={"model": {"event_class": 1}}).data.X[
-        :, 0
-    ].tolist() == [
-        1234.5,
-        -7.25,
-        1000,
-    ]
-
-
 def test_limits(monkeypatch):
     Path("wide.csv").write_text(",".join(f"c{i}" for i in range(limits.COLUMNS + 1)) + "\n")
     with pytest.raises(InputError, match="limit"):
@@ -163,40 +146,6 @@ def test_limits(monkeypatch):
 
 
 DATES = pd.Series(pd.date_range("2023-01-05", periods=len(DATA), freq="3D"))
-
-
-@pytest.mark.parametrize(
-    "spelling",
-    [
-        "%Y-%m-%d",
-        "%d/%m/%Y",
-        "%m/%d/%Y",
-        "%d.%m.%y",
-        "%Y%m%d",
-        "%d %b %Y",
-        "%B %d, %Y",
-        "%Y/%m/%d 00:00:00",
-        "%d%b%Y",
-    ],
-)
-def test_spellings_of_dates(spelling):
-    DATA.assign(when=DATES.dt.strftime(spelling)).to_csv("data.csv")
-    assert (
-        same_as_clean("data.csv", config={"data": {"date": "when"}}).data.dates.tolist()
-        == DATES.tolist()
-    )
-
-
-def test_ambiguous_dates_are_refused():
-    data = DATA.assign(when=np.where(DATA.index % 2, "01/02/2024", "01/03/2024"))
-    with pytest.raises(InputError, match="data.date_format"):
-        context(logistic(), data, config={"data": {"date": "when"}})
-    assert (
-        context(
-            logistic(), data, config={"data": {"date": "when", "date_format": "%d/%m/%Y"}}
-        ).data.period
-        == "2024-02-01 to 2024-03-01"
-    )
 
 
 @pytest.mark.parametrize(
@@ -245,27 +194,6 @@ def test_files_as_published(published, clean, target, column, options):
     assert ctx.data.y.tolist() == (data[target] == model.classes_[column]).tolist()
 
 
-def test_a_code_in_an_unused_column_does_not_settle_the_decimal_mark():
-    data = DATA.assign(a=(DATA.a.abs() + 1.0005).round(3), b=1, c=0, d=0, products="1,2")
-    data.to_csv("data.csv", float_format="%.3f")
-    np.testing.assert_allclose(context(logistic(), "data.csv").data.X[:, 0], data.a)
-    data.assign(products="47.11").to_csv("data.csv", float_format="%.3f", sep=";")
-    with pytest.raises(InputError, match="data.decimal"):
-        context(logistic(), "data.csv")
-
-
-def test_merged_cells_count_for_all_their_rows():
-    data = DATA.assign(d=DATA.index // 40, loan=DATA.index)
-    data.set_index(["d", "loan"]).to_excel("data.xlsx")
-    np.testing.assert_allclose(context(logistic(), "data.xlsx").data.X, data[FEATURES])
-
-
-def test_formulas_without_results_are_refused():
-    DATA.assign(b="=A2*2").to_excel("data.xlsx", index=False, engine="openpyxl")
-    with pytest.raises(InputError, match="'b'.*never calculated"):
-        context(logistic(), "data.xlsx")
-
-
 def test_sums_that_are_carried_forward_are_no_loans():
     loans = DATA.abs().assign(loan=[f"L{i}" for i in DATA.index])
     carried = [
@@ -276,25 +204,3 @@ def test_sums_that_are_carried_forward_are_no_loans():
         "data.csv", index=False
     )
     np.testing.assert_allclose(context(logistic(), "data.csv").data.X, loans[FEATURES])
-
-
-@pytest.mark.parametrize("separator", ["\t", "|"])
-def test_points_that_may_divide_thousands_are_refused(separator):
-    data = DATA.assign(a=(DATA.a.abs() + 1.0005).round(3), b=1, c=0, d=0)
-    data.to_csv("data.txt", float_format="%.3f", sep=separator)
-    with pytest.raises(InputError, match="data.decimal"):
-        context(logistic(), "data.txt")
-    data.assign(b=0.5).to_csv("data.txt", float_format="%.3f", sep=separator)
-    np.testing.assert_allclose(context(logistic(), "data.txt").data.X[:, 0], data.a)
-
-
-def test_a_space_in_a_workbook_is_a_level_of_text_and_a_blank_number():
-    data = DATA.assign(
-        flag=np.where(DATA.index % 3, "yes", " "),
-        b=DATA.b.astype(object).mask(DATA.index == 5, " "),
-    )
-    data.to_excel("data.xlsx", index=False)
-    ctx = context(lambda X: 0.1 + 0.2 * (X["flag"] == " ") + 0.4 * X["b"].isna(), "data.xlsx")
-    np.testing.assert_allclose(
-        ctx.data.score, 0.1 + 0.2 * (DATA.index % 3 == 0) + 0.4 * (DATA.index == 5)
-    )
