@@ -122,7 +122,7 @@ def psi(expected: Array, actual: Array, expected_rows: float, actual_rows: float
     For samples of n and m rows from one population, it is about (1/n + 1/m) times a chi-squared
     variable with one degree of freedom fewer than the bins (Yurdakul, 2018). That gives the
     chance level and the p-value. The customary limit of 0.1 ignores n and m, and small samples
-    often pass it by chance.
+    often exceed it by chance.
 
     A bin that is empty in one sample is given half a row there; one empty in both is left out.
     """
