@@ -219,8 +219,8 @@ def test_help_loads_no_numerical_library():
 
 STAGES = {
     "reading": "validator.inputs.reading.read_sample",
-    "checks": "validator.runner.run_check",
-    "drawing": "validator.api.render",
+    "checks": "validator.measuring.runner.run_check",
+    "drawing": "validator.publishing.render",
     "writing": "os.fsync",
 }
 
@@ -341,7 +341,7 @@ def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeyp
         raise KeyboardInterrupt
 
     monkeypatch.setattr("validator.analysis.refits.CORES", 2)
-    monkeypatch.setattr("validator.runner.run_check", interrupt)
+    monkeypatch.setattr("validator.measuring.runner.run_check", interrupt)
     with pytest.raises(KeyboardInterrupt):
         Run(model, data)
     filters, jobs = list(warnings.filters), contexts[0].background.jobs

@@ -29,6 +29,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 from validator import InputError, limits
+from validator.analysis.scorer import route_of, scorer_of
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -36,8 +37,8 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 def agrees(model, data, expected, exact=True, **options):
     ctx = context(model, data, **options)
     np.testing.assert_allclose(ctx.data.score, expected, atol=1e-6)
-    np.testing.assert_allclose(ctx.scorer.output(ctx.data.X), expected, atol=2e-5)
-    assert ctx.scorer.exact_shapley == exact, ctx.route.description
+    np.testing.assert_allclose(scorer_of(ctx).output(ctx.data.X), expected, atol=2e-5)
+    assert scorer_of(ctx).exact_shapley == exact, route_of(ctx).description
     return ctx
 
 

@@ -5,7 +5,8 @@ from helpers import FEATURES, booster, borrowers, context, reference
 from pytest import approx
 from sklearn.inspection import partial_dependence
 
-from validator.analysis.structure import curves
+from validator.analysis.curves import curves
+from validator.analysis.scorer import scorer_of
 from validator.methods import (
     effects,
 )
@@ -22,8 +23,10 @@ def test_pdp_agrees_with_scikit_learn():
     expected = [model.predict_proba(X.assign(a=value))[:, 1].mean() for value in effect.grid]
     assert effect.pdp_output == approx(expected, abs=1e-6)
     theirs = partial_dependence(model, X, ["a"], method="brute", grid_resolution=20)
-    margins = ctx.scorer.curves(X.to_numpy(), {0: theirs["grid_values"][0]})[0]
-    assert ctx.scorer.link.output(margins).mean(axis=0) == approx(theirs["average"][0], abs=1e-6)
+    margins = scorer_of(ctx).curves(X.to_numpy(), {0: theirs["grid_values"][0]})[0]
+    assert scorer_of(ctx).link.output(margins).mean(axis=0) == approx(
+        theirs["average"][0], abs=1e-6
+    )
 
 
 def scorer(function, features):

@@ -89,12 +89,6 @@ class Backtest:
         pd = max(self.pd, LEAST_PD)
         return low / pd, high / pd
 
-    @property
-    def ratio_interval(self) -> tuple[float, float]:
-        low, high = self.interval
-        expected = max(self.pd, 1e-9)
-        return low / expected, high / expected
-
     def binomial(self, correlation: float = 0) -> float:
         """The chance of at least D defaults: BetaCDF(PD; D, N - D + 1) if they are independent.
 

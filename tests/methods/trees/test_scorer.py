@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
+from validator.analysis.scorer import route_of
 from validator.inputs import routes
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
@@ -176,4 +177,4 @@ def test_a_misread_model_takes_the_generic_route_and_says_so(monkeypatch):
 def test_preprocessing_that_combines_features_takes_the_generic_route():
     data = borrowers(500)
     model = fit(make_pipeline(PCA(), XGBClassifier(n_estimators=5)), data)
-    assert "combines features" in context(model, data).route.description
+    assert "combines features" in route_of(context(model, data)).description
