@@ -21,7 +21,9 @@ function sortBy(head) {
     const [a, b] = [first, second].map((row) => row.cells[head.cellIndex]);
     if ("n" in a.dataset && "n" in b.dataset) return sign * (a.dataset.n - b.dataset.n);
     // Cells without a number go last either way.
-    return ("n" in b.dataset) - ("n" in a.dataset) || sign * a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
+    const numbersFirst = ("n" in b.dataset) - ("n" in a.dataset);
+    const byText = a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
+    return numbersFirst || sign * byText;
   });
   body.append(...rows);
 }

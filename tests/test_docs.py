@@ -40,11 +40,10 @@ def test_the_manual_from_start_to_end(monkeypatch):
         for block in blocks(page.name, "(?:yaml|python)"):
             if name := re.match(r"# (\S+\.(?:yaml|py))\n", block):
                 Path(name[1]).write_text(block)
-    assert (
-        load_settings("full.yaml")[0].data.segments
-        and load_pack("policy.yaml", TABLES).name == "our-policy"
-    )
-    assert load_waivers("waivers.yaml") and read_inventory(Path("inventory.yaml"))[1]
+    assert load_settings("full.yaml")[0].data.segments
+    assert load_pack("policy.yaml", TABLES).name == "our-policy"
+    assert load_waivers("waivers.yaml")
+    assert read_inventory(Path("inventory.yaml"))[1]
     for page in ("first-validation.md", "rules.md", "revalidation.md", "architecture.md"):
         for line in "".join(blocks(page, "sh")).splitlines():
             assert cli(*shlex.split(line, comments=True)[1:]) == 0, line
@@ -52,10 +51,8 @@ def test_the_manual_from_start_to_end(monkeypatch):
     raised = {
         finding["id"] for finding in stored("demo")["findings"] if finding["status"] == "warn"
     }
-    assert {
-        "segment-calibration:sector / Construction",
-        "feature-drift:interest_cover",
-    } <= raised  # planted in the demo
+    planted = {"segment-calibration:sector / Construction", "feature-drift:interest_cover"}
+    assert planted <= raised
 
 
 def example(script, *args):
@@ -69,18 +66,21 @@ def test_the_quarterly_example():
         next(finding for finding in quarter["findings"] if finding["id"] == "pd-level")
         for quarter in quarters
     ]
-    assert [finding["status"] for finding in levels] == ["fail", "waived", "pass"] and levels[2][
-        "trend"
-    ] == "closed"
+    assert [finding["status"] for finding in levels] == ["fail", "waived", "pass"]
+    assert levels[2]["trend"] == "closed"
     history = Path("work/history/history.html").read_text()
-    assert "2027-Q3" in history and "Limit" in history and "altered" not in history
+    assert "2027-Q3" in history
+    assert "Limit" in history
+    assert "altered" not in history
 
 
 @pytest.mark.parametrize("name", ["corporate", "taiwan", "heloc"])
 def test_examples(name):
     files = {"taiwan": "data/as-published/taiwan_credit.csv", "heloc": "data/heloc.parquet"}
-    example(
-        *(("public_data.py", name, shared(files[name])) if name in files else ("corporate.py",))
-    )
+    if name in files:
+        example("public_data.py", name, shared(files[name]))
+    else:
+        example("corporate.py")
     (out,) = Path().glob("validation-*")
-    assert stored(out)["verdict"] in ("pass", "warn") and not stored(out)["incomplete_because"]
+    assert stored(out)["verdict"] in ("pass", "warn")
+    assert not stored(out)["incomplete_because"]

@@ -14,6 +14,8 @@ from validator.cli import periodic, reference, running, simulating, streams
 from validator.cli.terminal import printable
 from validator.errors import InputError, NotApplicable, brief
 
+INTERRUPTED = 130
+
 
 class _Commands(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -32,7 +34,10 @@ class _Commands(click.Group):
     options_metavar="",
     subcommand_metavar="MODEL DATA [OPTIONS] | COMMAND ...",
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Exit codes: 0 pass or warn; 1 a rule failed; 2 bad input; 3 incomplete or internal error; 130 interrupted.",
+    epilog=(
+        "Exit codes: 0 pass or warn; 1 a rule failed; 2 bad input; "
+        "3 incomplete or internal error; 130 interrupted."
+    ),
 )
 @click.version_option(__version__, prog_name="credit-model-validator")
 def commands() -> None:
@@ -73,7 +78,7 @@ def exit_code(args: list[str] | None = None) -> int:
         return 2
     except (click.Abort, KeyboardInterrupt):
         click.echo("Interrupted.", err=True)
-        return 130
+        return INTERRUPTED
     except (Exception, SystemExit) as error:
         if os.environ.get("VALIDATOR_DEBUG"):
             traceback.print_exc()
@@ -89,13 +94,11 @@ def main() -> None:
     streams.protect()
     # Idle BLAS threads would otherwise spin on a core for a tenth of a second after every product.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
-    gc.set_threshold(
-        100_000
-    )  # imports and page layout make millions of objects, and little garbage
+    # Imports and page layout make millions of objects, and little garbage.
+    gc.set_threshold(100_000)
     code = exit_code()
-    if (
-        code == 130
-    ):  # a refit may still be running in native code, which an orderly exit could crash
+    if code == INTERRUPTED:
+        # A refit may still be running in native code, which an orderly exit could crash.
         sys.stdout.flush()
         os._exit(code)
     gc.freeze()  # spares the exit a last search of all those objects

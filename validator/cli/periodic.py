@@ -1,13 +1,17 @@
 """Commands for audits and periodic runs."""
 
+import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from validator.cli.options import LOADING, options
 from validator.cli.streams import say
 from validator.cli.terminal import printable, progress
+
+if TYPE_CHECKING:
+    from validator.tasks.batch import Batch
 
 
 @click.command()
@@ -31,23 +35,26 @@ def verify(
     from validator.store import evidence
 
     found, problems = evidence.inspect(folder)
-    lines = [] if problems else [f"Every file matches the manifest. Evidence id: {found}"]
+    confirmed = []
+    if not problems:
+        confirmed.append(f"Every file matches the manifest. Evidence id: {found}")
     if expected is not None:
-        matches = expected.strip().lower() == found
-        (lines if matches else problems).append(
-            f"The evidence id {'is' if matches else 'is not'} the one given."
-        )
+        if expected.strip().lower() == found:
+            confirmed.append("The evidence id is the one given.")
+        else:
+            problems.append("The evidence id is not the one given.")
     if model and not problems:
         from validator.tasks.rerun import confirm
 
         with progress(quiet) as step:
-            lines_of_rerun, problems = confirm(folder, Request(model, data, **given), step)
-        lines += lines_of_rerun
-    for line in [f"Problem: {problem}" for problem in problems] + (
-        [] if quiet else [*lines, evidence.LIMITS_OF_PROOF]
-    ):
-        say(printable(line))
-    return int(bool(problems))
+            confirmed_by_rerun, problems = confirm(folder, Request(model, data, **given), step)
+        confirmed += confirmed_by_rerun
+    for problem in problems:
+        say(printable(f"Problem: {problem}"))
+    if not quiet:
+        for line in [*confirmed, evidence.LIMITS_OF_PROOF]:
+            say(printable(line))
+    return 1 if problems else 0
 
 
 @click.command()
@@ -62,8 +69,9 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
     ensure_free(target)
     files = history_files(folder)
     publish(files, target)
-    for name in [] if quiet else files:
-        say(target / name)
+    if not quiet:
+        for name in files:
+            say(target / name)
 
 
 @click.command()
@@ -96,25 +104,28 @@ def batch(
     inventory: Path, out: Path, fail_on: str, as_json: bool, quiet: bool, **given: Any
 ) -> int:
     """Validate every model of an inventory, and write a portfolio page."""
-    import json
-
     from validator.tasks.batch import run_batch
 
     with progress(quiet) as step:
-        lines, page, refusals = run_batch(inventory, out, step, **given)
-    for refusal in refusals:
+        done = run_batch(inventory, out, step, **given)
+    for refusal in done.refusals:
         click.echo(f"Error: {printable(refusal)}", err=True)
     if as_json:
-        say(json.dumps({"page": str(page), "models": [line.model_dump() for line in lines]}))
+        models = [line.model_dump() for line in done.lines]
+        say(json.dumps({"page": str(done.page), "models": models}))
     elif not quiet:
-        for line in lines:
+        for line in done.lines:
             say(printable(f"{line.verdict:>10}  {line.name}  {line.problem}".rstrip()))
-        say(printable(str(page)))
-    verdicts = {line.verdict for line in lines}
+        say(printable(str(done.page)))
+    return _exit_code(done, fail_on)
+
+
+def _exit_code(done: "Batch", fail_on: str) -> int:
+    verdicts = {line.verdict for line in done.lines}
     if "fail" in verdicts:
         return 1
-    if refusals:
+    if done.refusals:
         return 2
     if verdicts & {"incomplete", "error"}:
         return 3
-    return int(fail_on == "warn" and "warn" in verdicts)
+    return 1 if fail_on in verdicts else 0

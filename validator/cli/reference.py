@@ -45,9 +45,9 @@ def checks(name: str | None) -> None:
 
     if name is None:
         for check in BUILT_IN.values():
-            say(
-                f"{check.name:<20} {check.method.splitlines()[0]}{'' if check.by_default else ' (Off by default.)'}"
-            )
+            purpose = check.method.splitlines()[0]
+            remark = "" if check.by_default else " (Off by default.)"
+            say(f"{check.name:<20} {purpose}{remark}")
         say(f"\nRule packs: {', '.join(built_in_packs())}")
     elif name in BUILT_IN:
         say(describe_check(BUILT_IN[name]))

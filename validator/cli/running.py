@@ -1,5 +1,6 @@
 """Commands that validate a model, or use its validation."""
 
+import contextlib
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -35,8 +36,6 @@ def run(model: str, data: str | None, quiet: bool, as_json: bool, **given: Any) 
 @options("out", "format", "json", "quiet")
 def demo(out: str | None, format: str | None, quiet: bool, as_json: bool) -> int:
     """Make a corporate portfolio and a model, then validate them."""
-    import contextlib
-
     from validator import api
     from validator.plan.request import Request
     from validator.store import folder
@@ -84,5 +83,6 @@ def reasons(model: str, data: str, out: Path, quiet: bool, **given: Any) -> None
 
     with progress(quiet) as step, new_file(out) as staging, importing.session():
         notes = write_reasons(Request(model, data, **given), staging, step)
-    for line in [] if quiet else [*notes, str(out)]:
-        say(printable(line))
+    if not quiet:
+        for line in [*notes, str(out)]:
+            say(printable(line))

@@ -44,9 +44,8 @@ def simulate(out: str | None, **given: Any) -> None:
 
     target = Path(out) if out else fresh_name("simulation")
     ensure_free(target)
-    made = simulation.simulate(
-        **{name: value for name, value in given.items() if value is not None}
-    )
+    chosen = {name: value for name, value in given.items() if value is not None}
+    made = simulation.simulate(**chosen)
     files = {
         "data.parquet": made.data.to_parquet(index=False),
         "truth.csv": made.truth.to_csv(index=False).encode(),
@@ -74,5 +73,6 @@ def study(out: Path | None, quiet: bool, datasets: int, **design: Any) -> None:
 
     with progress(quiet) as step:
         lines = run_study(Design(**design), datasets, out or fresh_name("study"), step)
-    for line in [] if quiet else lines:
-        say(line)
+    if not quiet:
+        for line in lines:
+            say(line)

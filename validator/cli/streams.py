@@ -1,4 +1,4 @@
-"""Standard streams that survive the loss of their reader, and a stdout that only the command itself writes to."""
+"""Standard streams that survive the loss of their reader, and a stdout for the command alone."""
 
 import errno
 import io
@@ -12,13 +12,8 @@ from typing import Any, TextIO
 
 import click
 
-_READER_GONE = {
-    errno.EPIPE,
-    errno.ECONNRESET,
-    errno.EBADF,
-    errno.EIO,
-    errno.EINVAL,
-}  # the last is Windows' word
+# The last is Windows' word for it.
+_READER_GONE = {errno.EPIPE, errno.ECONNRESET, errno.EBADF, errno.EIO, errno.EINVAL}
 _real_stdout: TextIO | None = None
 
 
@@ -41,9 +36,8 @@ class _Forgiving(io.RawIOBase):
             return self.file.write(data)
         except OSError as error:
             _discard(self.fileno())
-            if (
-                self.is_output and error.errno not in _READER_GONE
-            ):  # output lost to a full disk is a failure
+            # Output lost to a full disk is a failure.
+            if self.is_output and error.errno not in _READER_GONE:
                 raise
             return len(data)
 
@@ -59,13 +53,12 @@ class _Forgiving(io.RawIOBase):
 
 def _stream(descriptor: int, like: TextIO | None, is_output: bool = False) -> TextIO:
     buffer = io.BufferedWriter(_Forgiving(descriptor, is_output))
-    return io.TextIOWrapper(
-        buffer, like.encoding if like else "utf-8", errors="replace", line_buffering=True
-    )
+    encoding = like.encoding if like else "utf-8"
+    return io.TextIOWrapper(buffer, encoding, errors="replace", line_buffering=True)
 
 
 def _discard_once_unread() -> None:
-    """Child processes and native code write past `_Forgiving`, and a closed pipe would fail or kill them."""
+    """Child processes and native code write past `_Forgiving`; a closed pipe could kill them."""
     poller = select.poll()
     poller.register(2, 0)  # an error or a hang-up is reported without being asked for
     if any(events & (select.POLLERR | select.POLLHUP) for _, events in poller.poll()):
@@ -74,7 +67,7 @@ def _discard_once_unread() -> None:
 
 
 def protect() -> None:
-    """For the life of the process, since buffers and exit handlers print last: descriptor 1 leads to stderr."""
+    """Leads descriptor 1 to stderr for good, since buffers and exit handlers print last."""
     global _real_stdout
     for descriptor in (0, 1, 2):
         try:
@@ -83,7 +76,8 @@ def protect() -> None:
             _discard(descriptor)
     _real_stdout = _stream(os.dup(1), sys.stdout, is_output=True)
     os.dup2(2, 1)
-    sys.stdout, sys.stderr = _real_stdout, _stream(2, sys.stderr)
+    sys.stdout = _real_stdout
+    sys.stderr = _stream(2, sys.stderr)
     if hasattr(select, "poll"):
         threading.Thread(target=_discard_once_unread, daemon=True).start()
 

@@ -5,15 +5,17 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from validator.cli.streams import prints_to_stderr, say
 
 if TYPE_CHECKING:
+    from validator.policy.findings import Status
     from validator.validation import Validation
 
+MOST_FINDINGS = 5
 COLOURS = {
     "pass": "green",
     "warn": "yellow",
@@ -32,7 +34,7 @@ def printable(text: str) -> str:
 
 @contextmanager
 def progress(quiet: bool) -> Iterator[Callable[[str], None]]:
-    """For the time in which a command works. Whatever prints meanwhile is not the command's output."""
+    """While a command works, whatever prints is not the command's output."""
     with prints_to_stderr(), _steps(quiet) as step:
         yield step
 
@@ -42,9 +44,7 @@ def _steps(quiet: bool) -> Iterator[Callable[[str], None]]:
     if quiet:
         yield lambda step: None
     elif not sys.stderr.isatty():
-        yield lambda step: click.echo(
-            f"{datetime.datetime.now():%H:%M:%S} {printable(step)}", err=True
-        )
+        yield _log_step
     else:
         from rich.console import Console
         from rich.text import Text
@@ -53,62 +53,78 @@ def _steps(quiet: bool) -> Iterator[Callable[[str], None]]:
             yield lambda step: status.update(Text(printable(step)))
 
 
-def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
-    from validator.policy.findings import JudgedRun
-    from validator.report.digest import issues
+def _log_step(step: str) -> None:
+    click.echo(f"{datetime.datetime.now():%H:%M:%S} {printable(step)}", err=True)
 
-    run, judged = validation.results.run, validation.findings
-    cautions = [run.sample_note] * (run.sample_status == "in_sample") + run.cautions
+
+def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
+    """Prints what a run found, and returns its exit code."""
     for notice in validation.notices:
         click.echo(notice, err=True)
     if as_json:
-        say(
-            json.dumps(
-                {
-                    "verdict": validation.verdict,
-                    "exit_code": validation.exit_code,
-                    "model": run.model_name,
-                    "folder": str(validation.folder),
-                    "files": list(map(str, validation.files)),
-                    "evidence_id": validation.evidence_id,
-                    "incomplete_because": judged.incomplete_because,
-                    "counts": {
-                        status: judged.count(status)
-                        for status in ("fail", "warn", "waived", "pass", "not_assessed")
-                    },
-                    "findings": [
-                        f.model_dump(include={"id", "status", "value", "message", "trend"})
-                        for f in judged.findings
-                        if f.open
-                    ],
-                    "assumptions": run.assumptions,
-                    "cautions": cautions,
-                }
-            )
-        )
+        say(json.dumps(_as_data(validation)))
     elif not quiet:
-        for word, texts in (
-            ("Assumed", run.assumptions),
-            ("Caution", cautions + judged.waiver_notes),
-            ("Incomplete", judged.incomplete_because),
-        ):
-            for text in texts:
-                say(printable(f"{word}: {text}"))
-        found = issues(JudgedRun(results=validation.results, findings=judged))
-        say(
-            click.style(
-                f"\nVerdict: {validation.verdict.upper()}",
-                fg=COLOURS[validation.verdict],
-                bold=True,
-            )
-        )
-        for issue in found[:5]:
-            status = click.style(f"{issue.worst.status:>6}", fg=COLOURS[issue.worst.status])
-            say(f"{status}  {printable(f'{issue.title}. {issue.worst.message}')}")
-        if found[5:]:
-            say(f"        and {len(found) - 5} more in the report")
-        say(
-            "\n" + "\n".join(str(path) for path in validation.files if path.name != "baseline.json")
-        )
-        say(f"Evidence id, to record elsewhere: {validation.evidence_id}")
+        _say_reservations(validation)
+        _say_findings(validation)
+        _say_files(validation)
     return validation.exit_code
+
+
+def _cautions(validation: "Validation") -> list[str]:
+    run = validation.results.run
+    if run.sample_status == "in_sample":
+        return [run.sample_note, *run.cautions]
+    return run.cautions
+
+
+def _as_data(validation: "Validation") -> dict[str, Any]:
+    run, judged = validation.results.run, validation.findings
+    statuses: tuple[Status, ...] = ("fail", "warn", "waived", "pass", "not_assessed")
+    fields = {"id", "status", "value", "message", "trend"}
+    raised = [finding for finding in judged.findings if finding.open]
+    return {
+        "verdict": validation.verdict,
+        "exit_code": validation.exit_code,
+        "model": run.model_name,
+        "folder": str(validation.folder),
+        "files": [str(path) for path in validation.files],
+        "evidence_id": validation.evidence_id,
+        "incomplete_because": judged.incomplete_because,
+        "counts": {status: judged.count(status) for status in statuses},
+        "findings": [finding.model_dump(include=fields) for finding in raised],
+        "assumptions": run.assumptions,
+        "cautions": _cautions(validation),
+    }
+
+
+def _say_reservations(validation: "Validation") -> None:
+    reservations = {
+        "Assumed": validation.results.run.assumptions,
+        "Caution": _cautions(validation) + validation.findings.waiver_notes,
+        "Incomplete": validation.findings.incomplete_because,
+    }
+    for label, texts in reservations.items():
+        for text in texts:
+            say(printable(f"{label}: {text}"))
+
+
+def _say_findings(validation: "Validation") -> None:
+    from validator.report.digest import issues
+
+    verdict = validation.verdict
+    say(click.style(f"\nVerdict: {verdict.upper()}", fg=COLOURS[verdict], bold=True))
+    found = issues(validation.findings)
+    for issue in found[:MOST_FINDINGS]:
+        status = click.style(f"{issue.worst.status:>6}", fg=COLOURS[issue.worst.status])
+        finding = printable(f"{issue.title}. {issue.worst.message}")
+        say(f"{status}  {finding}")
+    if len(found) > MOST_FINDINGS:
+        say(f"        and {len(found) - MOST_FINDINGS} more in the report")
+
+
+def _say_files(validation: "Validation") -> None:
+    say("")
+    for path in validation.files:
+        if path.name != "baseline.json":
+            say(path)
+    say(f"Evidence id, to record elsewhere: {validation.evidence_id}")

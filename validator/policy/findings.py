@@ -37,6 +37,7 @@ class Finding(BaseModel):
     waiver: Waiver | None = None
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None
     since: str | None = None  # when the run that first raised it was made
+    kept_open: str = ""  # of an earlier finding that is not closed: why, as a sentence
 
     @property
     def open(self) -> bool:

@@ -3,10 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from validator.config import Settings, Waiver
 from validator.formats import listing, plural
-from validator.policy.findings import SEVERITY, Finding, JudgedRun
+from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
-from validator.results import AREAS, CheckResult
+from validator.results import AREAS, CheckResult, Run
 
 OUTCOMES = {
     "fail": "failed",
@@ -22,6 +23,7 @@ OUTCOMES = {
 class Issue:
     """All open findings of one rule, worst first."""
 
+    number: int  # by which every part of the report refers to it
     rule: Rule
     findings: list[Finding]
 
@@ -34,55 +36,17 @@ class Issue:
         return self.rule.title or self.rule.id.replace("-", " ").replace("_", " ").capitalize()
 
     @property
+    def ids(self) -> set[str]:
+        """The names under which a user can respond to it."""
+        return {self.rule.id, *(finding.id for finding in self.findings)}
+
+    @property
     def trend(self) -> str | None:
         trends = {finding.trend for finding in self.findings}
-        return (
-            "worse"
-            if "worse" in trends
-            else "repeated"
-            if "repeated" in trends
-            else self.worst.trend
-        )
-
-
-def issues(run: JudgedRun) -> list[Issue]:
-    """By severity; within it in the pack's order, which puts what matters most first."""
-    found = []
-    for rule in run.findings.pack.rules:
-        own = [
-            finding for finding in run.findings.findings if finding.rule == rule.id and finding.open
-        ]
-        if own:
-            found.append(Issue(rule, sorted(own, key=lambda finding: SEVERITY[finding.status])))
-    return sorted(found, key=lambda issue: SEVERITY[issue.worst.status])
-
-
-def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
-    statuses = sorted((finding.status for finding in findings), key=SEVERITY.__getitem__)
-    if any(check.status == "error" for check in checks) and "fail" not in statuses:
-        return "error"
-    if statuses:
-        return (
-            "inconclusive"
-            if statuses[0] == "pass" and any(f.inconclusive for f in findings)
-            else statuses[0]
-        )
-    return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
-
-
-def tally(findings: list[Finding]) -> str:
-    """'5 rules: 1 warned, 4 passed.' A rule counts once, by its worst outcome."""
-    by_rule: dict[str, set[str]] = {}
-    for finding in findings:
-        by_rule.setdefault(finding.rule, set()).add(finding.status)
-    counts = Counter(
-        "partly"
-        if statuses == {"pass", "not_assessed"}
-        else min(statuses, key=SEVERITY.__getitem__)
-        for statuses in by_rule.values()
-    )
-    parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
-    return f"{plural(len(by_rule), 'rule')}: {', '.join(parts)}." if by_rule else "No rule applies."
+        for trend in ("worse", "repeated"):
+            if trend in trends:
+                return trend
+        return self.worst.trend
 
 
 @dataclass(frozen=True)
@@ -99,39 +63,6 @@ class Section:
         return status_of(self.findings, [self.check])
 
 
-def sections(run: JudgedRun) -> dict[str, Section]:
-    found = {}
-    for name, check in run.results.checks.items():
-        if not check.expected:
-            continue
-        findings = [finding for finding in run.findings.findings if finding.check == name]
-        found[name] = Section(name, check, findings, _gaps(findings, run.findings.pack.rules))
-    return found
-
-
-def _question(rule: Rule) -> str:
-    if not rule.title:
-        return f"the rule '{rule.id}'"
-    starts_with_acronym = rule.title[1:2].isupper()
-    return (
-        f"whether {rule.title if starts_with_acronym else rule.title[0].lower() + rule.title[1:]}"
-    )
-
-
-def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for rule in rules:
-        own = [finding for finding in findings if finding.rule == rule.id]
-        if missed := [finding for finding in own if finding.status == "not_assessed"]:
-            subjects = (
-                f" ({listing((f.subject_label for f in missed), 3)})"
-                if len(missed) < len(own)
-                else ""
-            )
-            by_reason.setdefault(missed[0].message, []).append(_question(rule) + subjects)
-    return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
-
-
 @dataclass(frozen=True)
 class Area:
     name: str
@@ -143,69 +74,185 @@ class Area:
     partial: bool  # some rule could not be assessed, wholly or in part
 
 
-def areas(run: JudgedRun, sections: dict[str, Section]) -> list[Area]:
-    found = []
-    required = {rule.id for rule in run.findings.pack.rules if rule.required}
-    for name, title in AREAS.items():
-        own = [section for section in sections.values() if section.check.area == name]
-        findings = [finding for section in own for finding in section.findings]
-        status = status_of(findings, [section.check for section in own])
-        unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
-        if status == "pass" and unassessed & required:
-            status = "not_assessed"
-        ran = [section for section in own if section.check.status != "not_applicable"]
-        partial = bool(unassessed) and status not in ("not_assessed", "inconclusive")
+@dataclass(frozen=True)
+class Digest:
+    """A judged run, sorted for its readers. Every part of the outline is made from this."""
+
+    run: Run
+    config: Settings
+    checks: dict[str, CheckResult]
+    judged: Findings
+    issues: list[Issue]
+    sections: dict[str, Section]
+    areas: list[Area]
+    not_applicable: dict[str, list[Section]]  # by reason
+    challenger: str | None
+    required_but_set_aside: int  # rules
+
+
+def digest_of(run: JudgedRun) -> Digest:
+    sections = _sections(run)
+    return Digest(
+        run=run.results.run,
+        config=run.results.run.settings,
+        checks=run.results.checks,
+        judged=run.findings,
+        issues=issues(run.findings),
+        sections=sections,
+        areas=_areas(sections, run.findings.pack.rules),
+        not_applicable=_not_applicable(sections),
+        challenger=_challenger_sentence(run),
+        required_but_set_aside=_required_but_set_aside(run),
+    )
+
+
+def issues(judged: Findings) -> list[Issue]:
+    """By severity; within it in the pack's order, which puts what matters most first."""
+    raised = []
+    for rule in judged.pack.rules:
+        own = [finding for finding in judged.findings if finding.rule == rule.id and finding.open]
         if own:
-            found.append(
-                Area(
-                    name,
-                    title,
-                    ran,
-                    status,
-                    tally(findings),
-                    _headlines(findings, required),
-                    partial,
-                )
-            )
+            raised.append((rule, sorted(own, key=_severity)))
+    raised.sort(key=lambda pair: _severity(pair[1][0]))
+    return [Issue(number, rule, own) for number, (rule, own) in enumerate(raised, 1)]
+
+
+def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
+    worst = min(findings, key=_severity).status if findings else None
+    if worst != "fail" and any(check.status == "error" for check in checks):
+        return "error"
+    if worst == "pass" and any(finding.inconclusive for finding in findings):
+        return "inconclusive"
+    if worst:
+        return worst
+    return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
+
+
+def tally(findings: list[Finding]) -> str:
+    """'5 rules: 1 warned, 4 passed.' A rule counts once, by its worst outcome."""
+    by_rule: dict[str, set[str]] = {}
+    for finding in findings:
+        by_rule.setdefault(finding.rule, set()).add(finding.status)
+    if not by_rule:
+        return "No rule applies."
+    counts = Counter(_outcome(statuses) for statuses in by_rule.values())
+    parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
+    return f"{plural(len(by_rule), 'rule')}: {', '.join(parts)}."
+
+
+def one_for_each_waiver(findings: list[Finding]) -> list[tuple[Finding, Waiver]]:
+    """A waiver of a whole rule covers many findings, and the first stands for them."""
+    first: dict[str, tuple[Finding, Waiver]] = {}
+    for finding in findings:
+        if finding.waiver:
+            first.setdefault(finding.waiver.finding, (finding, finding.waiver))
+    return list(first.values())
+
+
+def _severity(finding: Finding) -> int:
+    return SEVERITY[finding.status]
+
+
+def _outcome(statuses: set[str]) -> str:
+    if statuses == {"pass", "not_assessed"}:
+        return "partly"
+    return min(statuses, key=SEVERITY.__getitem__)
+
+
+def _sections(run: JudgedRun) -> dict[str, Section]:
+    found = {}
+    for name, check in run.results.checks.items():
+        if check.expected:
+            findings = [finding for finding in run.findings.findings if finding.check == name]
+            found[name] = Section(name, check, findings, _gaps(findings, run.findings.pack.rules))
     return found
+
+
+def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
+    by_reason: dict[str, list[str]] = {}
+    for rule in rules:
+        own = [finding for finding in findings if finding.rule == rule.id]
+        missed = [finding for finding in own if finding.status == "not_assessed"]
+        if not missed:
+            continue
+        question = _question(rule)
+        if len(missed) < len(own):
+            question += f" ({listing((finding.subject_label for finding in missed), 3)})"
+        by_reason.setdefault(missed[0].message, []).append(question)
+    return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
+
+
+def _question(rule: Rule) -> str:
+    if not rule.title:
+        return f"the rule '{rule.id}'"
+    starts_with_acronym = rule.title[1:2].isupper()
+    if starts_with_acronym:
+        return f"whether {rule.title}"
+    return f"whether {rule.title[0].lower()}{rule.title[1:]}"
+
+
+def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
+    required = {rule.id for rule in rules if rule.required}
+    found = []
+    for name in AREAS:
+        own = [section for section in sections.values() if section.check.area == name]
+        if own:
+            found.append(_area(name, own, required))
+    return found
+
+
+def _area(name: str, sections: list[Section], required: set[str]) -> Area:
+    findings = [finding for section in sections for finding in section.findings]
+    unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
+    status = status_of(findings, [section.check for section in sections])
+    if status == "pass" and unassessed & required:
+        status = "not_assessed"
+    return Area(
+        name=name,
+        title=AREAS[name],
+        sections=[section for section in sections if section.check.status != "not_applicable"],
+        status=status,
+        tally=tally(findings),
+        headlines=_headlines(findings, required),
+        partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
+    )
 
 
 def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
     valued = [finding for finding in findings if finding.value is not None]
-    main = [finding for finding in valued if finding.rule in required][:1]
-
-    def gravity(finding: Finding) -> float:
-        return SEVERITY["pass"] - 0.5 if finding.inconclusive else SEVERITY[finding.status]
-
-    worst = sorted(
-        valued,
-        key=lambda finding: (gravity(finding), not finding.open and finding.format == "flag"),
-    )[:1]
-    return main + [finding for finding in worst if not main or gravity(finding) < gravity(main[0])]
+    if not valued:
+        return []
+    worst = min(valued, key=lambda finding: (_gravity(finding), _says_little(finding)))
+    main = next((finding for finding in valued if finding.rule in required), worst)
+    return [main, worst] if _gravity(worst) < _gravity(main) else [main]
 
 
-def challenger_sentence(run: JudgedRun) -> str | None:
-    """Against the challenger that the model leads by least."""
-    challengers = [check.challenge for check in run.results.checks.values() if check.challenge]
-    return (
-        min(challengers, key=lambda challenge: challenge.lead or 0).sentence
-        if challengers
-        else None
-    )
+def _gravity(finding: Finding) -> float:
+    """As severity, with an inconclusive finding just ahead of a pass."""
+    return SEVERITY["pass"] - 0.5 if finding.inconclusive else _severity(finding)
 
 
-def required_but_set_aside(run: JudgedRun) -> int:
-    facts, rules = run.results.run, run.findings.pack.rules
-    return sum(
-        rule.required and rule.is_for(facts.task) and facts.switched_off(rule.check)
-        for rule in rules
-    )
+def _says_little(finding: Finding) -> bool:
+    return finding.format == "flag" and not finding.open
 
 
-def not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
-    """Checks that did not apply, by reason."""
+def _not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
     by_reason: dict[str, list[Section]] = {}
     for section in sections.values():
         if section.check.status == "not_applicable":
             by_reason.setdefault(section.check.reason or "", []).append(section)
     return by_reason
+
+
+def _challenger_sentence(run: JudgedRun) -> str | None:
+    """Against the challenger that the model leads by least."""
+    challenges = [check.challenge for check in run.results.checks.values() if check.challenge]
+    if not challenges:
+        return None
+    return min(challenges, key=lambda challenge: challenge.lead or 0).sentence
+
+
+def _required_but_set_aside(run: JudgedRun) -> int:
+    facts = run.results.run
+    rules = [rule for rule in run.findings.pack.rules if rule.required and rule.is_for(facts.task)]
+    return sum(facts.switched_off(rule.check) for rule in rules)

@@ -1,15 +1,17 @@
 """The validation report, and the other views of one run."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 
 from validator.config import ReportSettings
 from validator.policy.findings import JudgedRun
-from validator.report import digest, exports, pdf
-from validator.report.drawing import Painter, limits_for
+from validator.report import exports, pdf
+from validator.report.digest import Digest, digest_of
+from validator.report.drawing import Painter
+from validator.report.outline.assemble import outline_of
+from validator.report.outline.blocks import Outline
 from validator.report.pages import environment
-from validator.report.rulebook import rule_lines
-from validator.store.evidence import LIMITS_OF_PROOF
 
 FORMATS = {"html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx", "junit": "junit.xml"}
 
@@ -17,36 +19,46 @@ FORMATS = {"html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx", "j
 def render(
     run: JudgedRun, look: ReportSettings, formats: Collection[str], painter: Painter, fail_on: str
 ) -> dict[str, bytes]:
-    env, judged, sections = environment(look, painter), run.findings, digest.sections(run)
-    view: dict[str, Any] = {
-        "run": run.results.run,
-        "config": run.results.run.settings,
-        "checks": run.results.checks,
-        "judged": judged,
-        "issues": digest.issues(run),
-        "areas": digest.areas(run, sections),
-        "sections": sections,
-        "tally": digest.tally(judged.findings),
-        "challenger": digest.challenger_sentence(run),
-        "not_applicable": digest.not_applicable(sections),
-        "set_aside": digest.required_but_set_aside(run),
-        "rules": rule_lines(run),
-        "limits_of_proof": LIMITS_OF_PROOF,
-        "limits_for": lambda chart, check: limits_for(chart, check, judged.pack),
-        "page_one_size": 8.2,
-        "page_one_only": False,
+    """The files of these formats, by name."""
+    digest = digest_of(run)
+    pages = _Pages(digest, look, painter)
+    # Those without charts come first, while the painter is still at work.
+    writers: dict[str, Callable[[], bytes]] = {
+        "xlsx": partial(exports.workbook, run),
+        "junit": partial(exports.junit, run, fail_on),
+        "pdf": pages.as_pdf,
+        "html": pages.as_html,
     }
-    files = {}
-    if "xlsx" in formats:
-        files["xlsx"] = exports.workbook(run)
-    if "junit" in formats:
-        files["junit"] = exports.junit(run, fail_on)
-    if "pdf" in formats:
-        printed, template = view | {"printing": True}, env.get_template("report.html")
-        size = pdf.fitting_size(
-            lambda size: template.render(printed, page_one_only=True, page_one_size=size)
-        )
-        files["pdf"] = pdf.to_pdf(template.render(printed, page_one_size=size), look.archival)
-    if "html" in formats:
-        files["html"] = env.get_template("report.html").render(view).encode()
+    files = {kind: write() for kind, write in writers.items() if kind in formats}
     return {name: files[kind] for kind, name in FORMATS.items() if kind in files}
+
+
+class _Pages:
+    """The outline, laid out by the templates."""
+
+    def __init__(self, digest: Digest, look: ReportSettings, painter: Painter) -> None:
+        self.digest = digest
+        self.look = look
+        self.environment = environment(look, painter)
+
+    def as_html(self) -> bytes:
+        return self._lay_out(outline_of(self.digest, "screen")).encode()
+
+    def as_pdf(self) -> bytes:
+        outline = outline_of(self.digest, "paper")
+        page_one = replace(outline, parts=outline.parts[:1])
+        size = pdf.fitting_size(partial(self._for_print, page_one))
+        return pdf.to_pdf(self._for_print(outline, size), self.look.archival)
+
+    def _for_print(self, outline: Outline, page_one_size: float) -> str:
+        return self._lay_out(outline, printing=True, page_one_size=page_one_size)
+
+    def _lay_out(self, outline: Outline, **layout: object) -> str:
+        # The built-in templates read only the outline. The rest is for users' own.
+        return self.environment.get_template("report.html").render(
+            outline=outline,
+            run=self.digest.run,
+            judged=self.digest.judged,
+            config=self.digest.config,
+            **layout,
+        )

@@ -2,11 +2,14 @@
 
 import io
 import re
+from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
-from validator.policy.findings import JudgedRun
+from validator.policy.findings import Finding, JudgedRun
+from validator.results import Row
 
+LONGEST_SHEET_NAME = 31  # Excel's limit
 _FINDING_FIELDS = [
     "id",
     "status",
@@ -22,80 +25,95 @@ _FINDING_FIELDS = [
 ]
 
 
+@dataclass(frozen=True)
+class _Sheet:
+    name: str
+    title: str
+    columns: list[str]
+    rows: list[Row]
+
+
 def workbook(run: JudgedRun) -> bytes:
     import xlsxwriter
 
-    sheets: list[tuple[str, str, list[str], list[dict[str, Any]]]] = [
-        (
-            "findings",
-            "Every rule's outcome",
-            _FINDING_FIELDS,
-            [finding.model_dump() for finding in run.findings.findings],
-        )
-    ]
-    sheets += [
-        (
-            f"{name}.{key}",
-            f"{check.title}: {table.title}",
-            [column.name for column in table.columns],
-            table.rows,
-        )
-        for name, check in run.results.checks.items()
-        for key, table in check.tables.items()
-        if table.rows
-    ]
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        bold, contents = book.add_format({"bold": True}), book.add_worksheet("contents")
+        bold = book.add_format({"bold": True})
+        contents = book.add_worksheet("contents")
         contents.set_column(0, 1, 45)
-        for number, (name, title, columns, rows) in enumerate(sheets):
-            short = re.sub(r"[^\w.]", "_", name if len(name) <= 31 else f"{name[:27]}_{number}")
-            sheet = book.add_worksheet(short)
-            contents.write_string(number, 0, short)
-            contents.write_string(number, 1, title)
-            sheet.write_row(0, 0, columns, bold)
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, len(columns), 18)
-            for r, row in enumerate(rows, 1):
-                for c, value in enumerate(row[column] for column in columns):
-                    # write() would read text such as =A1 or {=A1} as a formula
-                    (sheet.write_string if isinstance(value, str) else sheet.write)(r, c, value)
+        for number, sheet in enumerate(_sheets(run)):
+            name = _legal_sheet_name(sheet.name, number)
+            contents.write_string(number, 0, name)
+            contents.write_string(number, 1, sheet.title)
+            _fill(book.add_worksheet(name), sheet, bold)
     return buffer.getvalue()
 
 
+def _sheets(run: JudgedRun) -> list[_Sheet]:
+    findings = [finding.model_dump() for finding in run.findings.findings]
+    sheets = [_Sheet("findings", "Every rule's outcome", _FINDING_FIELDS, findings)]
+    for name, check in run.results.checks.items():
+        for key, table in check.tables.items():
+            if table.rows:
+                title = f"{check.title}: {table.title}"
+                columns = [column.name for column in table.columns]
+                sheets.append(_Sheet(f"{name}.{key}", title, columns, table.rows))
+    return sheets
+
+
+def _legal_sheet_name(name: str, number: int) -> str:
+    if len(name) > LONGEST_SHEET_NAME:
+        name = f"{name[:27]}_{number}"
+    return re.sub(r"[^\w.]", "_", name)
+
+
+def _fill(worksheet: Any, sheet: _Sheet, bold: Any) -> None:
+    worksheet.write_row(0, 0, sheet.columns, bold)
+    worksheet.freeze_panes(1, 0)
+    worksheet.set_column(0, len(sheet.columns), 18)
+    for line, row in enumerate(sheet.rows, 1):
+        for place, column in enumerate(sheet.columns):
+            value = row[column]
+            if isinstance(value, str):  # write() would read =A1 or {=A1} as a formula
+                worksheet.write_string(line, place, value)
+            else:
+                worksheet.write(line, place, value)
+
+
 def junit(run: JudgedRun, fail_on: str) -> bytes:
-    suite = ElementTree.Element(
-        "testsuite", name=_legal(run.results.run.model_name), timestamp=run.results.run.created[:19]
+    facts = run.results.run
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        root, "testsuite", name=_legal(facts.model_name), timestamp=facts.created[:19]
     )
-
-    def case(group: str, name: str, outcome: str | None, message: str) -> None:
-        element = ElementTree.SubElement(suite, "testcase", classname=group, name=_legal(name))
-        if outcome:
-            ElementTree.SubElement(element, outcome, message=_legal(message))
-        else:
-            ElementTree.SubElement(element, "system-out").text = _legal(message)
-
     for finding in run.findings.findings:
-        outcome = {
-            "fail": "failure",
-            fail_on: "failure",
-            "not_assessed": "skipped",
-            "waived": "skipped",
-        }.get(finding.status)
-        case(
-            finding.check,
-            finding.id,
-            outcome,
-            f"{finding.status.replace('_', ' ')}: {finding.message}",
-        )
+        message = f"{finding.status.replace('_', ' ')}: {finding.message}"
+        _add_case(suite, finding.check, finding.id, _outcome(finding, fail_on), message)
     for number, reason in enumerate(run.findings.incomplete_because, 1):
-        case("run", f"complete-{number}", "error", reason)
+        _add_case(suite, "run", f"complete-{number}", "error", reason)
     suite.set("tests", str(len(suite)))
     for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
         suite.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
-    root = ElementTree.Element("testsuites")
-    root.append(suite)
     return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
+
+
+def _outcome(finding: Finding, fail_on: str) -> str | None:
+    """JUnit's tag for it; a success has none."""
+    if finding.status in ("fail", fail_on):
+        return "failure"
+    if finding.status in ("not_assessed", "waived"):
+        return "skipped"
+    return None
+
+
+def _add_case(
+    suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str
+) -> None:
+    case = ElementTree.SubElement(suite, "testcase", classname=group, name=_legal(name))
+    if outcome:
+        ElementTree.SubElement(case, outcome, message=_legal(message))
+    else:
+        ElementTree.SubElement(case, "system-out").text = _legal(message)
 
 
 def _legal(text: str) -> str:

@@ -1,16 +1,32 @@
-"""Trends over a folder of runs."""
+"""The history of each model in a folder of runs."""
 
 import datetime
 from dataclasses import dataclass
 from pathlib import Path
 
 from validator.errors import InputError
-from validator.policy.findings import SEVERITY, Finding, JudgedRun
-from validator.policy.rules import Rule
+from validator.formats import count, plural, show
+from validator.policy.findings import Finding, JudgedRun
 from validator.policy.tracking import not_comparable
+from validator.report.outline.blocks import (
+    Block,
+    Caution,
+    Figure,
+    Page,
+    Row,
+    Table,
+    cell,
+    heading,
+    lead,
+    note,
+    number_cell,
+)
+from validator.report.outline.spans import badge, bold, code, text
 from validator.report.pages import standalone
-from validator.results import Chart, Panel, Series
+from validator.report.trends import trend_charts
 from validator.store import evidence, lineage, runs
+
+TITLE = "Validation history"
 
 
 @dataclass(frozen=True)
@@ -22,18 +38,24 @@ class Aged:
 
 
 @dataclass(frozen=True)
-class History:
-    name: str
-    runs: list[
-        tuple[str, JudgedRun, bool]
-    ]  # with each one's folder, and whether it matches its manifest
-    open: list[Aged]
-    charts: list[Chart]
-    notes: list[str]
+class Stored:
+    folder: str
+    run: JudgedRun
+    intact: bool  # its files match its manifest
 
 
 def history_files(folder: Path) -> dict[str, bytes]:
-    found: dict[Path, JudgedRun] = {}
+    found, unreadable = _read(folder)
+    models = [
+        [_stored(path, found[path], folder) for path in paths] for paths in lineage.by_model(found)
+    ]
+    page = _page(models, unreadable)
+    return standalone("history.html", "history", lambda medium: page)
+
+
+def _read(folder: Path) -> tuple[dict[Path, JudgedRun], list[str]]:
+    """The runs, and why others could not be read."""
+    found = {}
     unreadable = []
     for path in runs.run_folders(folder):
         try:
@@ -41,114 +63,113 @@ def history_files(folder: Path) -> dict[str, bytes]:
         except InputError as error:
             unreadable.append(str(error))
     if not found:
-        raise InputError(
-            " ".join([f"{folder} holds no runs, in it or up to two folders down.", *unreadable[:1]])
+        problem = f"{folder} holds no runs, in it or up to two folders down."
+        raise InputError(" ".join([problem, *unreadable[:1]]))
+    return found, unreadable
+
+
+def _stored(path: Path, run: JudgedRun, top: Path) -> Stored:
+    _, problems = evidence.inspect(path)
+    return Stored(path.relative_to(top).as_posix(), run, intact=not problems)
+
+
+def _page(models: list[list[Stored]], unreadable: list[str]) -> Page:
+    blocks: list[Block] = [heading(1, TITLE)]
+    if unreadable:
+        blocks.append(Caution([text(f"Left out: {reason}") for reason in unreadable]))
+    names = [history[-1].run.results.run.model_name for history in models]
+    if len(set(names)) < len(names):
+        blocks.append(
+            note(
+                "Some models here share a name. Runs form one history if they have the same ",
+                code("model.id"),
+                ", batch folder or model file, or if one is the baseline of the other.",
+            )
         )
-    models = [
-        [
-            (path.relative_to(folder).as_posix(), found[path], not evidence.inspect(path)[1])
-            for path in paths
-        ]
-        for paths in lineage.by_model(found)
-    ]
-    names = [entries[-1][1].results.run.model_name for entries in models]
-    histories = [
-        _history(name if names.count(name) == 1 else f"{name} ({_distinction(entries)})", entries)
-        for name, entries in zip(names, models, strict=True)
-    ]
-    histories.sort(key=lambda history: history.name)
-    shared_names = len(set(names)) < len(names)
-    return standalone(
-        "history.html",
-        "history",
-        histories=histories,
-        unreadable=unreadable,
-        shared_names=shared_names,
-    )
+    titled = []
+    for name, history in zip(names, models, strict=True):
+        title = name if names.count(name) == 1 else f"{name} ({_distinction(history)})"
+        titled.append((title, history))
+    for title, history in sorted(titled, key=lambda pair: pair[0]):
+        blocks += [heading(2, title), *_history(history)]
+    return Page(TITLE, blocks)
 
 
-def _distinction(found: list[tuple[str, JudgedRun, bool]]) -> str:
+def _distinction(history: list[Stored]) -> str:
     """What tells a model from others of its name: its id, or else its latest run's folder."""
-    ids = (run.results.run.settings.model.id for _, run, _ in found)
-    return next(filter(None, ids), found[-1][0])
+    ids = (stored.run.results.run.settings.model.id for stored in history)
+    return next(filter(None, ids), history[-1].folder)
 
 
-def _history(name: str, found: list[tuple[str, JudgedRun, bool]]) -> History:
-    judged = [run for _, run, _ in found]
+def _history(history: list[Stored]) -> list[Block]:
+    judged = [stored.run for stored in history]
     apart = [not_comparable(run.results, judged[-1].results) for run in judged]
-    notes = [
-        f"{folder}: {judged[-1].results.checks[check].title} is not drawn, because {reason} since."
-        for (folder, _, _), reasons in zip(found, apart, strict=True)
-        for check, reason in reasons.items()
-    ]
-    panels = [
-        panel for rule in judged[-1].findings.pack.rules if (panel := _panel(rule, judged, apart))
-    ]
-    caption = (
-        "Whiskers are 95% intervals, and dashed lines the first limit of each run's "
-        "own rules. A rule with several subjects shows its worst."
+    latest = judged[-1]
+    still_open = _ages(judged)
+    opening = lead(
+        f"The latest of {plural(len(history), 'run')} ended in ",
+        badge(latest.findings.verdict),
+        f", with {plural(len(still_open), 'open finding')}.",
     )
-    charts = (
-        [Chart(kind="curves", title="Metrics by run", caption=caption, panels=panels)]
-        if panels
-        else []
-    )
-    return History(name, found, _ages(judged), charts, notes)
+    blocks: list[Block] = [opening, _runs_table(history)]
+    if still_open:
+        blocks.append(_open_table(still_open))
+    blocks += map(Figure, trend_charts(judged, apart))
+    for stored, reasons in zip(history, apart, strict=True):
+        for check, reason in reasons.items():
+            title = latest.results.checks[check].title
+            blocks.append(note(f"{stored.folder}: {title} is not drawn, because {reason} since."))
+    return blocks
 
 
-def _panel(rule: Rule, judged: list[JudgedRun], apart: list[dict[str, str]]) -> Panel | None:
-    points, limits = {}, {}
-    for place, (run, reasons) in enumerate(zip(judged, apart, strict=True)):
-        own = [
-            f
-            for f in run.findings.findings
-            if f.rule == rule.id
-            and f.metric == rule.metric
-            and f.value is not None
-            and f.format != "flag"
-        ]
-        if own and rule.check not in reasons:
-            points[place] = min(own, key=lambda f: (SEVERITY[f.unwaived or f.status], -f.excess))
-            then = next(other for other in run.findings.pack.rules if other.id == rule.id)
-            first = (then.warn or then.fail)[0]
-            limits[place] = (
-                (first.below, first.above)
-                if first.metric is None and first.bound == "value"
-                else (None, None)
-            )
-    if not points or (
-        all(point.subject for point in points.values())
-        and not any(point.open for point in points.values())
-    ):
-        return None
-    values = list(points.values())
-    series = [
-        Series(
-            name="Value",
-            x=list(points),
-            y=[f.value for f in values],
-            low=[f.low for f in values],
-            high=[f.high for f in values],
-        )
+def _runs_table(history: list[Stored]) -> Table:
+    head = [
+        number_cell("Run"),
+        *map(cell, ("Folder", "Made", "Period")),
+        *map(number_cell, ("Rows", "Defaults")),
+        *map(cell, ("Outcome", "Files")),
     ]
-    edges = [place + side for place in points for side in (-0.4, 0.4)]
-    for side in (0, 1):
-        if any(limit[side] is not None for limit in limits.values()):
-            series.append(
-                Series(
-                    name="Limit",
-                    x=edges,
-                    y=[limit[side] for limit in limits.values() for _ in range(2)],
-                    style="guide",
-                )
-            )
-    return Panel(
-        title=values[-1].label,
-        series=series,
-        x_label="Run",
-        y_format=values[-1].format,
-        x_ticks=[(i, str(i + 1)) for i in range(len(judged))],
-    )
+    rows = [_run_row(number, stored) for number, stored in enumerate(history, 1)]
+    return Table(head, rows, "Runs")
+
+
+def _run_row(number: int, stored: Stored) -> Row:
+    run, judged = stored.run.results.run, stored.run.findings
+    sample = run.samples["validation"]
+    cells = [
+        number_cell(str(number)),
+        cell(stored.folder),
+        cell(run.created[:10]),
+        cell(show(sample.period, "text")),
+        number_cell(count(sample.rows)),
+        number_cell(show(sample.defaults, "count")),
+        cell(badge(judged.verdict), ", with waivers" if judged.count("waived") else ""),
+        cell("intact" if stored.intact else bold("altered")),
+    ]
+    return Row(cells)
+
+
+def _open_table(still_open: list[Aged]) -> Table:
+    head = [
+        *map(cell, ("Finding", "Status", "Open since")),
+        *map(number_cell, ("Age in days", "Runs")),
+        cell("Last seen"),
+    ]
+    return Table(head, [_open_row(aged) for aged in still_open], "Open findings, oldest first")
+
+
+def _open_row(aged: Aged) -> Row:
+    finding = aged.finding
+    remark = " (not reassessed)" if finding.trend == "not_reassessed" else ""
+    cells = [
+        cell(code(finding.id)),
+        cell(badge(finding.status), remark),
+        cell(aged.since),
+        number_cell(str(aged.days)),
+        number_cell(str(aged.runs)),
+        cell(finding.message),
+    ]
+    return Row(cells)
 
 
 def _ages(judged: list[JudgedRun]) -> list[Aged]:

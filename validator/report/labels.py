@@ -10,74 +10,80 @@ from matplotlib.ticker import MaxNLocator
 from validator.formats import JOINTS, Format, real
 
 LETTER = 0.06
+_UNITS = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
+_TEN_THOUSAND_OR_MORE = re.compile(r"-?\d{2,3}(,\d{3})+|-?\d(,\d{3}){2,}")
+
+
+def _letter_width(letter: str) -> float:
+    if unicodedata.east_asian_width(letter) in "WF" or letter in "WM%@":
+        return 1.8
+    if letter.isupper() or letter in "mw":
+        return 1.25
+    return 1
 
 
 def text_width(text: str) -> int:
     """In average letters."""
-
-    def letter(c: str) -> float:
-        return (
-            1.8
-            if unicodedata.east_asian_width(c) in "WF" or c in "WM%@"
-            else 1.25
-            if c.isupper() or c in "mw"
-            else 1
-        )
-
-    return round(max(sum(map(letter, line)) for line in text.split("\n")))
+    return round(max(sum(map(_letter_width, line)) for line in text.split("\n")))
 
 
 def wrap(text: str, width: int, lines: int = 2) -> str:
-    """Long names break onto further lines; past those, the middle goes, since names often differ at the end."""
-    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
-    width = max(4, width * len(text) // max(1, text_width(text)))
-    if len(text) <= width:
+    """Breaks a long name onto further lines. If they are too few, its middle goes."""
+    printable = "".join(letter if letter.isprintable() else " " for letter in text)
+    text = " ".join(printable.split())
+    letters = max(4, width * len(text) // max(1, text_width(text)))
+    if len(text) <= letters:
         return text
-    parts = textwrap.wrap(
-        JOINTS.sub("\t", text), width, expand_tabs=False, replace_whitespace=False
-    )
-    wrapped = [line.replace("\t", "") for line in parts]
-    if len(wrapped) > lines:
-        room = width * lines
-        text = (
-            text if len(text) <= room else f"{text[: room // 2]}…{text[-(room - room // 2 - 1) :]}"
-        )
-        wrapped = [text[start : start + width] for start in range(0, len(text), width)]
-    return "\n".join(wrapped)
+    # For a moment, a tab marks each joint as a place to break.
+    jointed = JOINTS.sub("\t", text)
+    parts = textwrap.wrap(jointed, letters, expand_tabs=False, replace_whitespace=False)
+    if len(parts) <= lines:
+        return "\n".join(parts).replace("\t", "")
+    text = _without_middle(text, letters * lines)
+    return "\n".join(text[start : start + letters] for start in range(0, len(text), letters))
+
+
+def _without_middle(text: str, room: int) -> str:
+    """Names often differ only at the end."""
+    if len(text) <= room:
+        return text
+    head = room // 2
+    tail = room - head - 1
+    return f"{text[:head]}…{text[-tail:]}"
 
 
 def compact(text: str) -> str:
-    if re.fullmatch(r"-?\d{2,3}(,\d{3})+|-?\d(,\d{3}){2,}", text):
-        value = float(text.replace(",", ""))
-        size, suffix = next(
-            unit for unit in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if abs(value) >= unit[0]
-        )
-        return real(value / size) + suffix
+    """'25,000' becomes '25k'."""
+    if not _TEN_THOUSAND_OR_MORE.fullmatch(text):
+        return text
+    value = float(text.replace(",", ""))
+    for size, suffix in _UNITS:
+        if abs(value) >= size:
+            return real(value / size) + suffix
     return text
 
 
 def slanted(ticks: list[tuple[float, str]], room: float) -> bool:
-    return (
-        len(ticks)
-        * (max((text_width(compact(text)) for _, text in ticks), default=0) + 0.3)
-        * LETTER
-        > room + 0.25
-    )
+    """Whether the ticks are too wide to stand level."""
+    widest = max((text_width(compact(text)) for _, text in ticks), default=0)
+    return len(ticks) * (widest + 0.3) * LETTER > room + 0.25
 
 
 def _tick(value: float, form: Format) -> str:
+    # Adding zero drops the sign of -0.0.
     if form in ("percent", "points"):
         return f"{round(100 * value, 6) + 0:g}%"
-    for size, suffix in ((1e9, "bn"), (1e6, "m"), (1e3, "k")):
+    for size, suffix in _UNITS:
         if abs(value) >= 10 * size:
             return f"{value / size:g}{suffix}"
     return f"{round(value, 10) + 0:g}"
 
 
 def set_scale(axis: Any, limits: tuple[float, float], form: Format, most: int = 4) -> Any:
-    ticks: Any = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count").tick_values(
-        *limits
-    )
-    ticks = ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
+    """Puts round ticks on the axis, and returns their values."""
+    low, high = limits
+    locator = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count")
+    ticks: Any = locator.tick_values(low, high)
+    ticks = ticks[(ticks >= low) & (ticks <= high)]
     axis.set_ticks(ticks, [_tick(tick, form) for tick in ticks])
     return ticks

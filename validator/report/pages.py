@@ -1,12 +1,20 @@
-"""The Jinja environment that every page shares."""
+"""The Jinja environment that every page shares: how blocks' contents become HTML."""
 
 import base64
 import mimetypes
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader, PackageLoader, StrictUndefined
+from jinja2 import (
+    BaseLoader,
+    ChoiceLoader,
+    FileSystemLoader,
+    PackageLoader,
+    StrictUndefined,
+    Template,
+)
 from jinja2.sandbox import SandboxedEnvironment
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
@@ -14,115 +22,111 @@ from markupsafe import Markup, escape
 from validator import __version__, formats
 from validator.config import ReportSettings
 from validator.errors import InputError, brief
-from validator.report import pdf, tables
+from validator.report import pdf
 from validator.report.drawing import Painter
-from validator.results import Chart, Limits
+from validator.report.outline.blocks import Figure, Medium, Page
+from validator.report.outline.spans import STATUS_WORDS, status_mark, status_name
 
 LOGO_BYTES = 500_000
-STATUS_WORDS = {
-    "pass": "✓ Pass",
-    "warn": "▲ Warning",
-    "fail": "✕ Fail",
-    "not_assessed": "○ Not assessed",
-    "inconclusive": "○ Inconclusive",
-    "waived": "◆ Waived",
-    "incomplete": "○ Incomplete",
-    "error": "○ Crashed",
-    "measured": "· No rule",
-}
-
-
-def data_uri(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def logo_uri(settings: ReportSettings) -> str | None:
-    if settings.logo is None:
-        return None
-    path, kind = Path(settings.logo), mimetypes.guess_type(settings.logo)[0]
-    if (
-        kind not in ("image/png", "image/jpeg", "image/svg+xml")
-        or not path.is_file()
-        or path.stat().st_size > LOGO_BYTES
-    ):
-        raise InputError(
-            f"report.logo must be a PNG, JPEG or SVG file of at most {LOGO_BYTES:,} bytes, and {path} is not."
-        )
-    return data_uri(path.read_bytes(), kind)
-
-
-def _options(text: str) -> Markup:
-    """A line must not break within --reference."""
-    return Markup(
-        re.sub(r"(?<![\w-])--[a-z][a-z-]+", r'<span class="whole">\g<0></span>', str(escape(text)))
-    )
+LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
+_OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 
 
 def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
-    loaders: list[BaseLoader] = [PackageLoader("validator.templates", ".")]
-    if settings.templates:
-        if not Path(settings.templates).is_dir():
-            raise InputError(f"report.templates: there is no folder {settings.templates}.")
-        loaders.insert(0, FileSystemLoader(settings.templates))
     env = SandboxedEnvironment(
-        loader=ChoiceLoader(loaders),
+        loader=_loader(settings.templates),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-
-    def figure(chart: Chart, limits: Limits, printing: bool) -> Markup:
-        try:
-            pictures = painter.svgs(chart, limits)
-        except (
-            Exception
-        ) as error:  # one chart must not cost the report; its numbers stand in the tables
-            return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(
-                brief(error)
-            )
-        if not printing:
-            return Markup("".join(pictures))
-        # As an image, a chart is spared the page's style sheet, which WeasyPrint would match against its every stroke.
-        return Markup().join(
-            Markup('<img src="{}" alt="{}">').format(
-                data_uri(svg.encode(), "image/svg+xml"), chart.title
-            )
-            for svg in pictures
-        )
-
-    filters: dict[str, Any] = {
-        "show": formats.show,
-        "listing": formats.listing,
-        "plural": formats.plural,
-        "count": formats.count,
-        "markdown": lambda text: Markup(markdown.render(text)),
-        "options": _options,
-        "jointed": lambda text: Markup("<wbr>").join(formats.JOINTS.split(text)),
-    }
-    env.filters.update(filters)
-    # Breaking anywhere makes WeasyPrint measure every letter, so only cells that need it get it.
-    env.tests["unbroken"] = lambda text: any(len(word) > 24 for word in text.split())
+    env.filters.update(
+        markdown=lambda text: Markup(markdown.render(text)),
+        options=_with_whole_options,
+        jointed=_with_joints,
+        status_mark=status_mark,
+        status_name=status_name,
+        # For users' templates, which may spell numbers of the run themselves.
+        show=formats.show,
+        listing=formats.listing,
+        plural=formats.plural,
+        count=formats.count,
+    )
     env.globals.update(
-        figure=figure,
-        grid=tables.grid,
+        pictures=partial(_pictures, painter),
         words=STATUS_WORDS,
         look=settings,
-        logo=logo_uri(settings),
+        logo=_logo_uri(settings.logo),
         version=__version__,
         printing=False,
     )
     return env
 
 
-def standalone(template: str, stem: str, **view: Any) -> dict[str, bytes]:
-    """A page other than the validation report: as HTML and, where Pango is installed, as PDF."""
+def plain_template(name: str) -> Template:
+    """For a page that belongs to no one model, and so has the default look."""
     look = ReportSettings()
-    page = environment(look, Painter(look.colour)).get_template(template)
-    files = {f"{stem}.html": page.render(view).encode()}
-    return files | (
-        {f"{stem}.pdf": pdf.to_pdf(page.render(view, printing=True), False)}
-        if pdf.available()
-        else {}
-    )
+    return environment(look, Painter(look.colour)).get_template(name)
+
+
+def standalone(template: str, stem: str, page_for: Callable[[Medium], Page]) -> dict[str, bytes]:
+    """A page other than the validation report: as HTML and, where Pango is installed, as PDF."""
+    layout = plain_template(template)
+    files = {f"{stem}.html": layout.render(page=page_for("screen")).encode()}
+    if pdf.available():
+        printed = layout.render(page=page_for("paper"), printing=True)
+        files[f"{stem}.pdf"] = pdf.to_pdf(printed, archival=False)
+    return files
+
+
+def _loader(own_folder: str | None) -> BaseLoader:
+    built_in = PackageLoader("validator.templates", ".")
+    if not own_folder:
+        return built_in
+    if not Path(own_folder).is_dir():
+        raise InputError(f"report.templates: there is no folder {own_folder}.")
+    return ChoiceLoader([FileSystemLoader(own_folder), built_in])
+
+
+def _data_uri(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _logo_uri(logo: str | None) -> str | None:
+    if logo is None:
+        return None
+    path = Path(logo)
+    kind = mimetypes.guess_type(logo)[0] or ""
+    if kind not in LOGO_TYPES or not path.is_file() or path.stat().st_size > LOGO_BYTES:
+        raise InputError(
+            f"report.logo must be a PNG, JPEG or SVG file of at most {LOGO_BYTES:,} bytes, "
+            f"and {path} is not."
+        )
+    return _data_uri(path.read_bytes(), kind)
+
+
+def _with_whole_options(text: str) -> Markup:
+    """A line must not break within --reference."""
+    return Markup(_OPTION.sub(r'<span class="whole">\g<0></span>', str(escape(text))))
+
+
+def _with_joints(name: str) -> Markup:
+    return Markup("<wbr>").join(formats.JOINTS.split(name))
+
+
+def _pictures(painter: Painter, figure: Figure, printing: bool) -> Markup:
+    try:
+        svgs = painter.svgs(figure.chart, figure.limits)
+    except Exception as error:
+        # One chart must not cost the report; its numbers stand in the tables.
+        return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(
+            brief(error)
+        )
+    if not printing:
+        return Markup("".join(svgs))
+    # As an image, a chart is spared the page's style sheet,
+    # which WeasyPrint would match against its every stroke.
+    image = Markup('<img src="{}" alt="{}">')
+    addresses = [_data_uri(svg.encode(), "image/svg+xml") for svg in svgs]
+    return Markup().join(image.format(address, figure.chart.title) for address in addresses)

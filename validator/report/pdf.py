@@ -8,17 +8,17 @@ from collections.abc import Callable
 from typing import Any
 
 PANGO_HELP = (
-    "PDF output needs the Pango library. Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0; "
+    "PDF output needs the Pango library. "
+    "Debian or Ubuntu: sudo apt install libpango-1.0-0 libpangoft2-1.0-0; "
     "macOS: brew install pango; conda or Windows: conda install -c conda-forge pango."
 )
+PAGE_ONE_SIZES = (9.4, 8.7, 8.0, 7.3, 6.6, 5.8)  # in points
 
 
 def available() -> bool:
+    advice = io.StringIO()  # WeasyPrint prints its own when Pango is missing
     try:
-        with (
-            contextlib.redirect_stdout(io.StringIO()),
-            contextlib.redirect_stderr(io.StringIO()),
-        ):  # it prints advice of its own
+        with contextlib.redirect_stdout(advice), contextlib.redirect_stderr(advice):
             import weasyprint  # noqa: F401
     except (OSError, ImportError):
         return False
@@ -46,5 +46,8 @@ def to_pdf(html: str, archival: bool) -> bytes:
 
 def fitting_size(page_one: Callable[[float], str]) -> float:
     """The largest type size, in points, at which page one is one page."""
-    *sizes, smallest = (9.4, 8.7, 8.0, 7.3, 6.6, 5.8)
-    return next((size for size in sizes if len(_lay_out(page_one(size)).pages) == 1), smallest)
+    *sizes, smallest = PAGE_ONE_SIZES
+    for size in sizes:
+        if len(_lay_out(page_one(size)).pages) == 1:
+            return size
+    return smallest

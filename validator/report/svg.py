@@ -15,9 +15,8 @@ _SHARED = {
 
 def slim(svg: bytes) -> str:
     source = ElementTree.fromstring(svg)
-    root = Element(
-        "svg", _SHARED | {name: source.attrib[name] for name in ("width", "height", "viewBox")}
-    )
+    size = {name: source.attrib[name] for name in ("width", "height", "viewBox")}
+    root = Element("svg", _SHARED | size)
     root.extend(_flat(source))
     return ElementTree.tostring(root, encoding="unicode")
 
@@ -40,12 +39,15 @@ def _flat(parent: Element) -> Iterator[Element]:
 
 def _attributes(node: Element) -> dict[str, str]:
     found = {"href" if name == _XLINK else name: value for name, value in node.items()}
-    found |= dict(re.findall(r"([\w-]+): ([^;]+)", found.pop("style", "")))
-    unused = {"clip-path", "font-family"} | (
-        {"transform"} if "rotate(-0 " in found.get("transform", "") else set()
-    )
-    return {
-        name: " ".join(re.sub(r"(\d\.\d\d)\d+", r"\1", value).split())
-        for name, value in found.items()
-        if name not in unused
-    }
+    style = found.pop("style", "")
+    found |= dict(re.findall(r"([\w-]+): ([^;]+)", style))
+    unused = {"clip-path", "font-family"}
+    if "rotate(-0 " in found.get("transform", ""):
+        unused.add("transform")
+    return {name: _shortened(value) for name, value in found.items() if name not in unused}
+
+
+def _shortened(value: str) -> str:
+    """Two decimals of a point are finer than any printer."""
+    rounded = re.sub(r"(\d\.\d\d)\d+", r"\1", value)
+    return " ".join(rounded.split())

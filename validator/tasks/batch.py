@@ -3,27 +3,56 @@
 import datetime
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from validator.errors import InputError, brief
-from validator.report.portfolio import Line, portfolio_page, summarise
+from validator.report import portfolio
 from validator.store import runs
 from validator.store.folder import replace_file
 from validator.tasks.cluster import on_cluster
 from validator.tasks.inventory import Job, read_inventory
 from validator.tasks.resuming import Fingerprints, last_run
-from validator.tasks.worker import Work, cores, supervise
+from validator.tasks.worker import Assignment, Outcome, cores, supervise
+
+
+@dataclass(frozen=True)
+class Batch:
+    lines: list[portfolio.Line]  # one a model, worst first
+    page: Path
+    refusals: list[str]  # why the last runs of some models were refused as baselines
 
 
 class _State(BaseModel):
     label: str
     finished: bool = False
     fingerprints: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class _Store:
+    root: Path
+    baseline: Path | None  # another store, which may hold a model's last run
+
+    @property
+    def records(self) -> Path:
+        return self.root / "batches"
+
+    def run_folder(self, job: Job, label: str) -> Path:
+        return self.root / job.folder / label
+
+    def histories(self, job: Job) -> list[Path]:
+        """Where the model's earlier runs are."""
+        return [store / job.folder for store in (self.root, self.baseline) if store]
+
+    def save(self, state: _State) -> None:
+        replace_file(self.records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
 
 
 def run_batch(
@@ -34,121 +63,146 @@ def run_batch(
     baseline: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> tuple[list[Line], Path, list[str]]:
-    """Returns each model's line, the page, and why the last runs of some models were refused as baselines."""
+) -> Batch:
     title, jobs = read_inventory(inventory)
     if label and not re.fullmatch(r"\w[\w.-]*", label):
         raise InputError("--label may hold letters, digits, dots and dashes.")
     if baseline and not baseline.is_dir():
         raise InputError(f"--baseline: there is no folder {baseline}.")
-    records = out.resolve() / "batches"
+    store = _Store(out.resolve(), baseline)
+    with _lock(out, store.records):
+        state = _begin(store, jobs, label)
+        work, refusals = _assign(store, jobs, state.label)
+        progress(f"Batch {state.label}: {len(work)} of {len(jobs)} models to run")
+        problems = _carry_out(work, workers, scheduler, progress) | refusals
+        lines = [_line(store, job, state.label, problems.get(job.name)) for job in jobs]
+        lines = portfolio.worst_first(lines)
+        page = out / "portfolio.html"
+        for path, way_to_store in ((store.records / f"{state.label}.html", "../"), (page, "")):
+            replace_file(path, portfolio.portfolio_page(title, state.label, lines, way_to_store))
+        state.finished = True
+        store.save(state)
+    return Batch(lines, page, list(refusals.values()))
+
+
+def _lock(out: Path, records: Path) -> AbstractContextManager[object]:
     try:
         if out.exists() and not records.exists() and any(out.iterdir()):
             raise InputError(f"{out} is not empty, and is not a store that `validate batch` made.")
         records.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(records / ".lock").acquire(blocking=False)
+        return FileLock(records / ".lock").acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another batch is writing to {out}. Wait for it to end.") from None
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error.strerror}.") from error
-    with lock:
-        state = _begin(records, jobs, label, baseline)
-        folders = {job.name: records.parent / job.folder / state.label for job in jobs}
-        work: Work = {}
-        refused = {}
-        for job in jobs:
-            if folders[job.name].exists():
-                continue
-            last = last_run(_stores(job, records, baseline))
-            try:
-                if last:
-                    runs.read_sealed(last)
-            except InputError as error:
-                refused[job.name] = str(error)
-                continue
-            options = job.options | {
-                "out": str(folders[job.name]),
-                "baseline": last and str(last),
-                "name": job.name,
-            }
-            work[job.name] = (options, job.timeout, job.memory_mb)
-        progress(f"Batch {state.label}: {len(work)} of {len(jobs)} models to run")
-        problems = {}
-        for name, problem in (
-            on_cluster(work, scheduler, progress) if scheduler and work else _locally(work, workers)
-        ):
-            problems[name] = problem
-            progress(f"[{len(problems)}/{len(work)}] {name}: {problem or 'done'}")
-        problems |= refused
-        lines = summarise(
-            {name: problems.get(name) or folder for name, folder in folders.items()}, records.parent
-        )
-        replace_file(
-            records / f"{state.label}.html", portfolio_page(title, state.label, lines, "../")
-        )
-        replace_file(out / "portfolio.html", portfolio_page(title, state.label, lines, ""))
-        state.finished = True
-        replace_file(records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
-    return lines, out / "portfolio.html", list(refused.values())
 
 
-def _stores(job: Job, records: Path, baseline: Path | None) -> list[Path]:
-    """Where the model's earlier runs are."""
-    return [store / job.folder for store in (records.parent, baseline) if store]
-
-
-def _begin(records: Path, jobs: list[Job], label: str | None, baseline: Path | None) -> _State:
-    """Resumes the named batch, or the last if it was cut short; never one whose runs are of other inputs."""
+def _begin(store: _Store, jobs: list[Job], label: str | None) -> _State:
+    """Resumes the named batch, or the last if it was cut short, unless its inputs have changed."""
     fingerprints = Fingerprints()
-    now = {job.name: fingerprints.of(job) for job in jobs}
-    earlier = (
-        records / f"{label}.json"
-        if label
-        else max(records.glob("[!.]*.json"), key=lambda path: path.stat().st_mtime_ns, default=None)
-    )
     state = _State(
-        label=label or f"{datetime.datetime.now():%Y%m%d-%H%M%S-%f}"[:-3], fingerprints=now
+        label=label or _label_from_clock(),
+        fingerprints={job.name: fingerprints.of(job) for job in jobs},
     )
-    if earlier and earlier.exists():
-        try:
-            before = _State.model_validate_json(earlier.read_bytes())
-        except ValidationError:
-            raise InputError(
-                f"{earlier} is damaged. Remove it; the runs themselves are not affected."
-            ) from None
-        stale = []
-        for job in jobs:
-            run, stores = (
-                records.parent / job.folder / before.label,
-                _stores(job, records, baseline),
-            )
-            if run.exists() and not fingerprints.is_current(
-                job, before.fingerprints.get(job.name), run, stores
-            ):
-                stale.append(job.name)
+    if before := _earlier_state(store.records, label):
+        stale = [job.name for job in jobs if _is_stale(store, job, before, fingerprints)]
         if label and stale:
             raise InputError(
-                f"Batch {label} already holds a run of '{stale[0]}' from other inputs. Choose a new --label."
+                f"Batch {label} already holds a run of '{stale[0]}' from other inputs. "
+                "Choose a new --label."
             )
         if not before.finished and not stale:
             state.label = before.label
-    replace_file(records / f"{state.label}.json", state.model_dump_json(indent=1).encode())
+    store.save(state)
     return state
 
 
-def _locally(work: Work, workers: int | None) -> Iterator[tuple[str, str]]:
-    sharers, stop = max(1, min(workers or cores() // 2, len(work))), threading.Event()
+def _label_from_clock() -> str:
+    now = datetime.datetime.now()
+    return f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 1000:03}"
+
+
+def _earlier_state(records: Path, label: str | None) -> _State | None:
+    """That of the named batch, or else of the latest."""
+    record: Path | None = records / f"{label}.json"
+    if not label:
+        saved = records.glob("[!.]*.json")
+        record = max(saved, key=lambda path: path.stat().st_mtime_ns, default=None)
+    if record is None or not record.exists():
+        return None
+    try:
+        return _State.model_validate_json(record.read_bytes())
+    except ValidationError:
+        raise InputError(
+            f"{record} is damaged. Remove it; the runs themselves are not affected."
+        ) from None
+
+
+def _is_stale(store: _Store, job: Job, before: _State, fingerprints: Fingerprints) -> bool:
+    run = store.run_folder(job, before.label)
+    if not run.exists():
+        return False
+    recorded = before.fingerprints.get(job.name)
+    return not fingerprints.is_current(job, recorded, run, store.histories(job))
+
+
+def _assign(store: _Store, jobs: list[Job], label: str) -> tuple[list[Assignment], dict[str, str]]:
+    """The models still to run, and by name why the last run of others cannot be a baseline."""
+    work = []
+    refusals = {}
+    for job in jobs:
+        folder = store.run_folder(job, label)
+        if folder.exists():
+            continue
+        last = last_run(store.histories(job))
+        try:
+            if last:
+                runs.read_sealed(last)
+        except InputError as error:
+            refusals[job.name] = str(error)
+            continue
+        options = job.options | {"out": str(folder), "baseline": str(last) if last else None}
+        work.append(Assignment(job.name, options, job.timeout, job.memory_mb))
+    return work, refusals
+
+
+def _carry_out(
+    work: list[Assignment],
+    workers: int | None,
+    scheduler: str | None,
+    progress: Callable[[str], None],
+) -> dict[str, str]:
+    """Returns, by name, why some models left no run."""
+    if not work:
+        return {}
+    outcomes = on_cluster(work, scheduler, progress) if scheduler else _locally(work, workers)
+    problems = {}
+    with closing(outcomes):  # so that an interruption stops the models that are running
+        for number, outcome in enumerate(outcomes, 1):
+            progress(f"[{number}/{len(work)}] {outcome.name}: {outcome.problem or 'done'}")
+            if outcome.problem:
+                problems[outcome.name] = outcome.problem
+    return problems
+
+
+def _locally(work: list[Assignment], workers: int | None) -> Generator[Outcome, None, None]:
+    sharers = max(1, min(workers or cores() // 2, len(work)))
+    stop = threading.Event()
     pool = ThreadPoolExecutor(sharers)
     try:
-        futures = {
-            pool.submit(supervise, *arguments, sharers, stop): name
-            for name, arguments in work.items()
-        }
-        for future in as_completed(futures):
-            yield (
-                futures[future],
-                brief(error) if (error := future.exception()) else future.result(),
-            )
+        names = {pool.submit(supervise, each, sharers, stop): each.name for each in work}
+        for future in as_completed(names):
+            error = future.exception()
+            yield Outcome(names[future], brief(error)) if error else future.result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _line(store: _Store, job: Job, label: str, problem: str | None) -> portfolio.Line:
+    if problem:
+        return portfolio.line_without_run(job.name, problem)
+    try:
+        return portfolio.line_of_run(job.name, store.run_folder(job, label), store.root)
+    except InputError as error:
+        return portfolio.line_without_run(job.name, str(error))

@@ -64,19 +64,27 @@ def read_inventory(path: Path) -> tuple[str, list[Job]]:
     document = yamlfile.read(path, "inventory")
     inventory = document.parse(Inventory)
     jobs: dict[str, Job] = {}
-    for i, entry in enumerate(inventory.models):
+    for place, entry in enumerate(inventory.models):
         options = inventory.defaults.model_dump() | entry.model_dump(exclude_unset=True)
         folder = re.sub(r"[^\w.-]+", "-", entry.name).strip(".-")[:80]
         if not folder or folder.casefold() in (*jobs, "batches"):
             raise document.error(
-                ("models", i, "name"),
+                ("models", place, "name"),
                 f"'{entry.name}' is empty or reserved, or shares a folder with another name.",
             )
         if not options["data"]:
-            raise document.error(("models", i), f"'{entry.name}' has no data.")
-        for key in (*PATHS, *["rules"] * is_rule_file(options["rules"] or "")):
-            options[key] = options[key] and str(document.folder / options[key])
-        options["code"] = [str(document.folder / file) for file in options["code"]]
-        limits = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
-        jobs[folder.casefold()] = Job(folder=folder, options=options, **limits)
+            raise document.error(("models", place), f"'{entry.name}' has no data.")
+        own = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
+        options |= _paths_from(document.folder, options)
+        jobs[folder.casefold()] = Job(folder=folder, options=options, **own)
     return inventory.name, list(jobs.values())
+
+
+def _paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that name files, which are relative to the inventory."""
+    keys = [key for key in PATHS if options[key]]
+    if is_rule_file(options["rules"] or ""):
+        keys.append("rules")
+    paths: dict[str, Any] = {key: str(folder / options[key]) for key in keys}
+    paths["code"] = [str(folder / file) for file in options["code"]]
+    return paths

@@ -46,11 +46,9 @@ def test_two_arguments_give_everything_and_touch_no_network(files, capsys, monke
         path.name for path in out.iterdir()
     }
     printed = capsys.readouterr()
-    assert (
-        "The outcome is the column 'default'" in printed.out
-        and "Verdict: PASS" in printed.out
-        and "Calibration" in printed.err
-    )
+    assert "The outcome is the column 'default'" in printed.out
+    assert "Verdict: PASS" in printed.out
+    assert "Calibration" in printed.err
     for name in ("results", "findings"):
         jsonschema.validate(stored(out, name), json_schema(name))
     assert stored(out, "results")["run"]["command"] == "validate model.pkl data.parquet"
@@ -60,27 +58,14 @@ def test_each_run_gets_a_new_folder_and_none_is_overwritten(files):
     assert cli(*files, *QUICK) == cli(*files, *QUICK) == 0
     first, second = Path().glob("validation-*")
     before = (first / "results.json").read_bytes()
-    assert (
-        cli(*files, *QUICK, "--out", first) == 2 and (first / "results.json").read_bytes() == before
-    )
+    assert cli(*files, *QUICK, "--out", first) == 2
+    assert (first / "results.json").read_bytes() == before
 
 
 def test_exit_codes(files):
     Path("reversed.yaml").write_text("features: {a: {direction: decreasing}}")
-    assert (
-        cli(
-            *files,
-            "--only",
-            "monotonicity",
-            "--config",
-            "reversed.yaml",
-            "--format",
-            "junit",
-            "--out",
-            "failed",
-        )
-        == 1
-    )
+    options = ("--only", "monotonicity", "--config", "reversed.yaml", "--format", "junit")
+    assert cli(*files, *options, "--out", "failed") == 1
     assert (
         ElementTree.parse("failed/junit.xml").find(".//failure/..").get("name")
         == "expected-direction:a"
@@ -100,17 +85,8 @@ def test_junit_agrees_with_the_exit_code(files, level, failures):
     Path("strict.yaml").write_text(
         "rules: [{id: r, metric: discrimination.auc, warn: {below: 0.99}}]"
     )
-    options = (
-        "--only",
-        "discrimination",
-        "--rules",
-        "strict.yaml",
-        "--format",
-        "junit",
-        "--fail-on",
-        level,
-    )
-    assert cli(*files, *options, "--out", "run") == failures
+    options = ("--only", "discrimination", "--rules", "strict.yaml", "--format", "junit")
+    assert cli(*files, *options, "--fail-on", level, "--out", "run") == failures
     assert len(ElementTree.parse("run/junit.xml").findall(".//failure")) == failures
 
 
@@ -134,9 +110,9 @@ def test_bad_input_gets_one_message_and_leaves_nothing(files, capsys, args, mess
     Path("cut.pkl").write_bytes(Path("model.pkl").read_bytes()[:200])
     assert cli(*args) == 2
     printed = capsys.readouterr().err
-    assert (
-        message in printed and "Traceback" not in printed and not list(Path().glob("validation-*"))
-    )
+    assert message in printed
+    assert "Traceback" not in printed
+    assert not list(Path().glob("validation-*"))
 
 
 def test_own_checks_and_a_crash_that_stops_nothing(files):
@@ -173,17 +149,17 @@ def test_report_judges_again_without_model_or_data(files):
     assert (
         cli("report", "first", "--out", "second", "--config", "words.yaml", "--format", "html") == 0
     )
-    assert (
-        stored("first") == stored("second")
-        and "<strong>Fit</strong>" in Path("second/report.html").read_text()
-    )
+    assert stored("first") == stored("second")
+    assert "<strong>Fit</strong>" in Path("second/report.html").read_text()
 
 
 def test_without_pango(files, monkeypatch, capsys):
     monkeypatch.setattr(pdf, "available", lambda: False)
     assert cli(*files, "--only", "discrimination", "--out", "out") == 0
-    assert Path("out/report.html").exists() and "apt install libpango" in capsys.readouterr().err
-    assert cli(*files, "--format", "pdf") == 2 and "scoring" not in capsys.readouterr().err
+    assert Path("out/report.html").exists()
+    assert "apt install libpango" in capsys.readouterr().err
+    assert cli(*files, "--format", "pdf") == 2
+    assert "scoring" not in capsys.readouterr().err
 
 
 def test_json_summary(files, capsys):
@@ -200,11 +176,9 @@ def test_python_api():
     data = borrowers()
     found = validator.validate(logistic(), data, only=["calibration"], format="html", quiet=True)
     assert found.table("calibration").default_rate[0] == approx(data["default"].mean())
-    assert (
-        found.exit_code == 0
-        and found._repr_html_().startswith("<iframe")
-        and (found.folder / "report.html").exists()
-    )
+    assert found.exit_code == 0
+    assert found._repr_html_().startswith("<iframe")
+    assert (found.folder / "report.html").exists()
 
 
 def test_help_loads_no_numerical_library():
@@ -212,9 +186,8 @@ def test_help_loads_no_numerical_library():
         "import sys; from validator.cli import exit_code; exit_code(['--help']); "
         "print({'numpy', 'pydantic', 'yaml'} & set(sys.modules))"
     )
-    assert subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True
-    ).stdout.endswith("set()\n")
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.endswith("set()\n")
 
 
 STAGES = {
@@ -240,25 +213,14 @@ def test_a_kill_at_any_stage_leaves_no_output(files, stage, sent, code):
         f"mock.patch({STAGES[stage]!r}, lambda *_: (os.kill(os.getpid(), "
         f"signal.{sent}), time.sleep(30))).start(); main()"
     )
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-c",
-            script,
-            *files,
-            "--only",
-            "discrimination",
-            "--format",
-            "junit",
-            "--out",
-            "out",
-        ],
-        capture_output=True,
-    )
-    assert done.returncode == code and b"Traceback" not in done.stderr
-    assert {name for name in os.listdir() if sent != "SIGKILL" or not name.startswith(".")} == set(
-        files
-    )
+    options = ("--only", "discrimination", "--format", "junit", "--out", "out")
+    done = subprocess.run([sys.executable, "-c", script, *files, *options], capture_output=True)
+    assert done.returncode == code
+    assert b"Traceback" not in done.stderr
+    left = set(os.listdir())
+    if sent == "SIGKILL":  # it leaves no time to remove a hidden, half-written folder
+        left = {name for name in left if not name.startswith(".")}
+    assert left == set(files)
 
 
 def test_a_full_disk_leaves_nothing(files, monkeypatch, capsys):
@@ -267,17 +229,16 @@ def test_a_full_disk_leaves_nothing(files, monkeypatch, capsys):
 
     monkeypatch.setattr(os, "fsync", full)
     assert cli(*files, *QUICK, "--out", "out") == 2
-    assert "No space left" in capsys.readouterr().err and set(os.listdir()) == set(files)
+    assert "No space left" in capsys.readouterr().err
+    assert set(os.listdir()) == set(files)
 
 
 def test_two_runs_writing_to_one_place_lose_nothing():
     folder.publish({"a": b"first"}, Path("out"))
     with pytest.raises(validator.InputError, match="is untouched"):
         folder.publish({"a": b"second"}, Path("out"))
-    assert (
-        sorted(path.read_bytes() for path in Path().glob("out*/a")) == [b"first", b"second"]
-        and Path("out/a").read_bytes() == b"first"
-    )
+    assert sorted(path.read_bytes() for path in Path().glob("out*/a")) == [b"first", b"second"]
+    assert Path("out/a").read_bytes() == b"first"
 
 
 def test_an_empty_working_directory_can_be_the_output():
@@ -292,48 +253,41 @@ def test_reasons_for_every_row_stay_text(files):
         "data: {id: loan}\nfeatures: {a: {reason: '@debt'}}\ndecision: {grades: {A: 0.1, B: 1}}"
     )
     assert cli("reasons", *files, "--config", "config.yaml", "--out", "reasons.csv") == 0
-    written, pds = pd.read_csv("reasons.csv"), logistic().predict_proba(data[FEATURES])[:, 1]
-    assert (
-        written.pd.to_numpy() == approx(pds)
-        and (written.grade == "B").tolist() == (pds > 0.1).tolist()
-    )
+    written = pd.read_csv("reasons.csv")
+    pds = logistic().predict_proba(data[FEATURES])[:, 1]
+    assert written.pd.to_numpy() == approx(pds)
+    assert (written.grade == "B").tolist() == (pds > 0.1).tolist()
     pushes = logistic().coef_[0] * (data[FEATURES] - data[FEATURES].mean())
-    assert (written.reason_1 == "'@debt")[pushes.a > 0.2].tolist() == (
-        pushes.idxmax(axis=1) == "a"
-    )[pushes.a > 0.2].tolist()
-    assert written.loan[0] == "'=1+1" and cli("reasons", *files, "--out", "reasons.csv") == 2
+    clear = pushes.a > 0.2
+    given_first = written.reason_1 == "'@debt"
+    pushes_most = pushes.idxmax(axis=1) == "a"
+    assert given_first[clear].tolist() == pushes_most[clear].tolist()
+    assert written.loan[0] == "'=1+1"
+    assert cli("reasons", *files, "--out", "reasons.csv") == 2
 
 
 def test_simulate_and_a_study_that_resumes():
     assert cli("simulate", "--rows", 500, "--features", 6, "--sparsity", 0, 0, "--out", "made") == 0
-    assert pd.read_parquet("made/data.parquet").dropna().shape == (500, 7) and sorted(
-        pd.read_csv("made/truth.csv")["rank"]
-    ) == [1, 2, 3, 4, 5, 6]
-    study = (
-        "study",
-        "--rows",
-        4000,
-        "--features",
-        5,
-        "--default-rate",
-        0.2,
-        "--correlation",
-        0,
-        "--out",
-        "study",
-    )
+    assert pd.read_parquet("made/data.parquet").dropna().shape == (500, 7)
+    assert sorted(pd.read_csv("made/truth.csv")["rank"]) == [1, 2, 3, 4, 5, 6]
+    design = ("--rows", 4000, "--features", 5, "--default-rate", 0.2, "--correlation", 0)
+    study = ("study", *design, "--out", "study")
     assert cli(*study, "--datasets", 1) == 0
     made = Path("study/dataset-0001.json").stat().st_mtime_ns
-    assert (
-        cli(*study, "--datasets", 2) == 0
-        and Path("study/dataset-0001.json").stat().st_mtime_ns == made
-    )
+    assert cli(*study, "--datasets", 2) == 0
+    assert Path("study/dataset-0001.json").stat().st_mtime_ns == made
+    page = Path("study/report.html").read_text()
+    assert "2 simulated data sets of 4,000 rows and 5 features" in page
+    assert page.count("<figure>") == 3
     trials = pd.read_csv("study/trials.csv")
-    assert len(trials) == 8 and trials.magnitude.min() > 0.5 and cli(*study, "--seed", 1) == 2
+    assert len(trials) == 8
+    assert trials.magnitude.min() > 0.5
+    assert cli(*study, "--seed", 1) == 2
 
 
 def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeypatch):
-    data, contexts = borrowers(), []
+    data = borrowers()
+    contexts = []
     model = booster(data, n_estimators=300)
 
     def interrupt(ctx, _):
@@ -344,7 +298,9 @@ def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeyp
     monkeypatch.setattr("validator.runner.run_check", interrupt)
     with pytest.raises(KeyboardInterrupt):
         Run(model, data)
-    filters, jobs = list(warnings.filters), contexts[0].background.jobs
+    filters = list(warnings.filters)
+    jobs = contexts[0].background.jobs
     for thread, _ in jobs:
         thread.join()
-    assert jobs[-1][1].cancelled() and warnings.filters == filters
+    assert jobs[-1][1].cancelled()
+    assert warnings.filters == filters

@@ -19,6 +19,10 @@ from validator.report import pdf
 from validator.report.labels import wrap
 
 HOSTILE = "$x^2$ <script>alert(1)</script> 负债率 é"
+HOSTILE_MARKDOWN = (
+    "*Lending* <img src=x onerror=alert(1)> "
+    "![x](https://example.org/x.png) [y](javascript:alert(1))"
+)
 FORMULA = "=HYPERLINK(1)"
 
 
@@ -44,9 +48,7 @@ def report(tmp_path_factory):
             "c": {"label": HOSTILE, "direction": "decreasing"},
             "d": {"direction": "decreasing"},
         },
-        "narrative": {
-            "purpose": "*Lending* <img src=x onerror=alert(1)> ![x](https://example.org/x.png) [y](javascript:alert(1))"
-        },
+        "narrative": {"purpose": HOSTILE_MARKDOWN},
         "waivers": [
             {
                 "finding": "gam-comparison",
@@ -89,7 +91,8 @@ def test_page_one_stands_alone(report):
         "Page 1 of",
     ):
         assert words in first
-    assert second.startswith("Contents") and len(document.pages) <= 45
+    assert second.startswith("Contents")
+    assert len(document.pages) <= 45
     assert {"Findings", "Calibration", "Appendix: US SR 26-2"} <= {
         entry.title for entry in document.outline if not isinstance(entry, list)
     }
@@ -98,11 +101,11 @@ def test_page_one_stands_alone(report):
 def test_an_area_opens_with_its_conclusion_and_names_its_gaps(report):
     html = page(report)
     opening = re.search(r"<h2>Soundness</h2>(.*?)<article", html, re.DOTALL)[1]
-    assert "Fail" in opening and "1 failed" in opening and 'href="#finding-1"' in opening
-    assert (
-        "whether ranking power has fallen since the last review. There is no comparable earlier value"
-        in html
-    )
+    assert "Fail" in opening
+    assert "1 failed" in opening
+    assert 'href="#finding-1"' in opening
+    question = "whether ranking power has fallen since the last review."
+    assert f"{question} There is no comparable earlier value" in html
 
 
 def test_an_undecided_rule_is_not_hidden_by_a_pass_beside_it():
@@ -120,7 +123,9 @@ def test_an_undecided_rule_is_not_hidden_by_a_pass_beside_it():
     line = re.search(
         r'href="#area-discrimination">Discrimination</a></td>.*?</tr>', page(found), re.DOTALL
     )[0]
-    assert "Accuracy ratio" in line and "Inconclusive" in line and "Pass" not in line
+    assert "Accuracy ratio" in line
+    assert "Inconclusive" in line
+    assert "Pass" not in line
 
 
 def test_every_link_has_its_target(report):
@@ -148,7 +153,9 @@ def test_a_limit_is_shown_as_it_was_set():
 @given(st.text("abXY_1", min_size=1, max_size=30), st.integers(20, 40))
 def test_a_wrapped_name_fits_and_loses_nothing(name, width):
     lines = wrap(name, width, lines=3).split("\n")
-    assert "".join(lines) == name and len(lines) <= 3 and max(map(len, lines)) <= width
+    assert "".join(lines) == name
+    assert len(lines) <= 3
+    assert max(map(len, lines)) <= width
 
 
 def test_a_name_breaks_at_its_joints():
@@ -157,13 +164,12 @@ def test_a_name_breaks_at_its_joints():
 
 def test_users_text_stays_text(report):
     html = page(report)
-    assert (
-        html.count("<script>") == 1
-        and "<img" not in html
-        and "<i>north" not in html
-        and 'href="javascript' not in html
-    )
-    assert re.search(r"<text[^>]*>\$x\^2\$ &lt;script", html) and "<em>Lending</em>" in html
+    assert html.count("<script>") == 1
+    assert "<img" not in html
+    assert "<i>north" not in html
+    assert 'href="javascript' not in html
+    assert re.search(r"<text[^>]*>\$x\^2\$ &lt;script", html)
+    assert "<em>Lending</em>" in html
     cells = [
         cell
         for sheet in openpyxl.load_workbook(report.folder / "tables.xlsx")
@@ -171,7 +177,8 @@ def test_users_text_stays_text(report):
         for cell in row
         if cell.value == FORMULA
     ]
-    assert cells and {cell.data_type for cell in cells} == {"s"}
+    assert cells
+    assert {cell.data_type for cell in cells} == {"s"}
 
 
 def test_unused_columns_and_ids_reach_no_output(report):
@@ -182,8 +189,10 @@ def test_unused_columns_and_ids_reach_no_output(report):
 def test_the_words_are_fit_for_a_committee(report):
     html = page(report)
     text = re.sub(r"<style.*?</style>|<script.*?</script>|<[^>]*>", " ", html, flags=re.DOTALL)
-    assert not re.findall(r"\b(nan|NaN|inf|None(?!\.)|compliant)\b", text) and len(html) < 3_000_000
-    assert "&lt;span" not in text and "--score" in text
+    assert not re.findall(r"\b(nan|NaN|inf|None(?!\.)|compliant)\b", text)
+    assert len(html) < 3_000_000
+    assert "&lt;span" not in text
+    assert "--score" in text
 
 
 def test_the_pdf_fetches_nothing():
@@ -200,7 +209,8 @@ def test_own_look_paper_and_archival_format():
         "<section id='scope'>Our own scope for {{ run.model_name }}</section>"
     )
     Path("logo.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><rect width="9" height="9"/></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9">'
+        '<rect width="9" height="9"/></svg>'
     )
     look = {
         "paper": "Letter",
@@ -216,23 +226,19 @@ def test_own_look_paper_and_archival_format():
         config={"report": look},
         quiet=True,
     )
-    html, document = (
-        (found.folder / "report.html").read_text(),
-        PdfReader(found.folder / "report.pdf"),
-    )
-    assert "Our own scope" in html and 'stroke="#123abc"' in html and 'class="logo"' in html
-    assert (
-        document.pages[0].mediabox[2:] == [612, 792]
-        and b"pdfaid" in document.xmp_metadata.stream.get_data()
-    )
+    html = (found.folder / "report.html").read_text()
+    document = PdfReader(found.folder / "report.pdf")
+    assert "Our own scope" in html
+    assert 'stroke="#123abc"' in html
+    assert 'class="logo"' in html
+    assert document.pages[0].mediabox[2:] == [612, 792]
+    assert b"pdfaid" in document.xmp_metadata.stream.get_data()
 
 
 @pytest.fixture
 def browser():
-    playwright, program = (
-        pytest.importorskip("playwright.sync_api"),
-        shutil.which("chromium") or shutil.which("google-chrome"),
-    )
+    playwright = pytest.importorskip("playwright.sync_api")
+    program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("needs Chromium")
     with playwright.sync_playwright() as driver:
@@ -243,16 +249,16 @@ def browser():
 
 
 def test_in_a_browser(report, browser):
-    page, address, events = browser.new_page(), (report.folder / "report.html").as_uri(), []
+    page = browser.new_page()
+    address = (report.folder / "report.html").as_uri()
+    events = []
     for event in ("request", "dialog", "pageerror"):
         page.on(event, events.append)
     page.goto(address)
     assert [event.url for event in events] == [address]
     page.click("nav >> text=Calibration")
-    assert (
-        page.locator("#area-calibration h2").bounding_box()["y"] < 100
-        and page.locator("nav").bounding_box()["y"] == 0
-    )
+    assert page.locator("#area-calibration h2").bounding_box()["y"] < 100
+    assert page.locator("nav").bounding_box()["y"] == 0
     table = page.locator("table:has(caption:text-is('By grade'))")
     for _ in range(2):
         table.get_by_role("columnheader", name="Mean PD").click()
@@ -269,7 +275,5 @@ def test_in_a_browser(report, browser):
     )
     plain = browser.new_context(java_script_enabled=False).new_page()
     plain.goto(address)
-    assert (
-        plain.locator("#check-calibration svg").is_visible()
-        and not plain.locator("#filter").is_visible()
-    )
+    assert plain.locator("#check-calibration svg").is_visible()
+    assert not plain.locator("#filter").is_visible()

@@ -58,18 +58,16 @@ def test_closed_streams_leave_the_exit_code_alone(args, code, how):
     shell = ("sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh") if how == "closed" else ()
     done = subprocess.run([*shell, *COMMAND, *args], stdout=writing, stderr=writing)
     os.close(writing)
-    assert done.returncode == code and Path("run/manifest.json").exists() == (args == RUN)
+    assert done.returncode == code
+    assert Path("run/manifest.json").exists() == (args == RUN)
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
 def test_output_lost_to_a_full_disk_is_no_success():
     with open("/dev/full", "w") as full:
-        assert (
-            subprocess.run(
-                [*COMMAND, "schema", "config"], stdout=full, stderr=subprocess.DEVNULL
-            ).returncode
-            == 3
-        )
+        command = [*COMMAND, "schema", "config"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.DEVNULL)
+    assert done.returncode == 3
 
 
 @pytest.mark.parametrize("command", ["run", "reasons", "init"])
@@ -77,4 +75,5 @@ def test_a_function_that_exits_is_bad_input(command, capsys):
     Path("quits.py").write_text("import sys\nprint('loaded')\ndef score(X): sys.exit(0)")
     assert cli(command, "quits.py:score", "data.parquet", "--out", "out") == 2
     printed = capsys.readouterr()
-    assert "sys.exit(0)" in printed.err and not printed.out
+    assert "sys.exit(0)" in printed.err
+    assert not printed.out

@@ -1,0 +1,17 @@
+"""The names by which one part of the report links to another."""
+
+CHANGES = "changes"
+SCOPE = "scope"
+NOT_ASSESSED = "not-assessed"
+
+
+def of_finding(number: int) -> str:
+    return f"finding-{number}"
+
+
+def of_area(name: str) -> str:
+    return f"area-{name}"
+
+
+def of_check(name: str) -> str:
+    return f"check-{name}"

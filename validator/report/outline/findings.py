@@ -1,0 +1,97 @@
+"""The findings in full, one block for each rule that raised any."""
+
+from validator.policy.findings import Finding
+from validator.report.digest import Digest, Issue, one_for_each_waiver, tally
+from validator.report.outline import anchors
+from validator.report.outline.blocks import (
+    Block,
+    FindingBlock,
+    Heading,
+    Medium,
+    Paragraph,
+    Part,
+    Prose,
+    Row,
+    Table,
+    cell,
+    heading,
+    lead,
+    note,
+    number_cell,
+    paragraph,
+    titled_part,
+)
+from validator.report.outline.spans import Span, badge, bold, code, quiet, text
+from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
+
+MOST_SUBJECTS = {"paper": 8, "screen": 300}
+
+
+def findings(digest: Digest, medium: Medium) -> Part:
+    if digest.issues:
+        order = "Findings stand in order of severity, one for each rule."
+        opening = lead(f"{tally(digest.judged.findings)} {order}")
+    else:
+        opening = paragraph("No rule that could be assessed raised a finding.")
+    blocks = [_finding(issue, digest, medium) for issue in digest.issues]
+    return titled_part("findings", "findings", "Findings", [opening, *blocks])
+
+
+def _finding(issue: Issue, digest: Digest, medium: Medium) -> FindingBlock:
+    blocks: list[Block] = [_heading(issue), paragraph(bold("Seen."), f" {issue.worst.message}")]
+    if issue.rule.why:
+        blocks.append(paragraph(bold("Why it matters."), f" {issue.rule.why}"))
+    if issue.rule.action:
+        blocks.append(paragraph(bold("What to do."), f" {issue.rule.action}"))
+    if len(issue.findings) > 1:
+        compared = digest.judged.changes is not None
+        blocks.append(_subjects(issue, compared, MOST_SUBJECTS[medium]))
+    for _, waiver in one_for_each_waiver(issue.findings):
+        terms = f" by {waiver.approver} until {waiver.expires}: {waiver.reason}"
+        blocks.append(paragraph(bold("Waived"), terms))
+    for key, response in digest.config.narrative.responses.items():
+        if key in issue.ids:
+            blocks.append(Prose(response, label="Response"))
+    blocks.append(_evidence(issue, digest))
+    return FindingBlock(anchors.of_finding(issue.number), issue.worst.status, blocks)
+
+
+def _heading(issue: Issue) -> Heading:
+    title = heading(4, f"{issue.number}. {issue.title} ", badge(issue.worst.status))
+    if trend := issue.trend:
+        if trend != "new" and issue.worst.since:
+            trend += f", open since {issue.worst.since[:10]}"
+        title.spans += text(" ", quiet(trend))
+    return title
+
+
+def _subjects(issue: Issue, compared: bool, most: int) -> Table:
+    ranged = any(finding.low is not None for finding in issue.findings)
+    head = [cell("Subject"), number_cell(issue.worst.label)]
+    if ranged:
+        head.append(number_cell("95% interval"))
+    head.append(number_cell("Limit"))
+    if compared:
+        head += [number_cell("Previous"), cell("Trend")]
+    head.append(cell("Status"))
+    table = Table(head, [_row(finding, ranged, compared) for finding in issue.findings[:most]])
+    if len(issue.findings) > most:
+        table.note = f"{len(issue.findings)} in all; findings.json and the workbook list them."
+    return table
+
+
+def _row(finding: Finding, ranged: bool, compared: bool) -> Row:
+    cells = [subject_cell(text(finding.subject_label), finding.subject_label), value_cell(finding)]
+    if ranged:
+        cells.append(interval_cell(finding))
+    cells.append(number_cell(finding.limit))
+    if compared:
+        cells += [previous_cell(finding), cell(finding.trend or "")]
+    cells.append(cell(badge(finding.status)))
+    return Row(cells)
+
+
+def _evidence(issue: Issue, digest: Digest) -> Paragraph:
+    name = issue.rule.check
+    check = Span(digest.checks[name].title, link=anchors.of_check(name), with_page=True)
+    return note("Evidence: ", check, ". Finding id: ", code(issue.worst.id))

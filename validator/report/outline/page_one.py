@@ -1,0 +1,232 @@
+"""Page one: all that a committee needs if it reads no further."""
+
+from validator.formats import BLANK, listing, plural
+from validator.policy.findings import Finding
+from validator.report.digest import Area, Digest, Issue, one_for_each_waiver, tally
+from validator.report.outline import anchors, changes
+from validator.report.outline.blocks import (
+    Block,
+    Caution,
+    Cell,
+    Heading,
+    Highlight,
+    PageOne,
+    Paragraph,
+    Part,
+    Row,
+    Table,
+    cell,
+    heading,
+    note,
+    number_cell,
+    paragraph,
+)
+from validator.report.outline.spans import (
+    STATUS_WORDS,
+    Span,
+    Text,
+    badge,
+    bold,
+    italic,
+    quiet,
+    shorten,
+    shorten_name,
+    text,
+)
+from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
+
+MOST_CAUTIONS = 6
+MOST_FINDINGS = 5
+
+
+def page_one(digest: Digest) -> Part:
+    run, judged = digest.run, digest.judged
+    version = digest.config.model.version
+    opinion = digest.config.narrative.opinion or ""
+    with_waivers = ", with waivers" if judged.count("waived") else ""
+    active = [issue for issue in digest.issues if issue.worst.status != "waived"]
+    block = PageOne(
+        kicker=f"Model validation report · {run.created[:10]}",
+        title=f"{run.model_name}, version {version}" if version else run.model_name,
+        model=_model(digest),
+        data=_data(digest),
+        verdict=judged.verdict,
+        verdict_label=f"Outcome of the rules ({judged.pack.name})",
+        verdict_words=STATUS_WORDS[judged.verdict] + with_waivers,
+        verdict_note=f"{tally(judged.findings)} The decision on the model is a person's.",
+        opinion_label="Validator's opinion and sign-off",
+        opinion=shorten(opinion, 420, " … (in full under Scope)"),
+        sign_off=["Validator", "Signature", "Date"],
+        cautions=_cautions(digest),
+        findings_heading=_findings_heading(len(active)),
+        findings=[_highlight(issue) for issue in active[:MOST_FINDINGS]],
+        no_findings="" if active else _no_findings(digest),
+        waived=_waived(judged.findings),
+        measures=_measures(digest),
+        small_print=[_assumed(digest), _not_assessed(digest)],
+    )
+    return Part("page_one", "summary", "Summary", [block])
+
+
+def _model(digest: Digest) -> Text:
+    run, model = digest.run, digest.config.model
+    line = text(bold("Model"), f" {run.model_kind}")
+    if run.labels:
+        line += text(f", {plural(len(run.labels), 'feature')}")
+    use = shorten(model.use or "not stated", 200)
+    for label, fact in (("Owner", model.owner), ("Tier", model.tier), ("Use", use)):
+        if fact:
+            line += text(" · ", bold(label), f" {fact}")
+    return line
+
+
+def _data(digest: Digest) -> Text:
+    run = digest.run
+    sample = run.samples["validation"]
+    facts = [plural(sample.rows, "row")]
+    if sample.defaults is not None:
+        facts.append(plural(sample.defaults, "default"))
+    facts.append(f"period {sample.period or 'not stated'}")
+    line = text(bold("Data"), f" {', '.join(facts)}.")
+    if run.sample_status != "in_sample":  # or else it is the first caution
+        line += text(f" {run.sample_note}")
+    return line
+
+
+def _cautions(digest: Digest) -> list[Block]:
+    run, judged = digest.run, digest.judged
+    cautions = [run.sample_note] if run.sample_status == "in_sample" else []
+    cautions += judged.incomplete_because + run.cautions
+    loosened = judged.changes.loosened if judged.changes else []
+    lines = [text(caution) for caution in (cautions + loosened)[:MOST_CAUTIONS]]
+    if more := len(cautions) + len(loosened) - len(lines):
+        where = _where_the_rest_stand(len(cautions) > MOST_CAUTIONS, bool(loosened))
+        lines.append(text(f"{more} more under ", *where, "."))
+    return [Caution(lines)] if lines else []
+
+
+def _where_the_rest_stand(in_scope: bool, in_changes: bool) -> Text:
+    scope = Span("Scope", link=anchors.SCOPE)
+    since_baseline = Span(changes.TITLE, link=anchors.CHANGES)
+    if in_scope and in_changes:
+        return text(scope, " and ", since_baseline)
+    return [scope if in_scope else since_baseline]
+
+
+def _findings_heading(count: int) -> Heading:
+    title = heading(4, "Findings that matter most")
+    if count > MOST_FINDINGS:
+        title.spans += text(" ", quiet(f"({MOST_FINDINGS} of {count})"))
+    return title
+
+
+def _no_findings(digest: Digest) -> str:
+    restriction = " that is not waived" if digest.issues else ""
+    return f"No rule that could be assessed raised a finding{restriction}."
+
+
+def _highlight(issue: Issue) -> Highlight:
+    title = Span(f"{issue.title}.", "bold", link=anchors.of_finding(issue.number))
+    line = text(title, f" {issue.worst.message}")
+    if others := [shorten_name(finding.subject_label, 40) for finding in issue.findings[1:]]:
+        line += text(f" Also {listing(others, 2)}.")
+    if issue.trend:
+        line += text(" ", italic(f"{issue.trend.capitalize()}."))
+    if issue.rule.action:
+        line += text(" ", quiet(f"Next: {issue.rule.action}"))
+    return Highlight(issue.worst.status, line)
+
+
+def _waived(findings: list[Finding]) -> list[Highlight]:
+    lines = []
+    for finding, waiver in one_for_each_waiver(findings):
+        terms = f"{waiver.approver}, until {waiver.expires}: {shorten(waiver.reason, 160)}"
+        lines.append(Highlight("waived", text(f"{finding.message} ", quiet(terms))))
+    return lines
+
+
+def _measures(digest: Digest) -> list[Block]:
+    challenger = digest.challenger or "No challenger was fitted."
+    return [
+        *map(paragraph, digest.judged.waiver_notes),
+        _areas_table(digest),
+        _areas_note(digest),
+        paragraph(bold("Against a simple challenger."), f" {challenger}"),
+    ]
+
+
+def _areas_table(digest: Digest) -> Table:
+    compared = digest.judged.changes is not None
+    numbers = ["Value", "95% interval", "Limit"]
+    if compared:
+        numbers.append("Previous")
+    head = [cell("Area"), cell("Measure"), *map(number_cell, numbers), cell("Status")]
+    rows = []
+    for area in digest.areas:
+        lines = [_measure(finding, compared) for finding in area.headlines]
+        blank = [Cell(text(BLANK), width=1 + len(numbers))]
+        rows += _area_rows(area, lines or [blank])
+    return Table(head, rows, style="areas")
+
+
+def _area_rows(area: Area, lines: list[list[Cell]]) -> list[Row]:
+    """The area's name stands in its first row, and its own status in the last."""
+    anchor = anchors.of_area(area.name) if area.sections else anchors.NOT_ASSESSED
+    names = [cell(Span(area.title, link=anchor))] + [cell() for _ in lines[1:]]
+    statuses = [cell(badge(finding.status)) for finding in area.headlines[:-1]]
+    statuses.append(cell(badge(area.status), "*" if area.partial else ""))
+    return [
+        Row([name, *line, status])
+        for name, line, status in zip(names, lines, statuses, strict=True)
+    ]
+
+
+def _measure(finding: Finding, compared: bool) -> list[Cell]:
+    label = text(finding.label)
+    if finding.subject:
+        label += text(" ", quiet(f"({shorten_name(finding.subject_label, 34)})"))
+    cells = [
+        subject_cell(label, finding.subject_label),
+        value_cell(finding),
+        interval_cell(finding),
+        number_cell(finding.limit),
+    ]
+    if compared:
+        cells.append(previous_cell(finding))
+    return cells
+
+
+def _areas_note(digest: Digest) -> Paragraph:
+    sentences = []
+    if any(area.partial for area in digest.areas):
+        sentences.append("* In part not assessed: the area's section says what and why.")
+    if not digest.judged.changes:
+        sentences.append("No earlier run was given, so there are no previous values.")
+    return note(" ".join(sentences))
+
+
+def _assumed(digest: Digest) -> list[Block]:
+    assumptions = digest.run.assumptions or ["Nothing was inferred."]
+    return [heading(4, "Assumed"), *map(paragraph, assumptions)]
+
+
+def _not_assessed(digest: Digest) -> list[Block]:
+    lines = []
+    for reason, skipped in digest.not_applicable.items():
+        titles = listing((section.check.title for section in skipped), 4)
+        lines.append(paragraph(bold(f"{titles}."), f" {reason}"))
+    if digest.run.out_of_scope:
+        lines.append(_out_of_scope(digest))
+    if not lines:
+        how_far = "started" if digest.judged.incomplete_because else "run"
+        lines.append(paragraph(f"Every check was {how_far}."))
+    return [heading(4, "Not assessed"), *lines]
+
+
+def _out_of_scope(digest: Digest) -> Paragraph:
+    titles = listing(digest.run.out_of_scope, 6)
+    required = digest.required_but_set_aside
+    although = f", although the pack requires {required} of them" if required else ""
+    return paragraph(
+        bold("Out of scope by choice:"), f" {titles}. Their rules do not count{although}."
+    )
