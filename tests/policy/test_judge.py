@@ -150,3 +150,80 @@ def test_a_doubt_denies_a_pass_and_no_failure():
     rule = {"warn": {"above": 0.25}, "fail": {"above": 0.5}}
     statuses = [judged(rule, psi=psi, doubt="Pooled.").findings[0].status for psi in (0, 0.3, 1)]
     assert statuses == ["not_assessed", "warn", "fail"]
+
+
+def test_exactly_the_least_evidence_is_enough():
+    rule = {"warn": {"above": 0.1}, "min_evidence": {"rank": 5}}
+    statuses = [judged(rule, rank=rank).findings[0].status for rank in (4, 5)]
+    assert statuses == ["not_assessed", "warn"]
+
+
+def test_a_failure_that_may_be_chance_is_no_pass_where_there_is_no_warning():
+    assert judged({"fail": BOTH["fail"]}, p_value=0.05).findings[0].status == "not_assessed"
+
+
+def rejudged(pack, first_judged=None, **changes):
+    results = RESULTS.model_copy(deep=True)
+    check = results.checks["discrimination"]
+    check.tables["total"].rows[0] |= changes.pop("row", {})
+    results.checks["discrimination"] = check.model_copy(update=changes)
+    return judge(results, Policy(load_pack(pack, TABLES), first_judged=first_judged))
+
+
+def auc_below(limit, level="warn"):
+    return {"rules": [{"id": "r", "metric": "discrimination.auc", level: {"below": limit}}]}
+
+
+def test_a_checks_own_doubt_denies_the_pass_and_nothing_assessed_is_incomplete():
+    assert rejudged(auc_below(0.5)).verdict == "pass"
+    doubted = rejudged(auc_below(0.5), doubt="Rows are missing.")
+    assert doubted.findings[0].message == "Rows are missing."
+    assert (doubted.verdict, doubted.incomplete_because) == (
+        "incomplete",
+        ["No rule was assessed."],
+    )
+
+
+@pytest.mark.parametrize(("level", "verdict"), [("warn", "incomplete"), ("fail", "fail")])
+def test_a_crash_makes_a_run_incomplete_and_hides_no_failure(level, verdict):
+    crashed = CheckResult(title="Own", area="other", method="", status="error", reason="Boom.")
+    results = RESULTS.model_copy(update={"checks": RESULTS.checks | {"own": crashed}})
+    found = judge(results, Policy(load_pack(auc_below(1, level), TABLES)))
+    assert (found.verdict, found.incomplete_because) == (verdict, ["Own crashed: Boom."])
+
+
+def test_a_withheld_pass_stands_only_under_its_own_rule():
+    first = rejudged(auc_below(0.5), row={"withheld": ["auc"]})
+    emptied = {"auc": None, "withheld": ["auc"]}
+    assert rejudged(auc_below(0.5), first, row=emptied).findings[0].status == "pass"
+    assert rejudged(auc_below(0.99), first, row=emptied).findings[0].status == "not_assessed"
+
+
+def test_the_excess_below_a_limit_is_relative_to_it():
+    assert rejudged(auc_below(0.8), row={"auc": 0.6}).findings[0].excess == pytest.approx(0.25)
+
+
+@pytest.mark.parametrize("required", [False, True])
+def test_a_rule_for_another_kind_of_subject_is_silent_unless_required(required):
+    rule = {"id": "r", "metric": "data_quality.constant", "warn": {"above": 0}}
+    rule |= {"where": {"categorical": True}, "required": required}
+    run = Run(logistic(), borrowers(100), "data_quality", rules={"rules": [rule]})
+    assert [finding.status for finding in run.findings.findings] == ["not_assessed"][:required]
+
+
+@pytest.mark.parametrize("finding", ["r", "r:a"])
+def test_a_waiver_applies_on_its_last_day(finding):
+    waiver = Waiver(finding=finding, reason="Known.", approver="Board", expires="2027-06-01")
+    assert judged({"warn": {"above": 0.1}}, [waiver]).findings[0].status == "waived"
+
+
+def test_a_waiver_may_name_the_subject_as_the_report_does():
+    waiver = {
+        "finding": "constant-input:Age",
+        "reason": "x",
+        "approver": "y",
+        "expires": "2999-01-01",
+    }
+    config = {"features": {"a": {"label": "Age"}}, "waivers": [waiver]}
+    run = Run(logistic(), borrowers(100).assign(a=1.0), "data_quality", config=config)
+    assert run.status("constant-input:a") == "waived"

@@ -245,3 +245,36 @@ def test_new_grades_keep_a_grades_finding_open_and_let_the_level_close():
     assert level(second).trend == "closed"
     assert earlier(second, "grade-calibration:A").trend == "not_reassessed"
     assert "only “By grade”" in second.findings.changes.not_comparable["calibration"]
+
+
+def test_too_little_evidence_closes_nothing():
+    second = after(after(None, shifted(1)), DATA.head(25))
+    assert second.status("pd-level") == "not_assessed"
+    assert level(second).kept_open == "This run could not assess it."
+
+
+def test_a_waived_finding_that_stays_the_same_is_not_worse():
+    waiver = {
+        "finding": "pd-level",
+        "reason": "Known.",
+        "approver": "Board",
+        "expires": "2999-01-01",
+    }
+    first = after(None, shifted(1), config={"waivers": [waiver]})
+    assert level(after(first, shifted(1))).trend == "repeated"
+
+
+@pytest.mark.parametrize(("factor", "trend"), [(1.05, "repeated"), (1.15, "worse")])
+def test_without_an_interval_worse_means_by_a_tenth(factor, trend):
+    rules = {"rules": [{"id": "pd-level", "metric": "calibration.mean_pd", "warn": {"above": 0}}]}
+    first = Run(lambda X: true_pd(X) / 2, DATA, "calibration", rules=rules)
+    second = Run(lambda X: factor * true_pd(X) / 2, DATA, "calibration", first, rules=rules)
+    assert level(second).trend == trend
+
+
+def test_a_history_respects_what_a_run_recorded_as_closed():
+    first = after(None, shifted(1))
+    second = after(first, DATA, "discrimination")
+    assert "pd-level" in still_open([first, second])
+    level(second).trend = "closed"
+    assert "pd-level" not in still_open([first, second])
