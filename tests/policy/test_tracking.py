@@ -248,7 +248,7 @@ def test_new_grades_keep_a_grades_finding_open_and_let_the_level_close():
 
 
 def test_too_little_evidence_closes_nothing():
-    second = after(after(None, shifted(1)), DATA.head(25))
+    second = after(after(None, shifted(1)), DATA.head(14))
     assert second.status("pd-level") == "not_assessed"
     assert level(second).kept_open == "This run could not assess it."
 
