@@ -1,4 +1,4 @@
-"""Models written under other library versions are scored as their writer scored them, or refused with the remedy.
+"""Models from other library versions get their writer's scores, or are refused with the remedy.
 
 Set VALIDATOR_OTHER_PYTHON to an interpreter that has those versions; .ci/run does.
 """
@@ -23,13 +23,15 @@ from sklearn.preprocessing import StandardScaler
 data = mixed().fillna(0)
 data["job"] = pd.Categorical(data.job, ["sales", "other", "clerk", "manager"])
 models = {
-    "logistic": make_pipeline(StandardScaler(), LogisticRegression()), "forest": RandomForestClassifier(5),
+    "logistic": make_pipeline(StandardScaler(), LogisticRegression()),
+    "forest": RandomForestClassifier(5),
     "histogram": HistGradientBoostingClassifier(max_iter=5),
     "calibrated": CalibratedClassifierCV(XGBClassifier(n_estimators=5), cv=2),
-    "xgboost": XGBClassifier(n_estimators=5), "categories": XGBClassifier(n_estimators=5, enable_categorical=True),
+    "xgboost": XGBClassifier(n_estimators=5),
+    "categories": XGBClassifier(n_estimators=5, enable_categorical=True),
 }
 for name, model in models.items():
-    features = FEATURES + ["job"] * (name == "categories")
+    features = [*FEATURES, "job"] if name == "categories" else FEATURES
     data[name] = fit(model, data, features).predict_proba(data[features])[:, 1]
     Path(f"{name}.pkl").write_bytes(pickle.dumps(model))
 models["xgboost"].save_model("xgboost.json")

@@ -12,13 +12,13 @@ from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
-from validator.inputs import routes
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.reversals import reversals
 from validator.methods.scorers import AdditiveScorer, Encoding, Scorer
 from validator.methods.trees.ensemble import Tree
 from validator.methods.trees.scorer import TreeScorer
+from validator.model.libraries import xgboost as xgboost_library
 
 VALUES = np.array([-1, 0, 1, 2, 3, np.nan])  # thresholds are among them
 LINK = Link("log-odds")
@@ -186,14 +186,14 @@ def test_a_reversal_that_no_borrower_sits_in_is_found():
 
 
 def test_a_misread_model_takes_the_generic_route_and_says_so(monkeypatch):
-    read_trees = routes.read_trees
+    read_trees = xgboost_library._read_trees
 
-    def misread(final):
-        read = read_trees(final)
-        read.trees[-1].value *= 1.05
+    def misread(*arguments):
+        read = read_trees(*arguments)
+        read.trees[-1].value[:] *= 1.05
         return read
 
-    monkeypatch.setattr(routes, "read_trees", misread)
+    monkeypatch.setattr(xgboost_library, "_read_trees", misread)
     data = borrowers(500)
     route = Run(booster(data), data, "pdp_ale").results.run.route
     assert (

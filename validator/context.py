@@ -44,14 +44,16 @@ class Context:
         self.unscored: list[Unscored] = []  # met by the check that is running
         self.unscored_in: dict[Callable[..., Any], list[Unscored]] = {}
         self.background = Background()
+        self.assumptions = list(inputs.assumptions)
+        self.cautions = list(inputs.cautions)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that enabling one check moves no other's numbers."""
         return np.random.default_rng([self.settings.seed, zlib.crc32(purpose.encode())])
 
     def assume(self, assumption: str) -> None:
-        if assumption not in self.inputs.assumptions:
-            self.inputs.assumptions.append(assumption)
+        if assumption not in self.assumptions:
+            self.assumptions.append(assumption)
 
     def too_few(self, rows: Rows) -> bool:
         """Whether this group's PDs and outcomes would tell of single borrowers."""

@@ -26,6 +26,7 @@ def require(module: str) -> ModuleType:
         if library not in EXTRAS or sys.modules.get(library):
             raise
         raise InputError(
-            f"This needs {library}, which is not installed. It comes with the '{EXTRAS[library]}' extra: "
+            f"This needs {library}, which is not installed. "
+            f"It comes with the '{EXTRAS[library]}' extra: "
             f'run pip install ".[{EXTRAS[library]}]" in this tool\'s folder.'
         ) from None

@@ -68,7 +68,7 @@ def measure(
         if sample
     }
     kind = (
-        inputs.scoring.model.kind
+        inputs.scoring.model.description.kind
         if inputs.scoring
         else f"scores in the column '{settings.data.score}'"
     )
@@ -93,8 +93,8 @@ def measure(
             samples=samples,
             sample_status=fresh.status,
             sample_note=fresh.note,
-            assumptions=inputs.assumptions,
-            cautions=inputs.cautions,
+            assumptions=ctx.assumptions,
+            cautions=ctx.cautions,
             only=split(request.only),
             skip=split(request.skip),
         ),

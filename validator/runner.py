@@ -194,8 +194,8 @@ def _disclose(ctx: Context, result: CheckResult) -> None:
             0, f"{result.doubt} The numbers rest on the others, and cannot pass a rule."
         )
         caution = "The model gives no score for some mixtures of observed values, so checks that alter rows cannot pass."
-        if caution not in ctx.inputs.cautions:
-            ctx.inputs.cautions.append(caution)
+        if caution not in ctx.cautions:
+            ctx.cautions.append(caution)
     if any(WITHHELD in row for table in result.tables.values() for row in table.rows):
         result.notes.insert(
             0, f"Groups of fewer than {ctx.smallest_group} borrowers are judged, but not shown."

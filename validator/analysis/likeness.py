@@ -36,7 +36,7 @@ def how_unlike(
             ctx.show_output(mean(score, some.weight)) for score in (some.score, output)
         )
         return f"the refit's mean {ctx.output_name} is {refitted}, and the model's {own}"
-    link = Link(ctx.scoring.model.scale, 1e-4)
+    link = Link(ctx.scoring.model.description.scale, 1e-4)
     own_margin, margin = link.margin(some.score), link.margin(output)
     gap, scale = spread(margin - own_margin, some.weight), spread(own_margin, some.weight)
     # Two resamples differ by twice the variance of one fit. A model of these rows differs from one by half as much,

@@ -14,7 +14,6 @@ from validator.errors import brief
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import CORES, Array
 from validator.methods.trees.scorer import TreeScorer
-from validator.model.model import library_of
 from validator.threads import AT_ONCE
 
 Pending = Callable[[], Scoring | str]
@@ -35,8 +34,8 @@ def order_refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> 
 
 def _refit(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Scoring | str:
     """The same estimator fitted to these rows, or the reason why that cannot be done."""
-    if ctx.scoring.model.refit is None:
-        return f"a {ctx.scoring.model.kind} in this form does not keep its training settings"
+    if not ctx.scoring.model.description.can_refit:
+        return f"a {ctx.scoring.model.description.kind} in this form does not keep its training settings"
     try:
         return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
     except (
@@ -60,8 +59,8 @@ def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pendi
 
 def _trains_in_isolation(ctx: Context) -> bool:
     """Trees need no BLAS. LightGBM, though, keeps one thread count for the whole process."""
-    return isinstance(ctx.scorer, TreeScorer) and "lightgbm" not in library_of(
-        ctx.scoring.model.final
+    return (
+        isinstance(ctx.scorer, TreeScorer) and not ctx.scoring.model.description.shares_thread_count
     )
 
 

@@ -122,7 +122,7 @@ def column_signs(ctx: Context) -> Array:
 
 
 def _constraints(ctx: Context) -> dict[int, int]:
-    encoding, constraints = ctx.route.columns, ctx.scoring.model.constraints
+    encoding, constraints = ctx.route.columns, ctx.scoring.model.description.constraints
     if encoding is None or not constraints:
         return {}
     signs = column_signs(ctx)

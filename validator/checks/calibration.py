@@ -121,7 +121,7 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     )  # the way in which class weights push
     if (
         ctx.inputs.scoring
-        and (weighting := ctx.scoring.model.weighting)
+        and (weighting := ctx.scoring.model.description.weighting)
         and whole.two_sided < 0.05
         and toward_half
     ):

@@ -53,7 +53,7 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
     outcomes, features = ctx.outcomes, int(np.clip(len(ctx.features), 2, 60))
     kind = (
         "xgboost"
-        if isinstance(ctx.scorer, TreeScorer) or "CatBoost" in ctx.scoring.model.kind
+        if isinstance(ctx.scorer, TreeScorer) or "CatBoost" in ctx.scoring.model.description.kind
         else "logistic"
         if isinstance(ctx.scorer, AdditiveScorer)
         else "network"

@@ -24,7 +24,7 @@ def parity(ctx: Context, params: Parameters) -> Measurement:
     Every row that has one is compared. The tolerance is 0.00001, plus the rounding of the supplied column up to 0.0005.
     A difference means that the file, the data or the library version is not the one that the developer used.
     """
-    model = ctx.scoring.model
+    model = ctx.scoring.model.description
     if ctx.data.given_score is None:
         raise NotApplicable("It needs the developer's own scores: name the column with --score.")
     if ctx.settings.data.score_kind in ("higher_is_safer", "higher_is_riskier"):

@@ -13,7 +13,6 @@ from validator.context import Context, shared
 from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
 from validator.methods.scorecard import Binning, Scorecard, bin_feature
-from validator.model.refitting import monotone_parameter
 from validator.results import WITHHELD, Row
 
 
@@ -210,7 +209,7 @@ def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
 def _constrained(ctx: Context) -> tuple[int, Pending] | str:
     """The number of features with a direction, and the booster refitted to keep to those."""
     ground, encoding = trial(ctx), ctx.route.columns
-    if monotone_parameter(ctx.scoring.model.final) is None:
+    if not ctx.scoring.model.description.takes_constraints:
         return "it applies to XGBoost, LightGBM and histogram boosting"
     if ground.cross_fitted:
         return "it needs separate development data (--reference)"
@@ -226,7 +225,7 @@ def _constrained(ctx: Context) -> tuple[int, Pending] | str:
         for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
     ]
     if all(
-        ctx.scoring.model.constraints.get(column) == sign
+        ctx.scoring.model.description.constraints.get(column) == sign
         for column, sign in enumerate(signs)
         if sign
     ):

@@ -19,9 +19,9 @@ from validator.data.tables.values import (
     to_numbers,
 )
 from validator.errors import InputError
+from validator.expectation import Expectation
 from validator.methods.arrays import Array
 from validator.methods.columns import Kind
-from validator.model.model import Expectation
 
 WITHHELD = "(withheld)"
 

@@ -1,4 +1,4 @@
-"""A sample of borrowers. Scores and outcomes cover every row; features are kept for a bounded number."""
+"""A sample of borrowers. Scores and outcomes cover every row; features, a bounded number."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
@@ -27,9 +27,8 @@ class Rows:
 
     def take(self, chosen: Array) -> "Rows":
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
-        return replace(
-            self, **{name: part[chosen] for name, part in parts.items() if part is not None}
-        )
+        taken = {name: part[chosen] for name, part in parts.items() if part is not None}
+        return replace(self, **taken)
 
     @cached_property
     def labelled(self) -> "Rows":
@@ -55,31 +54,25 @@ class Rows:
         return Backtest.of(self.y, self.score, self.weight, self.cluster)
 
     def draw(self, most: int, rng: np.random.Generator) -> "Rows":
-        return (
-            self
-            if len(self) <= most
-            else self.take(np.sort(rng.choice(len(self), most, replace=False)))
-        )
+        if len(self) <= most:
+            return self
+        return self.take(np.sort(rng.choice(len(self), most, replace=False)))
 
     def draw_favouring_defaults(self, most: int, rng: np.random.Generator) -> "Rows":
         """Up to a third defaults, reweighted so that estimates still describe the whole."""
         if len(self) <= most or self.defaults > len(self) / 3:
             return self.draw(most, rng)
-        bad, good = np.flatnonzero(self.y == 1), np.flatnonzero(self.y != 1)
-        bads = min(len(bad), most // 3)
-        drawn = self.take(
-            np.append(
-                rng.choice(bad, bads, replace=False), rng.choice(good, most - bads, replace=False)
-            )
-        )
-        return replace(
-            drawn,
-            weight=drawn.weight
-            * np.where(drawn.y == 1, len(bad) / max(bads, 1), len(good) / (most - bads)),
-        )
+        bad = np.flatnonzero(self.y == 1)
+        good = np.flatnonzero(self.y != 1)
+        drawn_bad = rng.choice(bad, min(len(bad), most // 3), replace=False)
+        drawn_good = rng.choice(good, most - len(drawn_bad), replace=False)
+        drawn = self.take(np.append(drawn_bad, drawn_good))
+        bad_factor = len(bad) / max(len(drawn_bad), 1)
+        good_factor = len(good) / len(drawn_good)
+        return replace(drawn, weight=drawn.weight * np.where(drawn.y == 1, bad_factor, good_factor))
 
     def representative(self, most: int, rng: np.random.Generator) -> Array:
-        """Features of rows that count equally: drawn in proportion to weight, evenly along the score."""
+        """Features of rows that count equally: drawn by weight, evenly along the score."""
         if len(self) <= most and np.ptp(self.weight) == 0:
             return self.X
         size = min(most, 5 * len(self))
@@ -95,12 +88,10 @@ class Unscored:
 
     y: Array
     weight: Array
-    groups: dict[
-        str, pd.Categorical
-    ]  # segments and protected columns, with the categories of the scored rows
+    groups: dict[str, pd.Categorical]  # segments and protected, in the scored rows' categories
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sample:
     name: str
     score: Array

@@ -4,7 +4,6 @@ import numpy as np
 
 from validator.config import DataSettings
 from validator.data.outcomes import ranks
-from validator.data.samples import Sample
 from validator.data.tables.table import Table
 from validator.data.tables.values import to_numbers
 from validator.errors import InputError
@@ -17,7 +16,7 @@ LEAST_VALUES = 10  # fewer scores lie far apart by design
 
 
 def read_scores(table: Table, settings: DataSettings) -> Array:
-    """NaN where a row has no score: the cell is empty, or holds a declared code such as a bureau's for no hit."""
+    """NaN where the cell is empty or holds a declared code, such as a bureau's for no hit."""
     score = to_numbers(table.column(table.names.require(str(settings.score), "--score")), table)
     coded = np.isin(score, settings.special_values)
     others = score[~coded & ~np.isnan(score)]
@@ -44,91 +43,111 @@ def _part(table: Table, kept: Array) -> Table:
 
 def holds_labels(score: Array) -> bool:
     """Whether these are predicted classes, such as 0 and 1."""
-    low, high = np.nanmin(score), np.nanmax(score)
-    return bool(
-        low < high
-        and low % 1 == high % 1 == 0
-        and np.isin(score[~np.isnan(score)], (low, high)).all()
-    )
+    low = np.nanmin(score)
+    high = np.nanmax(score)
+    are_two_whole_numbers = low < high and low % 1 == high % 1 == 0
+    return bool(are_two_whole_numbers and np.isin(score[~np.isnan(score)], (low, high)).all())
 
 
 def refuse_labels(score: Array, what: str) -> None:
     if holds_labels(score):
+        low = level(float(np.nanmin(score)))
+        high = level(float(np.nanmax(score)))
         raise InputError(
-            f"{what} holds only {level(float(np.nanmin(score)))} and {level(float(np.nanmax(score)))}: those are class "
-            "labels, not PDs or points. Give the probabilities that they came from, such as those of predict_proba."
+            f"{what} holds only {low} and {high}: those are class labels, not PDs or points. "
+            "Give the probabilities that they came from, such as those of predict_proba."
         )
 
 
-def refuse_undeclared_code(sample: Sample, settings: DataSettings, is_amount: bool = False) -> None:
-    """A code for 'no hit' would be ranked as the best or the worst score. An empty list of codes says there is none."""
-    if "special_values" in settings.model_fields_set and not settings.special_values:
+def refuse_undeclared_code(
+    score: Array, source: str, settings: DataSettings, is_amount: bool = False
+) -> None:
+    """A code for 'no hit' would be ranked as the best or the worst score."""
+    declared_none = "special_values" in settings.model_fields_set and not settings.special_values
+    if declared_none:
         return
-    distinct, counts = np.unique(sample.score, return_counts=True)
+    distinct, counts = np.unique(score, return_counts=True)
     codes = _codes(distinct, counts, is_amount)
-    if codes.any():
-        ordinary, listed = (
-            distinct[~codes],
-            ", ".join(level(float(code)) for code in distinct[codes]),
-        )
-        raise InputError(
-            f"{sample.name}: '{settings.score}' is {listed} in {count(counts[codes].sum())} rows, far from its other "
-            f"values ({real(ordinary[0])} to {real(ordinary[-1])}). In the config, set data.special_values to "
-            f"[{listed}] if that means no score, or to [] if it is a score."
-        )
+    if not codes.any():
+        return
+    ordinary = distinct[~codes]
+    listed = ", ".join(level(float(code)) for code in distinct[codes])
+    raise InputError(
+        f"{source}: '{settings.score}' is {listed} in {count(counts[codes].sum())} rows, "
+        f"far from its other values ({real(ordinary[0])} to {real(ordinary[-1])}). "
+        f"In the config, set data.special_values to [{listed}] if that means no score, "
+        "or to [] if it is a score."
+    )
 
 
 def _codes(distinct: Array, counts: Array, is_amount: bool) -> Array:
-    """Heaps of whole numbers that lie apart from all other values. A usual code need not lie as far."""
+    """Which values are heaps of whole numbers that lie apart from all others, at either end."""
     usual = np.isin(distinct, USUAL_CODES)
     heaps = (distinct % 1 == 0) & (counts >= max(3, counts.sum() / 2000))
+    possible = heaps & usual if is_amount else heaps
+    places = np.arange(len(distinct))
     codes = np.zeros(len(distinct), bool)
-    for side in (-1, 1):
-        for ends in range(min(MOST_CODES, len(distinct) - LEAST_VALUES), 0, -1):
-            outer = np.arange(ends) if side < 0 else np.arange(len(distinct) - ends, len(distinct))
-            rest = np.delete(distinct, np.union1d(outer, np.flatnonzero(codes | usual & heaps)))
-            if (
-                len(rest) < LEAST_VALUES
-                or not heaps[outer].all()
-                or (is_amount and not usual[outer].all())
-            ):
+    for from_the_end in (places, places[::-1]):
+        for size in range(min(MOST_CODES, len(distinct) - LEAST_VALUES), 0, -1):
+            if not possible[from_the_end[:size]].all():
                 continue
-            gap = rest[0] - distinct[outer[-1]] if side < 0 else distinct[outer[0]] - rest[-1]
-            is_certainty = (
-                np.isin(distinct[outer], (0, 1, 100)).all() and 0 <= rest[0] <= rest[-1] <= 100
-            )  # as a PD
-            if gap > np.ptp(rest) * (0.1 if usual[outer].all() else 0.5) and not is_certainty:
-                codes[outer] = True
+            outer = np.isin(places, from_the_end[:size])
+            rest = distinct[~(outer | codes | (usual & heaps))]
+            if len(rest) >= LEAST_VALUES and _lie_apart(distinct[outer], rest):
+                codes |= outer
                 break
     return codes
 
 
+def _lie_apart(outer: Array, rest: Array) -> bool:
+    """Both are sorted. A usual code need not lie as far, and a PD of 0 or 1 is no code."""
+    are_certainties = np.isin(outer, (0, 1, 100)).all() and rest[0] >= 0 and rest[-1] <= 100
+    gap = max(rest[0] - outer[-1], outer[0] - rest[-1])
+    least_share = 0.1 if np.isin(outer, USUAL_CODES).all() else 0.5
+    return bool(gap > np.ptp(rest) * least_share and not are_certainties)
+
+
 def settle_score_kind(
-    samples: list[Sample], settings: DataSettings, earlier_kind: str | None, notes: list[str]
+    scores: list[Array],
+    outcomes: list[Array | None],
+    settings: DataSettings,
+    earlier_kind: str | None,
+    assumptions: list[str],
 ) -> str:
-    """Earlier evidence shows which way points run, so that a score that has since turned round is not excused."""
+    """`scores` and `outcomes` have an entry for each sample, the validation data's first.
+
+    Earlier evidence shows which way points run, so a score that has turned round is not excused.
+    """
     if settings.score_kind:
         return settings.score_kind
-    found = (ranks(sample.y, sample.score) for sample in reversed(samples) if sample.y is not None)
-    direction = next(filter(None, found), 0)
-    low, high = samples[0].score.min(), samples[0].score.max()
+    direction = _direction(scores, outcomes)
+    low = scores[0].min()
+    high = scores[0].max()
     could_be_pd = low >= 0 and high <= 1
     could_be_percent = low >= 0 and high <= 100 and direction > 0
     if could_be_pd and direction >= 0:
-        kind, reading = "pd", "a PD"
+        kind = "pd"
+        reading = "a PD"
     elif earlier_kind in ("higher_is_safer", "higher_is_riskier") and not could_be_pd:
-        kind, reading = (
-            earlier_kind,
-            f"points, where {earlier_kind.replace('_', ' ')} (as in the baseline)",
-        )
+        kind = earlier_kind
+        reading = f"points, where {kind.replace('_', ' ')} (as in the baseline)"
     elif direction and not could_be_percent and not could_be_pd:
         kind = "higher_is_safer" if direction < 0 else "higher_is_riskier"
         reading = f"points, where {kind.replace('_', ' ')} (from the outcomes)"
     else:
+        falls = ", and is lower for defaults" if direction < 0 else ""
         raise InputError(
             f"Cannot tell what '{settings.score}' holds: it runs from {real(low)} to {real(high)}"
-            f"{', and is lower for defaults' if direction < 0 else ''}. Set data.score_kind in the config to pd, "
-            "percent, higher_is_safer or higher_is_riskier."
+            f"{falls}. Set data.score_kind in the config to pd, percent, higher_is_safer or "
+            "higher_is_riskier."
         )
-    notes.append(f"The column '{settings.score}' is read as {reading}.")
+    assumptions.append(f"The column '{settings.score}' is read as {reading}.")
     return kind
+
+
+def _direction(scores: list[Array], outcomes: list[Array | None]) -> int:
+    """1 if scores rise with risk, -1 if they fall, 0 if unclear. The earliest sample decides."""
+    for score, y in zip(reversed(scores), reversed(outcomes), strict=True):
+        if y is not None and (direction := ranks(y, score)):
+            return direction
+    return 0

@@ -1,36 +1,36 @@
 """Which columns of the table are the model's inputs, and what each must hold."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from validator import limits
 from validator.config import FeatureSettings, Settings
+from validator.data.features import Feature
 from validator.data.names import Names
 from validator.data.outcomes import two_valued
 from validator.data.schema import Schema
-from validator.data.tables.table import Table
+from validator.data.tables.table import Table, is_saved_index
 from validator.data.tables.values import holds_numbers
 from validator.errors import InputError, did_you_mean
-from validator.formats import listing
+from validator.expectation import Expectation
+from validator.formats import listing, plural
 from validator.inputs.defining import define_feature
-from validator.inputs.reading import feature_columns
-from validator.model.model import Expectation, Model
+from validator.model.model import Model
 
 
 def role_columns(settings: Settings) -> list[str]:
     """Columns that are given a role which no feature has."""
     data = settings.data
-    names = [
-        data.target,
-        data.score,
-        data.id,
-        data.date,
-        data.weight,
-        data.split and data.split.column,
-    ]
-    return [name for name in names if isinstance(name, str)]
+    split_column = data.split.column if data.split else None
+    names = [data.target, data.score, data.id, data.date, data.weight, split_column]
+    return [name for name in names if name is not None]
+
+
+def free_columns(table: Table, taken: list[str], settings: Settings) -> list[str]:
+    """Columns that have no role, and are not among those `taken`."""
+    spoken_for = {table.names.find(name) for name in (*taken, *role_columns(settings))}
+    others = [column for column in table.columns if column not in spoken_for]
+    return [column for column in others if not is_saved_index(column)]
 
 
 def stated_names(model: Model | None, settings: Settings) -> list[str]:
@@ -38,43 +38,67 @@ def stated_names(model: Model | None, settings: Settings) -> list[str]:
     declared = settings.model.features
     if model is None:
         return declared or list(settings.features)
-    if declared and model.names and declared != model.names:
+    stored = model.description.names
+    width = model.description.width
+    if declared and stored and declared != stored:
         raise InputError("model.features differs from the names that the model stores. Remove it.")
-    if declared and model.width not in (None, len(declared)):
+    if declared and width not in (None, len(declared)):
         raise InputError(
-            f"model.features lists {len(declared)} columns, but the model takes {model.width}."
+            f"model.features lists {len(declared)} columns, but the model takes {width}."
         )
-    return model.names or declared
+    return stored or declared
+
+
+def used_inputs(model: Model | None, names: list[str]) -> dict[int, str]:
+    """By position, without those that the model drops."""
+    unused = model.description.unused if model else set()
+    return {position: name for position, name in enumerate(names) if position not in unused}
 
 
 def names_from_table(
-    model: Model, table: Table, free: list[str], settings: Settings, notes: list[str]
+    width: int, table: Table, free: list[str], settings: Settings, assumptions: list[str]
 ) -> list[str]:
-    assert model.width is not None
+    """For a model that takes so many inputs and stores no names."""
     described = [column for name in settings.features if (column := table.names.find(name))]
-    if len(described) == model.width and described == [
-        column for column in table.columns if column in described
-    ]:
-        notes.append(
-            f"The model stores no feature names; they are the config's features, in order: {listing(described, 6)}."
+    in_table_order = [column for column in table.columns if column in described]
+    if len(described) == width and described == in_table_order:
+        assumptions.append(
+            "The model stores no feature names; they are the config's features, "
+            f"in order: {listing(described, 6)}."
         )
         return described
-    if (
-        len(free) == model.width + 1
-        and not settings.data.target
-        and len(outcome := two_valued(table, free)) == 1
-    ):
-        free = [name for name in free if name != outcome[0]]
-    if len(free) != model.width or len(described) == model.width:
+    if len(free) == width + 1 and not settings.data.target:
+        possible_outcomes = two_valued(table, free)
+        if len(possible_outcomes) == 1:
+            free = [name for name in free if name not in possible_outcomes]
+    if len(free) != width or len(described) == width:
         raise InputError(
-            f"The model takes {model.width} inputs and stores no names, and {table.name} has {len(free)} columns that "
-            "could be them. List them in the model's order under model.features in the config."
+            f"The model takes {width} inputs and stores no names, and {table.name} has "
+            f"{len(free)} columns that could be them. "
+            "List them in the model's order under model.features in the config."
         )
-    notes.append(
+    assumptions.append(
         "The model stores no feature names; its inputs are taken to be "
         f"the data's columns, in order: {listing(free, 6)}."
     )
     return free
+
+
+def feature_columns(table: Table, names: list[str]) -> list[str]:
+    """The table's own spelling of each name."""
+    found = [table.names.find(name) for name in names]
+    missing = [name for name, column in zip(names, found, strict=True) if column is None]
+    if missing:
+        hint = did_you_mean(missing[0], set(table.columns) - set(found))
+        quoted = listing((f"'{name}'" for name in missing), most=8)
+        raise InputError(
+            f"{table.name} lacks {plural(len(missing), 'feature')} of the model: {quoted}."
+            + hint.replace("valid name", "column")
+        )
+    for name, column in zip(names, found, strict=True):
+        if column != name and found.count(column) > 1:
+            raise InputError(f"{table.name} lacks the model's feature '{name}'.")
+    return [str(column) for column in found]
 
 
 def refuse_too_many(features: int) -> None:
@@ -89,57 +113,67 @@ def build_schema(
     settings: Settings,
     probed: dict[str, Expectation] | None = None,
 ) -> Schema:
-    """`probed` holds what probing has shown of some inputs, in place of what their columns suggest."""
-    used = {i: name for i, name in enumerate(names) if not model or i not in model.unused}
-    columns = dict(zip(used, feature_columns(table, list(used.values())), strict=True))
-    head = table.head(list(columns.values())) if columns else pd.DataFrame()
-    expects = dict(model.expects) if model else {}
-    expects |= {i: probed[name] for i, name in used.items() if probed and name in probed}
-    known = Names(names, "the model's features")
-    described = {}
-    for name, entry in settings.features.items():
-        if known.find(name) is None:
-            raise InputError(
-                f"features.{name} in the config is not one of the model's features."
-                + did_you_mean(name, names)
-            )
-        described[known.find(name)] = entry
-    if model and model.unplaced_levels:
-        text = [
-            i
-            for i, c in columns.items()
-            if head[c].dtype == "category" or not holds_numbers(head[c], table)
-        ]
-        text = sorted(
-            {
-                *text,
-                *(
-                    i
-                    for i, name in used.items()
-                    if described.get(name, FeatureSettings()).categorical
-                ),
-            }
-        )
-        if len(text) != len(model.unplaced_levels):
-            raise InputError(
-                f"The model was fitted on {len(model.unplaced_levels)} category columns and does not store which. "
-                "Mark each with 'categorical: true' under features in the config."
-            )
-        for i, levels in zip(text, model.unplaced_levels, strict=True):
-            expects[i] = Expectation(levels=levels, categorical=True, as_category=True)
+    """`probed` holds what probing has shown of some inputs, whatever their columns suggest."""
+    used = used_inputs(model, names)
+    columns = feature_columns(table, list(used.values()))
+    head = table.head(columns) if columns else pd.DataFrame()
+    cells = {name: head[column] for name, column in zip(used.values(), columns, strict=True)}
+    described = _settings_by_feature(names, settings)
+
+    stored = model.description.expects if model else {}
+    expects = {name: stored.get(position, Expectation()) for position, name in used.items()}
+    expects |= probed or {}
+    if model and model.description.unplaced_levels:
+        expects |= _place_levels(model.description.unplaced_levels, cells, described, table)
+
+    codes = settings.data.special_values
     features = {
-        name: define_feature(
-            name,
-            head[columns[i]],
-            table,
-            replace(expects.get(i, Expectation())),
-            described.get(name, FeatureSettings()),
-            settings.data.special_values,
-        )
-        for i, name in used.items()
+        name: define_feature(name, cells[name], table, expects[name], described[name], codes)
+        for name in cells
     }
-    # Beside a short float, the other columns' types decide the precision of the model's sums.
-    if any(feature.dtype in (np.float16, np.float32) for feature in features.values()):
-        for feature in features.values():
-            feature.as_stored = feature.as_stored or isinstance(feature.dtype, np.dtype)
+    _keep_types_beside_short_floats(list(features.values()))
     return Schema({name: features.get(name) for name in names})
+
+
+def _settings_by_feature(names: list[str], settings: Settings) -> dict[str, FeatureSettings]:
+    known = Names(names, "the model's features")
+    described = {name: FeatureSettings() for name in names}
+    for written, entry in settings.features.items():
+        name = known.find(written)
+        if name is None:
+            raise InputError(
+                f"features.{written} in the config is not one of the model's features."
+                + did_you_mean(written, names)
+            )
+        described[name] = entry
+    return described
+
+
+def _place_levels(
+    stored_levels: list[list[object]],
+    cells: dict[str, pd.Series],
+    described: dict[str, FeatureSettings],
+    table: Table,
+) -> dict[str, Expectation]:
+    """Deals lists of levels, in order, to the features that hold categories."""
+    categorical = []
+    for name, column in cells.items():
+        holds_levels = column.dtype == "category" or not holds_numbers(column, table)
+        if holds_levels or described[name].categorical:
+            categorical.append(name)
+    if len(categorical) != len(stored_levels):
+        raise InputError(
+            f"The model was fitted on {len(stored_levels)} category columns and does not store "
+            "which. Mark each with 'categorical: true' under features in the config."
+        )
+    return {
+        name: Expectation(levels=levels, categorical=True, as_category=True)
+        for name, levels in zip(categorical, stored_levels, strict=True)
+    }
+
+
+def _keep_types_beside_short_floats(features: list[Feature]) -> None:
+    """Beside a short float, the other columns' types decide the precision of the model's sums."""
+    if any(feature.dtype in (np.float16, np.float32) for feature in features):
+        for feature in features:
+            feature.as_stored = feature.as_stored or isinstance(feature.dtype, np.dtype)

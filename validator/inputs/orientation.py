@@ -1,109 +1,113 @@
-"""Gives each sample its outcomes, and turns scores the same way as those."""
+"""Turns scores the same way as the outcomes: each becomes a PD, or at least rises with risk."""
 
-import numpy as np
+from dataclasses import dataclass, replace
+from typing import Any
 
 from validator.config import Settings
-from validator.data import outcomes, score_column
-from validator.data.outcomes import Labels
-from validator.data.samples import Sample
-from validator.data.tables.table import Table
-from validator.data.tables.values import comparable, to_numbers
-from validator.errors import InputError
-from validator.formats import level
-from validator.inputs import score_checks as soundness
-from validator.inputs.run_inputs import Inputs
+from validator.data import score_column
+from validator.data.outcomes import meaning, ranks, settle_output
+from validator.data.tables.values import comparable
+from validator.inputs import score_checks
+from validator.inputs.passes import Pass
+from validator.inputs.run_inputs import Notes, is_pd
+from validator.inputs.scoring import Scoring
+from validator.inputs.targets import Outcomes
+from validator.methods.arrays import Array
+from validator.model.description import Description
+from validator.results import Task
+
+_FACTORS = {"percent": 0.01, "higher_is_safer": -1}  # by the kind of a score column
 
 
-def read_outcomes(
-    inputs: Inputs, settings: Settings, samples: list[tuple[Table, Sample]]
-) -> tuple[Labels | None, int]:
-    labels, event = None, 1
-    for table, sample in samples if inputs.target else []:
-        column = table.names.find(str(inputs.target))
-        if column is None:
-            inputs.assumptions.append(
-                f"{table.name} has no outcome '{inputs.target}', so it serves for drift only."
-            )
-        elif inputs.task == "regression":
-            sample.y = to_numbers(table.column(column), table)
-            if len(np.unique(sample.y[~np.isnan(sample.y)])) < 2:
-                raise InputError(f"{table.name}: the outcome '{column}' is constant or empty.")
-            if len(np.unique(sample.y[~np.isnan(sample.y)])) == 2 and settings.model.task is None:
-                raise InputError(
-                    f"The model is a regressor, but '{column}' has two values. Set model.task in the config: "
-                    "classification if it predicts a PD, else regression."
-                )
-        elif labels is None:
-            labels = Labels.read(table, column)
-            event, note = outcomes.settle_event(labels, settings.data.event)
-            sample.y, inputs.event = labels.indicator(event), level(labels.spellings[event])
-            inputs.assumptions += [note] if note else []
-        else:
-            theirs = Labels.read(table, column)
-            sample.y = theirs.indicator(outcomes.same_event(labels, event, theirs))
-    return labels, event
+@dataclass(frozen=True)
+class Oriented:
+    scoring: Scoring | None
+    scores: list[Array]  # for each sample
+    score_kind: str = "pd"
 
 
 def orient(
-    inputs: Inputs,
+    read: Pass,
+    task: Task,
+    outcomes: Outcomes,
     settings: Settings,
-    samples: list[Sample],
-    labels: Labels | None,
-    event: int,
     earlier_kind: str | None,
-) -> None:
-    """Make every score a PD, or at least rise with risk."""
-    if inputs.scoring is None:
-        _orient_column(inputs, settings, samples, earlier_kind)
-        return
-    model = inputs.scoring.model
-    if model.kind == "scoring function":
-        score_column.refuse_labels(inputs.data.score, "The scoring function's output")
-    elif score_column.holds_labels(inputs.data.score):
-        inputs.cautions.append("The model's PDs are all 0 or 1, as class labels are.")
-    declared = settings.model.event_class
-    declared = (
-        settings.data.event
-        if declared is None and labels is None and model.has_classes
-        else declared
-    )
-    if (
-        settings.model.event_class is None
-        and outcomes.meaning(declared)
-        and comparable(declared) not in map(comparable, model.classes)
-    ):
-        declared = None  # the data call it 'Bad', say, and the model was trained on 0 and 1
-    if declared is None and not model.has_classes:
-        flipped = False
-        inputs.assumptions.append("The model's output is taken to be the PD.")
-    else:
-        flipped, note = outcomes.settle_output(
-            model.classes, declared, labels, event, inputs.data.score
-        )
-        inputs.assumptions += [note] if note else []
-    inputs.scoring.flipped = flipped
-    for sample in samples if flipped else []:
-        sample.score = 1 - sample.score
-    if inputs.data.y is not None and outcomes.ranks(inputs.data.y, inputs.data.score) < 0:
-        inputs.cautions.append(
-            "The PD is lower for defaults than for other borrowers. If the model was trained on recoded labels, "
+    notes: Notes,
+) -> Oriented:
+    scores = [sample.score for sample in read.samples]
+    scoring = read.scoring.for_task(task) if read.scoring else None
+    if task == "regression":
+        if scoring is None:
+            name = read.validation.name
+            score_column.refuse_undeclared_code(scores[0], name, settings.data, is_amount=True)
+        return Oriented(scoring, scores)
+    if scoring:
+        return _orient_model(scoring, scores, outcomes, settings, notes)
+    return _orient_column(read, outcomes, settings, earlier_kind, notes)
+
+
+def _orient_model(
+    scoring: Scoring, scores: list[Array], outcomes: Outcomes, settings: Settings, notes: Notes
+) -> Oriented:
+    description = scoring.model.description
+    if description.is_function:
+        score_column.refuse_labels(scores[0], "The scoring function's output")
+    elif score_column.holds_labels(scores[0]):
+        notes.cautions.append("The model's PDs are all 0 or 1, as class labels are.")
+    flipped = _is_flipped(description, scores[0], outcomes, settings, notes)
+    if flipped:
+        scores = [1 - score for score in scores]
+    y = outcomes.y[0]
+    if y is not None and ranks(y, scores[0]) < 0:
+        notes.cautions.append(
+            "The PD is lower for defaults than for other borrowers. "
+            "If the model was trained on recoded labels, "
             "name its class that means default with model.event_class and run again."
         )
+    return Oriented(replace(scoring, flipped=flipped), scores)
+
+
+def _is_flipped(
+    description: Description, score: Array, outcomes: Outcomes, settings: Settings, notes: Notes
+) -> bool:
+    """Whether the model's output is the probability of not defaulting."""
+    declared = _declared_class(description, outcomes, settings)
+    if declared is None and not description.has_classes:
+        notes.assumptions.append("The model's output is taken to be the PD.")
+        return False
+    classes = description.classes
+    flipped, note = settle_output(classes, declared, outcomes.labels, outcomes.event, score)
+    if note:
+        notes.assumptions.append(note)
+    return flipped
+
+
+def _declared_class(description: Description, outcomes: Outcomes, settings: Settings) -> Any:
+    """The model's class that the config calls default. Without outcomes, data.event can name it."""
+    if settings.model.event_class is not None:
+        return settings.model.event_class
+    if outcomes.labels is not None or not description.has_classes:
+        return None
+    event = settings.data.event
+    if meaning(event) and comparable(event) not in map(comparable, description.classes):
+        return None  # the data call it 'Bad', say, and the model was trained on 0 and 1
+    return event
 
 
 def _orient_column(
-    inputs: Inputs, settings: Settings, samples: list[Sample], earlier_kind: str | None
-) -> None:
+    read: Pass, outcomes: Outcomes, settings: Settings, earlier_kind: str | None, notes: Notes
+) -> Oriented:
     what = f"The column '{settings.data.score}'"
-    for sample in samples:
+    for sample in read.samples:
         if settings.data.score_kind not in ("higher_is_safer", "higher_is_riskier"):
             score_column.refuse_labels(sample.score, what)
-        score_column.refuse_undeclared_code(sample, settings.data)
-    inputs.score_kind = score_column.settle_score_kind(
-        samples, settings.data, earlier_kind, inputs.assumptions
+        score_column.refuse_undeclared_code(sample.score, sample.name, settings.data)
+    given = [sample.score for sample in read.samples]
+    kind = score_column.settle_score_kind(
+        given, outcomes.y, settings.data, earlier_kind, notes.assumptions
     )
-    for sample in samples:
-        sample.score = sample.score * {"percent": 0.01, "higher_is_safer": -1}.get(
-            inputs.score_kind, 1
-        )
-        soundness.check_range(sample, what, inputs.score_is_pd)
+    scores = [score * _FACTORS.get(kind, 1) for score in given]
+    if is_pd(kind):
+        for sample, score in zip(read.samples, scores, strict=True):
+            score_checks.check_is_probability(score, what, sample.name)
+    return Oriented(None, scores, kind)

@@ -1,7 +1,8 @@
 """Models that pick their own columns from a table, as a scoring function does."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,86 +14,97 @@ from validator.data.tables.table import Table
 from validator.errors import InputError, brief
 from validator.formats import listing
 from validator.inputs.probing import first_rows, own_frame, reacts, same, scores_of, try_scores
+from validator.inputs.scoring import Scoring
 from validator.inputs.spelling import probed_schema
 from validator.methods.arrays import Array
 from validator.model.model import Model
 
-Offer = dict[
-    str, bool
-]  # columns in the table's order, with False for one that is handed over empty
+# Columns in the table's order, with False for one that is handed over empty.
+Offer = dict[str, bool]
 
 
-def picked_schema(
+@dataclass(frozen=True)
+class _Accepted:
+    """An offer that the model could score."""
+
+    model: Model  # in the form in which it takes the table
+    offered: dict[str, Feature | None]
+    frame: pd.DataFrame
+    scores: Array
+
+    def reacts_to(self, name: str) -> bool:
+        return reacts(self.model, self.frame, self.scores, name)
+
+
+class _Indexed(Model):
+    """The model, given some columns as the frame's index, which is how its user holds them."""
+
+    def __init__(self, model: Model, index: list[str]) -> None:
+        self.description = model.description
+        self._model = model
+        self._index = index
+
+    def predict(self, frame: pd.DataFrame) -> Any:
+        return self._model.predict(frame.set_index(self._index))
+
+
+def picked_scoring(
     model: Model,
     table: Table,
     free: list[str],
     settings: Settings,
-    notes: list[str],
+    assumptions: list[str],
     known: set[str],
-) -> tuple[Model, Schema]:
-    """Its features are the columns whose values change its scores, and those that later rows have made `known`."""
-    model, offered, frame, scores = _accepted_offer(model, table, free, settings, notes)
-    for (
-        name,
-        flaw,
-    ) in table.flaws.items():  # handed over empty, which is right only if the model ignores them
-        if not np.isfinite(scores).any() or reacts(model, frame, scores, name):
+) -> Scoring:
+    """Its features are the columns that change its scores, and those `known` from later rows."""
+    accepted = _accepted_offer(model, table, free, settings, assumptions)
+    # Flawed columns are handed over empty, which is right only if the model ignores them.
+    for name, flaw in table.flaws.items():
+        if not np.isfinite(accepted.scores).any() or accepted.reacts_to(name):
             raise InputError(flaw)
-    read = [
-        name
-        for name in offered
-        if offered[name] and (name in known or reacts(model, frame, scores, name))
-    ]
+    with_cells = [name for name, feature in accepted.offered.items() if feature]
+    read = [name for name in with_cells if name in known or accepted.reacts_to(name)]
     if not read:
         raise InputError(
             f"No column of {table.name} changes the model's output: every row has the same score."
         )
-    fillers = {
-        name: frame[name] for name, feature in offered.items() if feature and name not in read
-    }
-    inputs = {
-        name: offered[name] if name in read else None
-        for name in _needed(model, frame, scores, read)
-    }
-    notes.append(
-        f"The model stores no feature names; it reads {len(read)} of the data's columns: {listing(read, 6)}."
+    fillers = {name: accepted.frame[name] for name in with_cells if name not in read}
+    needed = _needed(accepted, read)
+    inputs = {name: accepted.offered[name] if name in read else None for name in needed}
+    assumptions.append(
+        f"The model stores no feature names; it reads {len(read)} of the data's columns: "
+        f"{listing(read, 6)}."
     )
-    return model, Schema(inputs, fillers, offered)
+    return Scoring(accepted.model, Schema(inputs, fillers, accepted.offered))
 
 
 def _offers(table: Table, free: list[str], settings: Settings) -> list[Offer]:
     """A function that drops the outcome or the score by name gets those in the last, empty."""
     data = settings.data
     roles = {table.names.find(name) for name in (data.id, data.date, data.weight) if name}
-    readable = {column: column in free or column in roles for column in table.columns}
-    usual = {column: True for column in readable if readable[column]}
+    everything = {column: column in free or column in roles for column in table.columns}
+    with_roles = {column: True for column, is_readable in everything.items() if is_readable}
+    without_roles = dict.fromkeys(free, True)
     flawed = dict.fromkeys(table.flaws, False)
-    offers = [offer | flawed for offer in (usual, dict.fromkeys(free, True), readable)]
-    return [
-        offer for i, offer in enumerate(offers) if any(offer.values()) and offer not in offers[:i]
-    ]
-
-
-def _with_index(model: Model, index: list[str]) -> Model:
-    """The model, given these columns as the frame's index, which is how its user holds them."""
-    return replace(
-        model,
-        predict=lambda frame: model.predict(frame.set_index(index)),
-        refit=None,
-        transform=None,
-    )
+    offers = []
+    for columns in (with_roles, without_roles, everything):
+        offer = columns | flawed
+        if any(offer.values()) and offer not in offers:
+            offers.append(offer)
+    return offers
 
 
 def _accepted_offer(
-    model: Model, table: Table, free: list[str], settings: Settings, notes: list[str]
-) -> tuple[Model, dict[str, Feature | None], pd.DataFrame, Array]:
-    is_function = model.refit is None
-    forms = [_with_index(model, table.index), model] if table.index and is_function else [model]
+    model: Model, table: Table, free: list[str], settings: Settings, assumptions: list[str]
+) -> _Accepted:
+    forms = [model]
+    if table.index and not model.description.can_refit:  # a function, or a formula
+        forms = [_Indexed(model, table.index), model]
     failures = []
     for offer, form in product(_offers(table, free, settings), forms):
         names = [name for name, with_cells in offer.items() if with_cells]
-        said: list[str] = []
-        features = probed_schema(form, names, table, settings, said).inputs
+        assumed: list[str] = []
+        features = probed_schema(form, names, table, settings, assumed).inputs
         offered = {name: features.get(name) for name in offer}
         frame = own_frame(offered, first_rows(table, names), table)
         try:
@@ -100,19 +112,22 @@ def _accepted_offer(
         except Exception as error:
             failures.append(error)
             continue
-        notes += said
-        return form, offered, frame, scores
+        assumptions += assumed
+        return _Accepted(form, offered, frame, scores)
     if isinstance(failures[0], InputError):
         raise failures[0]
     raise InputError(f"The model cannot score {table.name}. {brief(failures[0])}") from failures[0]
 
 
-def _needed(model: Model, frame: pd.DataFrame, scores: Array, read: list[str]) -> list[str]:
-    """The features, and the columns that must merely be there because the model drops them or indexes by them."""
-    if same(try_scores(model, frame[read]), scores):
+def _needed(accepted: _Accepted, read: list[str]) -> list[str]:
+    """The features, and columns that must merely be there because it drops or indexes by them."""
+    frame = accepted.frame
+    if same(try_scores(accepted.model, frame[read]), accepted.scores):
         return read
-    for name in [name for name in frame.columns if name not in read]:
+    for name in accepted.frame.columns:
+        if name in read:
+            continue
         without = frame.drop(columns=name)
-        if same(try_scores(model, without), scores):
+        if same(try_scores(accepted.model, without), accepted.scores):
             frame = without
     return list(frame.columns)

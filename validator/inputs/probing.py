@@ -14,11 +14,11 @@ from validator.methods.arrays import Array
 from validator.model.model import Model
 
 PROBED_ROWS = 2_000
+_USUAL_FLAGS = ["Y", "N", "yes", "no", "Yes", "No", "1", "0"]
 
 
 def scores_of(model: Model, frame: pd.DataFrame) -> Array:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with warnings.catch_warnings(action="ignore"):
         scores = np.asarray(model.predict(frame), float)
     if scores.size != len(frame):
         raise InputError(f"The model returned {scores.size:,} scores for {len(frame):,} rows.")
@@ -33,9 +33,9 @@ def try_scores(model: Model, frame: pd.DataFrame) -> Array | None:
 
 
 def same(first: Array | None, second: Array | None) -> bool:
-    return (
-        first is not None and second is not None and np.array_equal(first, second, equal_nan=True)
-    )
+    if first is None or second is None:
+        return False
+    return np.array_equal(first, second, equal_nan=True)
 
 
 def replaced(frame: pd.DataFrame, columns: dict[str, pd.Series]) -> pd.DataFrame:
@@ -54,21 +54,19 @@ def _made_up(cells: pd.Series) -> Iterator[pd.Series]:
     elif cells.dtype.kind == "M":
         yield cells - pd.Timedelta(days=400)
     if cells.dtype.kind == "O" or cells.isna().all():
-        yield pd.Series(
-            np.resize(["Y", "N", "yes", "no", "Yes", "No", "1", "0"], len(cells)), dtype=object
-        )
+        yield pd.Series(np.resize(_USUAL_FLAGS, len(cells)), dtype=object)
     yield cells.mask(np.ones(len(cells), bool))
 
 
 def reacts(model: Model, frame: pd.DataFrame, scores: Array, name: str) -> bool:
-    """Whether the column's values matter. Its own values are dealt out anew, each as often as another."""
+    """Whether the column matters. Its own values are dealt out anew, each as often as another."""
     cells = frame[name]
-    distinct = cells[~(cells.map(repr) if cells.dtype == object else cells).duplicated()]
+    hashable = cells.map(repr) if cells.dtype == object else cells
+    distinct = cells[~hashable.duplicated()]
     if len(distinct) > 1:
-        dealt = distinct.iloc[np.random.default_rng(0).permutation(len(cells)) % len(distinct)]
-        return not same(
-            try_scores(model, replaced(frame, {name: dealt.set_axis(cells.index)})), scores
-        )
+        places = np.random.default_rng(0).permutation(len(cells)) % len(distinct)
+        dealt = distinct.iloc[places].set_axis(cells.index)
+        return not same(try_scores(model, replaced(frame, {name: dealt})), scores)
     # A refusal of values that are made up shows nothing.
     answers = (try_scores(model, replaced(frame, {name: other})) for other in _made_up(cells))
     return any(answer is not None and not same(answer, scores) for answer in answers)
@@ -78,15 +76,18 @@ def first_rows(table: Table, names: Collection[str]) -> pd.DataFrame:
     columns = {name: str(table.names.find(name)) for name in names}
     head = table.head(list(columns.values()))
     chosen = [np.arange(0, len(head), 1 + len(head) // PROBED_ROWS)]
-    for _, cells in (
-        [] if table.typed else head.items()
-    ):  # a rare word, among numbers or as a level, must be met
-        worded = np.flatnonzero(
-            parse_numbers(cells, table)[1] | cells.isin(STR_NA_VALUES).to_numpy()
-        )
-        chosen.append(worded[~cells.iloc[worded].duplicated().to_numpy()][:20])
+    if not table.typed:
+        chosen += [_rows_with_words(cells, table) for _, cells in head.items()]
     spread = head.iloc[np.unique(np.concatenate(chosen))]
     return pd.DataFrame({name: spread[column] for name, column in columns.items()})
+
+
+def _rows_with_words(cells: pd.Series, table: Table) -> Array:
+    """A rare word, among numbers or as a level, must be met."""
+    _, is_word = parse_numbers(cells, table)
+    worded = np.flatnonzero(is_word | cells.isin(STR_NA_VALUES).to_numpy())
+    is_first = ~cells.iloc[worded].duplicated().to_numpy()
+    return worded[is_first][:20]
 
 
 def own_column(feature: Feature, cells: pd.Series, table: Table) -> pd.Series:
@@ -97,9 +98,8 @@ def own_column(feature: Feature, cells: pd.Series, table: Table) -> pd.Series:
     if not table.typed or feature.expects.as_category:
         return translated
     cells = cells.reset_index(drop=True).astype(object)
-    return cells.where(cells.isin(feature.levels), translated.astype(object)).astype(
-        translated.dtype
-    )
+    mended = cells.where(cells.isin(feature.levels), translated.astype(object))
+    return mended.astype(translated.dtype)
 
 
 def own_frame(inputs: dict[str, Feature | None], cells: pd.DataFrame, table: Table) -> pd.DataFrame:

@@ -1,47 +1,86 @@
-"""Reads one table into a sample: features and scores in batches, then the columns that have a role."""
+"""Reads one table: features and scores in batches, then the columns that have a role."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from validator import formats
 from validator.config import DataSettings
-from validator.data.grouping import read_groups
-from validator.data.names import loose
-from validator.data.outcomes import Labels
 from validator.data.samples import Sample, Unscored
 from validator.data.schema import Schema
 from validator.data.score_column import read_scores
 from validator.data.tables import dates
 from validator.data.tables.table import Table
-from validator.data.tables.values import cell_error, comparable, to_labels, to_numbers
-from validator.errors import InputError, did_you_mean
+from validator.data.tables.values import cell_error, to_numbers
+from validator.errors import InputError
+from validator.formats import plural
+from validator.inputs.matching import feature_columns
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
-from validator.methods.columns import Kind
 
+# Features are kept in memory for so many cells, within these bounds on the rows.
+KEPT_CELLS = 10_000_000
 KEPT_ROWS = 100_000
-MOST_SEGMENTS, MOST_GROUPS = 40, 30  # a numeric column with more values is cut into fifths
+LEAST_KEPT_ROWS = 20_000
 
 
-def feature_columns(table: Table, names: list[str]) -> list[str]:
-    found = [table.names.find(name) for name in names]
-    missing = [name for name, column in zip(names, found, strict=True) if column is None]
-    if missing:
-        hint = did_you_mean(missing[0], set(table.columns) - set(found)).replace(
-            "valid name", "column"
+@dataclass(frozen=True)
+class Groups:
+    segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
+    protected: dict[str, pd.Categorical] = field(default_factory=dict)
+    ranges: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and band
+
+
+@dataclass(frozen=True)
+class RawSample:
+    """A sample before it is known what its outcome is, or which way its scores run."""
+
+    table: Table
+    score: Array
+    given_score: Array | None
+    kept: Array
+    X: Array
+    batches: Callable[[], Iterator[Array]]
+    fingerprints: Array
+    ids: Array | None
+    shown_ids: Callable[[], pd.Series] | None
+    weight: Array | None
+    dates: pd.Series | None
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    def finish(
+        self,
+        score: Array,
+        y: Array | None,
+        groups: Groups | None = None,
+        unscored: Unscored | None = None,
+    ) -> Sample:
+        groups = groups or Groups()
+        return Sample(
+            name=self.name,
+            score=score,
+            kept=self.kept,
+            X=self.X,
+            batches=self.batches,
+            fingerprints=self.fingerprints,
+            y=y,
+            weight=self.weight,
+            ids=self.ids,
+            dates=self.dates,
+            period=None if self.dates is None else dates.span(self.dates),
+            segments=groups.segments,
+            protected=groups.protected,
+            ranges=groups.ranges,
+            given_score=self.given_score,
+            unscored=unscored,
+            shown_ids=self.shown_ids,
         )
-        quoted = formats.listing((f"'{name}'" for name in missing), most=8)
-        raise InputError(
-            f"{table.name} lacks {formats.plural(len(missing), 'feature')} of the model: {quoted}.{hint}"
-        )
-    for name, column in zip(names, found, strict=True):
-        if column != name and found.count(column) > 1:
-            raise InputError(f"{table.name} lacks the model's feature '{name}'.")
-    return [str(column) for column in found]
 
 
 def read_sample(
@@ -51,160 +90,119 @@ def read_sample(
     settings: DataSettings,
     cases: list[str],
     seed: int,
-) -> Sample:
+) -> RawSample:
     columns = feature_columns(table, [feature.name for feature in schema.features])
-
-    def column(name: str, setting: str) -> pd.Series:
-        return table.column(table.names.require(name, setting))
-
-    def batches() -> Iterator[Array]:
-        for batch in table.batches(columns) if columns else []:
-            yield schema.encode(batch, columns, table)
-
     given = read_scores(table, settings) if settings.score else None
-    ids = _hashed_ids(column(settings.id, "data.id")) if settings.id else None
-    if ids is not None:
-        _refuse_constant_id(ids, str(settings.id), table.name)
-    named: Any = (
-        np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object))))
-        if ids is not None and cases
-        else []
-    )
-    size = (
-        len(given) if given is not None else sum(len(batch) for batch in table.batches(columns[:1]))
-    )
-    kept = np.arange(size)
-    most = max(20_000, min(KEPT_ROWS, 10_000_000 // max(1, len(columns))))
-    if size > most:
-        kept = np.union1d(
-            np.random.default_rng(seed).choice(size, most, replace=False), np.array(named, int)
-        )
-    X, score, fingerprints, start = (
-        np.empty((len(kept), len(columns))),
-        np.empty(size),
-        np.zeros(size, np.uint64),
-        0,
-    )
+    ids = _read_ids(table, settings.id) if settings.id else None
+    size = sum(map(len, table.batches(columns[:1]))) if given is None else len(given)
+    kept = _rows_to_keep(size, len(columns), _rows_of_cases(ids, cases), seed)
+    batches = partial(_encoded_batches, table, schema, columns)
+
+    X = np.empty((len(kept), len(columns)))
+    score = np.empty(size)
+    fingerprints = np.zeros(size, np.uint64)
+    start = 0
     for rows in batches():
-        part = slice(start, start + len(rows))
-        low, high = np.searchsorted(kept, [part.start, part.stop])
-        X[low:high], fingerprints[part], start = (
-            rows[kept[low:high] - start],
-            _fingerprints(rows),
-            part.stop,
-        )
+        stop = start + len(rows)
+        low, high = np.searchsorted(kept, [start, stop])
+        X[low:high] = rows[kept[low:high] - start]
+        fingerprints[start:stop] = _fingerprints(rows)
         if scoring:
-            score[part] = scoring.checked_output(rows, table.name)
-    sample = Sample(
-        table.name,
-        score,
-        kept,
-        X,
-        (lambda: iter([X])) if len(kept) == size else batches,
-        fingerprints,
+            score[start:stop] = scoring.checked_output(rows, table.name)
+        start = stop
+
+    return RawSample(
+        table=table,
+        score=score if scoring or given is None else given,
+        given_score=given if scoring else None,
+        kept=kept,
+        X=X,
+        batches=partial(iter, [X]) if len(kept) == size else batches,
+        fingerprints=fingerprints,
         ids=ids,
+        shown_ids=partial(_column, table, settings.id, "data.id") if settings.id else None,
+        weight=_read_weights(table, settings),
+        dates=_read_dates(table, settings),
     )
-    if given is not None:
-        sample.score, sample.given_score = (score, given) if scoring else (given, None)
-    if settings.id:
-        sample.shown_ids = lambda: column(str(settings.id), "data.id")
-    if settings.weight:
-        sample.weight = _weights(column(settings.weight, "data.weight"), table)
-    if settings.date:
-        sample.dates = dates.to_dates(
-            column(settings.date, "data.date"), table, settings.date_format
-        )
-        sample.period = dates.span(sample.dates)
-    return sample
 
 
-def read_groupings(
-    table: Table, schema: Schema, sample: Sample, settings: DataSettings, notes: list[str]
-) -> None:
-    kinds = {loose(feature.name): feature.kind for feature in schema.features}
-    for setting, names, most, found in (
-        ("data.segments", settings.segments, MOST_SEGMENTS, sample.segments),
-        ("data.protected", settings.protected, MOST_GROUPS, sample.protected),
-    ):
-        for name in names:
-            kind = kinds.get(loose(name), Kind(special=tuple(settings.special_values)))
-            cells = table.column(table.names.require(name, setting))
-            found[name], ranges = read_groups(cells, table, most, kind)
-            sample.ranges |= {(name, band): span for band, span in ranges.items()}
-            note = f"'{name}' is read as a number and cut into fifths; if it holds codes, store it as text."
-            if ranges and note not in notes:
-                notes.append(note)
+def _column(table: Table, name: str, setting: str) -> pd.Series:
+    return table.column(table.names.require(name, setting))
 
 
-def set_unscored_apart(
-    table: Table,
-    scored: Array,
-    sample: Sample,
-    settings: DataSettings,
-    labels: Labels | None,
-    event: int,
-) -> Unscored:
-    """`table` has all the rows, and the sample's groups still do."""
-    y, weight = np.full((~scored).sum(), np.nan), np.ones((~scored).sum())
-    if labels and len(y):
-        codes, keys, _ = to_labels(table.column(labels.column)[~scored])
-        y = np.array([*(key == labels.keys[event] for key in keys), np.nan], float)[codes]
-    if settings.weight and len(y):
-        weight = _weights(
-            table.column(table.names.require(settings.weight, "data.weight"))[~scored], table
-        )
-    groups = {
-        name: column[~scored] for name, column in (sample.segments | sample.protected).items()
-    }
-    for found in (sample.segments, sample.protected):
-        found |= {name: column[scored] for name, column in found.items()}
-    return Unscored(y, weight, groups)
+def _encoded_batches(table: Table, schema: Schema, columns: list[str]) -> Iterator[Array]:
+    if not columns:
+        return
+    for batch in table.batches(columns):
+        yield schema.encode(batch, columns, table)
 
 
-def _refuse_constant_id(ids: Array, column: str, source: str) -> None:
-    borrowers = len(pd.unique(ids))
-    if len(ids) >= 20 * borrowers and borrowers < 5:
-        raise InputError(
-            f"data.id: '{column}' takes {formats.plural(borrowers, 'value')} in the {len(ids):,} rows of {source}, "
-            "so it does not identify borrowers. Name another column, or none."
-        )
+def _rows_to_keep(size: int, width: int, wanted: Array, seed: int) -> Array:
+    most = max(LEAST_KEPT_ROWS, min(KEPT_ROWS, KEPT_CELLS // max(1, width)))
+    if size <= most:
+        return np.arange(size)
+    drawn = np.random.default_rng(seed).choice(size, most, replace=False)
+    return np.union1d(drawn, wanted)
 
 
-def _weights(cells: pd.Series, table: Table) -> Array:
+def _rows_of_cases(ids: Array | None, cases: list[str]) -> Array:
+    if ids is None or not cases:
+        return np.array([], int)
+    return np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object))))
+
+
+def _read_dates(table: Table, settings: DataSettings) -> pd.Series | None:
+    if not settings.date:
+        return None
+    return dates.to_dates(_column(table, settings.date, "data.date"), table, settings.date_format)
+
+
+def _read_weights(table: Table, settings: DataSettings) -> Array | None:
+    if not settings.weight:
+        return None
+    return to_weights(_column(table, settings.weight, "data.weight"), table)
+
+
+def to_weights(cells: pd.Series, table: Table) -> Array:
     weight = to_numbers(cells, table)
-    if not (weight > 0).all():
-        raise cell_error(
-            table,
-            cells,
-            ~(weight > 0),
-            "but weights must be above zero. Remove rows that should not count.",
-        )
+    unusable = ~(weight > 0)
+    if unusable.any():
+        advice = "but weights must be above zero. Remove rows that should not count."
+        raise cell_error(table, cells, unusable, advice)
     return weight
 
 
 def _fingerprints(rows: Array) -> Array:
-    """Equal for equal features, to single precision, so that a trip through a text file changes nothing."""
+    """Equal for equal features, to single precision, so that a trip through text changes none."""
     total = np.zeros(len(rows), np.uint64)
     multipliers: Any = np.random.PCG64(0).random_raw(rows.shape[1]) | np.uint64(1)
     with np.errstate(over="ignore"):
         for column, multiplier in zip(rows.T, multipliers, strict=True):
-            single = column.astype(np.float32) + np.float32(0)
+            single = column.astype(np.float32) + np.float32(0)  # the sum turns -0 into 0
             single[np.isnan(single)] = np.nan  # one pattern of bits for all
             total += single.view(np.uint32).astype(np.uint64) * multiplier
     return total
 
 
+def _read_ids(table: Table, name: str) -> Array:
+    ids = _hashed_ids(_column(table, name, "data.id"))
+    borrowers = len(pd.unique(ids))
+    if len(ids) >= 20 * borrowers and borrowers < 5:
+        raise InputError(
+            f"data.id: '{name}' takes {plural(borrowers, 'value')} in the {len(ids):,} rows of "
+            f"{table.name}, so it does not identify borrowers. Name another column, or none."
+        )
+    return ids
+
+
 def id_keys(cells: pd.Series) -> Array:
     """The same text for an id whether a file stores it as text, an integer or a float."""
-    return (
-        cells.astype(str)
-        .str.strip()
-        .str.replace(r"\.0$", "", regex=True)
-        .to_numpy(object, na_value="")
-    )
+    text = cells.astype(str).str.strip()
+    return text.str.replace(r"\.0$", "", regex=True).to_numpy(object, na_value="")
 
 
 def _hashed_ids(cells: pd.Series) -> Array:
+    """A whole number stands for itself, however it is stored."""
     if pd.api.types.is_integer_dtype(cells.dtype) and not cells.isna().any():
         return cells.to_numpy(np.int64)
     codes, distinct = pd.factorize(cells)
@@ -216,50 +214,3 @@ def _hashed_ids(cells: pd.Series) -> Array:
     blank = np.append(keys == "", True)[codes]  # each is a borrower of its own
     ids[blank] = np.random.default_rng(len(cells)).integers(-(2**63), -(2**62), blank.sum())
     return ids
-
-
-def split_table(table: Table, settings: DataSettings) -> tuple[Table, Table]:
-    """The validation and the development rows of a table that holds both."""
-    split = settings.split
-    assert split is not None
-    if split.column:
-        codes, keys, spellings = to_labels(
-            table.column(table.names.require(split.column, "data.split.column"))
-        )
-        for value in (*split.reference, *split.validation):
-            if comparable(value) not in keys:
-                raise InputError(
-                    f"data.split: '{split.column}' never holds '{value}'."
-                    + did_you_mean(value, map(str, spellings))
-                )
-        reference, validation = (
-            np.isin(codes, [keys.index(comparable(value)) for value in values])
-            for values in (split.reference, split.validation)
-        )
-        validation = validation & ~reference if split.validation else ~reference & (codes >= 0)
-    else:
-        if not settings.date:
-            raise InputError("data.split.date needs the date column: set data.date.")
-        when = dates.to_dates(
-            table.column(table.names.require(settings.date, "data.date")),
-            table,
-            settings.date_format,
-        )
-        first = dates.to_dates(
-            pd.Series([str(split.date)], name="data.split.date"),
-            replace(table, name="The config"),
-            None,
-        )
-        if (first.dtype.kind == "f") != (when.dtype.kind == "f"):
-            raise InputError(
-                f"data.split.date must be a {'period number' if when.dtype.kind == 'f' else 'date, YYYY-MM-DD'}, "
-                f"as '{settings.date}' is."
-            )
-        reference, validation = (when < first[0]).to_numpy(), (when >= first[0]).to_numpy()
-    if left_out := int((~reference & ~validation).sum()):
-        table.notes.append(
-            f"{formats.plural(left_out, 'row')} belong to neither sample of data.split and are left out."
-        )
-    return table.subset(validation, f"{table.name} (validation rows)"), table.subset(
-        reference, f"{table.name} (development rows)"
-    )

@@ -10,7 +10,7 @@ from validator.inputs.scoring import Scoring
 from validator.results import Task
 
 
-@dataclass
+@dataclass(frozen=True)
 class Inputs:
     task: Task
     schema: Schema
@@ -21,9 +21,21 @@ class Inputs:
     event: Any = None
     score_kind: str = "pd"  # what the user gave; here, every score rises with risk
     model_path: Path | None = None
-    assumptions: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
+    assumptions: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     @property
     def score_is_pd(self) -> bool:
-        return self.score_kind in ("pd", "percent")
+        return is_pd(self.score_kind)
+
+
+def is_pd(score_kind: str) -> bool:
+    return score_kind in ("pd", "percent")
+
+
+@dataclass(frozen=True)
+class Notes:
+    """What the reader is to be told, gathered while the inputs are read."""
+
+    assumptions: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)  # these go on page one

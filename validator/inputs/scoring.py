@@ -5,28 +5,34 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from validator.data.features import Feature
 from validator.data.privacy import MANY_LEVELS
 from validator.data.schema import Schema
 from validator.errors import InputError, brief
 from validator.formats import listing
+from validator.inputs.probing import scores_of
 from validator.methods.arrays import Array
 from validator.model.model import Model
+from validator.results import Task
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scoring:
     model: Model
     schema: Schema
     flipped: bool = False  # the model's second class is the good one
 
+    def for_task(self, task: Task) -> "Scoring":
+        """A scoring function does not say what it is for: the outcome shows that."""
+        scale = "identity" if task == "regression" else self.model.description.scale
+        return replace(self, model=self.model.described_as(task=task, scale=scale))
+
     def output(self, rows: Array) -> Array:
         """The PD, or a regression's value."""
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            output = np.asarray(self.model.predict(self.schema.frame(rows)), float)
-        if output.size != len(rows):
-            raise InputError(f"The model returned {output.size:,} scores for {len(rows):,} rows.")
-        return 1 - output.ravel() if self.flipped else output.ravel()
+        with warnings.catch_warnings(action="ignore"):
+            frame = self.schema.frame(rows)
+        output = scores_of(self.model, frame)
+        return 1 - output if self.flipped else output
 
     def checked_output(self, rows: Array, source: str) -> Array:
         """For the user's real rows, where a failure is the input's fault."""
@@ -35,47 +41,46 @@ class Scoring:
         except InputError:
             raise
         except Exception as error:
-            raise InputError(
-                f"The model cannot score {source}. {self._suspects(rows)}{brief(error)}"
-            ) from error
+            causes = " ".join([*self._suspects(rows), brief(error)])
+            raise InputError(f"The model cannot score {source}. {causes}") from error
         broken = ~np.isfinite(output)
         if broken.any():
-            suspects = self._suspects(rows[broken])
-            raise InputError(
-                f"The model gives no finite score for {broken.sum():,} rows of {source}. {suspects}".strip()
-            )
+            fault = f"The model gives no finite score for {broken.sum():,} rows of {source}."
+            raise InputError(" ".join([fault, *self._suspects(rows[broken])]))
         return output
 
-    def _suspects(self, rows: Array) -> str:
-        empty, infinite, unseen = [], [], []
+    def _suspects(self, rows: Array) -> list[str]:
+        """A sentence for each thing in these rows that a model may stumble on."""
+        unseen: list[str] = []
+        empty: list[str] = []
+        infinite: list[str] = []
         for feature, values in zip(self.schema.features, rows.T, strict=True):
+            if feature.known_levels is not None and (values >= feature.known_levels).any():
+                unseen.append(f"{_unseen_level(feature, values)} in '{feature.name}'")
             if np.isnan(values).any():
                 empty.append(f"'{feature.name}'")
             if np.isinf(values).any():
                 infinite.append(f"'{feature.name}'")
-            if feature.known_levels is not None and (values >= feature.known_levels).any():
-                may_be_a_name = len(feature.levels) > min(MANY_LEVELS, len(rows) / 2)
-                level = (
-                    "some levels" if may_be_a_name else f"'{feature.describe(np.nanmax(values))}'"
-                )
-                unseen.append(f"{level} in '{feature.name}'")
         openings = {
             "It never saw": unseen,
             "There are missing values in": empty,
             "There are infinite values in": infinite,
         }
-        return "".join(
-            f"{opening} {listing(names)}. " for opening, names in openings.items() if names
-        )
+        return [f"{opening} {listing(names)}." for opening, names in openings.items() if names]
 
     def refit(
         self, rows: Array, y: Array, weight: Array, monotone: list[int] | None = None
     ) -> "Scoring":
-        assert self.model.refit is not None
-        if self.model.task == "classification":
-            y = np.array(self.model.classes)[(y != self.flipped).astype(int)]
-        # This can run in a thread, where changing the warning filters would change them for the caller too.
-        model = self.model.refit(
-            self.schema.training_frame(rows), y, weight if np.ptp(weight) else None, monotone
-        )
-        return replace(self, model=replace(model, task=self.model.task, scale=self.model.scale))
+        """This can run in a thread, so it leaves the warning filters alone: they are shared."""
+        description = self.model.description
+        if description.task == "classification":
+            y = np.array(description.classes)[(y != self.flipped).astype(int)]
+        frame = self.schema.training_frame(rows)
+        model = self.model.refit(frame, y, weight if np.ptp(weight) else None, monotone)
+        model = model.described_as(task=description.task, scale=description.scale)
+        return replace(self, model=model)
+
+
+def _unseen_level(feature: Feature, values: Array) -> str:
+    may_be_a_name = len(feature.levels) > min(MANY_LEVELS, len(values) / 2)
+    return "some levels" if may_be_a_name else f"'{feature.describe(np.nanmax(values))}'"

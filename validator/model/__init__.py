@@ -1,1 +1,1 @@
-"""Model files and objects, behind one interface."""
+"""A model file or object, as a description in plain data and a narrow way to call it."""

@@ -11,8 +11,8 @@ from joblib.numpy_pickle_utils import _COMPRESSORS
 from validator import limits
 from validator.errors import InputError
 from validator.extras import require
-from validator.model.allowed import ALLOWED
-from validator.model.guarded_pickles import modern_name
+from validator.model.guarded.allowed import ALLOWED
+from validator.model.guarded.pickles import modern_name
 
 
 def too_large(path: Path) -> InputError:
@@ -28,23 +28,27 @@ def read_bytes(path: Path) -> bytes:
     raw = path.read_bytes()
     for compressor in _COMPRESSORS.values():
         if raw.startswith(compressor.prefix):
-            size = 0
-            with compressor.decompressor_file(
-                io.BytesIO(raw)
-            ) as stream:  # measured first, in little memory
-                while chunk := stream.read(1024**2):
-                    size += len(chunk)
-                    if size > limits.MODEL_BYTES:
-                        raise too_large(path)
+            with compressor.decompressor_file(io.BytesIO(raw)) as stream:
+                _refuse_too_large(stream, path)
             with compressor.decompressor_file(io.BytesIO(raw)) as stream:
                 return stream.read()
     return raw
 
 
+def _refuse_too_large(stream: IO[bytes], path: Path) -> None:
+    """Measures it in little memory."""
+    size = 0
+    while chunk := stream.read(1024**2):
+        size += len(chunk)
+        if size > limits.MODEL_BYTES:
+            raise too_large(path)
+
+
 class _TrustingUnpickler(NumpyUnpickler):
     def __init__(self, stream: IO[bytes], name: str, own_code: dict[str, Any]) -> None:
         super().__init__("", stream, ensure_native_byte_order=True)
-        self.name, self.own_code = name, own_code
+        self.name = name
+        self.own_code = own_code
 
     def find_class(self, module: str, name: str) -> Any:
         module, name = modern_name(module, name)
@@ -54,11 +58,12 @@ class _TrustingUnpickler(NumpyUnpickler):
             require(module)
             return super().find_class(module, name)
         except (ImportError, AttributeError):
-            if module.partition(".")[0] in {allowed.partition(".")[0] for allowed, _ in ALLOWED}:
+            known_packages = {allowed.partition(".")[0] for allowed, _ in ALLOWED}
+            if module.partition(".")[0] in known_packages:
                 raise
             raise InputError(
-                f"{self.name} needs {module}.{name}, which cannot be imported. Install its library, or name the "
-                "file that defines it with --code FILE.py."
+                f"{self.name} needs {module}.{name}, which cannot be imported. "
+                "Install its library, or name the file that defines it with --code FILE.py."
             ) from None
 
 

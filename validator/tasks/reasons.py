@@ -69,13 +69,11 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
                         ]
                     )
     notes = [
-        *ctx.inputs.assumptions,
+        *ctx.assumptions,
         f"Reasons are measured against {BASELINES[settings.decision.reason_baseline]}.",
     ]
     if unscored := sum(call.rows for call in set(ctx.unscored)):
-        ctx.inputs.cautions.append(
+        ctx.cautions.append(
             f"The reasons leave out {unscored:,} altered rows that got no finite score."
         )
-    return [f"Assumed: {note}" for note in notes] + [
-        f"Caution: {note}" for note in ctx.inputs.cautions
-    ]
+    return [f"Assumed: {note}" for note in notes] + [f"Caution: {note}" for note in ctx.cautions]

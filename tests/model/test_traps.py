@@ -1,4 +1,7 @@
-"""Ways in which libraries give a wrong score without an error. The expected scores are the user's own object's."""
+"""Ways in which libraries give a wrong score without an error.
+
+The expected scores are those of the user's own object.
+"""
 
 import gzip
 import os

@@ -8,8 +8,9 @@ class Refused(Exception):
 
     def as_input_error(self, file: str) -> InputError:
         return InputError(
-            f"{file} {self}, and using it could run code or reach other files. If you trust the file, "
-            "add --trust-model (and --code FILE.py if it uses the developer's own classes)."
+            f"{file} {self}, and using it could run code or reach other files. "
+            "If you trust the file, add --trust-model "
+            "(and --code FILE.py if it uses the developer's own classes)."
         )
 
 

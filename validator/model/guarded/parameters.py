@@ -1,4 +1,4 @@
-"""Checks the free-form parameters that a refit hands to a library: those of boosters, and a search's candidates.
+"""Checks the free-form parameters that a refit hands on: a booster's, and a search's candidates.
 
 A path or an address is text, so text is accepted only under the names listed here.
 """
@@ -9,38 +9,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.model.contents import CONTAINERS, SCALARS, everything_in
-from validator.model.refusals import Refused
+from validator.model.guarded.contents import CONTAINERS, SCALARS, everything_in
+from validator.model.guarded.refusals import Refused
 
 _TAKE_TEXT = """
-    application app auto_class_weights boost booster boosting boosting_type bootstrap_type cat_column cat_feature
-    cat_features categorical_column categorical_feature categorical_features class_names class_weight class_weights
-    combinations_ctr counter_calc_method ctr_description ctr_history_unit custom_loss custom_metric data_partition
-    data_sample_strategy default_direction device device_type devices eval_metric feature_border_type feature_name
-    feature_selector feature_types feature_weights final_ctr_computation_mode first_feature_use_penalties
+    application app auto_class_weights boost booster boosting boosting_type bootstrap_type
+    cat_column cat_feature cat_features categorical_column categorical_feature categorical_features
+    class_names class_weight class_weights combinations_ctr counter_calc_method ctr_description
+    ctr_history_unit custom_loss custom_metric data_partition data_sample_strategy default_direction
+    device device_type devices eval_metric feature_border_type feature_name feature_selector
+    feature_types feature_weights final_ctr_computation_mode first_feature_use_penalties
     gpu_cat_features_storage grow_policy ignored_features importance_type interaction_constraints
-    leaf_estimation_backtracking leaf_estimation_method logging_level loss loss_function mc_method metadata metric
-    metric_types metrics model_shrink_mode monotone_constraints monotone_constraints_method multi_strategy nan_mode
-    normalize_type objective objective_type od_type per_feature_ctr per_float_feature_quantization
-    per_object_feature_penalties pinned_memory_size predictor process_type random_score_type sample_type
-    sampling_frequency sampling_method sampling_unit score_function silent simple_ctr task task_type tree_learner
+    leaf_estimation_backtracking leaf_estimation_method logging_level loss loss_function mc_method
+    metadata metric metric_types metrics model_shrink_mode monotone_constraints
+    monotone_constraints_method multi_strategy nan_mode normalize_type objective objective_type
+    od_type per_feature_ctr per_float_feature_quantization per_object_feature_penalties
+    pinned_memory_size predictor process_type random_score_type sample_type sampling_frequency
+    sampling_method sampling_unit score_function silent simple_ctr task task_type tree_learner
     tree_method updater used_ram_limit
 
-    activation algorithm criterion cv divergence drop early_stopping encode ensemble extrapolation fill_value gamma
-    handle_unknown init k kernel knots learning_rate max_features method monotonic_trend multi_class n_components norm
-    output_distribution penalty prebinning_method quantile_method remainder response_method scoring selection shrinkage
-    smooth solver splitter stack_method strategy svd_solver threshold voting weights
+    activation algorithm criterion cv divergence drop early_stopping encode ensemble extrapolation
+    fill_value gamma handle_unknown init k kernel knots learning_rate max_features method
+    monotonic_trend multi_class n_components norm output_distribution penalty prebinning_method
+    quantile_method remainder response_method scoring selection shrinkage smooth solver splitter
+    stack_method strategy svd_solver threshold voting weights
 """
 _TEXT_PARAMETERS = frozenset(_TAKE_TEXT.split())
 _HARMLESS_TEXT = re.compile(r"[-+\d.,e ]*|true|false|none|passthrough|drop", re.IGNORECASE)
 
 # These are refused whatever they hold: LightGBM would take the number 5 for the name of a file.
 _FILE_OR_NETWORK = re.compile(
-    r".*(file|filename|_dir|_path|_log|put_borders|_port)|save_snapshot|(is_)?save_binary|config|fs|forced_splits"
+    r".*(file|filename|_dir|_path|_log|put_borders|_port)"
+    r"|save_snapshot|(is_)?save_binary|config|fs|forced_splits"
     r"|machines|machine_list|mlist|workers|nodes|port"
 )
 _NAME = re.compile(r"[A-Za-z][\w-]*")
-# LightGBM joins its parameters into one line of name=value pairs, in which a value could begin another pair.
+# LightGBM joins its parameters into a line of name=value pairs, where a value could begin another.
 _ANOTHER_PAIR = re.compile(r"""(^|[\s'"])\w+['"]*=""")
 
 
@@ -58,7 +62,7 @@ def check_parameter(name: Any, value: Any) -> None:
 
 
 def candidates(grids: Any) -> list[tuple[str, Any]]:
-    """Each value that a search would try, with the name that the innermost estimator knows it by."""
+    """Each value that a search would try, under the name that the innermost estimator uses."""
     found = []
     for grid in grids if isinstance(grids, list | tuple) else [grids]:
         if not isinstance(grid, dict):
@@ -67,10 +71,9 @@ def candidates(grids: Any) -> list[tuple[str, Any]]:
             if not isinstance(values, list | tuple | range | np.ndarray):
                 raise Refused(f"has a search whose candidates for {path} are not in a list")
             name = str(path).rpartition("__")[2]
-            distinct_kinds = (
-                values[:1] if isinstance(values, range) else values
-            )  # one whole number speaks for all
-            found += [(name, value) for value in distinct_kinds]
+            if isinstance(values, range):
+                values = values[:1]  # one whole number speaks for all
+            found += [(name, value) for value in values]
     return found
 
 

@@ -26,7 +26,7 @@ _COMMONEST = frozenset({int, float, bool, type(None)})
 
 @dataclass(frozen=True)
 class Maker:
-    """Stands for a class or constructor that the file names, so that no library is ever handed one to call."""
+    """Stands for a class or constructor that the file names, so that no library can call it."""
 
     module: str
     name: str

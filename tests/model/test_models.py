@@ -1,6 +1,10 @@
-"""Every kind of model, through a file and the default checklist. The expected scores are the user's own object's."""
+"""Every kind of model, through a file and the default checklist.
+
+The expected scores are those of the user's own object.
+"""
 
 import pickle
+from dataclasses import is_dataclass
 from pathlib import Path
 
 import joblib
@@ -25,8 +29,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from validator.config import ModelSettings
+from validator.model.files import load
+
 pytestmark = pytest.mark.filterwarnings("ignore")
-TREES, ADDITIVE, GENERIC = "the exact tree engine", "closed forms", "batched calls"
+TREES = "the exact tree engine"
+ADDITIVE = "closed forms"
+GENERIC = "batched calls"
 LEVELS = ["sales", "other", "clerk", "manager"]  # not in sorted order
 QUICK = {"lime": {"cases": 1, "samples": 200, "seeds": 2}, "local_shap": {"cases": 1}}
 
@@ -99,9 +108,8 @@ def xgb_booster(name):
             xgboost.DMatrix(numbers(train), train["default"]),
             12,
         )
-        return saved(
-            model, None if name.endswith("pkl") else model.save_model, name
-        ), lambda data: model.predict(xgboost.DMatrix(numbers(data)))
+        file = saved(model, None if name.endswith("pkl") else model.save_model, name)
+        return file, lambda data: model.predict(xgboost.DMatrix(numbers(data)))
 
     return build
 
@@ -113,9 +121,8 @@ def lgb_booster(name):
             lightgbm.Dataset(native(train), train["default"]),
             12,
         )
-        return saved(
-            model, None if name.endswith("pkl") else model.save_model, name
-        ), lambda data: model.predict(native(data))
+        file = saved(model, None if name.endswith("pkl") else model.save_model, name)
+        return file, lambda data: model.predict(native(data))
 
     return build
 
@@ -151,7 +158,9 @@ def onnx(train):
 
 def function(train):
     Path("scoring.py").write_text(
-        "import numpy as np\ndef pd(X):\n    return 1 / (1 + np.exp(1 - X['a'] - (X['job'] == 'sales')))\n"
+        "import numpy as np\n"
+        "def pd(X):\n"
+        "    return 1 / (1 + np.exp(1 - X['a'] - (X['job'] == 'sales')))\n"
     )
     return "scoring.py:pd", lambda data: 1 / (1 + np.exp(1 - data.a - (data.job == "sales")))
 
@@ -275,13 +284,28 @@ KINDS = {
 }
 
 
+WITHOUT_TRAINING_SETTINGS = {
+    "xgboost json",
+    "xgboost booster",
+    "xgboost booster ubj",
+    "lightgbm booster",
+    "lightgbm text",
+    "catboost cbm",
+    "optbinning",
+    "onnx",
+    "function",
+}
+
+
+def with_lgd(data):
+    return data.assign(lgd=0.4 + 0.1 * data.a + 0.2 * data["default"])
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_kind(kind, monkeypatch):
     monkeypatch.setattr("validator.methods.scorers.PREDICTIONS_PER_TASK", 50_000)
-    train, data = (
-        part.assign(lgd=0.4 + 0.1 * part.a + 0.2 * part["default"])
-        for part in (mixed(800, 1), mixed(400, 2))
-    )
+    train = with_lgd(mixed(800, 1))
+    data = with_lgd(mixed(400, 2))
     build, route = KINDS[kind]
     model, own_scores = build(train)
     data[data.columns[::-1]].to_parquet("data.parquet")
@@ -311,6 +335,35 @@ def test_kind(kind, monkeypatch):
         "scoring",
         "__pycache__",
     }
+
+
+def assert_plain(value):
+    """Only values, containers, arrays and this package's own records, at any depth."""
+    if is_dataclass(value):
+        assert type(value).__module__.startswith("validator.")
+        assert_plain(vars(value))
+    elif isinstance(value, dict):
+        assert_plain([*value, *value.values()])
+    elif isinstance(value, list | tuple | set):
+        for member in value:
+            assert_plain(member)
+    elif isinstance(value, np.ndarray):
+        assert not value.dtype.hasobject
+    else:
+        assert isinstance(value, str | bytes | int | float | np.number | None), type(value)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_description_is_plain_data_and_true_to_the_kind(kind):
+    build, route = KINDS[kind]
+    file, _ = build(with_lgd(mixed(300, 1)))
+    description = load(file, False, []).adapt(ModelSettings()).description
+    assert_plain(description)
+    assert (description.trees is not None) == (route == TREES)
+    assert (description.coefficients is not None) == (route == ADDITIVE)
+    assert description.is_tree_ensemble == (route == TREES or kind.startswith("catboost"))
+    assert description.shares_thread_count == kind.startswith("lightgbm")
+    assert description.can_refit == (kind not in WITHOUT_TRAINING_SETTINGS)
 
 
 @pytest.mark.parametrize(

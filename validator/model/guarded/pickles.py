@@ -1,4 +1,4 @@
-"""Reads an untrusted pickle or joblib file. Every opcode that calls or alters something goes through the assembler."""
+"""Reads an untrusted pickle or joblib file. Whatever calls or alters goes through the assembler."""
 
 import _compat_pickle
 import io
@@ -9,16 +9,17 @@ from typing import IO, Any
 import numpy as np
 from joblib.numpy_pickle import NumpyArrayWrapper, NumpyUnpickler
 
-from validator.model.assembler import Assembler
-from validator.model.refusals import Refused
-from validator.model.state import check_contents
+from validator.model.guarded.assembler import Assembler
+from validator.model.guarded.refusals import Refused
+from validator.model.guarded.state import check_contents
 
-# These only push data, or move it between the stack and the memo. The two that name a global use find_class.
+# These only push data, or move it between stack and memo. Those that name a global use find_class.
 _PASSIVE_OPCODES = """
-    PROTO FRAME STOP MARK POP POP_MARK DUP GET BINGET LONG_BINGET PUT BINPUT LONG_BINPUT MEMOIZE GLOBAL STACK_GLOBAL
-    NONE NEWTRUE NEWFALSE INT BININT BININT1 BININT2 LONG LONG1 LONG4 FLOAT BINFLOAT STRING BINSTRING SHORT_BINSTRING
-    UNICODE BINUNICODE BINUNICODE8 SHORT_BINUNICODE BINBYTES BINBYTES8 SHORT_BINBYTES BYTEARRAY8
-    EMPTY_TUPLE TUPLE TUPLE1 TUPLE2 TUPLE3 EMPTY_LIST LIST EMPTY_DICT EMPTY_SET
+    PROTO FRAME STOP MARK POP POP_MARK DUP GET BINGET LONG_BINGET PUT BINPUT LONG_BINPUT MEMOIZE
+    GLOBAL STACK_GLOBAL NONE NEWTRUE NEWFALSE INT BININT BININT1 BININT2 LONG LONG1 LONG4 FLOAT
+    BINFLOAT STRING BINSTRING SHORT_BINSTRING UNICODE BINUNICODE BINUNICODE8 SHORT_BINUNICODE
+    BINBYTES BINBYTES8 SHORT_BINBYTES BYTEARRAY8 EMPTY_TUPLE TUPLE TUPLE1 TUPLE2 TUPLE3 EMPTY_LIST
+    LIST EMPTY_DICT EMPTY_SET
 """
 _GUARDED_OPCODES = "REDUCE NEWOBJ BUILD APPEND APPENDS DICT SETITEM SETITEMS ADDITEMS FROZENSET"
 _REFUSED_OPCODES = "INST OBJ NEWOBJ_EX EXT1 EXT2 EXT4"
@@ -101,7 +102,8 @@ class _Unpickler(NumpyUnpickler):
         self._set_items(self.pop_mark())
 
     def _set_items(self, items: list[Any]) -> None:
-        keys, values = items[::2], items[1::2]
+        keys = items[::2]
+        values = items[1::2]
         self.assembler.check_open(self.stack[-1], dict)
         self.assembler.check_keys(keys)
         self.stack[-1].update(zip(keys, values, strict=True))
@@ -127,12 +129,14 @@ def _refuse(opcode: str) -> Callable[[_Unpickler], None]:
 
 def _handlers() -> dict[int, Callable[[_Unpickler], None]]:
     """Any other opcode, such as a persistent id, has no handler, and the file reads as damaged."""
-    stock = {name: NumpyUnpickler.dispatch[_code(name)] for name in _PASSIVE_OPCODES.split()}
-    guarded = {
-        name: getattr(_Unpickler, f"load_{name.lower()}") for name in _GUARDED_OPCODES.split()
-    }
-    refused = {name: _refuse(name) for name in _REFUSED_OPCODES.split()}
-    return {_code(name): handler for name, handler in (stock | guarded | refused).items()}
+    handlers = {}
+    for name in _PASSIVE_OPCODES.split():
+        handlers[_code(name)] = NumpyUnpickler.dispatch[_code(name)]
+    for name in _GUARDED_OPCODES.split():
+        handlers[_code(name)] = getattr(_Unpickler, f"load_{name.lower()}")
+    for name in _REFUSED_OPCODES.split():
+        handlers[_code(name)] = _refuse(name)
+    return handlers
 
 
 def _code(opcode: str) -> int:

@@ -1,7 +1,7 @@
 """What a model file may do without --trust-model.
 
-Each refused file is also loaded with trust, to show that only the guard stops it. No payload does more than make
-an empty folder.
+Each refused file is also loaded with trust, to show that only the guard stops it. No payload does
+more than make an empty folder.
 """
 
 import codecs
@@ -275,8 +275,8 @@ def test_a_state_must_fit_its_class(cause, write):
 
 
 def test_every_lightgbm_name_for_a_file_or_a_machine_is_refused():
-    parameters = """config data valid input_model output_model output_result convert_model forcedsplits_filename
-        forcedbins_filename parser_config_file machine_list_filename machines"""
+    parameters = """config data valid input_model output_model output_result convert_model
+        forcedsplits_filename forcedbins_filename parser_config_file machine_list_filename machines"""
     aliases = _ConfigAliases.get(*parameters.split())
     assert len(aliases) > 40
     for alias in aliases:

@@ -310,10 +310,10 @@ def test_altered_rows_without_a_score_are_counted_and_hide_no_reversal(monkeypat
     ("broken", "crashed"),
     [
         ("methods.scorers.AdditiveScorer.shapley", {"shap", "shap_stability", "reason_codes"}),
-        ("context.structure.h_statistics", {"interactions"}),
+        ("analysis.structure.h_statistics", {"interactions"}),
         ("context.challengers.Ladder", {"gam_benchmark"}),
         ("context.challengers.fit_scorecard", {"scorecard_benchmark"}),
-        ("context.attribution.permutation_drops", {"importance"}),
+        ("analysis.attribution.permutation_drops", {"importance"}),
     ],
 )
 def test_one_failure_takes_no_other_check_down(broken, crashed, monkeypatch):

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from validator.model.allowed import CLASSES
-from validator.model.contents import Maker
-from validator.model.refusals import Refused
-from validator.model.state import check_contents
+from validator.model.guarded.allowed import CLASSES
+from validator.model.guarded.contents import Maker
+from validator.model.guarded.refusals import Refused
+from validator.model.guarded.state import check_contents
 
 # These take classes or other constructors among their first arguments, and call them.
 _MAKERS_TAKEN = {
@@ -30,8 +30,13 @@ _OF_FIXED_FORM = {
     "py_buffer",
     "dtype",
     "scalar",
+    "encode",
+    "bytes",
+    "bytearray",
+    "OrderedDict",
+    "defaultdict",
+    "partial",
 }
-_OF_FIXED_FORM |= {"encode", "bytes", "bytearray", "OrderedDict", "defaultdict", "partial"}
 
 
 def checked_arguments(maker: Maker, arguments: tuple[Any, ...]) -> list[Any]:
@@ -49,10 +54,8 @@ def checked_arguments(maker: Maker, arguments: tuple[Any, ...]) -> list[Any]:
         if isinstance(argument, Maker) and argument.name in taken.get(position, ()):
             checked.append(argument.target)
             continue
-        is_matched_exactly = maker.name in ("defaultdict", "partial") and not isinstance(
-            argument, Maker
-        )
-        if not is_matched_exactly:
+        is_matched_exactly = maker.name in ("defaultdict", "partial")  # by _has_usual_form
+        if isinstance(argument, Maker) or not is_matched_exactly:
             check_contents(f"the arguments of {maker.name}", argument)
         checked.append(argument)
     return checked
@@ -65,38 +68,28 @@ def _has_usual_form(name: str, arguments: tuple[Any, ...]) -> bool:
             is_blank = base is object and content is None
             is_bunch = base is dict and made.name == "Bunch" and type(content) is dict
             return (made.module, made.name) in CLASSES and (is_blank or is_bunch)
-        case "encode" | "bytearray", (
-            str(),
-            "latin1" | "latin-1",
-        ):  # any other codec would be imported by name
-            return True
+        case "encode" | "bytearray", (str(), "latin1" | "latin-1"):
+            return True  # any other codec would be imported by name
         case ("bytes" | "bytearray", () | (bytes(),)) | ("OrderedDict" | "defaultdict", ()):
             return True
-        case "_frombuffer" | "py_buffer", (
-            bytes() | bytearray(),
-            *_,
-        ):  # never the memory of another array
-            return True
+        case "_frombuffer" | "py_buffer", (bytes() | bytearray(), *_):
+            return True  # never the memory of another array
         case "defaultdict", (Maker(),):
             return True
         case "defaultdict", (factory,):
             return any(factory is harmless for harmless in (None, list, dict, int, float))
         case "partial", (function,):
             return is_check_array(function)
-        case "dtype", (
-            str(),
-            int(),
-            int(copy),
-        ):  # without a copy, its state would be set on NumPy's own instance
-            return bool(copy)
+        case "dtype", (str(), int(), int(copy)):
+            return bool(copy)  # without a copy, its state would be set on NumPy's own instance
         case "scalar", (np.dtype() as dtype, bytes()):
             return not dtype.hasobject
         case ("_reconstruct", (Maker(), (0,), _)) | ("_mareconstruct", (Maker(), Maker(), (0,), _)):
             return True
         case _, (Maker(), int(), state) if name.startswith(_CYTHON):
-            return state is None or (
-                type(state) is tuple and not any(isinstance(part, dict) for part in state)
-            )
+            if type(state) is tuple:
+                return not any(isinstance(part, dict) for part in state)
+            return state is None
     return name not in _OF_FIXED_FORM and not name.startswith(_CYTHON)
 
 

@@ -1,6 +1,7 @@
 """Reads an untrusted skops file through the assembler.
 
-skops' own loader trusts a longer list of names, and hands each object its state before that could be checked.
+skops' own loader trusts a longer list of names, and hands each object its state before that could
+be checked.
 """
 
 import io
@@ -11,9 +12,9 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from validator.model.assembler import Assembler
-from validator.model.contents import Maker
-from validator.model.refusals import Refused
+from validator.model.guarded.assembler import Assembler
+from validator.model.guarded.contents import Maker
+from validator.model.guarded.refusals import Refused
 
 Node = dict[str, Any]
 
@@ -66,22 +67,18 @@ class _Reader:
             case "ConstructorFromReduceNode":
                 return self.assembler.call(self._named(node), self.read(node["content"]))
             case "TreeNode" | "LossNode":
-                return self._with_state(
-                    self.assembler.call(self._named(node), self.read(node["__reduce__"]["args"])),
-                    node,
-                )
+                maker = self._named(node)
+                arguments = self.read(node["__reduce__"]["args"])
+                return self._with_state(self.assembler.call(maker, arguments), node)
             case "ObjectNode":
                 return self._with_state(self.assembler.blank(self._named(node)), node)
+            case "NdArrayNode" if node["type"] == "numpy":
+                return self._number_array(node)
             case "NdArrayNode":
-                return (
-                    self._number_array(node)
-                    if node["type"] == "numpy"
-                    else self._object_array(node)
-                )
+                return self._object_array(node)
             case "MaskedArrayNode":
-                return np.ma.MaskedArray(
-                    self._array(node["content"]["data"]), self._array(node["content"]["mask"])
-                )
+                parts = node["content"]
+                return np.ma.MaskedArray(self._array(parts["data"]), self._array(parts["mask"]))
             case "DTypeNode":
                 return self._array(node["content"]).dtype
             case "SparseMatrixNode":
@@ -149,12 +146,10 @@ class _Reader:
 
     def _number_array(self, node: Node) -> Any:
         kind = self._named(node)
-        array = np.lib.format.read_array(
-            io.BytesIO(self.archive.read(node["file"])), allow_pickle=False
-        )
-        return (
-            array if isinstance(kind, Maker) else array[()]
-        )  # a scalar is stored as an array of no dimensions
+        stream = io.BytesIO(self.archive.read(node["file"]))
+        array = np.lib.format.read_array(stream, allow_pickle=False)
+        # A scalar is stored as an array of no dimensions.
+        return array if isinstance(kind, Maker) else array[()]
 
     def _object_array(self, node: Node) -> Any:
         shape = self.read(node["shape"])

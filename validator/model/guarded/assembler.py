@@ -1,7 +1,7 @@
-"""Makes the objects that an untrusted model file describes. Pickle, joblib and skops files all go through it.
+"""Makes the objects that an untrusted pickle, joblib or skops file describes.
 
-Libraries run code on a state as they receive it, so each value is checked before it is handed over. From then on it is
-sealed: the file cannot change what has been checked.
+Libraries run code on a state as they receive it, so each value is checked before it is handed over.
+From then on it is sealed: the file cannot change what has been checked.
 """
 
 from collections import OrderedDict, defaultdict
@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from validator.extras import require
-from validator.model import allowed, arrays
-from validator.model.constructors import checked_arguments, is_check_array
-from validator.model.contents import CONTAINERS, SCALARS, Maker, everything_in
-from validator.model.refusals import Refused, unknown_name
-from validator.model.state import TOP, check_attributes, check_contents, without_folders
+from validator.model.guarded import allowed, arrays
+from validator.model.guarded.constructors import checked_arguments, is_check_array
+from validator.model.guarded.contents import CONTAINERS, SCALARS, Maker, everything_in
+from validator.model.guarded.refusals import Refused, unknown_name
+from validator.model.guarded.state import TOP, check_attributes, check_contents, without_folders
 
 
 class Assembler:
@@ -60,9 +60,8 @@ class Assembler:
         state = without_folders(instance, state)
         _check_state(instance, state)
         if hasattr(type(instance), "__setstate__"):
-            instance.__setstate__(
-                dict(state) if isinstance(state, dict) else state
-            )  # some alter what they are given
+            # Some classes alter what they are given, so they get a copy.
+            instance.__setstate__(dict(state) if isinstance(state, dict) else state)
         else:
             vars(instance).update(state)
         if isinstance(instance, np.dtype):
@@ -77,10 +76,9 @@ class Assembler:
 
     def check_open(self, container: Any, kind: type) -> None:
         """The file may fill its own lists, sets and dictionaries, until it hands them over."""
-        is_mapping = (
-            type(container) in (OrderedDict, defaultdict) or type(container).__name__ == "Bunch"
-        )
-        if type(container) is not kind and not (kind is dict and is_mapping):
+        own_kind = type(container)
+        is_mapping = own_kind in (OrderedDict, defaultdict) or own_kind.__name__ == "Bunch"
+        if own_kind is not kind and not (kind is dict and is_mapping):
             raise Refused(f"adds items to {_label(container)}")
         if id(container) in self._sealed:
             raise Refused(f"alters a {kind.__name__} that is already in use")
@@ -111,9 +109,8 @@ def _check_state(instance: Any, state: Any) -> None:
     elif type(state) is tuple and _takes_a_tuple(instance):
         check_contents(f"the state of a {type(instance).__name__}", state)
         for part in state:
-            if isinstance(part, dict) and hasattr(
-                instance, "__dict__"
-            ):  # compiled classes make attributes of these
+            # Compiled classes make attributes of these.
+            if isinstance(part, dict) and hasattr(instance, "__dict__"):
                 check_attributes(instance, part)
     else:
         raise Refused(f"gives a {type(instance).__name__} a {type(state).__name__} as its state")

@@ -1,4 +1,4 @@
-"""Checks that the state which a file gives an object fits its class. Runs before the object receives it."""
+"""Checks that the state which a file gives an object fits its class, before the object gets it."""
 
 import inspect
 import re
@@ -8,26 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.model.contents import Maker, everything_in, package_of
-from validator.model.parameters import candidates, check_parameter
-from validator.model.refusals import Refused
+from validator.model.guarded.contents import Maker, everything_in, package_of
+from validator.model.guarded.parameters import candidates, check_parameter
+from validator.model.guarded.refusals import Refused
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-# Places that are no attribute: the elements of an array, which are checked again wherever the array is put,
-# and the top of the file.
-ELEMENTS, TOP = "an array", "the model's place"
+# Places that are no attribute.
+ELEMENTS = "an array"  # they are checked again wherever the array is put
+TOP = "the model's place"
 _RECORDS = {ELEMENTS, "best_params_", "cv_results_"}  # kept for the reader, and never called
 _COLUMN_CHOICES = _words("transformers transformers_ _transformers _columns")
+_HOLD_FUNCTIONS = _words("func inverse_func score_func _score_func eval_metric strategy oob_score")
+_HOLD_TABLES = _words("""
+    categorical_features categories monotonic_cst feature_weights priors class_prior fill_value
+    orig_endog orig_exog freq_weights var_weights weights offset exposure start_params mle_settings
+    _df_scorecard cov_kwds
+""")
 
-# Whatever can be called, or answers to attribute names of the file's choosing, is refused outside these places.
+# Whatever can be called, or answers to attribute names of the file's choosing, is refused outside
+# these places.
 _PLACES = {
     "type": _RECORDS | _words("dtype dtype_include dtype_exclude kw_args"),
-    "function": _RECORDS
-    | _words("func inverse_func score_func _score_func eval_metric strategy oob_score"),
+    "function": _RECORDS | _HOLD_FUNCTIONS,
     "partial": _words("func"),
     "scorer": _words("scoring scorer_ _scorer _scorers _curve_scorer"),
     "column selector": _COLUMN_CHOICES,
@@ -35,15 +41,7 @@ _PLACES = {
     "loss": _words("loss _loss _base_loss base_loss"),
     "link": _words("link _link variance"),
     "Bunch": _words("named_estimators_"),
-    "table": _COLUMN_CHOICES
-    | {TOP}
-    | _words(
-        "categorical_features categories monotonic_cst feature_weights priors class_prior fill_value"
-    )
-    | _words(
-        "orig_endog orig_exog freq_weights var_weights weights offset exposure start_params mle_settings"
-    )
-    | _words("_df_scorecard cov_kwds"),
+    "table": _COLUMN_CHOICES | _HOLD_TABLES | {TOP},
 }
 _CALLABLE_KINDS = {
     "functools": "partial",
@@ -56,10 +54,10 @@ _CALLABLE_KINDS = {
 }
 
 _HOLD_ESTIMATORS = _words("""
-    estimator estimator_ _estimator estimators estimators_ base_estimator base_estimator_ best_estimator_
-    final_estimator final_estimator_ named_estimators_ regressor regressor_ transformer transformer_ init init_
-    steps transformers transformers_ transformer_list remainder calibrated_classifiers_ calibrators
-    binning_process binning_process_ _preprocessor
+    estimator estimator_ _estimator estimators estimators_ base_estimator base_estimator_
+    best_estimator_ final_estimator final_estimator_ named_estimators_ regressor regressor_
+    transformer transformer_ init init_ steps transformers transformers_ transformer_list remainder
+    calibrated_classifiers_ calibrators binning_process binning_process_ _preprocessor
 """)
 _ESTIMATOR_PACKAGES = _words("sklearn xgboost lightgbm catboost optbinning pygam")
 _STATSMODELS_PARTS = _words("_results model data family")
@@ -81,14 +79,13 @@ _CATBOOST_RESULTS = _words(
     "__model _test_eval _test_evals _prediction_values_change _loss_value_change"
 )
 _CATBOOST_OUTPUT = _words("train_dir snapshot_file save_snapshot name")
-_SHADOWED_BY_LIBRARIES = _words(
-    "variance normalized_cov_params _cache _terms"
-)  # by statsmodels and pygam
+# By statsmodels and pygam.
+_SHADOWED_BY_LIBRARIES = _words("variance normalized_cov_params _cache _terms")
 _TABLE_STATE = _words("_mgr _typ _metadata attrs _attrs _flags name _name")
 
 
 def without_folders(instance: Any, state: Any) -> Any:
-    """Where training kept its cache or its log is no part of a model, so it is dropped rather than refused."""
+    """Where training kept its cache or log is no part of a model, so it is dropped, not refused."""
     if not isinstance(state, dict):
         return state
     if package_of(instance) == "catboost":
@@ -118,12 +115,13 @@ def check_contents(place: str, value: Any) -> None:
     for item in everything_in(value):
         kind = _restricted_kind(item)
         if kind and place not in _PLACES.get(kind, ()):
-            label = (
-                item.name
-                if isinstance(item, Maker)
-                else getattr(item, "__name__", type(item).__name__)
-            )
-            raise Refused(f"holds {label} in {place}, where no {kind} belongs")
+            raise Refused(f"holds {_name_of(item)} in {place}, where no {kind} belongs")
+
+
+def _name_of(item: Any) -> str:
+    if isinstance(item, Maker):
+        return item.name
+    return getattr(item, "__name__", type(item).__name__)
 
 
 def _restricted_kind(item: Any) -> str | None:
@@ -138,10 +136,9 @@ def _restricted_kind(item: Any) -> str | None:
     if not callable(item):
         return None
     # The only functions that a file can name are the pure ones on the list.
-    is_function = isinstance(item, np.ufunc | type(np.mean)) or inspect.isfunction(item)
-    return (
-        "function" if is_function else _CALLABLE_KINDS.get(type(item).__module__, "callable object")
-    )
+    if isinstance(item, np.ufunc | type(np.mean)) or inspect.isfunction(item):
+        return "function"
+    return _CALLABLE_KINDS.get(type(item).__module__, "callable object")
 
 
 def _is_parameter(instance: Any, name: str) -> bool:
@@ -197,9 +194,8 @@ def _check_parameters(parameters: list[tuple[str, Any]]) -> None:
 
 def _check_looked_up(name: str, value: Any) -> None:
     for text in value if isinstance(value, list | tuple) else [value]:
-        if text is not None and not (
-            isinstance(text, str) and re.fullmatch(_LOOKED_UP[name], text)
-        ):
+        is_listed = isinstance(text, str) and re.fullmatch(_LOOKED_UP[name], text)
+        if text is not None and not is_listed:
             shown = repr(text) if isinstance(text, str) else f"a {type(text).__name__}"
             raise Refused(f"has {shown} in {name}, which is not a name that a model looks up there")
 
@@ -210,9 +206,8 @@ def _check_estimators(name: str, value: Any) -> None:
     if isinstance(value, np.ndarray):
         value = value.ravel().tolist()
     for entry in value if isinstance(value, list | tuple) else [value]:
-        is_named = (
-            isinstance(entry, list | tuple) and len(entry) > 1
-        )  # (name, estimator) or (name, estimator, columns)
+        # It may be (name, estimator), or (name, estimator, columns).
+        is_named = isinstance(entry, list | tuple) and len(entry) > 1
         held = entry[1] if is_named else entry
         if not _is_estimator(held):
             raise Refused(f"holds a {type(held).__name__} in {name}, where an estimator belongs")

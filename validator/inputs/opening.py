@@ -1,0 +1,134 @@
+"""Opens the model file and the tables, and decides which rows belong to which sample."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validator.config import DataSettings, Settings, Split
+from validator.data import score_column
+from validator.data.tables import dates
+from validator.data.tables.files import DATA_SUFFIXES, open_table
+from validator.data.tables.table import Table
+from validator.data.tables.values import comparable, settle_decimal_mark, to_labels
+from validator.errors import InputError, did_you_mean
+from validator.formats import plural
+from validator.inputs import matching
+from validator.inputs.run_inputs import Notes
+from validator.methods.arrays import Array
+from validator.model import files
+from validator.model.model import Model
+
+
+@dataclass(frozen=True)
+class Tables:
+    validation: Table
+    development: Table | None
+    all_rows: Table  # the validation rows, with those that have no score
+    scored: Array | None = None  # which of all rows have one; None where a model gives the scores
+
+
+def load_model(source: Any, trusted: bool, settings: Settings) -> files.Loaded:
+    if isinstance(source, str | Path) and _looks_like_data(Path(source)):
+        raise InputError(
+            f"{Path(source).name} looks like data, not a model. The order is: validate MODEL DATA."
+        )
+    return files.load(source, trusted, settings.model.code)
+
+
+def _looks_like_data(path: Path) -> bool:
+    if ".py:" in str(path) or path.suffix == ".py":
+        return False
+    return path.is_dir() or any(suffix.lower() in DATA_SUFFIXES for suffix in path.suffixes[-2:])
+
+
+def open_tables(
+    model: Model | None, data: Any, reference: Any, settings: Settings, notes: Notes
+) -> Tables:
+    features = matching.stated_names(model, settings)
+    wanted = [*features, *matching.role_columns(settings)]
+    validation = open_table(data, wanted, settings.data)
+    development = None
+    if reference is not None:
+        development = open_table(reference, wanted, settings.data, "the reference")
+    opened = [validation, development] if development else [validation]
+    for table in opened:
+        _settle_numbers(table, wanted, bool(features), settings.data)
+    if settings.data.split:
+        validation, development = _split(validation, settings.data.split, settings.data)
+    for table in opened:
+        notes.assumptions.extend(table.notes)
+    if model:
+        return Tables(validation, development, all_rows=validation)
+    with_scores, scored = score_column.scored_rows(validation, settings.data)
+    if development:
+        development = _rows_with_scores(development, settings.data, notes)
+    return Tables(with_scores, development, all_rows=validation, scored=scored)
+
+
+def _settle_numbers(
+    table: Table, wanted: list[str], knows_features: bool, settings: DataSettings
+) -> None:
+    """The columns that the run expects show the decimal mark best, so they are asked first."""
+    date = table.names.find(settings.date or "")
+    expected = [table.names.find(name) for name in wanted]
+    settle_decimal_mark(table, [column for column in expected if column and column != date])
+    if not (table.typed and knows_features):
+        every_other = [column for column in table.columns if column != date]
+        settle_decimal_mark(table, every_other, surely_numbers=False)
+
+
+def _rows_with_scores(development: Table, settings: DataSettings, notes: Notes) -> Table:
+    table, scored = score_column.scored_rows(development, settings)
+    if not scored.all():
+        rows = plural((~scored).sum(), "row")
+        notes.assumptions.append(f"{rows} of {development.name} without a score: left out.")
+    return table
+
+
+def _split(table: Table, split: Split, settings: DataSettings) -> tuple[Table, Table]:
+    """The validation and the development rows of a table that holds both."""
+    if split.column:
+        validation, development = _split_by_column(table, split.column, split)
+    else:
+        validation, development = _split_by_date(table, split, settings)
+    if left_out := int((~development & ~validation).sum()):
+        table.notes.append(
+            f"{plural(left_out, 'row')} belong to neither sample of data.split and are left out."
+        )
+    return (
+        table.subset(validation, f"{table.name} (validation rows)"),
+        table.subset(development, f"{table.name} (development rows)"),
+    )
+
+
+def _split_by_column(table: Table, name: str, split: Split) -> tuple[Array, Array]:
+    cells = table.column(table.names.require(name, "data.split.column"))
+    codes, keys, spellings = to_labels(cells)
+
+    def rows_with(values: list[Any]) -> Array:
+        for value in values:
+            if comparable(value) not in keys:
+                hint = did_you_mean(value, map(str, spellings))
+                raise InputError(f"data.split: '{name}' never holds '{value}'.{hint}")
+        return np.isin(codes, [keys.index(comparable(value)) for value in values])
+
+    development = rows_with(split.reference)
+    validation = rows_with(split.validation) if split.validation else codes >= 0
+    return validation & ~development, development
+
+
+def _split_by_date(table: Table, split: Split, settings: DataSettings) -> tuple[Array, Array]:
+    if not settings.date:
+        raise InputError("data.split.date needs the date column: set data.date.")
+    cells = table.column(table.names.require(settings.date, "data.date"))
+    when = dates.to_dates(cells, table, settings.date_format)
+    stated = pd.Series([str(split.date)], name="data.split.date")
+    first = dates.to_dates(stated, replace(table, name="The config"), None)
+    counts_periods = when.dtype.kind == "f"
+    if (first.dtype.kind == "f") != counts_periods:
+        form = "period number" if counts_periods else "date, YYYY-MM-DD"
+        raise InputError(f"data.split.date must be a {form}, as '{settings.date}' is.")
+    return (when >= first[0]).to_numpy(), (when < first[0]).to_numpy()
