@@ -47,7 +47,7 @@ def written(tmp_path_factory):
     subprocess.run(
         [os.environ["VALIDATOR_OTHER_PYTHON"], "-c", WRITER],
         cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
+        env=os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}"},
         check=True,
     )
     return folder
@@ -67,7 +67,8 @@ def written(tmp_path_factory):
 )
 @pytest.mark.parametrize("with_scores", [False, True])
 def test_right_or_refused(written, file, with_scores):
-    data, name = pd.read_parquet(written / "data.parquet"), file.partition(".")[0]
+    data = pd.read_parquet(written / "data.parquet")
+    name = file.partition(".")[0]
     try:
         score = context(written / file, data, score=name if with_scores else None).data.score
     except InputError as refusal:

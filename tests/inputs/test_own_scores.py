@@ -37,7 +37,8 @@ from xgboost import XGBClassifier
 from validator import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore")
-DATA, TRAIN = borrowers(), borrowers(seed=1)
+DATA = borrowers()
+TRAIN = borrowers(seed=1)
 
 
 def names(ctx):
@@ -220,7 +221,8 @@ def test_statsmodels_saved_without_its_data(seen_names):
 def test_a_forest_that_splits_on_categories():
     if "categorical_features" not in RandomForestClassifier().get_params():
         pytest.skip("needs scikit-learn 1.10")
-    data, features = mixed(), ["a", "job"]
+    data = mixed()
+    features = ["a", "job"]
     model = fit(
         RandomForestClassifier(5, max_depth=3, categorical_features=["job"]), data, features
     )
@@ -311,8 +313,8 @@ def test_altered_rows_without_a_score_are_counted_and_hide_no_reversal(monkeypat
     [
         ("methods.scorers.AdditiveScorer.shapley", {"shap", "shap_stability", "reason_codes"}),
         ("analysis.structure.h_statistics", {"interactions"}),
-        ("context.challengers.Ladder", {"gam_benchmark"}),
-        ("context.challengers.fit_scorecard", {"scorecard_benchmark"}),
+        ("analysis.challengers.Ladder", {"gam_benchmark"}),
+        ("analysis.challengers.fit_scorecard", {"scorecard_benchmark"}),
         ("analysis.attribution.permutation_drops", {"importance"}),
     ],
 )

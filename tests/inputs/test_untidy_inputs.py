@@ -29,7 +29,8 @@ from xgboost import XGBClassifier, XGBRegressor
 from validator import InputError
 from validator.policy.findings import JudgedRun
 
-DATA, TRAIN = borrowers(), borrowers(seed=1)
+DATA = borrowers()
+TRAIN = borrowers(seed=1)
 
 
 def as_files(data):
@@ -93,7 +94,8 @@ def test_catboost_gets_its_levels_as_they_are_spelt():
 
 def test_a_model_fitted_on_what_pandas_read_from_the_same_file():
     mixed().replace({"sales": "None"}).to_csv("data.csv")
-    data, features = pd.read_csv("data.csv"), ["Unnamed: 0", "job"]
+    data = pd.read_csv("data.csv")
+    features = ["Unnamed: 0", "job"]
     encoder = make_column_transformer(
         (OneHotEncoder(handle_unknown="ignore"), ["job"]), remainder=StandardScaler()
     )

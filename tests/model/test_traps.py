@@ -54,7 +54,8 @@ def dumped(model, name="model.pkl"):
 
 
 def test_early_stopping_in_wrapper_file_and_booster():
-    data, stop = borrowers(600), borrowers(300, seed=1)
+    data = borrowers(600)
+    stop = borrowers(300, seed=1)
     model = fit(
         xgboost.XGBClassifier(n_estimators=80, learning_rate=0.6, early_stopping_rounds=15),
         data,
@@ -95,7 +96,8 @@ def test_raw_margins_become_probabilities():
     [["sales", "other", "clerk", "manager"], ["büro", "sales", "农业", "été"], [7, 3, 5, 1]],
 )
 def test_xgboost_levels_in_another_order(levels):
-    data, features = mixed(), ["a", "job"]
+    data = mixed()
+    features = ["a", "job"]
     data["job"] = pd.Categorical.from_codes(pd.factorize(data.job)[0], levels)
     model = booster(data, features, enable_categorical=True)
     plain = data.assign(job=data.job.astype(type(levels[0])))
@@ -111,7 +113,8 @@ def test_xgboost_levels_in_another_order(levels):
 
 
 def test_unseen_levels_are_counted_and_reported():
-    data, features = mixed().astype({"job": "category"}), ["a", "job"]
+    data = mixed().astype({"job": "category"})
+    features = ["a", "job"]
     model = fit(lightgbm.LGBMClassifier(n_estimators=10, verbose=-1), data, features)
     later = data.assign(job=data.job.astype(str).mask(data.index < 60, "pilot").astype("category"))
     ctx = agrees(model, later, own(model, later, features))
@@ -352,7 +355,8 @@ def written_by_another_scikit_learn(model, monkeypatch):
 def test_version_gate(monkeypatch):
     data = borrowers(500)
     model = fit(RandomForestClassifier(3, max_depth=3), data)
-    path, data["theirs"] = written_by_another_scikit_learn(model, monkeypatch), own(model, data)
+    path = written_by_another_scikit_learn(model, monkeypatch)
+    data["theirs"] = own(model, data)
     with pytest.raises(InputError, match="pip install scikit-learn==1.2.2"):
         context(path, data)
     assert not context(path, data, score="theirs").inputs.cautions
