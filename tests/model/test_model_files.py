@@ -276,7 +276,8 @@ def test_a_state_must_fit_its_class(cause, write):
 
 def test_every_lightgbm_name_for_a_file_or_a_machine_is_refused():
     parameters = """config data valid input_model output_model output_result convert_model
-        forcedsplits_filename forcedbins_filename parser_config_file machine_list_filename machines"""
+        forcedsplits_filename forcedbins_filename parser_config_file machine_list_filename
+        machines"""
     aliases = _ConfigAliases.get(*parameters.split())
     assert len(aliases) > 40
     for alias in aliases:
