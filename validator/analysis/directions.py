@@ -40,7 +40,7 @@ def column_signs(ctx: Context) -> Array:
 
 
 def _constraints(ctx: Context) -> dict[int, int]:
-    encoding, constraints = route_of(ctx).columns, ctx.scoring.model.constraints
+    encoding, constraints = route_of(ctx).columns, ctx.scoring.model.description.constraints
     if encoding is None or not constraints:
         return {}
     signs = column_signs(ctx)

@@ -18,7 +18,6 @@ from validator.errors import brief
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import CORES, Array
 from validator.methods.trees.scorer import TreeScorer
-from validator.model.model import library_of
 from validator.threads import AT_ONCE
 
 Pending = Callable[[], Scoring]  # waits for a refit, or raises NoRefit
@@ -42,8 +41,8 @@ class Refit:
 
 
 def _refit(ctx: Context, rows: Rows, monotone: list[int] | None) -> Scoring:
-    model = ctx.scoring.model
-    if model.refit is None:
+    model = ctx.scoring.model.description
+    if not model.can_refit:
         raise NoRefit(f"a {model.kind} in this form does not keep its training settings")
     try:
         return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
@@ -71,7 +70,7 @@ def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pendi
 
 def _trains_in_isolation(ctx: Context) -> bool:
     """Trees need no BLAS. LightGBM, though, keeps one thread count for the whole process."""
-    shares_thread_count = "lightgbm" in library_of(ctx.scoring.model.final)
+    shares_thread_count = ctx.scoring.model.description.shares_thread_count
     return isinstance(scorer_of(ctx), TreeScorer) and not shares_thread_count
 
 

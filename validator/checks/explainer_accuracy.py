@@ -54,7 +54,8 @@ def explainer_accuracy(ctx: Context, params: AccuracyParameters) -> Measurement:
     outcomes, features = ctx.outcomes, int(np.clip(len(ctx.features), 2, 60))
     kind = (
         "xgboost"
-        if isinstance(scorer_of(ctx), TreeScorer) or "CatBoost" in ctx.scoring.model.kind
+        if isinstance(scorer_of(ctx), TreeScorer)
+        or "CatBoost" in ctx.scoring.model.description.kind
         else "logistic"
         if isinstance(scorer_of(ctx), AdditiveScorer)
         else "network"

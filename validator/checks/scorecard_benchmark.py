@@ -18,7 +18,6 @@ from validator.context import Context, shared
 from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
 from validator.methods.scorecard import Binning, Scorecard, bin_feature
-from validator.model.refitting import monotone_parameter
 from validator.results import WITHHELD, Challenge, Row, Untested, plain
 
 PRICE = "the price of monotonicity"
@@ -212,7 +211,7 @@ def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
 def _constrained(ctx: Context) -> tuple[int, Refit]:
     """The number of features with a direction, and the booster refitted to keep to those."""
     ground, encoding = held_out(ctx), route_of(ctx).columns
-    if monotone_parameter(ctx.scoring.model.final) is None:
+    if not ctx.scoring.model.description.takes_constraints:
         raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
     if ground.cross_fitted:
         raise NoRefit("it needs separate development data (--reference)")
@@ -228,7 +227,7 @@ def _constrained(ctx: Context) -> tuple[int, Refit]:
         for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
     ]
     if all(
-        ctx.scoring.model.constraints.get(column) == sign
+        ctx.scoring.model.description.constraints.get(column) == sign
         for column, sign in enumerate(signs)
         if sign
     ):

@@ -18,9 +18,9 @@ from validator.data.tables.values import (
     to_numbers,
 )
 from validator.errors import InputError
+from validator.expectation import Expectation
 from validator.methods.arrays import Array
 from validator.methods.columns import Kind
-from validator.model.model import Expectation
 
 WITHHELD = "(withheld)"
 # What pandas.read_csv takes for a missing value, as its manual lists under `na_values`.

@@ -78,7 +78,7 @@ def _record(ctx: Context, work: Work, created: str) -> Run:
         samples["development"] = inputs.reference.facts(ctx.classification)
     kind = f"scores in the column '{settings.data.score}'"
     if inputs.scoring:
-        kind = inputs.scoring.model.kind
+        kind = inputs.scoring.model.description.kind
     default_name = inputs.model_path.stem if inputs.model_path else kind[0].upper() + kind[1:]
     status = sample_status(ctx)
     route = route_of(ctx).description if ctx.has_computed(route_of) else None
