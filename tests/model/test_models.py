@@ -325,7 +325,8 @@ def test_kind(kind, monkeypatch):
     run = Run(model, "data.parquet", reference=train, config=config)
     assert not run.errors and run.verdict != "incomplete"
     assert run.results.run.route.startswith(route), run.results.run.route
-    assert "failed" not in " ".join(note for check in run.checks.values() for note in check.notes)
+    untested = [part.why for check in run.checks.values() for part in check.untested]
+    assert "failed" not in " ".join(untested)
     assert run.checks["calibration"].status == (
         "not_applicable" if kind.startswith("lgd") else "measured"
     )
