@@ -39,20 +39,23 @@ def explain(scorer: Scorer, rows: Array, background: Array, seed: int = 0) -> tu
 
 
 def background(ctx: Context, purpose: str = "background", source: Rows | None = None) -> Array:
-    return (ctx.data.rows if source is None else source).representative(
-        scorer_of(ctx).shapley_sizes()[1], ctx.rng(purpose)
-    )
+    rows = ctx.data.rows if source is None else source
+    _, affordable = scorer_of(ctx).shapley_sizes()
+    return rows.representative(affordable, ctx.rng(purpose))
 
 
 @shared
 def attribution(ctx: Context) -> Attribution:
-    rows = ctx.data.rows.draw(scorer_of(ctx).shapley_sizes()[0], ctx.rng("explained"))
+    scorer = scorer_of(ctx)
+    affordable, _ = scorer.shapley_sizes()
+    rows = ctx.data.rows.draw(affordable, ctx.rng("explained"))
     others = background(ctx)
-    return Attribution(rows, others, *explain(scorer_of(ctx), rows.X, others, ctx.settings.seed))
+    values, base = explain(scorer, rows.X, others, ctx.settings.seed)
+    return Attribution(rows, others, values, base)
 
 
 def drivers(ctx: Context) -> list[int]:
-    """Features, most important first; in their own order where there is no model to ask, or SHAP fails."""
+    """Features, most important first; in their own order where there are no SHAP values."""
     before = len(ctx.unscored)
     try:
         return ranking.order_of(attribution(ctx).importance).tolist()
@@ -69,7 +72,8 @@ def importance_shares(ctx: Context) -> Array:
 
 def background_note(ctx: Context) -> str:
     how = "exact" if scorer_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
-    return f"Interventional SHAP, {how}, against a background of {len(attribution(ctx).background):,} validation rows."
+    size = len(attribution(ctx).background)
+    return f"Interventional SHAP, {how}, against a background of {size:,} validation rows."
 
 
 @dataclass(frozen=True)
@@ -83,9 +87,11 @@ class Shuffles:
     def drops(self, unchanged: Array, swapped: Array) -> Array:
         """[repeat, feature] from scores [repeat, row, feature]."""
         before = self.quality(unchanged)
-        return before - np.array(
-            in_threads(lambda scores: [self.quality(line) for line in scores.T.copy()], swapped)
-        )
+        after = in_threads(self._by_feature, swapped)
+        return before - np.array(after)
+
+    def _by_feature(self, scores: Array) -> list[float]:
+        return [self.quality(column) for column in scores.T.copy()]
 
 
 def shuffles(
@@ -94,9 +100,9 @@ def shuffles(
     def quality(score: Array) -> float:
         if classification:
             return 2 * ranking.auc(rows.y, score, rows.weight) - 1
-        return 1 - mean((rows.y - score) ** 2, rows.weight) / mean(
-            (rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight
-        )
+        error = mean((rows.y - score) ** 2, rows.weight)
+        variance = mean((rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight)
+        return 1 - error / variance
 
     def lenders() -> Array:
         if np.ptp(rows.weight) == 0:
@@ -108,20 +114,19 @@ def shuffles(
 
 def permutation_drops(scorer: Scorer, plan: Shuffles) -> Array:
     X = plan.rows.X
+    unchanged = scorer.margin(X)
+    swapped = scorer.swapped(X, [X[lenders] for lenders in plan.lenders])
     # Rounding keeps ties tied where two routes add the same leaves in another order.
-    return plan.drops(
-        scorer.margin(X).round(10),
-        scorer.swapped(X, [X[lenders] for lenders in plan.lenders]).round(10),
-    )
+    return plan.drops(unchanged.round(10), swapped.round(10))
 
 
 @shared
 def permutation(ctx: Context) -> tuple[Shuffles, Array]:
-    rng, rows = ctx.rng("permutation"), labelled_rows(ctx)
-    most = scorer_of(ctx).rows_for(REPEATS * len(ctx.features))
-    plan = shuffles(
-        (rows.draw_favouring_defaults if ctx.classification else rows.draw)(most, rng),
-        ctx.classification,
-        rng,
-    )
-    return plan, permutation_drops(scorer_of(ctx), plan)
+    """The shuffles, and the drop in quality for each: [repeat, feature]."""
+    rng = ctx.rng("permutation")
+    labelled = labelled_rows(ctx)
+    scorer = scorer_of(ctx)
+    most = scorer.rows_for(REPEATS * len(ctx.features))
+    draw = labelled.draw_favouring_defaults if ctx.classification else labelled.draw
+    plan = shuffles(draw(most, rng), ctx.classification, rng)
+    return plan, permutation_drops(scorer, plan)

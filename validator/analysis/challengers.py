@@ -13,6 +13,7 @@ from validator.context import Context, shared
 from validator.formats import percent
 from validator.methods.columns import Kind
 from validator.methods.gam import Challenger, Ladder
+from validator.methods.interactions import Interactions
 from validator.methods.links import Link
 from validator.methods.scorecard import Scorecard, fit_scorecard
 from validator.methods.scorers import Pairs
@@ -21,35 +22,33 @@ from validator.results import Untested
 
 MOST_FEATURES = 64
 MOST_PAIRS = 6
+LEAST_PAIR_STRENGTH = 0.02  # as a share of the score's spread
 SPLINES = 12
 MOST_UNSEEN = 0.1  # share of the model's importance
 
 
 def challenger_kinds(ctx: Context) -> dict[int, Kind]:
-    """A code left inside a curve would weaken the challenger and flatter the model, so suspects count as codes."""
-    chosen = (
-        drivers(ctx)[:MOST_FEATURES]
-        if len(ctx.features) > MOST_FEATURES
-        else range(len(ctx.features))
-    )
-    codes = suspected_codes(ctx)
-    return {
-        j: Kind(ctx.kinds[j].categorical, (*ctx.kinds[j].special, *codes.get(j, ())))
-        for j in sorted(chosen)
-    }
+    """The features that challengers get, with suspected codes counted as codes.
+
+    A code left inside a curve would weaken the challenger and flatter the model.
+    """
+    chosen = list(range(len(ctx.features)))
+    if len(chosen) > MOST_FEATURES:
+        chosen = sorted(drivers(ctx)[:MOST_FEATURES])
+    suspected = suspected_codes(ctx)
+    kinds = {}
+    for j in chosen:
+        codes = (*ctx.kinds[j].special, *suspected.get(j, ()))
+        kinds[j] = Kind(ctx.kinds[j].categorical, codes)
+    return kinds
 
 
 @shared
 def handicap(ctx: Context) -> str | None:
-    """Challengers get only so many features and levels. If the model leans on the rest, its lead proves little."""
+    """Why the model's lead proves little, if it leans on what the challengers do not get."""
     unseen = np.ones(len(ctx.features))
     for j, kind in challenger_kinds(ctx).items():
-        values = ordinary_values(ctx, j)
-        unseen[j] = (
-            1 - np.isin(values, kind.points(values, MOST_LEVELS)).mean()
-            if kind.categorical and len(values)
-            else 0
-        )
+        unseen[j] = _rare_level_share(ctx, j, kind)
     if not unseen.any():
         return None
     importance = optional(
@@ -58,7 +57,18 @@ def handicap(ctx: Context) -> str | None:
     lacking = float(unseen.mean() if importance is None else unseen @ importance)
     if lacking <= MOST_UNSEEN:
         return None
-    return f"The challengers lack features or rare levels that carry {percent(lacking)} of the model's importance."
+    return (
+        f"The challengers lack features or rare levels that carry {percent(lacking)} "
+        "of the model's importance."
+    )
+
+
+def _rare_level_share(ctx: Context, j: int, kind: Kind) -> float:
+    """The share of rows whose level is too rare to get a term of its own."""
+    values = ordinary_values(ctx, j)
+    if not kind.categorical or not len(values):
+        return 0
+    return 1 - np.isin(values, kind.points(values, MOST_LEVELS)).mean()
 
 
 @dataclass(frozen=True)
@@ -71,36 +81,38 @@ class Gams:
     def best(self) -> list[str]:
         """For each split, the rung that its training rows prefer."""
         splits = range(len(self.rungs["splines"]))
-        return [
-            min(self.rungs, key=lambda name: self.rungs[name][split].criterion) for split in splits
-        ]
+        return [self._best_in(split) for split in splits]
+
+    def _best_in(self, split: int) -> str:
+        return min(self.rungs, key=lambda name: self.rungs[name][split].criterion)
 
 
 @shared
 def gams(ctx: Context) -> Gams:
     ctx.need_model()
-    kinds, failures = challenger_kinds(ctx), list[Untested]()
+    kinds = challenger_kinds(ctx)
+    failures: list[Untested] = []
     found = optional(ctx, "the third rung's pairs", lambda: interaction_strengths(ctx), failures)
-    pairs = []
-    if found:
-        strong = [
-            pair
-            for pair, size in zip(found.pairs, found.pair_strength, strict=True)
-            if size > 0.02 * found.spread
-        ]
-        pairs = [pair for pair in strong if set(pair) <= set(kinds)][:MOST_PAIRS]
+    pairs = _strongest_pairs(found, set(kinds)) if found else []
     link = Link("log-odds" if ctx.classification else "identity")
     ladders = [
         Ladder(train.X, train.y, train.weight, kinds, link, SPLINES).rungs(pairs)
         for train, _ in held_out(ctx).splits
     ]
-    rungs = {name: [ladder[name] for ladder in ladders] for name in ladders[0]}
     return Gams(
-        rungs,
-        pairs,
-        bool(found and found.additive),
-        str(failures[0]) if failures else handicap(ctx),
+        rungs={name: [ladder[name] for ladder in ladders] for name in ladders[0]},
+        pairs=pairs,
+        additive=bool(found and found.additive),
+        doubt=str(failures[0]) if failures else handicap(ctx),
     )
+
+
+def _strongest_pairs(found: Interactions, features: set[int]) -> Pairs:
+    pairs = []
+    for pair, strength in zip(found.pairs, found.pair_strength, strict=True):
+        if strength > LEAST_PAIR_STRENGTH * found.spread and set(pair) <= features:
+            pairs.append(pair)
+    return pairs[:MOST_PAIRS]
 
 
 @shared

@@ -14,6 +14,8 @@ from validator.results import Panel, Series
 
 INTERVALS = 24
 MOST_LEVELS = 20
+MOST_TICKS = 12  # a longer grid is spaced by percentile, and marked at these:
+MARKED_PERCENTILES = [0.04, 0.35, 0.65, 0.96]
 
 
 @dataclass(frozen=True)
@@ -29,64 +31,75 @@ def grid(ctx: Context, feature: int, intervals: int) -> Array:
     distinct = np.unique(values)
     if len(distinct) <= intervals + 1:
         return distinct
-    return np.unique(quantiles(values, np.append(np.linspace(0, 1, intervals + 1), [0.01, 0.99])))
+    levels = np.append(np.linspace(0, 1, intervals + 1), [0.01, 0.99])
+    return np.unique(quantiles(values, levels))
 
 
 def _axis(ctx: Context, j: int, rows: Array) -> Axis:
-    kind, values = ctx.kinds[j], rows[:, j]
+    kind = ctx.kinds[j]
+    values = rows[:, j]
     if not kind.categorical:
         points = grid(ctx, j, INTERVALS)
-        return Axis(
-            points, True, np.where(kind.ordinary(values), np.searchsorted(points, values), -1)
-        )
-
-    def places(levels: Array) -> Array:
-        matches = values[:, None] == levels
-        return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
-
+        places = np.where(kind.ordinary(values), np.searchsorted(points, values), -1)
+        return Axis(points, True, places)
     levels = kind.points(values, MOST_LEVELS)
     if len(levels) > 2:
-        others = [k for k in range(rows.shape[1]) if k != j][:40]
-        place = places(levels)
-        some = np.concatenate(
-            [np.flatnonzero(place == level)[:300] for level in range(len(levels))]
-        )
-        categorical = np.array([ctx.kinds[k].categorical for k in others])
-        levels = levels[
-            similarity_order(place[some], len(levels), rows[some][:, others], categorical)
-        ]
-    return Axis(levels, False, places(levels) if len(levels) else np.full(len(rows), -1))
+        levels = _alike_together(ctx, j, rows, levels)
+    return Axis(levels, False, _places(values, levels))
+
+
+def _places(values: Array, levels: Array) -> Array:
+    """Each value's place among the levels, or -1."""
+    if not len(levels):
+        return np.full(len(values), -1)
+    matches = values[:, None] == levels
+    return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+
+
+def _alike_together(ctx: Context, j: int, rows: Array, levels: Array) -> Array:
+    """The levels, ordered by how alike their borrowers are in other features."""
+    others = [k for k in range(rows.shape[1]) if k != j][:40]
+    categorical = np.array([ctx.kinds[k].categorical for k in others])
+    places = _places(rows[:, j], levels)
+    some = np.concatenate([np.flatnonzero(places == place)[:300] for place in range(len(levels))])
+    return levels[similarity_order(places[some], len(levels), rows[some][:, others], categorical)]
 
 
 @shared
 def curves(ctx: Context) -> Curves:
-    distinct = [len(np.unique(ordinary_values(ctx, j))) for j in range(len(ctx.features))]
+    features = range(len(ctx.features))
+    distinct = [len(np.unique(ordinary_values(ctx, j))) for j in features]
     rows = affordable_rows(ctx, sum(min(count, INTERVALS) for count in distinct))
-    axes = {
-        j: axis for j in range(len(ctx.features)) if len((axis := _axis(ctx, j, rows.X)).grid) > 1
-    }
-    found = effects(scorer_of(ctx), rows.X, rows.weight, axes) if axes else {}
-    ranked = dict(sorted(found.items(), key=lambda item: -item[1].size(item[1].pdp)))
-    return Curves(rows, spread(scorer_of(ctx).margin(rows.X), rows.weight), ranked)
+    axes = {j: _axis(ctx, j, rows.X) for j in features}
+    varying = {j: axis for j, axis in axes.items() if len(axis.grid) > 1}
+    scorer = scorer_of(ctx)
+    found = effects(scorer, rows.X, rows.weight, varying) if varying else {}
+    order = sorted(found, key=lambda j: -found[j].size(found[j].pdp))
+    return Curves(
+        rows=rows,
+        spread=spread(scorer.margin(rows.X), rows.weight),
+        effects={j: found[j] for j in order},
+    )
 
 
 def feature_panel(ctx: Context, j: int, effect: Effect, lines: list[Series], y_label: str) -> Panel:
     """Curves over a feature's grid, spaced by percentile and labelled in its own units."""
-    feature, points = ctx.features[j], len(effect.grid)
-    few = feature.categorical or points <= 12
-    x = np.arange(points, dtype=float) if few else percentile(ctx, j, effect.grid)
-    marked = (
-        np.arange(points)
-        if few
-        else np.unique(np.abs(x[:, None] - [0.04, 0.35, 0.65, 0.96]).argmin(axis=0))
-    )
+    feature = ctx.features[j]
+    if feature.categorical or len(effect.grid) <= MOST_TICKS:
+        marked = np.arange(len(effect.grid))
+        x = marked.astype(float)
+    else:
+        x = percentile(ctx, j, effect.grid)
+        marked = np.unique(np.abs(x[:, None] - MARKED_PERCENTILES).argmin(axis=0))
+    density = Series(x=x, y=effect.mass)
     for line in lines:
-        line.x = Series(x=x).x
-        line.style = "points" if feature.categorical and line.style == "line" else line.style
+        line.x = list(density.x)
+        if feature.categorical and line.style == "line":
+            line.style = "points"
     return Panel(
         title=feature.label,
         series=lines,
         y_label=y_label,
-        x_ticks=[(x[k], feature.describe(effect.grid[k])) for k in map(int, marked)],
-        density=Series(x=x, y=effect.mass),
+        x_ticks=[(x[k], feature.describe(effect.grid[k])) for k in marked.tolist()],
+        density=density,
     )

@@ -12,6 +12,8 @@ from validator.data.tables.values import comparable
 from validator.methods.arrays import Array, quantiles
 
 CLEAR_TREND = 0.3  # largest distance of a PDP from its own sorted values, as a share of its size
+LEAST_EFFECT = 0.02  # from which a direction is inferred, as a share of the score's spread
+SIGNS = {"increasing": 1, "decreasing": -1}
 
 
 @dataclass(frozen=True)
@@ -25,8 +27,11 @@ class Direction:
 
 
 def column_signs(ctx: Context) -> Array:
-    """For each input of the model's last step: 1 or -1 if constraining it upward makes the PD rise or fall with its
-    feature, and 0 where preprocessing does not keep the feature's order."""
+    """A sign for each input of the model's last step.
+
+    It is 1 or -1 if constraining that input upward makes the PD rise or fall with its feature,
+    and 0 where preprocessing does not keep the feature's order.
+    """
     encoding = route_of(ctx).columns
     assert encoding is not None
     levels = np.linspace(0, 1, 50)
@@ -34,13 +39,16 @@ def column_signs(ctx: Context) -> Array:
     if not grids:
         return np.zeros(len(encoding.owner), int)
     steps = np.nan_to_num(np.diff(encoding.of_grids(ctx.data.X[0], grids), axis=0))
-    return ((steps > 0).any(axis=0).astype(int) - (steps < 0).any(axis=0)) * (
-        -1 if ctx.scoring.flipped else 1
-    )
+    rises = (steps > 0).any(axis=0)
+    falls = (steps < 0).any(axis=0)
+    signs = rises.astype(int) - falls.astype(int)
+    return -signs if ctx.scoring.flipped else signs
 
 
 def _constraints(ctx: Context) -> dict[int, int]:
-    encoding, constraints = route_of(ctx).columns, ctx.scoring.model.constraints
+    """The sign to which the model itself constrains each feature."""
+    encoding = route_of(ctx).columns
+    constraints = ctx.scoring.model.constraints
     if encoding is None or not constraints:
         return {}
     signs = column_signs(ctx)
@@ -53,36 +61,44 @@ def _constraints(ctx: Context) -> dict[int, int]:
 
 @shared
 def directions(ctx: Context) -> dict[int, Direction]:
+    """The config's direction, else the model's own constraint, else a clear trend's."""
     constrained = _constraints(ctx)
     found = {}
     for j, feature in enumerate(ctx.features):
-        if feature.settings.direction in ("increasing", "decreasing"):
-            found[j] = Direction(
-                1 if feature.settings.direction == "increasing" else -1, "declared"
-            )
-        elif feature.settings.direction or feature.categorical:
+        declared = feature.settings.direction
+        if declared in SIGNS:
+            found[j] = Direction(SIGNS[declared], "declared")
+        elif declared or feature.categorical:
             continue
         elif j in constrained:
             found[j] = Direction(constrained[j], "constraint")
-        elif (effect := curves(ctx).effects.get(j)) and effect.size(effect.pdp) > 0.02 * curves(
-            ctx
-        ).spread:
-            rank = np.cumsum(effect.mass) - effect.mass / 2
-            # A flat stretch is no evidence against a trend, so the curve is compared with its own sorted values.
-            sign = 1 if effect.covariance(rank, effect.pdp) > 0 else -1
-            rising = sign * effect.pdp
-            if effect.size(rising - np.sort(rising)) < CLEAR_TREND * effect.size(rising):
-                found[j] = Direction(sign, "inferred")
+        elif sign := _clear_trend(ctx, j):
+            found[j] = Direction(sign, "inferred")
     return found
 
 
+def _clear_trend(ctx: Context, j: int) -> int | None:
+    found = curves(ctx)
+    effect = found.effects.get(j)
+    if effect is None or not effect.size(effect.pdp) > LEAST_EFFECT * found.spread:
+        return None
+    rank = np.cumsum(effect.mass) - effect.mass / 2
+    sign = 1 if effect.covariance(rank, effect.pdp) > 0 else -1
+    rising = sign * effect.pdp
+    # A flat stretch is no evidence against a trend, so the yardstick is the curve itself, sorted.
+    disorder = effect.size(rising - np.sort(rising))
+    return sign if disorder < CLEAR_TREND * effect.size(rising) else None
+
+
 def ordered_levels(ctx: Context, j: int) -> Array:
-    """Codes of a category's levels in their declared order, or by value if they are numbers; else none."""
+    """Codes of a category's levels: as declared, or by value if they are numbers; else none."""
     feature = ctx.features[j]
-    code = {comparable(level): i for i, level in enumerate(feature.levels[: feature.known_levels])}
+    known = feature.levels[: feature.known_levels]
+    code_of = {comparable(level): code for code, level in enumerate(known)}
     if feature.settings.levels:
-        return np.array(
-            [code[key] for key in map(comparable, feature.settings.levels) if key in code], float
-        )
-    numbers = all(isinstance(key, float) for key in code)
-    return np.array([code[key] for key in sorted(code)] if numbers else [], float)
+        order = [comparable(level) for level in feature.settings.levels]
+    elif all(isinstance(level, float) for level in code_of):
+        order = sorted(code_of)
+    else:
+        order = []
+    return np.array([code_of[level] for level in order if level in code_of], float)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from validator.analysis.rows import labelled_rows
 from validator.context import Context, shared
-from validator.data.samples import Rows
+from validator.data.samples import Rows, Sample
 from validator.methods.arrays import Array, mean, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
@@ -18,47 +18,51 @@ IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
 
 @shared
 def overlap(ctx: Context) -> float | None:
-    """Share of validation rows that are development rows, beyond the matches that coarse features give anyway."""
+    """Share of validation rows that are development rows, beyond the matches that chance gives."""
     reference = ctx.inputs.reference
     if reference is None or not ctx.features:
         return None
-    theirs, ours = pd.Series(reference.fingerprints), pd.Series(ctx.data.fingerprints)
+    theirs = pd.Series(reference.fingerprints)
+    ours = pd.Series(ctx.data.fingerprints)
     if len(theirs) == len(ours) and reference.fingerprints.sum() == ctx.data.fingerprints.sum():
         return 1.0
-    matched, copies = ours.isin(theirs), theirs.value_counts()
-    if (
-        ctx.data.dates is not None
-        and reference.dates is not None
-        and reference.dates.dtype.kind == ctx.data.dates.dtype.kind
-    ):
-        matched &= ~(
-            ctx.data.dates > reference.dates.max()
-        ).to_numpy()  # a later row is another observation
-    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
-    if shuffled.duplicated().mean() * len(theirs) / len(shuffled) < 0.01:
-        # Features this fine match by chance only in heaps, such as applicants with no bureau record.
-        return float(
-            (matched & ~ours.isin(copies.index[copies > max(20, len(theirs) / 500)])).mean()
-        )
+    matched = ours.isin(theirs) & ~_later(ctx.data, reference)
+    if _rarely_match_by_chance(ctx, reference):
+        # Such features still match in heaps, such as applicants with no bureau record.
+        copies = theirs.value_counts()
+        heaps = copies.index[copies > max(20, len(theirs) / 500)]
+        return float((matched & ~ours.isin(heaps)).mean())
     by_chance = theirs.duplicated(keep=False).mean()
-    return (
-        None if by_chance > 0.8 else max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
-    )
+    if by_chance > 0.8:
+        return None
+    return max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
+
+
+def _later(data: Sample, reference: Sample) -> Array:
+    """Rows dated after the development data, which are other observations however alike."""
+    ours, theirs = data.dates, reference.dates
+    if ours is None or theirs is None or ours.dtype.kind != theirs.dtype.kind:
+        return np.zeros(len(data.fingerprints), bool)
+    return (ours > theirs.max()).to_numpy()
+
+
+def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:
+    """Whether the features are so fine that shuffling each on its own makes few equal rows."""
+    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
+    return shuffled.duplicated().mean() * len(reference.fingerprints) / len(shuffled) < 0.01
 
 
 def has_separate_reference(ctx: Context) -> bool:
     reference = ctx.inputs.reference
-    return (
-        reference is not None and reference.y is not None and (overlap(ctx) or 0) < IN_SAMPLE_SHARE
-    )
+    if reference is None or reference.y is None:
+        return False
+    return (overlap(ctx) or 0) < IN_SAMPLE_SHARE
 
 
 @dataclass(frozen=True)
 class HeldOut:
     rows: Rows
-    splits: list[
-        tuple[Rows, Array]
-    ]  # training rows, and positions in `rows` that they may be scored on
+    splits: list[tuple[Rows, Array]]  # training rows, and the positions in `rows` to test on
     cross_fitted: bool
 
     def scores(self, outputs: Sequence[Callable[[Array], Array]]) -> Array:
@@ -70,57 +74,76 @@ class HeldOut:
 
     @property
     def description(self) -> str:
+        tested = f"{len(self.rows):,} validation rows"
         if self.cross_fitted:
-            return f"Challengers are cross-fitted in {len(self.splits)} folds of {len(self.rows):,} validation rows."
-        return (
-            f"Challengers are fitted on {len(self.splits[0][0]):,} development "
-            f"rows and scored on {len(self.rows):,} validation rows."
-        )
+            return f"Challengers are cross-fitted in {len(self.splits)} folds of {tested}."
+        train, _ = self.splits[0]
+        return f"Challengers are fitted on {len(train):,} development rows and scored on {tested}."
 
 
 @shared
 def held_out(ctx: Context) -> HeldOut:
     rows = labelled_rows(ctx)
     if has_separate_reference(ctx):
-        train = ctx.reference.rows.labelled
-        if overlap(ctx):
-            train = train.take(
-                ~np.isin(ctx.reference.fingerprints[train.index], ctx.data.fingerprints[rows.index])
-            )
-        return HeldOut(rows, [(train, np.arange(len(rows)))], False)
+        split = (_development_rows(ctx, rows), np.arange(len(rows)))
+        return HeldOut(rows, [split], cross_fitted=False)
+    fold = _folds(ctx, rows)
+    splits = [(rows.take(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+    return HeldOut(rows, splits, cross_fitted=True)
+
+
+def _development_rows(ctx: Context, tested: Rows) -> Rows:
+    """Those with an outcome, less any that are also among the tested rows."""
+    train = ctx.reference.rows.labelled
+    if not overlap(ctx):
+        return train
+    theirs = ctx.reference.fingerprints[train.index]
+    ours = ctx.data.fingerprints[tested.index]
+    return train.take(~np.isin(theirs, ours))
+
+
+def _folds(ctx: Context, rows: Rows) -> Array:
+    """Each row's fold. A unit stays in one, and units that default are dealt out evenly."""
     folds = 5 if len(rows) < 10_000 else 3
-    # A borrower's rows, and copies of one row, stay in one fold; defaults are dealt out evenly.
-    unit = rows.cluster
-    if unit is None:
-        copies = pd.factorize(ctx.data.fingerprints[rows.index])[0]
-        unit = copies if copies.max() >= len(rows) / 10 else np.arange(len(rows))
-    unit = np.unique(unit, return_inverse=True)[1]
-    bad = np.bincount(unit, rows.y) > 0 if ctx.classification else np.zeros(unit.max() + 1)
-    order = np.lexsort((ctx.rng("folds").random(len(bad)), bad))
-    fold = (np.argsort(order) % folds)[unit]
-    return HeldOut(
-        rows, [(rows.take(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)], True
-    )
+    _, unit = np.unique(_units(ctx, rows), return_inverse=True)
+    defaults = np.zeros(unit.max() + 1, bool)
+    if ctx.classification:
+        defaults = np.bincount(unit, rows.y) > 0
+    order = np.lexsort((ctx.rng("folds").random(len(defaults)), defaults))
+    fold_of_unit = np.argsort(order) % folds
+    return fold_of_unit[unit]
+
+
+def _units(ctx: Context, rows: Rows) -> Array:
+    """What must not be split: a borrower's rows, or else copies of one row."""
+    if rows.cluster is not None:
+        return rows.cluster
+    copies, _ = pd.factorize(ctx.data.fingerprints[rows.index])
+    if copies.max() < len(rows) / 10:  # features this coarse make equal rows of other borrowers
+        return np.arange(len(rows))
+    return copies
 
 
 def quality(ctx: Context, rows: Rows, score: Array) -> Estimate:
     """AR, or R² for a regression."""
     if ctx.classification:
         return rows.ranking(score).ar
-    return mean_estimate(
-        1 - ((rows.y - score) / spread(rows.y, rows.weight)) ** 2, rows.weight, rows.cluster
-    )
+    errors = (rows.y - score) / spread(rows.y, rows.weight)
+    return mean_estimate(1 - errors**2, rows.weight, rows.cluster)
 
 
 def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:
     """Paired difference in AUC, or in R² for a regression."""
     if ctx.classification:
         return rows.ranking(first).auc_over(rows.ranking(second))
-    saved = ((rows.y - second) ** 2 - (rows.y - first) ** 2) / mean(
-        (rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight
-    )
-    return mean_estimate(saved, rows.weight, rows.cluster)
+    saved = (rows.y - second) ** 2 - (rows.y - first) ** 2
+    variance = mean((rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight)
+    return mean_estimate(saved / variance, rows.weight, rows.cluster)
 
 
 def standing_word(gain: Estimate) -> str:
-    return "leads" if gain.low > 0 else "trails" if gain.high < 0 else "cannot be told apart from"
+    if gain.low > 0:
+        return "leads"
+    if gain.high < 0:
+        return "trails"
+    return "cannot be told apart from"

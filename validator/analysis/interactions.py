@@ -7,9 +7,8 @@ from validator.methods.interactions import Interactions, h_statistics
 
 @shared
 def interaction_strengths(ctx: Context) -> Interactions:
-    rng, (most, donors) = (
-        ctx.rng("interactions"),
-        scorer_of(ctx).interaction_sizes(len(ctx.data.rows)),
-    )
-    rows = ctx.data.rows.representative(most, rng)
-    return h_statistics(scorer_of(ctx), rows, [rng.permutation(rows) for _ in range(donors)])
+    scorer = scorer_of(ctx)
+    rng = ctx.rng("interactions")
+    most_rows, donors = scorer.interaction_sizes(len(ctx.data.rows))
+    rows = ctx.data.rows.representative(most_rows, rng)
+    return h_statistics(scorer, rows, [rng.permutation(rows) for _ in range(donors)])

@@ -29,7 +29,10 @@ class Wording:
     floor: float
 
     def reasons(self, rows: Array, contributions: Array) -> Array:
-        """Places in `texts`, strongest first; -1 where a row has no more. Features that share a text add up."""
+        """Places in `texts`, strongest first; -1 where a row has no more.
+
+        Features that share a text add up.
+        """
         totals = np.zeros((len(rows), len(self.texts)))
         for j, kind in enumerate(self.kinds):
             text = np.where(kind.ordinary(rows[:, j]), self.usual[j], self.when_missing[j])
@@ -44,20 +47,18 @@ def wording(ctx: Context) -> Wording:
     missing = [f"Value missing: {feature.label}" for feature in ctx.features]
     texts = list(dict.fromkeys(usual + missing))
     place = {text: i for i, text in enumerate(texts)}
-    floor = max(
-        1e-9,
-        ctx.settings.decision.reason_floor * spread(scorer_of(ctx).margin(rows.X), rows.weight),
-    )
+    score_spread = spread(scorer_of(ctx).margin(rows.X), rows.weight)
     return Wording(
-        texts,
-        np.array([place[t] for t in usual]),
-        np.array([place[t] for t in missing]),
-        ctx.kinds,
-        floor,
+        texts=texts,
+        usual=np.array([place[text] for text in usual]),
+        when_missing=np.array([place[text] for text in missing]),
+        kinds=ctx.kinds,
+        floor=max(1e-9, ctx.settings.decision.reason_floor * score_spread),
     )
 
 
 def baseline(ctx: Context, name: str) -> Array:
+    """The background against which reasons are measured, for a key of BASELINES."""
     if name == "all":
         return background(ctx)
     rows = ctx.data.rows
@@ -65,7 +66,5 @@ def baseline(ctx: Context, name: str) -> Array:
     if not len(approved):
         raise NotApplicable("Nobody is approved at this cut-off: check decision.cutoff.")
     nearest = approved[np.argsort(-rows.score[approved], kind="stable")]
-    nearest = nearest[
-        : 1 + np.searchsorted(np.cumsum(rows.weight[nearest]), rows.weight.sum() / 10)
-    ]
-    return background(ctx, "just approved", rows.take(nearest))
+    last = np.searchsorted(np.cumsum(rows.weight[nearest]), rows.weight.sum() / 10)
+    return background(ctx, "just approved", rows.take(nearest[: last + 1]))

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.analysis.challengers import MOST_FEATURES, Gams, gams
@@ -21,7 +23,10 @@ from validator.checks.tables import (
 )
 from validator.context import Context
 from validator.formats import index, listing
-from validator.methods.arrays import share
+from validator.methods.arrays import Array, share
+from validator.methods.effects import Effect
+from validator.methods.links import Link
+from validator.methods.ranking import Estimate
 from validator.results import Challenge, Chart, Panel, Row, Series, Untested, plain
 
 RUNGS = {
@@ -30,6 +35,22 @@ RUNGS = {
     "pairs": "3. Splines and pairs",
 }
 DISAGREEMENT = 0.5  # correlation of two curves below which their shapes are marked
+MOST_PANELS = 6
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """What the contenders are compared by, and the columns that hold it."""
+
+    name: str
+    train: str
+    test: str
+    gain: str
+    per_lead: int  # a lead in AUC is twice as much in AR
+
+
+AR = Yardstick("AR", train="train_ar", test="test_ar", gain="auc_gain", per_lead=2)
+R2 = Yardstick("R²", train="train_r2", test="test_r2", gain="r2_gain", per_lead=1)
 
 
 class GamParameters(Parameters):
@@ -80,122 +101,167 @@ class GamParameters(Parameters):
 def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     """Whether a model that can be read as a set of curves does as well.
 
-    Three rungs are fitted: a probit GLM on LOESS-smoothed transforms with missing values imputed; a GAM on pygam's
-    penalised splines, in which missing values and special codes have terms of their own and tails are drawn in; and
-    that GAM with the pairs that H ranks first (H reads the model, never an outcome). For a regression each rung is
-    linear in the outcome, and R² replaces AR. Smoothing and the best rung (by AIC) are chosen on training rows alone.
-    Challengers are fitted on the development data, or else cross-fitted, as is a refit of the model. Where the model
-    outscores that refit by over half of the refit's own advantage on its training rows, the data look in-sample and the
-    refit stands in for it. A smaller but clear lead may come from more training data, and then the comparison cannot
-    pass; nor can it where the rows may be in-sample and there is no refit, or where a rung that was not chosen beats
-    the model. Intervals are paired (DeLong). The gap closed is the share of the model's lead over the first rung that a
-    later rung makes up.
+    Three rungs are fitted: a probit GLM on LOESS-smoothed transforms with missing values imputed; a
+    GAM on pygam's penalised splines, in which missing values and special codes have terms of their
+    own and tails are drawn in; and that GAM with the pairs that H ranks first (H reads the model,
+    never an outcome). For a regression each rung is linear in the outcome, and R² replaces AR.
+    Smoothing and the best rung (by AIC) are chosen on training rows alone. Challengers are fitted
+    on the development data, or else cross-fitted, as is a refit of the model. Where the model
+    outscores that refit by over half of the refit's own advantage on its training rows, the data
+    look in-sample and the refit stands in for it. A smaller but clear lead may come from more
+    training data, and then the comparison cannot pass; nor can it where the rows may be in-sample
+    and there is no refit, or where a rung that was not chosen beats the model. Intervals are paired
+    (DeLong). The gap closed is the share of the model's lead over the first rung that a later rung
+    makes up.
     """
-    ground, ladder = held_out(ctx), gams(ctx)
-    rows, model = ground.rows, contender(ctx)
-    score = model.scores
-    unit, name, per_lead = ("ar", "AR", 2) if ctx.classification else ("r2", "R²", 1)
-    own = quality(ctx, rows, score)
-    lines: list[Row] = []
-    for rung, fits in ladder.rungs.items():
-        theirs = ground.scores([fit.output for fit in fits])
-        gap, train = lead(ctx, rows, score, theirs).scaled(per_lead), ground.splits[0][0]
-        lines.append(
-            {
-                "rung": RUNGS[rung],
-                f"train_{unit}": quality(ctx, train, fits[0].training_margin).value,
-                **estimated(f"test_{unit}", quality(ctx, rows, theirs)),
-                **estimated("rung_gap", gap),
-                "gap_closed": 1 - gap.value / lines[0]["rung_gap"]
-                if lines and lines[0]["rung_gap_low"] > 0
-                else None,
-            }
-        )
-    in_training = (
-        None if ground.cross_fitted or model.stands_in else quality(ctx, train, train.score).value
-    )
-    lines.append(
-        {
-            "rung": "The model, refitted" if model.stands_in else "The model",
-            f"train_{unit}": in_training,
-            **estimated(f"test_{unit}", own),
-        }
-    )
+    ground = held_out(ctx)
+    ladder = gams(ctx)
+    model = contender(ctx)
+    rungs = _rung_rows(ctx, ladder)
+    own = _model_row(ctx)
     chosen = ladder.best()
     best = ground.scores([ladder.rungs[rung][split].output for split, rung in enumerate(chosen)])
-    gain = lead(ctx, rows, score, best)
-    sentence = (
-        f"{model.name} {standing_word(gain)} "
-        f"the best GAM: {name} {index(own.value)} against "
-        f"{index(quality(ctx, rows, best).value)} (difference "
-        f"{index(gain.low * per_lead)} to {index(gain.high * per_lead)})."
-    )
-    # Choosing on these rows would favour the challenger, but a rung that wins on them cannot be passed over either.
-    rival = min(lines[:-1], key=lambda line: line["rung_gap"])
-    upset = ""
-    if rival["rung_gap"] < 0 < gain.value:
-        reached = index(rival[f"test_{unit}"])
-        upset = (
-            f"Rung {rival['rung'][0]}, which the training rows did not prefer, reaches {reached}."
-        )
-        sentence += f" {upset}"
+    gain = lead(ctx, ground.rows, model.scores, best)
+    untested: list[Untested] = []
+    compared = optional(ctx, "the comparison of shapes", lambda: _shapes(ctx, ladder), untested)
+    shapes, charts = compared or ([], [])
+
+    standing = _standing(ctx, own, best, gain)
+    upset = _upset(ctx, rungs, gain)
+    sentence = f"{standing} {upset}" if upset else standing
+    summary = sentence if upset else f"{sentence} {_reach(ctx, rungs)}"
     total = {
-        "rows": len(rows),
-        "defaults": rows.defaults if ctx.classification else None,
+        "rows": len(ground.rows),
+        "defaults": ground.rows.defaults if ctx.classification else None,
         "best": RUNGS[max(chosen, key=chosen.count)],
-        **estimated("auc_gain" if ctx.classification else "r2_gain", gain),
+        **estimated(_yardstick(ctx).gain, gain),
         "p_value": gain.p_value,
         "additive": ladder.additive,
         "sentence": sentence,
         "doubt": model.doubt or upset or ladder.doubt,
     }
     sample = {"refit_stands_in": model.stands_in, "doubt": model.doubt}
-    pairs = (
-        listing((f"{label_of(ctx, j)} with {label_of(ctx, k)}" for j, k in ladder.pairs), 3)
-        or "none"
-    )
-    notes = [f"{ground.description} {model.note}", f"Pairs in the third rung: {pairs}."]
-    untested: list[Untested] = []
-    shapes, charts = optional(
-        ctx, "the comparison of shapes", lambda: _shapes(ctx, ladder), untested
-    ) or ([], [])
-    if len(ctx.features) > MOST_FEATURES:
-        notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
-    rungs = listing(index(line[f"test_{unit}"]) for line in lines[:3])
     return Measurement(
-        model.qualified(sentence if upset else f"{sentence} The three rungs reach {rungs}.", gain),
-        {"total": [total], "rungs": lines, "sample": [sample], "shapes": shapes},
-        charts,
-        notes,
+        summary=model.qualified(summary, gain),
+        tables={"total": [total], "rungs": [*rungs, own], "sample": [sample], "shapes": shapes},
+        charts=charts,
+        notes=_notes(ctx, ladder),
         untested=untested,
         challenge=Challenge(sentence=model.qualified(sentence, gain), lead=plain(gain.value)),
     )
 
 
+def _yardstick(ctx: Context) -> Yardstick:
+    return AR if ctx.classification else R2
+
+
+def _rung_rows(ctx: Context, ladder: Gams) -> list[Row]:
+    ground = held_out(ctx)
+    yardstick = _yardstick(ctx)
+    train, _ = ground.splits[0]
+    rows: list[Row] = []
+    for rung, fits in ladder.rungs.items():
+        scores = ground.scores([fit.output for fit in fits])
+        gap = lead(ctx, ground.rows, contender(ctx).scores, scores).scaled(yardstick.per_lead)
+        rows.append(
+            {
+                "rung": RUNGS[rung],
+                yardstick.train: quality(ctx, train, fits[0].training_margin).value,
+                **estimated(yardstick.test, quality(ctx, ground.rows, scores)),
+                **estimated("rung_gap", gap),
+                "gap_closed": None,
+            }
+        )
+    first, *later = rows
+    if first["rung_gap_low"] > 0:  # only a clear gap can be closed
+        for row in later:
+            row["gap_closed"] = 1 - row["rung_gap"] / first["rung_gap"]
+    return rows
+
+
+def _model_row(ctx: Context) -> Row:
+    ground = held_out(ctx)
+    model = contender(ctx)
+    yardstick = _yardstick(ctx)
+    in_training = None
+    if not ground.cross_fitted and not model.stands_in:
+        train, _ = ground.splits[0]
+        in_training = quality(ctx, train, train.score).value
+    return {
+        "rung": "The model, refitted" if model.stands_in else "The model",
+        yardstick.train: in_training,
+        **estimated(yardstick.test, quality(ctx, ground.rows, model.scores)),
+    }
+
+
 def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], list[Chart]]:
+    fits = ladder.rungs["splines"]
+    link = fits[0].link
+    axis = link.scale if ctx.classification else "effect"
     rows: list[Row] = []
     panels: list[Panel] = []
-    link = ladder.rungs["splines"][0].link
     for j, effect in curves(ctx).effects.items():
-        gam = np.mean([fit.term(j, effect.grid) for fit in ladder.rungs["splines"]], axis=0)
-        as_predicted = (
-            effect.pdp_output.clip(1e-4, 1 - 1e-4) if ctx.classification else effect.pdp_output
-        )
-        own = effect.pdp if scorer_of(ctx).link.scale == link.scale else link.margin(as_predicted)
+        gam = np.mean([fit.term(j, effect.grid) for fit in fits], axis=0)
+        own = _pdp_on_scale(ctx, effect, link)
         agreement = share(effect.covariance(gam, own), effect.size(gam) * effect.size(own))
+        # Against a flat GAM the agreement is NaN, which counts as disagreement.
         disagree = bool(effect.size(own) > 0 and not agreement >= DISAGREEMENT)
         rows.append({**about(ctx, j), "shape_agreement": agreement, "disagree": disagree})
-        if len(panels) == 6:
-            continue
-        lines = [
-            Series(name="Model (PDP)", y=effect.centred(own)),
-            Series(name="Spline GAM", y=effect.centred(gam)),
-        ]
-        panels.append(
-            feature_panel(ctx, j, effect, lines, link.scale if ctx.classification else "effect")
-        )
-        panels[-1].x_label = "shapes disagree" if disagree else ""
-    chart = Chart(
-        kind="curves", title="The main features in the model and in the GAM", panels=panels
+        if len(panels) < MOST_PANELS:
+            lines = [
+                Series(name="Model (PDP)", y=effect.centred(own)),
+                Series(name="Spline GAM", y=effect.centred(gam)),
+            ]
+            panel = feature_panel(ctx, j, effect, lines, y_label=axis)
+            panel.x_label = "shapes disagree" if disagree else ""
+            panels.append(panel)
+    if not panels:
+        return rows, []
+    title = "The main features in the model and in the GAM"
+    return rows, [Chart(kind="curves", title=title, panels=panels)]
+
+
+def _pdp_on_scale(ctx: Context, effect: Effect, link: Link) -> Array:
+    if scorer_of(ctx).link.scale == link.scale:
+        return effect.pdp
+    if ctx.classification:
+        return link.margin(effect.pdp_output.clip(1e-4, 1 - 1e-4))
+    return link.margin(effect.pdp_output)
+
+
+def _standing(ctx: Context, own: Row, best: Array, gain: Estimate) -> str:
+    yardstick = _yardstick(ctx)
+    theirs = quality(ctx, held_out(ctx).rows, best).value
+    low = gain.low * yardstick.per_lead
+    high = gain.high * yardstick.per_lead
+    return (
+        f"{contender(ctx).name} {standing_word(gain)} the best GAM: "
+        f"{yardstick.name} {index(own[yardstick.test])} against {index(theirs)} "
+        f"(difference {index(low)} to {index(high)})."
     )
-    return rows, [chart] if panels else []
+
+
+def _upset(ctx: Context, rungs: list[Row], gain: Estimate) -> str | None:
+    """Choosing on these rows would favour the GAM, but a rung that wins here cannot be ignored."""
+    rival = min(rungs, key=lambda row: row["rung_gap"])
+    if not rival["rung_gap"] < 0 < gain.value:
+        return None
+    number = rival["rung"][0]
+    reached = index(rival[_yardstick(ctx).test])
+    return f"Rung {number}, which the training rows did not prefer, reaches {reached}."
+
+
+def _reach(ctx: Context, rungs: list[Row]) -> str:
+    column = _yardstick(ctx).test
+    return f"The three rungs reach {listing(index(row[column]) for row in rungs)}."
+
+
+def _notes(ctx: Context, ladder: Gams) -> list[str]:
+    pairs = [f"{label_of(ctx, j)} with {label_of(ctx, k)}" for j, k in ladder.pairs]
+    notes = [
+        f"{held_out(ctx).description} {contender(ctx).note}",
+        f"Pairs in the third rung: {listing(pairs, 3) or 'none'}.",
+    ]
+    if len(ctx.features) > MOST_FEATURES:
+        notes.append(f"Challengers use the model's {MOST_FEATURES} most important features.")
+    return notes

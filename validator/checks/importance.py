@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse.csgraph import connected_components
@@ -10,15 +12,24 @@ from validator.analysis.scorer import scorer_of
 from validator.analysis.values import correlation
 from validator.analysis.wording import about, label_of, labels_of, rows_used
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.plots import bars, labels
+from validator.checks.plots import bars
 from validator.checks.tables import FEATURE, between, info, key, metric, table
 from validator.context import Context
 from validator.formats import index, listing
 from validator.methods.arrays import Array, members, share
-from validator.results import Row, Untested
+from validator.results import Chart, Row, Untested
 
 LEADERS = 5
 MOST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class GamLosses:
+    """By feature, under the model's own shuffles."""
+
+    loss: Array
+    model_only: Array  # whether it matters to the model and hardly to the GAM
+    common: Array  # whether it is among the GAM's leaders, and matters to both
 
 
 class ImportanceParameters(Parameters):
@@ -54,94 +65,130 @@ class ImportanceParameters(Parameters):
 def importance(ctx: Context, params: ImportanceParameters) -> Measurement:
     """How much ranking power is lost when a feature's values are shuffled among borrowers.
 
-    The loss is the drop in accuracy ratio (R² for a regression), averaged over five shuffles. Where the GAM benchmark
-    runs, its spline rung gets the same shuffles, on rows that it was not fitted to. A feature matters to the model
-    only if it carries at least 5% of the model's total loss and under a fifth of that share in the GAM. Correlated
-    features cover for each other, so the ten groups that matter most are also shuffled whole.
+    The loss is the drop in accuracy ratio (R² for a regression), averaged over five shuffles. Where
+    the GAM benchmark runs, its spline rung gets the same shuffles, on rows that it was not fitted
+    to. A feature matters to the model only if it carries at least 5% of the model's total loss and
+    under a fifth of that share in the GAM. Correlated features cover for each other, so the ten
+    groups that matter most are also shuffled whole.
     """
     plan, drops = permutation(ctx)
-    loss, column, name = (
-        drops.mean(axis=0),
-        *(("ar_drop", "AR") if ctx.classification else ("r2_drop", "R²")),
-    )
-    notes, gam = [f"On {rows_used(ctx, plan.rows)}."], None
-    untested: list[Untested] = []
-    if "gam_benchmark" in ctx.selected:
-        gam = optional(
-            ctx, "the GAM's losses", lambda: _gam_drops(ctx, plan).mean(axis=0), untested
-        )
+    loss = drops.mean(axis=0)
     order = np.argsort(-loss, kind="stable").tolist()
-    rows: list[Row] = [
-        {**about(ctx, j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)} for j in order
-    ]
-    summary = f"Shuffling {label_of(ctx, order[0])} costs most: {index(loss[order[0]])} of {name}."
-    if order[1:]:
-        summary += f" Next {'are' if order[2:] else 'is'} {listing(labels_of(ctx, order[1:3]))}."
-    drawn = [between("loss", loss[j], drops[:, j].min(), drops[:, j].max()) for j in order]
-    if gam is not None:
-        own, theirs = (share(values, values.clip(0).sum()) for values in (loss, gam))
-        alone = (own >= 0.05) & ~(theirs >= own / 5)
-        for j, row, bar in zip(order, rows, drawn, strict=True):
-            row |= {"gam_drop": gam[j], "black_box_only": alone[j]}
-            bar["gam"] = gam[j]
-        both = [
-            j
-            for j in order[:LEADERS]
-            if j in np.argsort(-gam)[:LEADERS] and min(own[j], theirs[j]) > 0.01 and not alone[j]
-        ]
-        only = [label_of(ctx, j) for j in order if alone[j]]
-        summary += f" A GAM also leans on {listing(labels_of(ctx, both), LEADERS)}." if both else ""
-        summary += f" Only the model finds much use for {listing(only)}." if only else ""
-    legend = {"loss": "Model"} | ({} if gam is None else {"gam": "Spline GAM"})
+    untested: list[Untested] = []
+    gam = None
+    if "gam_benchmark" in ctx.selected:
+        gam = optional(ctx, "the GAM's losses", lambda: _gam_losses(ctx, plan, loss), untested)
+    column = "ar_drop" if ctx.classification else "r2_drop"
+    rows: list[Row] = []
+    for j in order:
+        row = {**about(ctx, j), column: loss[j], "drop_sd": drops[:, j].std(ddof=1)}
+        if gam:
+            row |= {"gam_drop": gam.loss[j], "black_box_only": gam.model_only[j]}
+        rows.append(row)
+    groups = _groups(ctx, plan, loss, params.group_correlation)
+
+    summary = _summary(ctx, order, loss)
+    if gam:
+        summary += _beside_the_gam(ctx, order, gam)
     return Measurement(
-        summary,
-        {"features": rows, "groups": _groups(ctx, plan, loss, params.group_correlation)},
-        [
-            bars(
-                "Loss when a feature is shuffled",
-                labels(ctx, rows),
-                drawn,
-                legend,
-                f"Drop in {name}",
-                "real",
-                "Whiskers span the five shuffles.",
-            )
-        ],
-        notes,
+        summary=summary,
+        tables={"features": rows, "groups": groups},
+        charts=[_chart(ctx, order, drops, gam)],
+        notes=[f"On {rows_used(ctx, plan.rows)}."],
         untested=untested,
         ranking=[row["feature"] for row in rows],
     )
 
 
+def _gam_losses(ctx: Context, plan: Shuffles, loss: Array) -> GamLosses:
+    gam_loss = _gam_drops(ctx, plan).mean(axis=0)
+    own_share = share(loss, loss.clip(0).sum())
+    gam_share = share(gam_loss, gam_loss.clip(0).sum())
+    gam_uses = gam_share >= own_share / 5  # false for NaN, where the GAM loses nothing at all
+    model_only = (own_share >= 0.05) & ~gam_uses
+    leads_gam = np.isin(np.arange(len(loss)), np.argsort(-gam_loss)[:LEADERS])
+    matters_to_both = np.minimum(own_share, gam_share) > 0.01
+    return GamLosses(gam_loss, model_only, common=leads_gam & matters_to_both & ~model_only)
+
+
 def _gam_drops(ctx: Context, plan: Shuffles) -> Array:
-    ground, X = held_out(ctx), plan.rows.X
-    unchanged, swapped = np.empty(len(X)), np.empty((len(plan.lenders), *X.shape))
+    """The GAM adds up, so shuffling a feature swaps one term."""
+    ground = held_out(ctx)
+    X = plan.rows.X
+    unchanged = np.empty(len(X))
+    swapped = np.empty((len(plan.lenders), *X.shape))
     for (_, test), fit in zip(ground.splits, gams(ctx).rungs["splines"], strict=True):
-        at = np.isin(plan.rows.index, ground.rows.index[test])
+        unseen = np.isin(plan.rows.index, ground.rows.index[test])
         terms = np.column_stack([fit.term(j, X[:, j]) for j in range(X.shape[1])])
-        unchanged[at] = fit.margin(X[at])
+        unchanged[unseen] = fit.margin(X[unseen])
         for repeat, lenders in enumerate(plan.lenders):
-            swapped[repeat, at] = unchanged[at, None] + (terms[lenders[at]] - terms[at])
+            change = terms[lenders[unseen]] - terms[unseen]
+            swapped[repeat, unseen] = unchanged[unseen, None] + change
     return plan.drops(unchanged, swapped)
 
 
 def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list[Row]:
-    groups, group = connected_components(np.abs(correlation(ctx)) >= threshold)
-    X, rows = plan.rows.X, []
-    before = plan.quality(scorer_of(ctx).margin(X))
-    for together in sorted(
-        (at for at in members(group, groups) if len(at) > 1), key=lambda at: -loss[at].sum()
-    )[:MOST_GROUPS]:
-        inside = np.isin(np.arange(X.shape[1]), together)
-        after = [
-            plan.quality(scorer_of(ctx).margin(np.where(inside, X[lenders], X)))
-            for lenders in plan.lenders
-        ]
+    count, group_of = connected_components(np.abs(correlation(ctx)) >= threshold)
+    groups = [features for features in members(group_of, count) if len(features) > 1]
+    groups.sort(key=lambda features: -loss[features].sum())
+    scorer = scorer_of(ctx)
+    X = plan.rows.X
+    before = plan.quality(scorer.margin(X))
+    rows = []
+    for features in groups[:MOST_GROUPS]:
+        inside = np.isin(np.arange(X.shape[1]), features)
+        shuffled = (np.where(inside, X[lenders], X) for lenders in plan.lenders)
+        after = [plan.quality(scorer.margin(altered)) for altered in shuffled]
         rows.append(
             {
-                "group": listing(labels_of(ctx, together), 6),
+                "group": listing(labels_of(ctx, features), 6),
                 "group_drop": before - np.mean(after),
-                "sum_of_drops": loss[together].sum(),
+                "sum_of_drops": loss[features].sum(),
             }
         )
     return sorted(rows, key=lambda row: -row["group_drop"])
+
+
+def _yardstick(ctx: Context) -> str:
+    return "AR" if ctx.classification else "R²"
+
+
+def _summary(ctx: Context, order: list[int], loss: Array) -> str:
+    first = order[0]
+    cost = f"{index(loss[first])} of {_yardstick(ctx)}"
+    summary = f"Shuffling {label_of(ctx, first)} costs most: {cost}."
+    following = labels_of(ctx, order[1:3])
+    if following:
+        verb = "is" if len(following) == 1 else "are"
+        summary += f" Next {verb} {listing(following)}."
+    return summary
+
+
+def _beside_the_gam(ctx: Context, order: list[int], gam: GamLosses) -> str:
+    common = [label_of(ctx, j) for j in order[:LEADERS] if gam.common[j]]
+    model_only = [label_of(ctx, j) for j in order if gam.model_only[j]]
+    words = ""
+    if common:
+        words += f" A GAM also leans on {listing(common, LEADERS)}."
+    if model_only:
+        words += f" Only the model finds much use for {listing(model_only)}."
+    return words
+
+
+def _chart(ctx: Context, order: list[int], drops: Array, gam: GamLosses | None) -> Chart:
+    loss = drops.mean(axis=0)
+    drawn = [between("loss", loss[j], drops[:, j].min(), drops[:, j].max()) for j in order]
+    legend = {"loss": "Model"}
+    if gam:
+        legend["gam"] = "Spline GAM"
+        for j, bar in zip(order, drawn, strict=True):
+            bar["gam"] = gam.loss[j]
+    return bars(
+        "Loss when a feature is shuffled",
+        labels_of(ctx, order),
+        drawn,
+        columns=legend,
+        axis=f"Drop in {_yardstick(ctx)}",
+        form="real",
+        caption="Whiskers span the five shuffles.",
+    )

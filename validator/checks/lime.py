@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +19,35 @@ from validator.methods.stability import Bins
 from validator.results import Chart, Panel, Row, Series, Untested
 
 MOST_FEATURES = 30
+STORED_WEIGHTS = 10
+DRAWN_WEIGHTS = 5
+DRAWN_CASES = 2
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """What lime may perturb, and the rows whose values fill each bin."""
+
+    features: list[int]
+    bins: list[Bins]  # one for each of those features
+    pool: Array
+
+
+@dataclass(frozen=True)
+class Explanation:
+    case: Case
+    features: list[int]
+    by_seed: Array  # weights: [seed, place in `features`]
+    fit: float  # local R², averaged over the seeds
+
+    @property
+    def weights(self) -> Array:
+        return self.by_seed.mean(axis=0)
+
+    @property
+    def order(self) -> Array:
+        """Places in `features`, largest weight first."""
+        return np.argsort(-np.abs(self.weights), kind="stable")
 
 
 class LimeParameters(CaseParameters):
@@ -61,148 +91,174 @@ class LimeParameters(CaseParameters):
 def lime(ctx: Context, params: LimeParameters) -> Measurement:
     """A second, independent explanation of the same borrowers, from the lime library.
 
-    Each feature is cut into quartiles or levels, with bins of their own for missing values and special codes. lime
-    perturbs the bins, each is filled with a value observed in it, and a weighted linear model says what being in the
-    borrower's own bin adds to the score. Every borrower and seed gets a fresh explainer. Overlaps compare the four
-    largest weights (fewer with few features). An explanation with a poor local fit, or one that changes with the seed,
-    is labelled unreliable; that is a limit of LIME and not a fault of the model.
+    Each feature is cut into quartiles or levels, with bins of their own for missing values and
+    special codes. lime perturbs the bins, each is filled with a value observed in it, and a
+    weighted linear model says what being in the borrower's own bin adds to the score. Every
+    borrower and seed gets a fresh explainer. Overlaps compare the four largest weights (fewer with
+    few features). An explanation with a poor local fit, or one that changes with the seed, is
+    labelled unreliable; that is a limit of LIME and not a fault of the model.
     """
-    varied = sorted(drivers(ctx)[:MOST_FEATURES])
-    pool = ctx.data.rows.representative(1000, ctx.rng("lime"))
-    bins = [_bins(ctx, j, pool[:, j]) for j in varied]
-    chosen, top = cases(ctx, params.cases), leaders(len(varied))
-    others = ctx.data.rows.representative(
-        min(1000, scorer_of(ctx).shapley_sizes()[1]), ctx.rng("lime")
-    )
-    notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
-    rows = np.array([case.row for case in chosen])
+    around = _neighbourhood(ctx)
+    chosen = cases(ctx, params.cases)
     untested: list[Untested] = []
-    shap = optional(
-        ctx,
-        "the overlap with SHAP",
-        lambda: explain(scorer_of(ctx), rows, others, ctx.settings.seed)[0],
-        untested,
-    )
-    contributions = np.zeros(rows.shape) if shap is None else shap
+    shap = optional(ctx, "the overlap with SHAP", lambda: _shap_values(ctx, chosen), untested)
     lines: list[Row] = []
-    weights, panels = [], []
-    for case, shap_values in zip(chosen, contributions[:, varied], strict=True):
-        runs = [
-            _explain(ctx, case, varied, bins, pool, params.samples, seed)
-            for seed in range(params.seeds)
-        ]
-        by_seed, fit = np.array([run[0] for run in runs]), np.mean([run[1] for run in runs])
-        weight = by_seed.mean(axis=0)
-        tops = top_adverse(np.abs(np.vstack([by_seed, weight, shap_values])), top)[:, None, :]
-        stability = np.mean([overlap(a, b) for a, b in combinations(tops[:-2], 2)])
-        reliability = (
-            "reliable"
-            if fit >= params.least_fit and stability >= params.least_stability
-            else "unreliable"
-        )
-        order = np.argsort(-np.abs(weight), kind="stable")[:10]
-        lines.append(
-            {
-                "case": case.name,
-                "local_r2": fit,
-                "seed_overlap": stability,
-                "shap_overlap": None if shap is None else overlap(*tops[-2:])[0],
-                "reliability": reliability,
-                "leading": label_of(ctx, varied[order[0]]),
-            }
-        )
-        weights += [
-            {
-                "case": case.name,
-                **about(ctx, varied[i]),
-                "value": describe(ctx, varied[i], case.row[varied[i]]),
-                "weight": weight[i],
-                "weight_sd": by_seed[:, i].std(ddof=1),
-            }
-            for i in order
-        ]
-        series = Series(
-            x=weight[order[:5]],
-            low=by_seed.min(axis=0)[order[:5]],
-            high=by_seed.max(axis=0)[order[:5]],
-        )
-        panels.append(
-            Panel(
-                title=f"{case.name} ({reliability})",
-                categories=[label_of(ctx, varied[i]) for i in order[:5]],
-                series=[series],
-                x_label=f"Weight ({scorer_of(ctx).link.unit})",
-            )
-        )
-    reliable = sum(line["reliability"] == "reliable" for line in lines)
-    summary = f"LIME is reliable for {among(reliable, len(lines), 'case')}."
-    if shap is not None:
-        shared = percent(np.mean([line["shap_overlap"] for line in lines]))
-        summary += f" On average it names {shared} of the leading features that SHAP names."
-    if len(varied) < len(ctx.features):
-        notes.append(
-            f"The {len(varied)} most important features are perturbed; the others keep the borrower's values."
-        )
+    weights: list[Row] = []
+    panels = []
+    for place, case in enumerate(chosen):
+        found = _explanation(ctx, case, around, params)
+        line = _case_row(ctx, found, None if shap is None else shap[place], params)
+        lines.append(line)
+        weights += _weight_rows(ctx, found)
+        panels.append(_panel(ctx, found, line["reliability"]))
+
+    chart = Chart(
+        kind="bars",
+        title="LIME weights",
+        caption="Whiskers span the seeds.",
+        panels=panels[:DRAWN_CASES],
+    )
     return Measurement(
-        summary,
-        {"cases": lines, "weights": weights},
-        [
-            Chart(
-                kind="bars",
-                title="LIME weights",
-                caption="Whiskers span the seeds.",
-                panels=panels[:2],
-            )
-        ],
-        notes,
+        summary=_summary(lines),
+        tables={"cases": lines, "weights": weights},
+        charts=[chart],
+        notes=_notes(ctx, around, params),
         untested=untested,
     )
 
 
+def _neighbourhood(ctx: Context) -> Neighbourhood:
+    features = sorted(drivers(ctx)[:MOST_FEATURES])
+    pool = ctx.data.rows.representative(1000, ctx.rng("lime"))
+    return Neighbourhood(features, [_bins(ctx, j, pool[:, j]) for j in features], pool)
+
+
 def _bins(ctx: Context, j: int, values: Array) -> Bins:
     kind = ctx.kinds[j]
-    return Bins.of(
-        values[kind.ordinary(values) & (not kind.categorical)], kind.points(values), bands=4
-    )
+    numbers = np.empty(0) if kind.categorical else values[kind.ordinary(values)]
+    return Bins.of(numbers, kind.points(values), bands=4)
 
 
-def _explain(
-    ctx: Context,
-    case: Case,
-    varied: list[int],
-    bins: list[Bins],
-    pool: Array,
-    samples: int,
-    seed: int,
+def _shap_values(ctx: Context, chosen: list[Case]) -> Array:
+    scorer = scorer_of(ctx)
+    _, affordable = scorer.shapley_sizes()
+    others = ctx.data.rows.representative(min(1000, affordable), ctx.rng("lime"))
+    values, _ = explain(scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)
+    return values
+
+
+def _explanation(
+    ctx: Context, case: Case, around: Neighbourhood, params: LimeParameters
+) -> Explanation:
+    runs = [_run_lime(ctx, case, around, params.samples, seed) for seed in range(params.seeds)]
+    weights, fits = zip(*runs, strict=True)
+    return Explanation(case, around.features, by_seed=np.array(weights), fit=np.mean(fits))
+
+
+def _run_lime(
+    ctx: Context, case: Case, around: Neighbourhood, samples: int, seed: int
 ) -> tuple[Array, float]:
+    """The weight of each perturbed feature, and the local R²."""
     from lime.lime_tabular import LimeTabularExplainer
 
     rng = ctx.rng(f"lime {seed}")
-    codes = np.column_stack(
-        [b.codes(np.append(pool[:, j], case.row[j])) for j, b in zip(varied, bins, strict=True)]
-    )
-    pooled, own = codes[:-1], codes[-1]
+    pooled = _codes(around, around.pool)
+    own = _codes(around, case.row[None, :])[0]
+    count = len(around.features)
 
     def margin(perturbed: Array) -> Array:
         rows = np.tile(case.row, (len(perturbed), 1))
-        for i, j in enumerate(varied):
-            for code in np.unique(pooled[:, i]):
-                at = (
-                    np.flatnonzero(perturbed[1:, i] == code) + 1
-                )  # lime's first row is the borrower
-                rows[at, j] = rng.choice(pool[pooled[:, i] == code, j], len(at))
+        for place, j in enumerate(around.features):
+            for code in np.unique(pooled[:, place]):
+                observed = around.pool[pooled[:, place] == code, j]
+                # lime's first row is the borrower, who keeps their own values.
+                at = np.flatnonzero(perturbed[1:, place] == code) + 1
+                rows[at, j] = rng.choice(observed, len(at))
         return scorer_of(ctx).margin(rows)
 
     explainer = LimeTabularExplainer(
         pooled,
         mode="regression",
-        categorical_features=range(len(varied)),
+        categorical_features=range(count),
         discretize_continuous=False,
         feature_selection="none",
         random_state=int(rng.integers(2**31)),
     )
     found = explainer.explain_instance(
-        own.astype(float), margin, num_features=len(varied), num_samples=samples
+        own.astype(float), margin, num_features=count, num_samples=samples
     )
-    by_position = dict(found.local_exp[1])
-    return np.array([by_position[i] for i in range(len(varied))]), float(found.score)
+    by_place = dict(found.local_exp[1])
+    return np.array([by_place[place] for place in range(count)]), float(found.score)
+
+
+def _codes(around: Neighbourhood, rows: Array) -> Array:
+    """Each row's bin in each perturbed feature."""
+    binned = zip(around.features, around.bins, strict=True)
+    return np.column_stack([bins.codes(rows[:, j]) for j, bins in binned])
+
+
+def _common_leaders(first: Array, second: Array) -> float:
+    """The share of their largest weights that two explanations have in common."""
+    top = top_adverse(np.abs([first, second]), leaders(len(first)))
+    return overlap(top[:1], top[1:])[0]
+
+
+def _case_row(ctx: Context, found: Explanation, shap: Array | None, params: LimeParameters) -> Row:
+    stability = np.mean([_common_leaders(*pair) for pair in combinations(found.by_seed, 2)])
+    reliable = found.fit >= params.least_fit and stability >= params.least_stability
+    with_shap = None if shap is None else _common_leaders(found.weights, shap[found.features])
+    return {
+        "case": found.case.name,
+        "local_r2": found.fit,
+        "seed_overlap": stability,
+        "shap_overlap": with_shap,
+        "reliability": "reliable" if reliable else "unreliable",
+        "leading": label_of(ctx, found.features[found.order[0]]),
+    }
+
+
+def _weight_rows(ctx: Context, found: Explanation) -> list[Row]:
+    rows = []
+    for place in found.order[:STORED_WEIGHTS]:
+        j = found.features[place]
+        rows.append(
+            {
+                "case": found.case.name,
+                **about(ctx, j),
+                "value": describe(ctx, j, found.case.row[j]),
+                "weight": found.weights[place],
+                "weight_sd": found.by_seed[:, place].std(ddof=1),
+            }
+        )
+    return rows
+
+
+def _summary(lines: list[Row]) -> str:
+    reliable = sum(line["reliability"] == "reliable" for line in lines)
+    summary = f"LIME is reliable for {among(reliable, len(lines), 'case')}."
+    overlaps = [line["shap_overlap"] for line in lines if line["shap_overlap"] is not None]
+    if overlaps:
+        common = percent(np.mean(overlaps))
+        summary += f" On average it names {common} of the leading features that SHAP names."
+    return summary
+
+
+def _notes(ctx: Context, around: Neighbourhood, params: LimeParameters) -> list[str]:
+    notes = [f"{params.seeds} seeds of {params.samples:,} samples each. {scale_note(ctx)}"]
+    if len(around.features) < len(ctx.features):
+        notes.append(
+            f"The {len(around.features)} most important features are perturbed; "
+            "the others keep the borrower's values."
+        )
+    return notes
+
+
+def _panel(ctx: Context, found: Explanation, reliability: str) -> Panel:
+    shown = found.order[:DRAWN_WEIGHTS]
+    by_seed = found.by_seed[:, shown]
+    return Panel(
+        title=f"{found.case.name} ({reliability})",
+        categories=[label_of(ctx, found.features[place]) for place in shown],
+        series=[Series(x=found.weights[shown], low=by_seed.min(axis=0), high=by_seed.max(axis=0))],
+        x_label=f"Weight ({scorer_of(ctx).link.unit})",
+    )

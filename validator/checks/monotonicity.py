@@ -17,14 +17,20 @@ from validator.methods import reversals
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
 from validator.methods.scorers import Grids
-from validator.results import Chart, Row, Series, Untested
+from validator.results import Chart, Panel, Row, Series, Untested
+
+MOST_PANELS = 6
+BORROWERS_DRAWN = 10
 
 
 class MonotonicityParameters(Parameters):
     tolerance: float | None = Field(
         None,
         gt=0,
-        description="Smallest reversal that counts; by default half a point of PD, or a tenth of the mean PD if less.",
+        description=(
+            "Smallest reversal that counts; by default half a point of PD, "
+            "or a tenth of the mean PD if less."
+        ),
     )
     points: int = Field(
         100,
@@ -58,117 +64,130 @@ class MonotonicityParameters(Parameters):
     ),
 )
 def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
-    """Whether each borrower's own score moves the expected way as one feature rises and the rest stay put.
+    """Whether each borrower's own score moves the expected way as one feature rises and the rest
+    stay put.
 
-    A borrower's reversal is the largest move against that direction between any two values in the observed range;
-    missing values and special codes have no place in the order. For tree ensembles a value is tried between every two
-    thresholds, so no reversal is too narrow to find, and a feature in which every tree is monotone is proved for all
-    inputs. The direction is the config's, else the model's own constraint, else inferred from a clear average trend.
-    The fitted model is tested, whatever its parameters claim.
+    A borrower's reversal is the largest move against that direction between any two values in the
+    observed range; missing values and special codes have no place in the order. For tree ensembles
+    a value is tried between every two thresholds, so no reversal is too narrow to find, and a
+    feature in which every tree is monotone is proved for all inputs. The direction is the config's,
+    else the model's own constraint, else inferred from a clear average trend. The fitted model is
+    tested, whatever its parameters claim.
     """
     expected = directions(ctx)
-    grids = _test_points(ctx, expected, params.points)
     if not expected:
         raise NotApplicable(
-            "No feature has a clear trend. Declare directions with features.NAME.direction in the config."
+            "No feature has a clear trend. "
+            "Declare directions with features.NAME.direction in the config."
         )
+    grids = _test_points(ctx, expected, params.points)
     rows = affordable_rows(ctx, sum(map(len, grids.values())))
-    level = mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
-    tolerance = params.tolerance or (min(0.005, level / 10) if ctx.classification else level / 100)
-    found = (
-        reversals.reversals(scorer_of(ctx), rows.X, grids, {j: expected[j].sign for j in grids})
-        if grids
-        else {}
+    tolerance = params.tolerance or _default_tolerance(ctx)
+    lines = _feature_rows(ctx, rows, grids, tolerance)
+    order = sorted(lines, key=lambda j: _precedence(lines[j]))
+    ranked = {j: lines[j] for j in order}
+
+    note = (
+        f"On {rows_used(ctx, rows)}. "
+        f"A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}."
     )
-    clean = {
-        j: points
-        for j, points in grids.items()
-        if not found[j][:, 0].any() and not ctx.kinds[j].categorical
-    }
-    proved = scorer_of(ctx).proved_directions(rows.X[0], clean) if clean else {}
+    return Measurement(
+        summary=_summary(ctx, ranked),
+        tables={"features": list(ranked.values())},
+        charts=_charts(ctx, rows, ranked),
+        notes=[note],
+        untested=_undirected(len(ctx.features) - len(expected)),
+    )
+
+
+def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> Grids:
+    """The values to try, in rising order, for each feature that has two or more."""
+    numeric = {}
+    levels = {}
+    for j in expected:
+        if ctx.kinds[j].categorical:
+            codes = ordered_levels(ctx, j)
+            if len(codes) > 1:
+                levels[j] = codes
+        else:
+            values = np.unique(ordinary_values(ctx, j))
+            if len(values) > 1:
+                numeric[j] = values
+    return _numeric_points(ctx, numeric, points) | levels
+
+
+def _numeric_points(ctx: Context, observed: Grids, points: int) -> Grids:
+    if not observed:
+        return {}
+    whole = {j for j, values in observed.items() if not (values % 1).any()}
+    exact = scorer_of(ctx).test_points(ctx.data.X[0], observed, whole)
+    if not exact:
+        return {j: grid(ctx, j, points) for j in observed}
+    return {j: exact[j][ctx.kinds[j].ordinary(exact[j])] for j in observed}
+
+
+def _mean_score(ctx: Context) -> float:
+    return mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
+
+
+def _default_tolerance(ctx: Context) -> float:
+    if ctx.classification:
+        return min(0.005, _mean_score(ctx) / 10)
+    return _mean_score(ctx) / 100
+
+
+def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> dict[int, Row]:
+    expected = directions(ctx)
+    signs = {j: expected[j].sign for j in grids}
+    # By feature and row: the largest reversal's size, then its start and end in the grid.
+    found = reversals.reversals(scorer_of(ctx), rows.X, grids, signs) if grids else {}
+    proved = _proved(ctx, rows, grids, found)
     lines = {}
     for j, direction in expected.items():
-        lines[j] = {
+        line = {
             **about(ctx, j),
             "direction": direction.word,
             "source": direction.source,
             "rows": len(rows),
         }
-        if j not in grids:
-            lines[j]["finding"] = (
-                f"not tested: {'list its levels in order' if ctx.kinds[j].categorical else 'it is constant'}"
-            )
-            continue
-        size = found[j][:, 0]
-        average = mean_estimate(size, rows.weight)
-        none = (
-            "proved for all inputs"
-            if direction.sign in proved.get(j, ())
-            else "no reversal on these rows"
-        )
-        lines[j] |= {
-            "points": len(grids[j]),
-            **proportion("violation_share", size > tolerance, rows.weight),
-            **estimated("mean_reversal", average, 0),
-            **estimated("relative_reversal", average.scaled(1 / level), 0),
-            "pdp_reversal": _pdp_reversal(ctx, j, direction),
-            "finding": "reversals" if size.any() else none,
-            "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
-            "doubt": _unordered_levels(ctx, j, grids[j]) if ctx.kinds[j].categorical else None,
-        }
-    order = sorted(
-        lines,
-        key=lambda j: (
-            lines[j]["source"] == "inferred" or not lines[j].get("mean_reversal"),
-            -lines[j].get("mean_reversal", 0),
-        ),
-    )
-    affected = [j for j in order if lines[j].get("violation_share")]
-    notes = [
-        f"On {rows_used(ctx, rows)}. A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}."
-    ]
-    untested: list[Untested] = []
-    if undirected := len(ctx.features) - len(expected):
-        reason = "no direction is declared, and there is no clear trend"
-        untested.append(Untested.because(plural(undirected, "feature"), reason))
-    return Measurement(
-        _summary(ctx, lines, affected),
-        {"features": [lines[j] for j in order]},
-        _charts(ctx, order, rows, lines),
-        notes,
-        untested=untested,
-    )
+        if j in grids:
+            sizes = found[j][:, 0]
+            line |= {
+                "points": len(grids[j]),
+                **_extent(ctx, sizes, rows.weight, tolerance),
+                "pdp_reversal": _pdp_reversal(ctx, j, direction),
+                "finding": _finding(sizes, proved=j in proved),
+                "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
+                "doubt": _unordered_levels(ctx, j, grids[j]),
+            }
+        elif ctx.kinds[j].categorical:
+            line["finding"] = "not tested: list its levels in order"
+        else:
+            line["finding"] = "not tested: it is constant"
+        lines[j] = line
+    return lines
 
 
-def _test_points(ctx: Context, expected: dict[int, Direction], points: int) -> Grids:
-    numeric = {
-        j: np.unique(ordinary_values(ctx, j)) for j in expected if not ctx.kinds[j].categorical
+def _proved(ctx: Context, rows: Rows, grids: Grids, found: dict[int, Array]) -> set[int]:
+    """The features that keep to their expected direction for all inputs."""
+    clean = {
+        j: points
+        for j, points in grids.items()
+        if not found[j][:, 0].any() and not ctx.kinds[j].categorical
     }
-    numeric = {j: values for j, values in numeric.items() if len(values) > 1}
-    whole = {j for j, values in numeric.items() if not (values % 1).any()}
-    exact = scorer_of(ctx).test_points(ctx.data.X[0], numeric, whole) if numeric else None
-    grids = {
-        j: exact[j][ctx.kinds[j].ordinary(exact[j])] if exact else grid(ctx, j, points)
-        for j in numeric
+    if not clean:
+        return set()
+    proofs = scorer_of(ctx).proved_directions(rows.X[0], clean)
+    return {j for j in clean if directions(ctx)[j].sign in proofs.get(j, ())}
+
+
+def _extent(ctx: Context, sizes: Array, weight: Array, tolerance: float) -> Row:
+    average = mean_estimate(sizes, weight)
+    return {
+        **proportion("violation_share", sizes > tolerance, weight),
+        **estimated("mean_reversal", average, least=0),
+        **estimated("relative_reversal", average.scaled(1 / _mean_score(ctx)), least=0),
     }
-    levels = {j: ordered_levels(ctx, j) for j in expected if ctx.kinds[j].categorical}
-    return grids | {j: codes for j, codes in levels.items() if len(codes) > 1}
-
-
-def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
-    """Leaving a level out of the order is a choice, and is disclosed. With an unknown one listed, it is a slip."""
-    feature, values = ctx.features[j], ordinary_values(ctx, j)
-    left_out = values[~np.isin(values, ordered)]
-    if not len(left_out):
-        return None
-    names = listing(dict.fromkeys(f"'{feature.describe(code)}'" for code in np.unique(left_out)))
-    fact = f"The order of {feature.label} leaves out {names} ({percent(len(left_out) / len(ctx.data.X))} of rows)"
-    ctx.assume(f"{fact}, so monotonicity is not tested there.")
-    known = set(map(comparable, feature.levels))
-    unknown = listing(
-        f"'{level}'" for level in feature.settings.levels if comparable(level) not in known
-    )
-    return f"{fact}, and lists {unknown}, which it does not have." if unknown else None
 
 
 def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:
@@ -176,85 +195,132 @@ def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:
     if effect is None or ctx.kinds[j].categorical:
         return None
     rising = direction.sign * effect.pdp_output
-    return float((np.maximum.accumulate(rising) - rising).max().round(12))
+    falls = np.maximum.accumulate(rising) - rising
+    return float(falls.max().round(12))
+
+
+def _precedence(line: Row) -> tuple[bool, float]:
+    """Reversals of a stated direction come first, and then the larger."""
+    size = line.get("mean_reversal", 0)
+    can_wait = line["source"] == "inferred" or not size
+    return can_wait, -size
+
+
+def _finding(sizes: Array, proved: bool) -> str:
+    if sizes.any():
+        return "reversals"
+    return "proved for all inputs" if proved else "no reversal on these rows"
+
+
+def _unordered_levels(ctx: Context, j: int, ordered: Array) -> str | None:
+    """To leave a level out is a choice, and is disclosed. Beside an unknown level, it is a slip."""
+    if not ctx.kinds[j].categorical:
+        return None
+    feature = ctx.features[j]
+    values = ordinary_values(ctx, j)
+    left_out = values[~np.isin(values, ordered)]
+    if not len(left_out):
+        return None
+    names = listing(dict.fromkeys(f"'{feature.describe(code)}'" for code in np.unique(left_out)))
+    portion = percent(len(left_out) / len(ctx.data.X))
+    fact = f"The order of {feature.label} leaves out {names} ({portion} of rows)"
+    ctx.assume(f"{fact}, so monotonicity is not tested there.")
+    known = set(map(comparable, feature.levels))
+    unknown = [f"'{level}'" for level in feature.settings.levels if comparable(level) not in known]
+    if not unknown:
+        return None
+    return f"{fact}, and lists {listing(unknown)}, which it does not have."
 
 
 def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Array) -> str | None:
     worst = int(np.argmax(found[:, 0]))
     if found[worst, 0] == 0:
         return None
+    ends = found[worst, 1:].astype(int)
     pair = np.tile(rows.X[worst], (2, 1))
-    pair[:, j] = values[found[worst, 1:].astype(int)]
+    pair[:, j] = values[ends]
     scores = ctx.scoring.output(pair)
     if not np.isfinite(scores).all():  # an end was bridged
-        scores = scorer_of(ctx).link.output(
-            scorer_of(ctx).curves(pair[:1], {j: values})[j][0, found[worst, 1:].astype(int)]
-        )
-    before, after = map(output_unit(ctx).show, scores)
+        scorer = scorer_of(ctx)
+        curve = scorer.curves(pair[:1], {j: values})[j][0]
+        scores = scorer.link.output(curve[ends])
+    unit = output_unit(ctx)
+    before, after = map(unit.show, scores)
+    return (
+        f"For one borrower, raising {label_of(ctx, j)} {_move(ctx, j, pair[:, j])} "
+        f"takes the {unit.name} from {before} to {after}."
+    )
+
+
+def _move(ctx: Context, j: int, ends: Array) -> str:
     if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
-        start, end = map(ctx.features[j].describe, pair[:, j])
-        move = f"from {start} to {end}"
-    else:
-        start, end = map(ordinal, percentile(ctx, j, pair[:, j]))
-        move = (
-            f"within its {start} percentile"
-            if start == end
-            else f"from its {start} to its {end} percentile"
-        )
-    return f"For one borrower, raising {label_of(ctx, j)} {move} takes the {output_unit(ctx).name} from {before} to {after}."
+        start, end = map(ctx.features[j].describe, ends)
+        return f"from {start} to {end}"
+    start, end = map(ordinal, percentile(ctx, j, ends))
+    if start == end:
+        return f"within its {start} percentile"
+    return f"from its {start} to its {end} percentile"
 
 
-def _summary(ctx: Context, lines: dict[int, Row], affected: list[int]) -> str:
-    tested = [line for line in lines.values() if "points" in line]
+def _undirected(count: int) -> list[Untested]:
+    if not count:
+        return []
+    reason = "no direction is declared, and there is no clear trend"
+    return [Untested.because(plural(count, "feature"), reason)]
+
+
+def _summary(ctx: Context, ranked: dict[int, Row]) -> str:
+    tested = [line for line in ranked.values() if "points" in line]
     if not tested:
         return "No feature with an expected direction could be tested."
+    affected = [j for j, line in ranked.items() if line.get("violation_share")]
     if not affected:
-        proofs = sum(line["finding"].startswith("proved") for line in tested)
-        proved = f" For {proofs} of them this is proved for all inputs." if proofs else ""
-        return f"No borrower meets a material reversal in the {plural(len(tested), 'feature')} tested.{proved}"
-    worst = lines[affected[0]]
+        return _all_clear(tested)
+    worst = ranked[affected[0]]
+    size = output_unit(ctx).show_change(worst["mean_reversal"])
     return (
         f"Borrowers meet reversals in {among(len(affected), len(tested), 'feature')} tested. "
         f"{label_of(ctx, affected[0])} ({worst['source']} direction) reverses for "
-        f"{percent(worst['violation_share'])} of borrowers, by "
-        f"{output_unit(ctx).show_change(worst['mean_reversal'])} on average. {worst['counterexample']}"
+        f"{percent(worst['violation_share'])} of borrowers, by {size} on average. "
+        f"{worst['counterexample']}"
     )
 
 
-def _charts(ctx: Context, order: list[int], rows: Rows, lines: dict[int, Row]) -> list[Chart]:
+def _all_clear(tested: list[Row]) -> str:
+    features = plural(len(tested), "feature")
+    summary = f"No borrower meets a material reversal in the {features} tested."
+    proofs = sum(line["finding"].startswith("proved") for line in tested)
+    if proofs:
+        summary += f" For {proofs} of them this is proved for all inputs."
+    return summary
+
+
+def _charts(ctx: Context, rows: Rows, ranked: dict[int, Row]) -> list[Chart]:
     effects = curves(ctx).effects
-    shown = [j for j in order if j in effects and not ctx.kinds[j].categorical][:6]
+    shown = [j for j in ranked if j in effects and not ctx.kinds[j].categorical][:MOST_PANELS]
     if not shown:
         return []
-    few = rows.representative(10, ctx.rng("ice"))
-    own = scorer_of(ctx).curves(few, {j: effects[j].grid for j in shown})
-    panels = []
-    for j in shown:
-        series = [
-            Series(name="Single borrowers", y=curve, style="faint")
-            for curve in scorer_of(ctx).link.output(own[j])
-        ]
-        panel = feature_panel(
-            ctx,
-            j,
-            effects[j],
-            [*series, Series(name="Average (PDP)", y=effects[j].pdp_output)],
-            output_unit(ctx).name,
-        )
-        panel.y_format, panel.x_label = (
-            output_unit(ctx).format,
-            f"expected: {lines[j]['direction']}",
-        )
-        panels.append(panel)
-    caption = (
-        "Axes are spaced by percentile; grey bars show where the rows are. "
-        "Narrow reversals can lie between the points drawn."
+    few = rows.representative(BORROWERS_DRAWN, ctx.rng("ice"))
+    margins = scorer_of(ctx).curves(few, {j: effects[j].grid for j in shown})
+    chart = Chart(
+        kind="curves",
+        title="Borrowers' own curves and their average",
+        caption=(
+            "Axes are spaced by percentile; grey bars show where the rows are. "
+            "Narrow reversals can lie between the points drawn."
+        ),
+        panels=[_panel(ctx, j, margins[j], ranked[j]["direction"]) for j in shown],
     )
-    return [
-        Chart(
-            kind="curves",
-            title="Borrowers' own curves and their average",
-            caption=caption,
-            panels=panels,
-        )
-    ]
+    return [chart]
+
+
+def _panel(ctx: Context, j: int, margins: Array, direction: str) -> Panel:
+    effect = curves(ctx).effects[j]
+    unit = output_unit(ctx)
+    outputs = scorer_of(ctx).link.output(margins)
+    lines = [Series(name="Single borrowers", y=curve, style="faint") for curve in outputs]
+    lines.append(Series(name="Average (PDP)", y=effect.pdp_output))
+    panel = feature_panel(ctx, j, effect, lines, y_label=unit.name)
+    panel.y_format = unit.format
+    panel.x_label = f"expected: {direction}"
+    return panel

@@ -12,10 +12,13 @@ from validator.context import Context
 from validator.errors import NotApplicable
 from validator.formats import listing, percent, ratio
 from validator.methods.arrays import Array, mean, share
-from validator.results import Chart, Curve, Row, Series
+from validator.methods.effects import Effect
+from validator.results import Chart, Curve, Panel, Row, Series
 
 UNRELATED = "none strongly"
 MOST_LEFT_OUT = 0.25  # share of rows
+LEAST_CORRELATION = 0.3  # that is named
+LEAST_DIVERGENCE = 0.005  # that is named
 
 
 class PdpAleParameters(Parameters):
@@ -41,78 +44,102 @@ class PdpAleParameters(Parameters):
 def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     """Whether a feature's average effect curve can be trusted.
 
-    Partial dependence (PDP) gives every borrower every value, even in combinations that never occur. Accumulated local
-    effects (ALE, after Apley and Zhu) move each borrower only within their own interval; a category's twenty commonest
-    levels are ordered by how alike their borrowers are. The two part ways where correlated features interact.
-    Divergence is the data-weighted root mean square gap between the centred curves, over the standard deviation of the
-    model's score, on the scale on which the model adds up. The size of effect is the PDP's spread in the same unit.
+    Partial dependence (PDP) gives every borrower every value, even in combinations that never
+    occur. Accumulated local effects (ALE, after Apley and Zhu) move each borrower only within their
+    own interval; a category's twenty commonest levels are ordered by how alike their borrowers are.
+    The two part ways where correlated features interact. Divergence is the data-weighted root mean
+    square gap between the centred curves, over the standard deviation of the model's score, on the
+    scale on which the model adds up. The size of effect is the PDP's spread in the same unit.
     """
     found = curves(ctx)
     if not found.effects:
         raise NotApplicable("No feature takes two or more ordinary values.")
     rows: list[Row] = []
     for rank, (j, effect) in enumerate(found.effects.items(), 1):
-        related = correlation(ctx)[j]
-        closest = [
-            k
-            for k in np.argsort(-np.abs(related), kind="stable")[:4]
-            if k != j and abs(related[k]) >= 0.3
-        ]
+        divergence = share(effect.size(effect.pdp - effect.ale), found.spread)
         rows.append(
             {
                 **about(ctx, j),
                 "rank": rank,
                 "effect": share(effect.size(effect.pdp), found.spread),
-                "divergence": round(share(effect.size(effect.pdp - effect.ale), found.spread), 12),
-                "correlated": listing(
-                    f"{label_of(ctx, k)} ({ratio(related[k])})" for k in closest[:2]
-                )
-                or UNRELATED,
+                "divergence": round(divergence, 12),
+                "correlated": _correlated(ctx, j),
                 "doubt": _rare_levels(ctx, j, effect.grid),
             }
         )
-    widest = max(rows, key=lambda row: row["divergence"])
-    summary = "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
-    if widest["divergence"] >= 0.005:
-        partners = (
-            ""
-            if widest["correlated"] == UNRELATED
-            else f"; it is correlated with {widest['correlated']}"
-        )
-        summary = (
-            f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, by "
-            f"{percent(widest['divergence'])} of the score's "
-            f"spread{partners}. Where the two differ, prefer ALE."
-        )
-    panels = []
-    for j, effect in list(found.effects.items())[: params.panels]:
-        anchor = mean(effect.pdp, effect.mass)
-        lines = [
-            Series(name=name, y=scorer_of(ctx).link.output(effect.centred(curve) + anchor))
-            for name, curve in (("PDP", effect.pdp), ("ALE", effect.ale))
-        ]
-        panels.append(feature_panel(ctx, j, effect, lines, output_unit(ctx).name))
-        panels[-1].y_format = output_unit(ctx).format
-    caption = (
-        f"Both curves are shown as the {output_unit(ctx).name} of a borrower with "
-        "an average score. They describe the model, not causes."
-    )
-    remembered = {
-        ctx.features[j].name: Curve(x=ctx.features[j].rounded(effect.grid), y=effect.pdp_output)
-        for j, effect in found.effects.items()
-        if not ctx.kinds[j].categorical and not ctx.features[j].secret
-    }
     return Measurement(
-        summary,
-        {"features": rows},
-        [Chart(kind="curves", title="Effect of the main drivers", caption=caption, panels=panels)],
-        [f"On {rows_used(ctx, found.rows)}. {scale_note(ctx)}"],
-        effects=remembered,
+        summary=_summary(ctx, rows),
+        tables={"features": rows},
+        charts=[_chart(ctx, found.effects, params.panels)],
+        notes=[f"On {rows_used(ctx, found.rows)}. {scale_note(ctx)}"],
+        effects=_stored_curves(ctx, found.effects),
     )
+
+
+def _stored_curves(ctx: Context, effects: dict[int, Effect]) -> dict[str, Curve]:
+    stored = {}
+    for j, effect in effects.items():
+        feature = ctx.features[j]
+        if not ctx.kinds[j].categorical and not feature.secret:
+            stored[feature.name] = Curve(x=feature.rounded(effect.grid), y=effect.pdp_output)
+    return stored
+
+
+def _correlated(ctx: Context, j: int) -> str:
+    related = correlation(ctx)[j]
+    closest = np.argsort(-np.abs(related), kind="stable")[:4]
+    partners = [k for k in closest if k != j and abs(related[k]) >= LEAST_CORRELATION]
+    names = [f"{label_of(ctx, k)} ({ratio(related[k])})" for k in partners[:2]]
+    return listing(names) or UNRELATED
 
 
 def _rare_levels(ctx: Context, j: int, grid: Array) -> str | None:
-    left_out = 1 - np.isin(ordinary_values(ctx, j), grid).mean() if ctx.kinds[j].categorical else 0
+    if not ctx.kinds[j].categorical:
+        return None
+    left_out = 1 - np.isin(ordinary_values(ctx, j), grid).mean()
     if left_out <= MOST_LEFT_OUT:
         return None
-    return f"The curves cover its {len(grid)} commonest levels, which leaves out {percent(left_out)} of rows."
+    return (
+        f"The curves cover its {len(grid)} commonest levels, "
+        f"which leaves out {percent(left_out)} of rows."
+    )
+
+
+def _summary(ctx: Context, rows: list[Row]) -> str:
+    widest = max(rows, key=lambda row: row["divergence"])
+    if not widest["divergence"] >= LEAST_DIVERGENCE:  # NaN where the score is constant
+        return (
+            "PDP and ALE agree for every feature, so the effect curves can be read as they stand."
+        )
+    gap = (
+        f"PDP and ALE differ most for {labels(ctx, [widest])[0]}, "
+        f"by {percent(widest['divergence'])} of the score's spread"
+    )
+    if widest["correlated"] != UNRELATED:
+        gap += f"; it is correlated with {widest['correlated']}"
+    return f"{gap}. Where the two differ, prefer ALE."
+
+
+def _chart(ctx: Context, effects: dict[int, Effect], most: int) -> Chart:
+    return Chart(
+        kind="curves",
+        title="Effect of the main drivers",
+        caption=(
+            f"Both curves are shown as the {output_unit(ctx).name} of a borrower with "
+            "an average score. They describe the model, not causes."
+        ),
+        panels=[_panel(ctx, j, effects[j]) for j in list(effects)[:most]],
+    )
+
+
+def _panel(ctx: Context, j: int, effect: Effect) -> Panel:
+    link = scorer_of(ctx).link
+    unit = output_unit(ctx)
+    average = mean(effect.pdp, effect.mass)
+    lines = [
+        Series(name="PDP", y=link.output(effect.centred(effect.pdp) + average)),
+        Series(name="ALE", y=link.output(effect.centred(effect.ale) + average)),
+    ]
+    panel = feature_panel(ctx, j, effect, lines, y_label=unit.name)
+    panel.y_format = unit.format
+    return panel

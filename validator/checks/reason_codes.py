@@ -15,7 +15,7 @@ from validator.errors import NotApplicable
 from validator.formats import percent, real
 from validator.methods.arrays import Array, mean, members, quantiles, share, spread
 from validator.methods.shapley import overlap
-from validator.results import Row, Untested
+from validator.results import Chart, Row, Untested
 
 
 @check(
@@ -51,112 +51,137 @@ from validator.results import Row, Untested
 def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     """The principal reasons that declined applicants would be given.
 
-    A reason is the sum of the SHAP values of the features that share its wording in the config; a missing value or
-    special code is a reason of its own.
-    At most four are given, each above a floor (decision.reason_floor), without which pure noise gets
-    named. Contributions are measured against all applicants or against those just approved (decision.reason_baseline),
-    and the report counts how often that choice changes the first reason. Where the scorecard benchmark runs, its
-    reasons, from points lost against the average, are compared by decile of risk.
+    A reason is the sum of the SHAP values of the features that share its wording in the config; a
+    missing value or special code is a reason of its own. At most four are given, each above a floor
+    (decision.reason_floor), without which pure noise gets named. Contributions are measured against
+    all applicants or against those just approved (decision.reason_baseline), and the report counts
+    how often that choice changes the first reason. Where the scorecard benchmark runs, its reasons,
+    from points lost against the average, are compared by decile of risk.
     """
     ctx.need_classifier()
     words = wording(ctx)
-    everyone, chosen = ctx.data.rows, ctx.settings.decision.reason_baseline
-    declined = everyone.take(everyone.score > cutoff(ctx))
-    if not len(declined):
-        raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
-    rows = declined.draw(max(30, scorer_of(ctx).shapley_sizes()[0] // 4), ctx.rng("reasons"))
-    by_baseline = {
-        name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES
-    }
-    given = by_baseline[chosen]
-    total = {
-        "declines": len(rows),
-        **proportion("no_reason_share", given[:, 0] < 0, rows.weight),
-        "mean_reasons": mean((given >= 0).sum(axis=1), rows.weight),
-        **proportion(
-            "baseline_change",
-            by_baseline["all"][:, 0] != by_baseline["just_approved"][:, 0],
-            rows.weight,
-        ),
-        "unworded_features": sum(not feature.settings.reason for feature in ctx.features),
-    }
-    reasons: list[Row] = [
-        {
-            "reason": words.texts[i],
-            "first_share": mean(given[:, 0] == i, rows.weight),
-            "any_share": mean((given == i).any(axis=1), rows.weight),
-        }
-        for i in np.unique(given[given >= 0])
-    ]
-    reasons.sort(key=lambda row: (-row["first_share"], -row["any_share"]))
-    notes = [
-        f"Baseline: {BASELINES[chosen]}. Floor: {real(words.floor)} on the {scorer_of(ctx).link.scale} scale."
-    ]
+    rows = _declines(ctx)
+    chosen = ctx.settings.decision.reason_baseline
+    given = {name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES}
+    total = _total(ctx, rows, given, chosen)
+    reasons = _reason_rows(words.texts, given[chosen], rows.weight)
     untested: list[Untested] = []
-    deciles: list[Row] = []
+    deciles = None
     if "scorecard_benchmark" in ctx.selected:
-        deciles = (
-            optional(
-                ctx, "the comparison with the scorecard", lambda: _against_scorecard(ctx), untested
-            )
-            or []
+        deciles = optional(
+            ctx, "the comparison with the scorecard", lambda: _against_scorecard(ctx), untested
         )
-    summary = (
-        f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of "
-        f"baseline changes the first reason for {percent(total['baseline_change'])}."
+
+    note = (
+        f"Baseline: {BASELINES[chosen]}. "
+        f"Floor: {real(words.floor)} on the {scorer_of(ctx).link.scale} scale."
     )
-    charts = []
-    if reasons:
-        summary = (
-            f"The commonest first reason is '{reasons[0]['reason']}' "
-            f"({percent(reasons[0]['first_share'])} of declines). {summary}"
-        )
-        legend = {"any_share": "Among the reasons", "first_share": "First reason"}
-        charts.append(
-            bars(
-                "Reasons given",
-                [row["reason"] for row in reasons],
-                reasons,
-                legend,
-                "Share of declines",
-                "percent",
-                most=8,
-            )
-        )
-    if deciles:
-        summary += f" In the riskiest decile, {percent(deciles[-1]['scorecard_overlap'])} of reasons match the scorecard's."
     return Measurement(
-        summary,
-        {"total": [total], "reasons": reasons, "deciles": deciles},
-        charts,
-        notes,
+        summary=_summary(total, reasons, deciles),
+        tables={"total": [total], "reasons": reasons, "deciles": deciles or []},
+        charts=[_chart(reasons)] if reasons else [],
+        notes=[note],
         untested=untested,
     )
 
 
+def _declines(ctx: Context) -> Rows:
+    everyone = ctx.data.rows
+    declined = everyone.take(everyone.score > cutoff(ctx))
+    if not len(declined):
+        raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
+    affordable, _ = scorer_of(ctx).shapley_sizes()
+    return declined.draw(max(30, affordable // 4), ctx.rng("reasons"))
+
+
 def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
-    if name == "all" and np.isin(rows.index, (found := attribution(ctx)).rows.index).all():
-        return found.values[np.searchsorted(found.rows.index, rows.index)]
-    return explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)[0]
+    if name == "all":
+        found = attribution(ctx)
+        if np.isin(rows.index, found.rows.index).all():  # they are explained already
+            return found.values[np.searchsorted(found.rows.index, rows.index)]
+    values, _ = explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)
+    return values
+
+
+def _total(ctx: Context, rows: Rows, given: dict[str, Array], chosen: str) -> Row:
+    """`given` holds each row's reasons under each baseline."""
+    count = (given[chosen] >= 0).sum(axis=1)
+    first_changes = given["all"][:, 0] != given["just_approved"][:, 0]
+    return {
+        "declines": len(rows),
+        **proportion("no_reason_share", count == 0, rows.weight),
+        "mean_reasons": mean(count, rows.weight),
+        **proportion("baseline_change", first_changes, rows.weight),
+        "unworded_features": sum(not feature.settings.reason for feature in ctx.features),
+    }
+
+
+def _reason_rows(texts: list[str], given: Array, weight: Array) -> list[Row]:
+    rows: list[Row] = [
+        {
+            "reason": texts[i],
+            "first_share": mean(given[:, 0] == i, weight),
+            "any_share": mean((given == i).any(axis=1), weight),
+        }
+        for i in np.unique(given[given >= 0])
+    ]
+    return sorted(rows, key=lambda row: (-row["first_share"], -row["any_share"]))
 
 
 def _against_scorecard(ctx: Context) -> list[Row]:
-    card = scorecards(ctx)[0]
-    found, words = attribution(ctx), wording(ctx)
-    rows, terms = found.rows, card.terms(found.rows.X)
-    lost = terms - mean(terms, rows.weight)
-    # The floor is set on the model's scale, so the scorecard is brought to the same spread.
-    lost *= np.nan_to_num(
-        share(spread(found.values.sum(axis=1), rows.weight), spread(lost.sum(axis=1), rows.weight))
-    )
+    lost = _points_lost(ctx)
+    found = attribution(ctx)
+    words = wording(ctx)
+    rows = found.rows
     same = overlap(words.reasons(rows.X, found.values), words.reasons(rows.X, lost))
-    decile = np.searchsorted(quantiles(rows.score, np.arange(1, 10) / 10, rows.weight), rows.score)
-    return [
-        {
-            "decile": str(number),
-            "rows": len(at),
-            "scorecard_overlap": mean(same[at], rows.weight[at]),
-        }
-        for number, at in enumerate(members(decile, 10), 1)
-        if len(at)
-    ]
+    bounds = quantiles(rows.score, np.arange(1, 10) / 10, rows.weight)
+    deciles = members(np.searchsorted(bounds, rows.score), 10)
+    lines = []
+    for number, at in enumerate(deciles, 1):
+        if len(at):
+            agreement = mean(same[at], rows.weight[at])
+            lines.append({"decile": str(number), "rows": len(at), "scorecard_overlap": agreement})
+    return lines
+
+
+def _points_lost(ctx: Context) -> Array:
+    """The scorecard's contributions against the average, for the rows that SHAP explains."""
+    card = scorecards(ctx)[0]
+    found = attribution(ctx)
+    weight = found.rows.weight
+    terms = card.terms(found.rows.X)
+    lost = terms - mean(terms, weight)
+    # The floor is set on the model's scale, so the scorecard is brought to the same spread.
+    model_spread = spread(found.values.sum(axis=1), weight)
+    card_spread = spread(lost.sum(axis=1), weight)
+    return lost * np.nan_to_num(share(model_spread, card_spread))
+
+
+def _summary(total: Row, reasons: list[Row], deciles: list[Row] | None) -> str:
+    sentences = []
+    if reasons:
+        commonest = reasons[0]
+        sentences.append(
+            f"The commonest first reason is '{commonest['reason']}' "
+            f"({percent(commonest['first_share'])} of declines)."
+        )
+    sentences.append(
+        f"{percent(total['no_reason_share'])} of declines have no reason, and the choice of "
+        f"baseline changes the first reason for {percent(total['baseline_change'])}."
+    )
+    if deciles:
+        matching = percent(deciles[-1]["scorecard_overlap"])
+        sentences.append(f"In the riskiest decile, {matching} of reasons match the scorecard's.")
+    return " ".join(sentences)
+
+
+def _chart(reasons: list[Row]) -> Chart:
+    return bars(
+        "Reasons given",
+        [row["reason"] for row in reasons],
+        reasons,
+        columns={"any_share": "Among the reasons", "first_share": "First reason"},
+        axis="Share of declines",
+        form="percent",
+        most=8,
+    )

@@ -17,9 +17,10 @@ from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, k
 from validator.context import Context, shared
 from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
+from validator.methods.ranking import Estimate
 from validator.methods.scorecard import Binning, Scorecard, bin_feature
 from validator.model.refitting import monotone_parameter
-from validator.results import WITHHELD, Challenge, Row, Untested, plain
+from validator.results import WITHHELD, Challenge, Chart, Row, Untested, plain
 
 PRICE = "the price of monotonicity"
 
@@ -78,19 +79,49 @@ class ScorecardParameters(Parameters):
 def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measurement:
     """Whether a classic scorecard does as well, and what monotone constraints would cost.
 
-    Each number is cut into monotone bins of at least 5% of rows; a smaller bin of 30 rows or more stands if its default
-    rate is clearly unlike its neighbours'. Categories are grouped by default rate, and missing
-    values and special codes have bins of their own. A logistic regression on the weights of evidence, ln(share of
-    non-defaults / share of defaults), keeps features with an information value of 0.02 or more and the expected sign.
-    600 points mean odds of 50 to 1, and 20 points double them. It is fitted and compared on the same rows as the GAM.
-    With development data, a booster is also refitted with constraints in the expected directions.
+    Each number is cut into monotone bins of at least 5% of rows; a smaller bin of 30 rows or more
+    stands if its default rate is clearly unlike its neighbours'. Categories are grouped by default
+    rate, and missing values and special codes have bins of their own. A logistic regression on the
+    weights of evidence, ln(share of non-defaults / share of defaults), keeps features with an
+    information value of 0.02 or more and the expected sign. 600 points mean odds of 50 to 1, and 20
+    points double them. It is fitted and compared on the same rows as the GAM. With development
+    data, a booster is also refitted with constraints in the expected directions.
     """
     ctx.need_classifier()
-    ground, model, cards = held_out(ctx), contender(ctx), scorecards(ctx)
-    own, theirs = (
-        ground.rows.ranking(model.scores),
-        ground.rows.ranking(ground.scores([card.output for card in cards])),
+    total, gain = _comparison(ctx)
+    card = scorecards(ctx)[0]
+    values = _information_values(ctx, card)
+    order = sorted(values, key=lambda j: -values[j])
+    information = [
+        {**about(ctx, j), "information_value": values[j], "used": j in card.slopes} for j in order
+    ]
+    untested: list[Untested] = []
+    price = optional(ctx, PRICE, lambda: _price_if_any(ctx, params, untested), untested)
+    points = [row for j in order if j in card.slopes for row in _points(ctx, card, j)]
+
+    standing = _standing(ctx, card, total, gain)
+    return Measurement(
+        summary=f"{standing} {_price_in_words(price)}" if price else standing,
+        tables={
+            "total": [total],
+            "monotone": [price] if price else [],
+            "information": information,
+            "points": points,
+        },
+        charts=[_chart(ctx, information)],
+        notes=[_note(ctx)],
+        untested=untested,
+        challenge=Challenge(sentence=standing, lead=plain(gain.value / 2)),  # in AUC
     )
+
+
+def _comparison(ctx: Context) -> tuple[Row, Estimate]:
+    """The row of totals, and the model's lead in AR."""
+    ground = held_out(ctx)
+    model = contender(ctx)
+    card_scores = ground.scores([card.output for card in scorecards(ctx)])
+    own = ground.rows.ranking(model.scores)
+    theirs = ground.rows.ranking(card_scores)
     gain = own.auc_over(theirs).scaled(2)
     total = {
         "rows": len(ground.rows),
@@ -104,52 +135,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
         "p_value": gain.p_value,
         "doubt": model.doubt or handicap(ctx),
     }
-    card = cards[0]
-    values = _information_values(ctx, card)
-    order = sorted(values, key=lambda j: -values[j])
-    information = [
-        {**about(ctx, j), "information_value": values[j], "used": j in card.slopes} for j in order
-    ]
-    sentence = (
-        f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
-        f"AR {index(own.ar.value)} against {index(theirs.ar.value)} "
-        f"(difference {index(gain.low)} to {index(gain.high)})."
-    )
-    notes = [
-        f"{ground.description} {model.note}"
-        + (" The points shown are the first fold's." if ground.cross_fitted else "")
-    ]
-    untested: list[Untested] = []
-    price = optional(ctx, PRICE, lambda: _price_if_any(ctx, params, untested), untested)
-    summary = sentence = model.qualified(sentence, gain)
-    if price:
-        summary += (
-            f" Monotone constraints on {plural(price['constrained'], 'feature')} would "
-            f"change the model's AR by {index(price['monotone_ar_change'])}."
-        )
-    return Measurement(
-        summary,
-        {
-            "total": [total],
-            "monotone": [price] if price else [],
-            "information": information,
-            "points": [row for j in order if j in card.slopes for row in _points(ctx, card, j)],
-        },
-        [
-            bars(
-                "Information value of single features",
-                labels(ctx, information),
-                information,
-                {"information_value": ""},
-                "Information value",
-                "real",
-                most=8,
-            )
-        ],
-        notes,
-        untested=untested,
-        challenge=Challenge(sentence=sentence, lead=plain(gain.value / 2)),
-    )
+    return total, gain
 
 
 def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
@@ -157,19 +143,20 @@ def _information_values(ctx: Context, card: Scorecard) -> dict[int, float]:
     ground = held_out(ctx)
     if not ground.cross_fitted:
         return {j: binning.information for j, binning in card.binnings.items()}
-    X, y, weight = ground.rows.X, ground.rows.y, ground.rows.weight
+    rows = ground.rows
     return {
-        j: bin_feature(X[:, j], y, weight, kind).information
+        j: bin_feature(rows.X[:, j], rows.y, rows.weight, kind).information
         for j, kind in challenger_kinds(ctx).items()
     }
 
 
 def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
     binning = card.binnings[j]
-    mass, train = binning.good + binning.bad, held_out(ctx).splits[0][0]
-    borrowers = borrowers_by_code(
-        binning.group[binning.fine.codes(train.X[:, j])], train.cluster, len(mass)
-    )
+    mass = binning.good + binning.bad
+    train, _ = held_out(ctx).splits[0]
+    group_of_row = binning.group[binning.fine.codes(train.X[:, j])]
+    borrowers = borrowers_by_code(group_of_row, train.cluster, len(mass))
+    points = card.points(j)
     return [
         {
             **about(ctx, j),
@@ -177,63 +164,12 @@ def _points(ctx: Context, card: Scorecard, j: int) -> list[Row]:
             "share": mass[group] / mass.sum(),
             "rate": binning.bad[group] / mass[group],
             "woe": binning.woe[group],
-            "points": card.points(j)[group],
+            "points": points[group],
             WITHHELD: bool(borrowers[group] < smallest_group(ctx)),
         }
         for group in dict.fromkeys(binning.group.tolist())
         if mass[group] > 0
     ]
-
-
-def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
-    bounds, fine = (
-        ctx.features[j].rounded(binning.fine.bounds),
-        np.flatnonzero(binning.group == group),
-    )
-    if fine[0] == binning.fine.size - 1:
-        return "missing"
-    if ctx.kinds[j].categorical or fine[0] > len(bounds):
-        return listing(
-            ctx.features[j].describe(binning.fine.points[i - len(bounds) - 1])
-            if i
-            else "rare levels"
-            for i in fine
-        )
-    if ctx.features[j].secret:
-        return f"band {fine[0] + 1}"
-    ends = [
-        f"over {bounds[fine[0] - 1]:.6g}" if fine[0] else "",
-        f"up to {bounds[fine[-1]]:.6g}" if fine[-1] < len(bounds) else "",
-    ]
-    return ", ".join(filter(None, ends)) or "any value"
-
-
-@shared
-def _constrained(ctx: Context) -> tuple[int, Refit]:
-    """The number of features with a direction, and the booster refitted to keep to those."""
-    ground, encoding = held_out(ctx), route_of(ctx).columns
-    if monotone_parameter(ctx.scoring.model.final) is None:
-        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
-    if ground.cross_fitted:
-        raise NoRefit("it needs separate development data (--reference)")
-    expected = {
-        j: d.sign
-        for j, d in directions(ctx).items()
-        if not ctx.kinds[j].categorical and len(ordinary_values(ctx, j))
-    }
-    if not expected or encoding is None:
-        raise NoRefit("no input of the booster has an expected direction")
-    signs = [
-        int(expected.get(owner, 0) * sign)
-        for owner, sign in zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
-    ]
-    if all(
-        ctx.scoring.model.constraints.get(column) == sign
-        for column, sign in enumerate(signs)
-        if sign
-    ):
-        raise NoRefit("the model already has these constraints")
-    return len(expected), Refit(ctx, ground.splits[0][0], signs)
 
 
 def _price_if_any(
@@ -258,3 +194,92 @@ def _price_of_monotonicity(ctx: Context) -> Row:
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),
         **estimated("monotone_ks_change", after.ks_over(before)),
     }
+
+
+@shared
+def _constrained(ctx: Context) -> tuple[int, Refit]:
+    """The number of features with a direction, and the booster refitted to keep to those."""
+    ground = held_out(ctx)
+    encoding = route_of(ctx).columns
+    if monotone_parameter(ctx.scoring.model.final) is None:
+        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
+    if ground.cross_fitted:
+        raise NoRefit("it needs separate development data (--reference)")
+    expected = _expected_signs(ctx)
+    if not expected or encoding is None:
+        raise NoRefit("no input of the booster has an expected direction")
+    inputs = zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
+    signs = [int(expected.get(owner, 0) * sign) for owner, sign in inputs]
+    wanted = {column: sign for column, sign in enumerate(signs) if sign}
+    if all(ctx.scoring.model.constraints.get(column) == sign for column, sign in wanted.items()):
+        raise NoRefit("the model already has these constraints")
+    train, _ = ground.splits[0]
+    return len(expected), Refit(ctx, train, signs)
+
+
+def _expected_signs(ctx: Context) -> dict[int, int]:
+    """Of the numeric features that take any ordinary value."""
+    return {
+        j: direction.sign
+        for j, direction in directions(ctx).items()
+        if not ctx.kinds[j].categorical and len(ordinary_values(ctx, j))
+    }
+
+
+def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:
+    """Fine bins run: the bands of numbers, then single levels or codes, then missing values."""
+    feature = ctx.features[j]
+    bounds = feature.rounded(binning.fine.bounds)
+    fine = np.flatnonzero(binning.group == group)
+    first, last = fine[0], fine[-1]
+    if first == binning.fine.size - 1:
+        return "missing"
+    if ctx.kinds[j].categorical or first > len(bounds):
+        points = binning.fine.points
+        bands = len(bounds) + 1
+        return listing(feature.describe(points[i - bands]) if i else "rare levels" for i in fine)
+    if feature.secret:
+        return f"band {first + 1}"
+    ends = []
+    if first > 0:
+        ends.append(f"over {bounds[first - 1]:.6g}")
+    if last < len(bounds):
+        ends.append(f"up to {bounds[last]:.6g}")
+    return ", ".join(ends) or "any value"
+
+
+def _standing(ctx: Context, card: Scorecard, total: Row, gain: Estimate) -> str:
+    model = contender(ctx)
+    sentence = (
+        f"{model.name} {standing_word(gain)} a scorecard of {plural(len(card.slopes), 'feature')}: "
+        f"AR {index(total['model_ar'])} against {index(total['scorecard_ar'])} "
+        f"(difference {index(gain.low)} to {index(gain.high)})."
+    )
+    return model.qualified(sentence, gain)
+
+
+def _price_in_words(price: Row) -> str:
+    return (
+        f"Monotone constraints on {plural(price['constrained'], 'feature')} would "
+        f"change the model's AR by {index(price['monotone_ar_change'])}."
+    )
+
+
+def _note(ctx: Context) -> str:
+    ground = held_out(ctx)
+    note = f"{ground.description} {contender(ctx).note}"
+    if ground.cross_fitted:
+        note += " The points shown are the first fold's."
+    return note
+
+
+def _chart(ctx: Context, information: list[Row]) -> Chart:
+    return bars(
+        "Information value of single features",
+        labels(ctx, information),
+        information,
+        columns={"information_value": ""},
+        axis="Information value",
+        form="real",
+        most=8,
+    )

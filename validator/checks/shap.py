@@ -1,6 +1,12 @@
 import numpy as np
 
-from validator.analysis.attribution import attribution, background_note, drivers, permutation
+from validator.analysis.attribution import (
+    attribution,
+    background_note,
+    drivers,
+    importance_shares,
+    permutation,
+)
 from validator.analysis.optional import optional
 from validator.analysis.scorer import scorer_of
 from validator.analysis.values import percentile
@@ -10,12 +16,13 @@ from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, table
 from validator.context import Context
 from validator.formats import listing, percent, ratio
-from validator.methods.arrays import share
+from validator.methods.arrays import Array
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import order_of, rank_biased_overlap
-from validator.results import Chart, Panel, Series, Untested
+from validator.results import Chart, Panel, Row, Series, Untested
 
 SWARM_POINTS = 150
+SWARM_FEATURES = 10
 
 
 @check(
@@ -40,88 +47,93 @@ SWARM_POINTS = 150
 def shap(ctx: Context, params: Parameters) -> Measurement:
     """How far each feature moves borrowers' scores from the average.
 
-    Interventional SHAP values, on the scale on which the model adds up, attributed to the user's own columns. They are
-    exact for tree ensembles and additive models, and come from the shap library's Kernel SHAP otherwise. On every run
-    the base value and the contributions must add up to the model's score. The ranking is compared with permutation
-    importance by rank-biased overlap (RBO, persistence 0.9), where 1 is the same order. They describe the model, not
-    causes.
+    Interventional SHAP values, on the scale on which the model adds up, attributed to the user's
+    own columns. They are exact for tree ensembles and additive models, and come from the shap
+    library's Kernel SHAP otherwise. On every run the base value and the contributions must add up
+    to the model's score. The ranking is compared with permutation importance by rank-biased overlap
+    (RBO, persistence 0.9), where 1 is the same order. They describe the model, not causes.
     """
-    found, order = attribution(ctx), drivers(ctx)
-    shares = share(found.importance, found.importance.sum())
-    rows = [
-        {
-            **about(ctx, j),
-            **estimated(
-                "mean_abs_shap", mean_estimate(np.abs(found.values[:, j]), found.rows.weight), 0
-            ),
-            "shap_share": shares[j],
-        }
-        for j in order
-    ]
-    summary = f"{listing(labels_of(ctx, order[:3]))} account for {percent(shares[order[:3]].sum())} of all contributions."
-    notes = [
-        f"On {rows_used(ctx, found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
-        "Intervals take that background as given.",
-    ]
-    untested: list[Untested] = []
-    drops = optional(
-        ctx, "the comparison with permutation importance", lambda: permutation(ctx)[1], untested
-    )
-    agreement = (
-        None
-        if drops is None
-        else rank_biased_overlap(np.array(order), order_of(drops.mean(axis=0)))
-    )
-    if agreement is not None:
-        summary += f" The ranking's agreement with permutation importance is {ratio(agreement)}, where 1 is the same order."
-    some = ctx.rng("swarm").permutation(len(found.rows))[:SWARM_POINTS]
-    swarm = []
-    for j in order[:10]:
-        values = found.rows.X[some, j]
-        ordered = ctx.kinds[j].ordinary(values) & (not ctx.kinds[j].categorical)
-        shade = (
-            np.where(ordered, percentile(ctx, j, values).round(1), np.nan)
-            if ordered.any()
-            else np.full(len(some), np.nan)
+    found = attribution(ctx)
+    order = drivers(ctx)
+    shares = importance_shares(ctx)
+    rows: list[Row] = []
+    for j in order:
+        size = mean_estimate(np.abs(found.values[:, j]), found.rows.weight)
+        rows.append(
+            {**about(ctx, j), **estimated("mean_abs_shap", size, least=0), "shap_share": shares[j]}
         )
-        by_size = np.argsort(
-            found.values[some, j]
-        )  # sorted, so that the points cannot be joined into borrowers
-        swarm.append(Series(x=found.values[some, j][by_size], y=shade[by_size]))
+    untested: list[Untested] = []
+    agreement = optional(
+        ctx, "the comparison with permutation importance", lambda: _agreement(ctx, order), untested
+    )
+    total = {"rows": len(found.rows), "base_value": found.base, "permutation_overlap": agreement}
+
     axis = f"SHAP value ({scorer_of(ctx).link.unit})"
     return Measurement(
-        summary,
-        {
-            "total": [
-                {
-                    "rows": len(found.rows),
-                    "base_value": found.base,
-                    "permutation_overlap": agreement,
-                }
-            ],
-            "features": rows,
-        },
-        [
-            Chart(
-                kind="swarm",
-                title="Contributions to single borrowers' scores",
-                panels=[Panel(categories=labels(ctx, rows[:10]), series=swarm, x_label=axis)],
-                caption=(
-                    "Dark points are high values of the feature and light points "
-                    "low; crosses are categories, codes or missing values."
-                ),
-            ),
-            bars(
-                "Mean absolute SHAP value",
-                labels(ctx, rows),
-                rows,
-                {"mean_abs_shap": ""},
-                axis,
-                "real",
-                printed=False,
-            ),
+        summary=_summary(ctx, order, shares, agreement),
+        tables={"total": [total], "features": rows},
+        charts=[_swarm(ctx, order[:SWARM_FEATURES], axis), _bars(ctx, rows, axis)],
+        notes=[
+            f"On {rows_used(ctx, found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
+            "Intervals take that background as given.",
         ],
-        notes,
         untested=untested,
         ranking=[row["feature"] for row in rows],
+    )
+
+
+def _agreement(ctx: Context, order: list[int]) -> float:
+    _, drops = permutation(ctx)
+    return rank_biased_overlap(np.array(order), order_of(drops.mean(axis=0)))
+
+
+def _summary(ctx: Context, order: list[int], shares: Array, agreement: float | None) -> str:
+    leading = order[:3]
+    names = listing(labels_of(ctx, leading))
+    summary = f"{names} account for {percent(shares[leading].sum())} of all contributions."
+    if agreement is not None:
+        summary += (
+            f" The ranking's agreement with permutation importance is {ratio(agreement)}, "
+            "where 1 is the same order."
+        )
+    return summary
+
+
+def _swarm(ctx: Context, features: list[int], axis: str) -> Chart:
+    found = attribution(ctx)
+    some = ctx.rng("swarm").permutation(len(found.rows))[:SWARM_POINTS]
+    series = []
+    for j in features:
+        contributions = found.values[some, j]
+        shades = _shades(ctx, j, found.rows.X[some, j])
+        by_size = np.argsort(contributions)  # so that the points cannot be joined into borrowers
+        series.append(Series(x=contributions[by_size], y=shades[by_size]))
+    return Chart(
+        kind="swarm",
+        title="Contributions to single borrowers' scores",
+        caption=(
+            "Dark points are high values of the feature and light points "
+            "low; crosses are categories, codes or missing values."
+        ),
+        panels=[Panel(categories=labels_of(ctx, features), series=series, x_label=axis)],
+    )
+
+
+def _shades(ctx: Context, j: int, values: Array) -> Array:
+    """Each value's percentile to a tenth, or NaN where it has no place in an order."""
+    ordinary = ctx.kinds[j].ordinary(values)
+    if ctx.kinds[j].categorical or not ordinary.any():
+        return np.full(len(values), np.nan)
+    return np.where(ordinary, percentile(ctx, j, values).round(1), np.nan)
+
+
+def _bars(ctx: Context, rows: list[Row], axis: str) -> Chart:
+    return bars(
+        "Mean absolute SHAP value",
+        labels(ctx, rows),
+        rows,
+        columns={"mean_abs_shap": ""},
+        axis=axis,
+        form="real",
+        printed=False,
     )

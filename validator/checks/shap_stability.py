@@ -7,8 +7,9 @@ from validator.analysis.scorer import scorer_of, scorer_of_refit
 from validator.analysis.wording import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import ROWS, estimated, info, key, metric, table
+from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.data.tables.dates import periods
 from validator.formats import percent
 from validator.methods.arrays import Array, mean, members, quantiles
@@ -16,7 +17,17 @@ from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
 from validator.methods.ranking import order_of, rank_biased_overlap
 from validator.methods.shapley import leaders, overlap, top_adverse
-from validator.results import Row, Untested
+from validator.results import Chart, Row, Untested
+
+CHANGES = {
+    "noise": "Input noise",
+    "background": "Another background",
+    "explainer": "Explainer's own noise",
+    "refit": "Refit",
+}
+FEWEST_IN_PERIOD = 30  # rows
+
+Comparison = tuple[Array, Array]  # two sets of SHAP values for the same borrowers
 
 
 class StabilityParameters(Parameters):
@@ -56,127 +67,146 @@ class StabilityParameters(Parameters):
     ),
 )
 def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
-    """Whether the riskiest fifth of borrowers would be given the same reasons under changes that should not matter.
+    """Whether the riskiest fifth of borrowers would be given the same reasons under changes that
+    should not matter.
 
-    A borrower's reasons are the four largest positive SHAP values; fewer where there are under twelve features, since
-    chance alone would then give a high overlap. They are compared after moving every input by a small normal step in
-    percentile, after refitting the estimator on a resample, and against another background. With development data the
-    refit is compared with the model; without, two refits on the validation data are compared with each other. A
-    refit counts only if it reproduces the model about as well as it does a second refit. Where SHAP is sampled, both
-    sides of a comparison use the same draws, and the explainer's own noise is shown apart.
+    A borrower's reasons are the four largest positive SHAP values; fewer where there are under
+    twelve features, since chance alone would then give a high overlap. They are compared after
+    moving every input by a small normal step in percentile, after refitting the estimator on a
+    resample, and against another background. With development data the refit is compared with the
+    model; without, two refits on the validation data are compared with each other. A refit counts
+    only if it reproduces the model about as well as it does a second refit. Where SHAP is sampled,
+    both sides of a comparison use the same draws, and the explainer's own noise is shown apart.
     Global rankings are compared by rank-biased overlap (persistence 0.9), across periods too.
     """
-    scorer, seed, everyone = scorer_of(ctx), ctx.settings.seed, ctx.data.rows
-    most, background_rows = scorer.shapley_sizes()
-    riskiest = everyone.take(everyone.score >= quantiles(everyone.score, 0.8, everyone.weight))
-    rows = riskiest.draw(min(1000, max(30, most // 4)), ctx.rng("stability"))
-    top = leaders(len(ctx.features))
-    others, alternative = (
-        everyone.representative(min(background_rows, 1000), ctx.rng(name))
-        for name in ("stable", "alternative")
-    )
-    own = explain(scorer, rows.X, others, seed)[0]
-    noisy = jitter(rows.X, everyone.X, ctx.kinds, params.noise, ctx.rng("noise"))
-    comparisons = {
-        "noise": (own, explain(scorer, noisy, others, seed)[0]),
-        "background": (own, explain(scorer, rows.X, alternative, seed)[0]),
-        "explainer": (
-            own,
-            own if scorer.exact_shapley else explain(scorer, rows.X, others, seed + 1)[0],
-        ),
-    }
-    notes = [
-        f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. {scale_note(ctx)}"
-    ]
+    rows = _risky_rows(ctx)
+    others = _background(ctx, "stable")
+    own = _values(ctx, rows.X, others)
+    comparisons = _small_changes(ctx, rows.X, others, own, params.noise)
     untested: list[Untested] = []
     try:
-        refits = _refit_values(ctx, params, rows.X, others)
-        comparisons["refit"] = (refits[0], refits[1] if refits[1:] else own)
+        comparisons["refit"] = _after_refit(ctx, params, rows.X, others, own)
     except NoRefit as reason:
         untested.append(Untested.because("reasons after a refit", reason, "refit_overlap"))
-    total: Row = {"rows": len(rows), "top": top}
-    rankings = []
-    for name, (first, second) in comparisons.items():
-        same = overlap(top_adverse(first, top), top_adverse(second, top))
-        total |= estimated(f"{name}_overlap", mean_estimate(same, rows.weight), 0, 1)
-        rankings.append(
-            {
-                "change": _WORDS[name],
-                "rank_overlap": rank_biased_overlap(
-                    _order(first, rows.weight), _order(second, rows.weight)
-                ),
-            }
-        )
-    drawn = [
-        {f"same{end}": total[f"{name}_overlap{end}"] for end in ("", "_low", "_high")}
-        for name in comparisons
-    ]
-    after_refit = (
-        f", and {percent(total['refit_overlap'])} after a refit" if "refit" in comparisons else ""
+    total = _reasons_kept(comparisons, rows.weight, top=leaders(len(ctx.features)))
+    rankings = _rankings(comparisons, rows.weight) + _by_period(ctx)
+
+    note = (
+        f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. "
+        f"{scale_note(ctx)}"
     )
     return Measurement(
-        f"Risky borrowers keep {percent(total['noise_overlap'])} of their "
-        f"top reasons when inputs move slightly{after_refit}.",
-        {"total": [total], "rankings": rankings + _by_period(ctx)},
-        [
-            bars(
-                "Reasons that stay the same",
-                [_WORDS[name] for name in comparisons],
-                drawn,
-                {"same": ""},
-                "Overlap",
-                "percent",
-            )
-        ],
-        notes,
+        summary=_summary(total),
+        tables={"total": [total], "rankings": rankings},
+        charts=[_chart(total, list(comparisons))],
+        notes=[note],
         untested=untested,
     )
 
 
-_WORDS = {
-    "noise": "Input noise",
-    "background": "Another background",
-    "explainer": "Explainer's own noise",
-    "refit": "Refit",
-}
+def _risky_rows(ctx: Context) -> Rows:
+    affordable, _ = scorer_of(ctx).shapley_sizes()
+    everyone = ctx.data.rows
+    riskiest = everyone.take(everyone.score >= quantiles(everyone.score, 0.8, everyone.weight))
+    return riskiest.draw(min(1000, max(30, affordable // 4)), ctx.rng("stability"))
+
+
+def _background(ctx: Context, purpose: str) -> Array:
+    _, affordable = scorer_of(ctx).shapley_sizes()
+    return ctx.data.rows.representative(min(affordable, 1000), ctx.rng(purpose))
+
+
+def _values(ctx: Context, rows: Array, others: Array) -> Array:
+    values, _ = explain(scorer_of(ctx), rows, others, ctx.settings.seed)
+    return values
+
+
+def _small_changes(
+    ctx: Context, rows: Array, others: Array, own: Array, noise: float
+) -> dict[str, Comparison]:
+    scorer = scorer_of(ctx)
+    noisy = jitter(rows, ctx.data.rows.X, ctx.kinds, noise, ctx.rng("noise"))
+    moved = _values(ctx, noisy, others)
+    rebased = _values(ctx, rows, _background(ctx, "alternative"))
+    redrawn = own
+    if not scorer.exact_shapley:
+        redrawn, _ = explain(scorer, rows, others, ctx.settings.seed + 1)
+    return {"noise": (own, moved), "background": (own, rebased), "explainer": (own, redrawn)}
+
+
+def _after_refit(
+    ctx: Context, params: StabilityParameters, rows: Array, others: Array, own: Array
+) -> Comparison:
+    """A refit against the model or, without development data, against a second refit."""
+    if not params.refit:
+        raise NoRefit("it is switched off")
+    found = recipe(ctx)
+    needed = 1 if found.developed_on else 2
+    refitted = []
+    for pending in found.refits[:needed]:
+        try:
+            values, _ = explain(scorer_of_refit(ctx, pending()), rows, others, ctx.settings.seed)
+        except ValueError as error:
+            raise cannot_score(error) from error
+        refitted.append(values)
+    second = refitted[1] if len(refitted) > 1 else own
+    return refitted[0], second
+
+
+def _reasons_kept(comparisons: dict[str, Comparison], weight: Array, top: int) -> Row:
+    total: Row = {"rows": len(weight), "top": top}
+    for name, (first, second) in comparisons.items():
+        kept = overlap(top_adverse(first, top), top_adverse(second, top))
+        total |= estimated(f"{name}_overlap", mean_estimate(kept, weight), least=0, most=1)
+    return total
 
 
 def _order(values: Array, weight: Array) -> Array:
     return order_of(mean(np.abs(values), weight))
 
 
-def _refit_values(
-    ctx: Context, params: StabilityParameters, rows: Array, others: Array
-) -> list[Array]:
-    if not params.refit:
-        raise NoRefit("it is switched off")
-    found = recipe(ctx)
-    values = []
-    for pending in found.refits[: 1 if found.developed_on else 2]:
-        try:
-            scorer = scorer_of_refit(ctx, pending())
-            values.append(explain(scorer, rows, others, ctx.settings.seed)[0])
-        except ValueError as error:
-            raise cannot_score(error) from error
-    return values
+def _rankings(comparisons: dict[str, Comparison], weight: Array) -> list[Row]:
+    rows = []
+    for name, (first, second) in comparisons.items():
+        agreement = rank_biased_overlap(_order(first, weight), _order(second, weight))
+        rows.append({"change": CHANGES[name], "rank_overlap": agreement})
+    return rows
 
 
 def _by_period(ctx: Context) -> list[Row]:
     if ctx.data.dates is None:
         return []
-    found, period = attribution(ctx), periods(ctx.data.dates)
+    found = attribution(ctx)
     whole = order_of(found.importance)
-    return [
-        {
-            "change": f"Period {name}",
-            "rank_overlap": rank_biased_overlap(
-                whole, _order(found.values[at], found.rows.weight[at])
-            ),
-        }
-        for name, at in zip(
-            period.categories,
-            members(period.codes[found.rows.index], len(period.categories)),
-            strict=True,
-        )
-        if len(at) >= 30
-    ]
+    period = periods(ctx.data.dates)
+    positions = members(period.codes[found.rows.index], len(period.categories))
+    rows = []
+    for name, at in zip(period.categories, positions, strict=True):
+        if len(at) >= FEWEST_IN_PERIOD:
+            agreement = rank_biased_overlap(whole, _order(found.values[at], found.rows.weight[at]))
+            rows.append({"change": f"Period {name}", "rank_overlap": agreement})
+    return rows
+
+
+def _summary(total: Row) -> str:
+    kept = percent(total["noise_overlap"])
+    summary = f"Risky borrowers keep {kept} of their top reasons when inputs move slightly"
+    if "refit_overlap" in total:
+        summary += f", and {percent(total['refit_overlap'])} after a refit"
+    return f"{summary}."
+
+
+def _chart(total: Row, changes: list[str]) -> Chart:
+    drawn = []
+    for name in changes:
+        column = f"{name}_overlap"
+        low, high = total[f"{column}_low"], total[f"{column}_high"]
+        drawn.append(between("same", total[column], low, high))
+    return bars(
+        "Reasons that stay the same",
+        [CHANGES[name] for name in changes],
+        drawn,
+        columns={"same": ""},
+        axis="Overlap",
+        form="percent",
+    )

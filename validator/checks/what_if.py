@@ -9,6 +9,7 @@ from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, CaseParameters,
 from validator.checks.plots import column_series, labels
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.formats import listing, percent
 from validator.methods.arrays import Array, mean, quantiles
 from validator.results import Chart, Panel, Row
@@ -19,6 +20,8 @@ MOVES = {
     "worse_one": "1 worse",
     "worse_two": "2+ worse",
 }
+ENDS = {"5th": -1, "95th": 1}  # each percentile, and the way in which it moves most values
+DRAWN_FEATURES = 7
 
 
 @check(
@@ -50,124 +53,154 @@ MOVES = {
 def what_if(ctx: Context, params: CaseParameters) -> Measurement:
     """What single features do to grades.
 
-    For a few borrowers, each feature in turn is replaced by the population's median or commonest level, and the one
-    that moves the score most is put into words. Across the portfolio, each numeric feature is set to its 95th and to
-    its 5th percentile, and the shares of borrowers who change grade are counted. The last two shares count only
-    borrowers whose value really moves toward that end: many moving each way suggest an interaction, and moves against
-    the expected direction a reversal. These are the model's answers to altered inputs, not observed migration.
+    For a few borrowers, each feature in turn is replaced by the population's median or commonest
+    level, and the one that moves the score most is put into words. Across the portfolio, each
+    numeric feature is set to its 95th and to its 5th percentile, and the shares of borrowers who
+    change grade are counted. The last two shares count only borrowers whose value really moves
+    toward that end: many moving each way suggest an interaction, and moves against the expected
+    direction a reversal. These are the model's answers to altered inputs, not observed migration.
     """
     grades = scale(ctx)
     usual = np.array([usual_value(ctx, j) for j in range(len(ctx.features))])
     lines = [_case(ctx, case, usual, grades) for case in cases(ctx, params.cases)]
-    rows, moves = affordable_rows(ctx, 2 * len(ctx.features)), []
-    ends = {}
+    rows = affordable_rows(ctx, 2 * len(ctx.features))
+    moves = _moves(ctx, rows, grades)
+    return Measurement(
+        summary=_summary(ctx, moves) if moves else lines[0]["long"],
+        tables={"cases": lines, "moves": moves},
+        charts=[_chart(ctx, moves)] if moves else [],
+        notes=[f"On {rows_used(ctx, rows)}."],
+    )
+
+
+def _extremes(ctx: Context) -> dict[int, Array]:
+    """The 5th and 95th percentiles of each numeric feature."""
+    rows = ctx.data.rows
+    extremes = {}
     for j, kind in enumerate(ctx.kinds):
-        ordinary = kind.ordinary(ctx.data.X[:, j])
+        ordinary = kind.ordinary(rows.X[:, j])
         if ordinary.any() and not kind.categorical:
-            ends[j] = quantiles(
-                ctx.data.X[ordinary, j], [0.05, 0.95], ctx.data.rows.weight[ordinary]
-            )
-    before = _grade(grades, scorer_of(ctx).output(rows.X))
+            extremes[j] = quantiles(rows.X[ordinary, j], [0.05, 0.95], rows.weight[ordinary])
+    return extremes
+
+
+def _moves(ctx: Context, rows: Rows, grades: Scale) -> list[Row]:
+    """A row for each numeric feature and end, those that move most borrowers first."""
+    scorer = scorer_of(ctx)
+    extremes = _extremes(ctx)
+    before = _grade(grades, scorer.output(rows.X))
     donors = np.stack([rows.X, rows.X])
-    for j, values in ends.items():
+    for j, values in extremes.items():
         donors[:, :, j] = values[:, None]
-    margins = scorer_of(ctx).swapped(rows.X, list(donors))
-    for j in ends:
-        expected = directions(ctx).get(j)
-        for end, (name, toward) in enumerate((("5th", -1), ("95th", 1))):
-            steps = _grade(grades, scorer_of(ctx).link.output(margins[end, :, j])) - before
-            pushed = ctx.kinds[j].ordinary(rows.X[:, j]) & (
-                toward * (ends[j][end] - rows.X[:, j]) > 0
-            )
-            up, down = (mean(pushed & (sign * steps > 0), rows.weight) for sign in (1, -1))
-            shares = (
-                mean(which, rows.weight)
-                for which in (steps <= -2, steps == -1, steps == 1, steps >= 2)
-            )
+    margins = scorer.swapped(rows.X, list(donors))
+    moves = []
+    for j, values in extremes.items():
+        own = rows.X[:, j]
+        for end, (name, toward) in enumerate(ENDS.items()):
+            steps = _grade(grades, scorer.link.output(margins[end, :, j])) - before
+            pushed = ctx.kinds[j].ordinary(own) & (toward * (values[end] - own) > 0)
             moves.append(
                 {
                     **about(ctx, j),
                     "percentile": name,
-                    **dict(zip(MOVES, shares, strict=True)),
-                    "moved_share": mean(steps != 0, rows.weight),
-                    "both_ways_share": min(up, down),
-                    "against_share": expected and (down if expected.sign * toward > 0 else up),
-                    "source": expected.source if expected else "none",
+                    **_shares_by_size(steps, rows.weight),
+                    **_shares_by_way(ctx, j, toward, np.where(pushed, steps, 0), rows.weight),
                 }
             )
-    moves.sort(key=lambda row: -row["moved_share"])
-    summary, charts = lines[0]["long"], []
-    if moves:
-        summary = (
-            f"Setting {labels(ctx, moves)[0]} to its {moves[0]['percentile']} percentile changes "
-            f"the grade of {percent(moves[0]['moved_share'])} of borrowers."
-        )
-        mixed = list(
-            dict.fromkeys(labels(ctx, [row for row in moves if row["both_ways_share"] >= 0.1]))
-        )
-        summary += (
-            f" For {listing(mixed)}, a tenth or more move each way, which suggests interactions."
-            if mixed
-            else ""
-        )
-        charts = [
-            Chart(
-                kind="shares",
-                title="Borrowers who change grade",
-                panels=[_panel(ctx, moves, end) for end in ("95th", "5th")],
-            )
-        ]
-    return Measurement(
-        summary, {"cases": lines, "moves": moves}, charts, [f"On {rows_used(ctx, rows)}."]
-    )
+    return sorted(moves, key=lambda row: -row["moved_share"])
 
 
 def _grade(grades: Scale, score: Array) -> Array:
-    """Stand-in bounds are scores of the model itself, which a faster route can exceed by its rounding."""
+    """Stand-in bounds are the model's own scores, which a faster route can exceed by rounding."""
     return grades.grade(score - 1e-5 * np.abs(score))
 
 
+def _shares_by_size(steps: Array, weight: Array) -> Row:
+    return {
+        "better_two": mean(steps <= -2, weight),
+        "better_one": mean(steps == -1, weight),
+        "worse_one": mean(steps == 1, weight),
+        "worse_two": mean(steps >= 2, weight),
+        "moved_share": mean(steps != 0, weight),
+    }
+
+
+def _shares_by_way(ctx: Context, j: int, toward: int, steps: Array, weight: Array) -> Row:
+    """From the steps of those borrowers whose value moves toward that end."""
+    up = mean(steps > 0, weight)
+    down = mean(steps < 0, weight)
+    row = {"both_ways_share": min(up, down), "against_share": None, "source": "none"}
+    if expected := directions(ctx).get(j):
+        should_rise = expected.sign * toward > 0
+        row["against_share"] = down if should_rise else up
+        row["source"] = expected.source
+    return row
+
+
 def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
-    altered = np.where(np.eye(len(usual), dtype=bool), usual, case.row)
-    scores = ctx.scoring.output(altered)
-    scores = np.where(
-        np.isfinite(scores), scores, case.score
-    )  # a change that gets no score cannot be put into words
-    j = int(np.argmax(np.abs(scores - case.score)))
-    without, actual = grades.grade(np.array([scores[j], case.score]))
-    feature, worse = ctx.features[j], case.score > scores[j]
-    typical = (
-        f"the commonest level, {feature.describe(usual[j])}"
-        if feature.categorical
-        else f"a median of {feature.describe(usual[j])}"
-    )
-    verbs = ("improves", "worsens") if ctx.classification else ("lowers", "raises")
-    effect = (
-        f"{verbs[int(worse)]} the grade from {grades.names[without]} to {grades.names[actual]}"
-        if without != actual
-        else f"leaves the grade at {grades.names[actual]}"
-    )
-    value = describe(ctx, j, case.row[j])
+    j, otherwise = _largest_change(ctx, case, usual)
+    without, actual = grades.grade(np.array([otherwise, case.score]))
+
+    feature = ctx.features[j]
+    unit = output_unit(ctx)
+    subject = f"{feature.label} ({describe(ctx, j, case.row[j])})"
+    centre = "the commonest level," if feature.categorical else "a median of"
+    effect = _effect(ctx, grades, without, actual)
     return {
         "case": case.name,
         "driver": feature.label,
-        "score_change": case.score - scores[j],
+        "score_change": case.score - otherwise,
         "grades_moved": actual - without,
-        "short": f"{feature.label} ({value}) {effect}.",
+        "short": f"{subject} {effect}.",
         "long": (
-            f"{feature.label} ({value}), against {typical}, {effect}: the {output_unit(ctx).name} is "
-            f"{output_unit(ctx).show(case.score)} instead of {output_unit(ctx).show(scores[j])}."
+            f"{subject}, against {centre} {feature.describe(usual[j])}, {effect}: "
+            f"the {unit.name} is {unit.show(case.score)} instead of {unit.show(otherwise)}."
         ),
     }
 
 
+def _largest_change(ctx: Context, case: Case, usual: Array) -> tuple[int, float]:
+    """The feature whose usual value would move this borrower most, and the score with it."""
+    altered = np.where(np.eye(len(usual), dtype=bool), usual, case.row)
+    scores = ctx.scoring.output(altered)
+    # A change that gets no score cannot be put into words.
+    scores = np.where(np.isfinite(scores), scores, case.score)
+    j = int(np.argmax(np.abs(scores - case.score)))
+    return j, scores[j]
+
+
+def _effect(ctx: Context, grades: Scale, without: int, actual: int) -> str:
+    if without == actual:
+        return f"leaves the grade at {grades.names[actual]}"
+    up, down = ("worsens", "improves") if ctx.classification else ("raises", "lowers")
+    verb = up if actual > without else down
+    return f"{verb} the grade from {grades.names[without]} to {grades.names[actual]}"
+
+
+def _summary(ctx: Context, moves: list[Row]) -> str:
+    largest = moves[0]
+    summary = (
+        f"Setting {labels(ctx, [largest])[0]} to its {largest['percentile']} percentile changes "
+        f"the grade of {percent(largest['moved_share'])} of borrowers."
+    )
+    mixed = [row for row in moves if row["both_ways_share"] >= 0.1]
+    if mixed:
+        names = listing(dict.fromkeys(labels(ctx, mixed)))
+        summary += f" For {names}, a tenth or more move each way, which suggests interactions."
+    return summary
+
+
+def _chart(ctx: Context, moves: list[Row]) -> Chart:
+    panels = [_panel(ctx, moves, end) for end in ("95th", "5th")]
+    return Chart(kind="shares", title="Borrowers who change grade", panels=panels)
+
+
 def _panel(ctx: Context, moves: list[Row], end: str) -> Panel:
-    rows = [row for row in moves if row["percentile"] == end][:7]
-    series = [column_series(rows, column, name) for column, name in MOVES.items()]
+    rows = [row for row in moves if row["percentile"] == end][:DRAWN_FEATURES]
     return Panel(
         title=f"Feature set to its {end} percentile",
         categories=labels(ctx, rows),
-        series=series,
+        series=[column_series(rows, column, name) for column, name in MOVES.items()],
         x_label="Share of borrowers",
         x_format="percent",
     )
