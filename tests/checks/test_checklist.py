@@ -1,23 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import (
-    FEATURES,
-    Run,
-    booster,
-    borrowers,
-    fit,
-    logistic,
-    shared,
-    true_pd,
-)
+from helpers import FEATURES, Run, booster, borrowers, fit, logistic, shared, true_pd
 from pytest import approx
 from sklearn.linear_model import GammaRegressor, LogisticRegression
 from xgboost import XGBRegressor
 
 from validator.inputs import reading
 
-DATA, TRAIN = borrowers(6000), borrowers(6000, seed=1)
+DATA = borrowers(6000)
+TRAIN = borrowers(6000, seed=1)
 
 
 DIRECTIONS = {"features": {"a": {"direction": "increasing"}, "b": {"direction": "decreasing"}}}
@@ -44,11 +36,13 @@ def test_a_sound_model_raises_nothing():
 )
 def test_a_check_without_its_input_names_the_setting(check, setting):
     run = Run(logistic(), DATA[:300], check)
-    assert run.verdict == "incomplete" and setting in run.checks[check].reason
+    assert run.verdict == "incomplete"
+    assert setting in run.checks[check].reason
 
 
 def test_outcome_and_drift_checks_use_every_row_of_large_data(monkeypatch):
-    data, train = (borrowers(30_000, seed=seed) for seed in (3, 4))
+    data = borrowers(30_000, seed=3)
+    train = borrowers(30_000, seed=4)
     data.to_parquet("data.parquet")
     whole = Run(logistic(), data, "discrimination", reference=train)
     monkeypatch.setattr(reading, "KEPT_ROWS", 0)
@@ -72,10 +66,8 @@ def test_the_mortgage_panel():
         .query("20 <= time < 40")
     )
     train, later = panel[panel.time < 30], panel[panel.time >= 30]
-    honest, leaks = (
-        ["LTV_time", "FICO_orig_time", "interest_rate_time"],
-        ["status_time", "payoff_time", "lgd_time", "recovery_res", "res_time"],
-    )
+    honest = ["LTV_time", "FICO_orig_time", "interest_rate_time"]
+    leaks = ["status_time", "payoff_time", "lgd_time", "recovery_res", "res_time"]
     config = {"data": {"id": "id", "date": "time", "split": {"date": 30}}}
     model = booster(train, honest)
     finding = Run(model, panel, "calibration", config=config).findings.findings[0]
@@ -84,10 +76,8 @@ def test_the_mortgage_panel():
         f"The model expected {model.predict_proba(later[honest])[:, 1].sum():.0f} "
         f"defaults; {later['default'].sum()} occurred."
     )
-    assert {
-        name.partition(":")[2]
-        for name in Run(booster(train, honest + leaks), panel, "leakage", config=config).raised
-    } == set(leaks)
+    leaking = Run(booster(train, honest + leaks), panel, "leakage", config=config)
+    assert {name.partition(":")[2] for name in leaking.raised} == set(leaks)
 
 
 @pytest.mark.parametrize("model", [logistic(), true_pd])
@@ -101,19 +91,13 @@ def test_a_logistic_model_has_no_interaction_no_gap_and_no_reversal(model):
 
 def test_the_seed_fixes_the_numbers_and_one_check_moves_no_other():
     model = booster(TRAIN)
-    alone, together, other = (
-        Run(model, DATA, only, seed=seed)
-        for only, seed in (
-            ("importance", 1),
-            ("lime,shap_stability,importance", 1),
-            ("importance", 2),
-        )
-    )
-    assert (
-        alone.rows("importance.features")
-        == together.rows("importance.features")
-        != other.rows("importance.features")
-    )
+
+    def importances(only, seed):
+        return Run(model, DATA, only, seed=seed).rows("importance.features")
+
+    alone = importances("importance", seed=1)
+    assert alone == importances("lime,shap_stability,importance", seed=1)
+    assert alone != importances("importance", seed=2)
 
 
 @pytest.mark.parametrize(
@@ -130,13 +114,10 @@ def test_a_regression_is_read_on_the_scale_on_which_it_adds_up(model, scale):
     model.fit(data[FEATURES], data.y)
     config = {"features": {"a": {"direction": "decreasing"}}}
     run = Run(model, data, "interactions,monotonicity", target="y", config=config)
-    assert (
-        "additive" in run.checks["interactions"].summary
-        and f"Scale: {scale}." in run.checks["interactions"].notes[0]
-    )
-    low, high = (
-        model.predict(data[FEATURES].assign(a=end)) for end in (data.a.min(), data.a.max())
-    )
+    assert "additive" in run.checks["interactions"].summary
+    assert f"Scale: {scale}." in run.checks["interactions"].notes[0]
+    low = model.predict(data[FEATURES].assign(a=data.a.min()))
+    high = model.predict(data[FEATURES].assign(a=data.a.max()))
     assert run.row("monotonicity.features", feature="a")["mean_reversal"] == approx(
         (high - low).mean(), rel=0.01
     )

@@ -1,19 +1,13 @@
 import numpy as np
 import pytest
-from helpers import (
-    FEATURES,
-    Run,
-    booster,
-    borrowers,
-    fit,
-    linear,
-    relabel,
-)
+from helpers import FEATURES, Run, booster, borrowers, fit, linear, relabel
 from pytest import approx
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import roc_auc_score
 
-DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+DATA = borrowers()
+TRAIN = borrowers(6000, seed=1)
 
 
 def function(margin):
@@ -24,14 +18,26 @@ def amounts(mean):
     return DATA[FEATURES].assign(y=np.random.default_rng(0).gamma(20, mean(DATA) / 20))
 
 
+def test_a_true_product_leads_by_its_auc_and_the_pairs_close_the_gap():
+    def truth(X):
+        return linear(X) + 1.2 * X.b * X.d
+
+    data = relabel(DATA, truth)
+    run = Run(function(truth), data, "gam_benchmark", reference=relabel(TRAIN, truth))
+    loess, splines, pairs, model = run.rows("gam_benchmark.rungs")
+    auc = roc_auc_score(data["default"], truth(data))
+    assert model["test_ar"] == approx(2 * auc - 1)
+    assert loess["gap_closed"] is None
+    assert (splines["gap_closed"], pairs["gap_closed"]) == approx((0, 1), abs=0.15)
+    challenge = run.checks["gam_benchmark"].challenge
+    assert challenge.lead == approx(auc - (pairs["test_ar"] + 1) / 2)
+    assert "the best GAM" in challenge.sentence
+
+
 def test_each_rung_gains_what_it_should():
     def ladder(truth):
-        run = Run(
-            function(truth),
-            borrowers(8000, truth, 2),
-            "gam_benchmark",
-            reference=relabel(TRAIN, truth),
-        )
+        data = borrowers(8000, truth, 2)
+        run = Run(function(truth), data, "gam_benchmark", reference=relabel(TRAIN, truth))
         return [row["rung_gap"] for row in run.rows("gam_benchmark.rungs")[:3]]
 
     assert ladder(linear) == approx([0, 0, 0], abs=0.012)
@@ -42,26 +48,22 @@ def test_each_rung_gains_what_it_should():
 
 
 def test_a_rung_that_was_not_chosen_still_denies_the_pass():
-    """The training rows hold an interaction that has since gone. The model has a little of it, and the GAM all."""
+    """An interaction has gone since training. The model has a little of it, and the GAM all."""
     train = relabel(TRAIN, lambda X: linear(X) + 1.5 * X.b * X.d)
-    run = Run(
-        function(lambda X: linear(X) + 0.7 * X.b * X.d), DATA, "gam_benchmark", reference=train
-    )
-    assert run.row("gam_benchmark.total")["auc_gain_low"] > 0.005
-    assert (
-        run.status("gam-comparison") == "not_assessed"
-        and "did not prefer" in run.row("gam_benchmark.total")["doubt"]
-    )
+    model = function(lambda X: linear(X) + 0.7 * X.b * X.d)
+    run = Run(model, DATA, "gam_benchmark", reference=train)
+    total = run.row("gam_benchmark.total")
+    assert total["auc_gain_low"] > 0.005
+    assert run.status("gam-comparison") == "not_assessed"
+    assert "did not prefer" in total["doubt"]
 
 
 def test_a_model_that_misses_a_curve_fails_and_its_shape_is_marked():
     train, data = (relabel(part, lambda X: X.a**2 + 0.5 * X.b - 2) for part in (TRAIN, DATA))
     run = Run(fit(LogisticRegression(), train), data, "gam_benchmark", reference=train)
     assert run.status("missed-signal") == "fail"
-    assert [run.row("gam_benchmark.shapes", feature=name)["disagree"] for name in "ab"] == [
-        True,
-        False,
-    ]
+    assert run.row("gam_benchmark.shapes", feature="a")["disagree"]
+    assert not run.row("gam_benchmark.shapes", feature="b")["disagree"]
 
 
 @pytest.mark.parametrize("reference", [None, DATA])

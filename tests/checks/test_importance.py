@@ -1,29 +1,44 @@
-from helpers import (
-    Run,
-    borrowers,
-    linear,
-    relabel,
-)
+from helpers import Run, borrowers, linear, relabel
 from scipy.special import expit
 
-DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+DATA = borrowers()
 
 
 def function(margin):
     return lambda X: expit(margin(X))
 
 
-def test_importance_names_what_only_the_black_box_uses_and_groups_twins():
+def test_importance_names_what_only_the_black_box_uses():
     def truth(X):
-        return linear(X) + 1.5 * X.c * X.d - 0.4 * X.c
+        return 1.2 * X.a - 0.8 * X.b + 1.5 * X.c * X.d - 1.5
 
     run = Run(function(truth), borrowers(4000, truth), "importance,gam_benchmark")
-    assert {row["feature"] for row in run.rows("importance.features") if row["black_box_only"]} == {
-        "c",
-        "d",
-    }
+    flagged = {row["feature"] for row in run.rows("importance.features") if row["black_box_only"]}
+    assert flagged == {"c", "d"}
+    assert "A GAM also leans on a and b." in run.checks["importance"].summary
+
+
+def test_twins_lose_more_together_than_apart():
     twins = relabel(DATA.assign(d=DATA.a + 0.1 * DATA.d), linear)
-    group = Run(function(lambda X: linear(X) + 0.6 * (X.d - X.a)), twins, "importance").rows(
-        "importance.groups"
-    )[0]
-    assert group["group"] == "a and d" and group["group_drop"] > group["sum_of_drops"]
+    run = Run(function(lambda X: linear(X) + 0.6 * (X.d - X.a)), twins, "importance")
+    group = run.row("importance.groups")
+    assert group["group"] == "a and d"
+    assert group["group_drop"] > group["sum_of_drops"]
+
+
+def test_features_rank_by_their_slopes():
+    def truth(X):
+        return 0.5 * X.a - 2 * X.b + X.c - 1.5
+
+    run = Run(function(truth), relabel(DATA, truth), "importance")
+    assert run.checks["importance"].ranking == ["b", "c", "a"]
+
+
+def test_a_slight_loss_does_not_matter_to_the_model_even_if_the_gam_has_none():
+    def truth(X):
+        return 3 * X.a + 0.6 * X.c * X.d - 1.5
+
+    run = Run(function(truth), borrowers(4000, truth), "importance,gam_benchmark")
+    row = run.row("importance.features", feature="c")
+    assert row["gam_drop"] < row["ar_drop"] / 5
+    assert not row["black_box_only"]

@@ -1,19 +1,28 @@
 import numpy as np
-from helpers import (
-    FEATURES,
-    Run,
-    borrowers,
-    logistic,
-)
+from helpers import FEATURES, Run, borrowers, logistic
 from pytest import approx
 
-DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+DATA = borrowers()
 
 
 def test_shap_of_a_linear_model_is_its_slope_times_the_distance_from_the_mean():
     expected = np.abs(logistic().coef_[0] * (DATA[FEATURES] - DATA[FEATURES].mean())).mean()
     run = Run(logistic(), DATA, "shap")
-    assert {row["feature"]: row["mean_abs_shap"] for row in run.rows("shap.features")} == approx(
-        expected.to_dict()
-    )
+    sizes = {row["feature"]: row["mean_abs_shap"] for row in run.rows("shap.features")}
+    assert sizes == approx(expected.to_dict())
     assert run.row("shap.total")["permutation_overlap"] == approx(1)
+    assert run.checks["shap"].ranking == expected.sort_values(ascending=False).index.tolist()
+
+
+def test_a_heavier_row_counts_for_more():
+    data = DATA.assign(w=np.where(DATA.a.abs() > 1, 5.0, 1.0))
+    run = Run(logistic(), data, "shap", config={"data": {"weight": "w"}})
+    distance = (data.a - np.average(data.a, weights=data.w)).abs()
+    expected = logistic().coef_[0, 0] * np.average(distance, weights=data.w)
+    assert run.row("shap.features", feature="a")["mean_abs_shap"] == approx(expected, rel=0.01)
+
+
+def test_the_swarms_points_cannot_be_joined_into_borrowers():
+    swarm = Run(logistic(), DATA[:300], "shap").checks["shap"].charts[0]
+    for series in swarm.panels[0].series:
+        assert series.x == sorted(series.x)

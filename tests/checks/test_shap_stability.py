@@ -1,33 +1,45 @@
 import numpy as np
-from helpers import (
-    Run,
-    booster,
-    borrowers,
-    linear,
-    logistic,
-    relabel,
-    true_pd,
-)
+from helpers import Run, booster, borrowers, linear, logistic, relabel, true_pd
+from pytest import approx
 
-DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+DATA = borrowers()
+TRAIN = borrowers(6000, seed=1)
 
 
 def test_an_overfitted_booster_has_unstable_reasons():
     rng = np.random.default_rng(0)
-    train, data = (
-        relabel(
-            part.assign(**{f"n{i}": rng.normal(size=len(part)) for i in range(8)}),
-            lambda X: 0.1 * linear(X) - 2,
-        )
-        for part in (TRAIN[:2500], DATA)
-    )
+
+    def mostly_noise(rows):
+        noise = {f"n{i}": rng.normal(size=len(rows)) for i in range(8)}
+        return relabel(rows.assign(**noise), lambda X: 0.1 * linear(X) - 2)
+
+    train = mostly_noise(TRAIN[:2500])
+    data = mostly_noise(DATA)
     features = [name for name in train if name != "default"]
-    wild = Run(
-        booster(train, features, n_estimators=150, max_depth=6, learning_rate=0.3),
-        data,
-        "shap_stability",
-        reference=train,
-    )
-    assert {"reasons-under-noise", "reasons-after-refit"} <= wild.raised
+    wild = booster(train, features, n_estimators=150, max_depth=6, learning_rate=0.3)
+    run = Run(wild, data, "shap_stability", reference=train)
+    assert {"reasons-under-noise", "reasons-after-refit"} <= run.raised
+
+
+def test_a_logistic_model_has_stable_reasons():
     assert not Run(logistic(), DATA, "shap_stability").raised
+
+
+def test_a_function_cannot_be_refitted():
     assert Run(true_pd, DATA, "shap_stability").status("reasons-after-refit") == "not_assessed"
+
+
+def test_only_the_riskiest_fifth_is_examined():
+    config = {"checks": {"shap_stability": {"refit": False}}}
+    run = Run(logistic(), DATA[:500], "shap_stability", config=config)
+    assert run.row("shap_stability.total")["rows"] == approx(100, abs=1)
+
+
+def test_a_period_in_which_the_leading_features_swap_disagrees_with_the_whole():
+    late = DATA.index >= 2500
+    data = DATA.assign(b=DATA.b.mask(late, 2.5 * DATA.b), month=np.where(late, 2, 1))
+    config = {"data": {"date": "month"}, "checks": {"shap_stability": {"refit": False}}}
+    run = Run(logistic(), data, "shap_stability", config=config)
+    first, second = run.rows("shap_stability.rankings")[-2:]
+    # Only the first place differs, and it carries 1 - 0.9 of the overlap.
+    assert (first["rank_overlap"], second["rank_overlap"]) == approx((1, 0.9))

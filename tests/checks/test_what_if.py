@@ -1,11 +1,8 @@
-from helpers import (
-    Run,
-    borrowers,
-)
+from helpers import Run, borrowers
 from pytest import approx
 from scipy.special import expit
 
-DATA, TRAIN = borrowers(), borrowers(6000, seed=1)
+DATA = borrowers()
 
 
 def function(margin):
@@ -20,29 +17,35 @@ def test_what_if_moves_and_words():
         "cases": [7004],
         "features": {"a": {"label": "Arrears", "direction": "decreasing"}},
     }
-    run = Run(
-        lambda X: 0.1 + 0.1 * X.a,
-        data,
-        "what_if",
-        config=config | {"report": {"show_borrowers": True}},
+    shown = config | {"report": {"show_borrowers": True}}
+    run = Run(lambda X: 0.1 + 0.1 * X.a, data, "what_if", config=shown)
+    case = run.row("what_if.cases")
+    assert case["long"] == (
+        "Arrears (4), against a median of 2, worsens the grade from C to E: "
+        "the PD is 50.0% instead of 30.0%."
     )
-    assert (
-        run.row("what_if.cases")["long"]
-        == "Arrears (4), against a median of 2, worsens the grade from C to E: the PD is 50.0% instead of 30.0%."
-    )
+    assert (case["score_change"], case["grades_moved"]) == approx((0.2, 2))
+    assert "7004" in case["case"]
     moves = run.row("what_if.moves", percentile="95th")
-    assert [
-        moves[key] for key in ("worse_one", "worse_two", "better_one", "against_share")
-    ] == approx([0.2, 0.6, 0, 0.8])
-    assert "what-if-direction:a / 95th" in run.raised and "7004" in run.row("what_if.cases")["case"]
+    expected = {"worse_one": 0.2, "worse_two": 0.6, "better_one": 0, "against_share": 0.8}
+    assert {name: moves[name] for name in expected} == approx(expected)
+    assert "what-if-direction:a / 95th" in run.raised
     anonymous = Run(lambda X: 0.1 + 0.1 * X.a, data, "what_if", config=config).row("what_if.cases")
-    assert "percentile 90–100" in anonymous["long"] and "7004" not in anonymous["case"]
+    assert "percentile 90–100" in anonymous["long"]
+    assert "7004" not in anonymous["case"]
 
 
 def test_an_interaction_moves_borrowers_both_ways():
-    assert (
-        Run(function(lambda X: X.a * X.b), DATA, "what_if").rows("what_if.moves")[0][
-            "both_ways_share"
-        ]
-        > 0.3
-    )
+    run = Run(function(lambda X: X.a * X.b), DATA, "what_if")
+    assert run.rows("what_if.moves")[0]["both_ways_share"] > 0.3
+
+
+def test_a_borrower_pulled_back_from_beyond_the_percentile_is_no_reversal():
+    config = {
+        "features": {"a": {"direction": "increasing"}},
+        "decision": {"grades": {"A": 0.9, "B": 1}},
+    }
+    run = Run(function(lambda X: X.a), DATA, "what_if", config=config)
+    moves = run.row("what_if.moves", feature="a", percentile="95th")
+    assert moves["better_one"] == approx((expit(DATA.a) > 0.9).mean())
+    assert moves["against_share"] == 0
