@@ -27,6 +27,7 @@ def test_a_true_product_leads_by_its_auc_and_the_pairs_close_the_gap():
     loess, splines, pairs, model = run.rows("gam_benchmark.rungs")
     auc = roc_auc_score(data["default"], truth(data))
     assert model["test_ar"] == approx(2 * auc - 1)
+    assert loess["rung_gap"] == approx(model["test_ar"] - loess["test_ar"])
     assert loess["gap_closed"] is None
     assert (splines["gap_closed"], pairs["gap_closed"]) == approx((0, 1), abs=0.15)
     challenge = run.checks["gam_benchmark"].challenge

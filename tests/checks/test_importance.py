@@ -32,6 +32,10 @@ def test_features_rank_by_their_slopes():
 
     run = Run(function(truth), relabel(DATA, truth), "importance")
     assert run.checks["importance"].ranking == ["b", "c", "a"]
+    # The sample deviation of five values lies between 0.35 and 0.55 of their range.
+    whiskers = run.checks["importance"].charts[0].panels[0].series[0]
+    width = whiskers.high[0] - whiskers.low[0]
+    assert 0.35 * width < run.row("importance.features")["drop_sd"] < 0.55 * width
 
 
 def test_a_slight_loss_does_not_matter_to_the_model_even_if_the_gam_has_none():

@@ -16,6 +16,8 @@ def test_waterfalls_run_from_the_average_pd_to_the_borrowers():
     base = run.row("local_shap.cases", case="Riskiest")["base"]
     steps = [row for row in run.rows("local_shap.steps") if row["case"] == "Riskiest"]
     moved = sum(row["contribution"] for row in steps)
+    sizes = [abs(row["contribution"]) for row in steps]
+    assert sizes == sorted(sizes, reverse=True)
     assert (base, base + moved) == approx((pds.mean(), pds.max()), abs=1e-4)
 
 

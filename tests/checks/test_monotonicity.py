@@ -96,3 +96,11 @@ def test_a_misspelt_level_cannot_pass_and_an_omitted_one_is_disclosed():
         run = Run(model, mixed(), "monotonicity", config={"features": {"job": job}})
         assert run.status("expected-direction:job") == status
         assert ("leaves out 'sales'" in " ".join(run.results.run.assumptions)) == (status != "fail")
+
+
+def test_the_largest_reversal_comes_first_and_a_feature_without_a_trend_is_disclosed():
+    model = function(lambda X: -0.2 * X.a - X.b + 0.5 * X.c**2 - 2)
+    config = {"features": {name: {"direction": "increasing"} for name in "ab"}}
+    run = Run(model, DATA[:500], "monotonicity", config=config)
+    assert [row["feature"] for row in run.rows("monotonicity.features")] == ["b", "a"]
+    assert [part.what for part in run.checks["monotonicity"].untested] == ["1 feature"]

@@ -37,3 +37,11 @@ def test_curves_that_leave_out_half_of_the_rows_are_doubted():
     data = DATA[:1200].assign(town=[f"town {row % 40}" for row in range(1200)])
     run = Run(function(lambda X: X.a + (X.town < "town 2") - 2), data, "pdp_ale")
     assert "leaves out 50.0% of rows" in run.row("pdp_ale.features", feature="town")["doubt"]
+
+
+def test_no_curve_is_kept_for_the_borrowers_id():
+    data = DATA[:500].assign(loan=np.arange(7000, 7500))
+    model = function(lambda X: X.a + (X.loan - 7000) / 500 - 2)
+    run = Run(model, data, "pdp_ale", config={"data": {"id": "loan"}})
+    assert run.row("pdp_ale.features", feature="loan")["effect"] > 0
+    assert list(run.checks["pdp_ale"].effects) == ["a"]

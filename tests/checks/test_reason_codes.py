@@ -51,6 +51,9 @@ def test_the_first_reason_depends_on_the_baseline_and_shares_are_weighted():
     run = Run(model, data, "reason_codes", config=config)
     assert run.row("reason_codes.reasons", reason="a")["first_share"] == approx(0.75)
     assert run.row("reason_codes.total")["baseline_change"] == approx(0.75)
+    config["decision"]["reason_baseline"] = "just_approved"
+    run = Run(model, data, "reason_codes", config=config)
+    assert run.row("reason_codes.reasons", reason="b")["first_share"] == approx(0.75)
 
 
 def test_a_logistic_model_gives_risky_borrowers_the_scorecards_reasons():

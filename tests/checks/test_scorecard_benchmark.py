@@ -78,3 +78,14 @@ def test_a_scorecard_that_lacks_features_is_doubted(monkeypatch):
     monkeypatch.setattr("validator.analysis.challengers.MOST_FEATURES", 1)
     run = Run(booster(TRAIN), DATA, "scorecard_benchmark", reference=TRAIN)
     assert "lack features" in run.row("scorecard_benchmark.total")["doubt"]
+
+
+def test_information_values_are_weighted():
+    data = relabel(DATA.assign(flag=DATA.index % 2), lambda X: X.flag - 2)
+    data["w"] = np.where(data.flag == 1, 5.0, 1.0)
+    config = {"data": {"weight": "w"}}
+    run = Run(lambda X: expit(X.flag - 2), data, "scorecard_benchmark", config=config)
+    shares = pd.crosstab(data.flag, data["default"], data.w, aggfunc="sum", normalize="columns")
+    good, bad = shares[0], shares[1]
+    line = run.row("scorecard_benchmark.information", feature="flag")
+    assert line["information_value"] == approx((good - bad) @ np.log(good / bad))

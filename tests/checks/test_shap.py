@@ -1,6 +1,7 @@
 import numpy as np
-from helpers import FEATURES, Run, borrowers, logistic
+from helpers import FEATURES, Run, borrowers, logistic, relabel
 from pytest import approx
+from scipy.special import expit
 
 DATA = borrowers()
 
@@ -26,3 +27,10 @@ def test_the_swarms_points_cannot_be_joined_into_borrowers():
     swarm = Run(logistic(), DATA[:300], "shap").checks["shap"].charts[0]
     for series in swarm.panels[0].series:
         assert series.x == sorted(series.x)
+
+
+def test_a_feature_that_moves_the_score_but_not_the_outcome_lowers_the_agreement():
+    data = relabel(DATA, lambda X: X.b - 1.5)
+    run = Run(lambda X: expit(1.5 * X.a + X.b - 2), data, "shap")
+    # Only the first place differs, and it carries 1 - 0.9 of the overlap.
+    assert run.row("shap.total")["permutation_overlap"] == approx(0.9)

@@ -1,6 +1,8 @@
 import numpy as np
+import pandas as pd
 from helpers import Run, booster, borrowers, linear, logistic, relabel, true_pd
 from pytest import approx
+from scipy.special import expit
 
 DATA = borrowers()
 TRAIN = borrowers(6000, seed=1)
@@ -43,3 +45,13 @@ def test_a_period_in_which_the_leading_features_swap_disagrees_with_the_whole():
     first, second = run.rows("shap_stability.rankings")[-2:]
     # Only the first place differs, and it carries 1 - 0.9 of the overlap.
     assert (first["rank_overlap"], second["rank_overlap"]) == approx((1, 0.9))
+
+
+def test_heavy_borrowers_with_one_clear_reason_outweigh_light_ones_with_two_close_reasons():
+    light = DATA[:200].assign(a=3.25 + 0.1 * DATA.a, b=1.5 + 0.1 * DATA.b, w=1e-4)
+    heavy = DATA[200:400].assign(a=8 + 0.1 * DATA.a, b=-5 + 0.1 * DATA.b, w=1.0)
+    safe = DATA[400:1000].assign(a=-2 + 0.1 * DATA.a, b=0.1 * DATA.b, w=1.0)
+    data = pd.concat([light, heavy, safe])
+    config = {"data": {"weight": "w"}, "checks": {"shap_stability": {"noise": 0.05}}}
+    run = Run(lambda X: expit(X.a + X.b - 4), data, "shap_stability", config=config)
+    assert run.row("shap_stability.total")["noise_overlap"] > 0.99

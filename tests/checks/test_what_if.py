@@ -49,3 +49,13 @@ def test_a_borrower_pulled_back_from_beyond_the_percentile_is_no_reversal():
     moves = run.row("what_if.moves", feature="a", percentile="95th")
     assert moves["better_one"] == approx((expit(DATA.a) > 0.9).mean())
     assert moves["against_share"] == 0
+
+
+def test_percentiles_and_shares_are_weighted():
+    """The value 2 holds a third of the rows but 1% of the weight, so the 95th percentile is 1."""
+    data = DATA.assign(a=DATA.index % 3.0)
+    data["w"] = data.a.map({0: 79.0, 1: 20.0, 2: 1.0})
+    config = {"data": {"weight": "w"}, "decision": {"grades": {"A": 0.15, "B": 0.25, "C": 1}}}
+    run = Run(lambda X: 0.1 + 0.1 * X.a, data, "what_if", config=config)
+    moves = run.row("what_if.moves", percentile="95th")
+    assert (moves["worse_one"], moves["moved_share"]) == approx((0.79, 0.8))
