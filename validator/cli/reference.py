@@ -45,7 +45,7 @@ def checks(name: str | None) -> None:
 
     if name is None:
         for check in BUILT_IN.values():
-            purpose = check.method.splitlines()[0]
+            purpose = " ".join(check.method.split("\n\n")[0].split())
             remark = "" if check.by_default else " (Off by default.)"
             say(f"{check.name:<20} {purpose}{remark}")
         say(f"\nRule packs: {', '.join(built_in_packs())}")
