@@ -1,6 +1,7 @@
-"""The few borrowers whose scores are explained one by one, and how much of them the report shows."""
+"""The few borrowers whose scores are explained one by one, and what the report shows of them."""
 
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 import pandas as pd
@@ -23,7 +24,9 @@ class Case:
 
 @shared
 def _ids(ctx: Context) -> Array | None:
-    return id_keys(ctx.data.shown_ids().iloc[ctx.data.kept]) if ctx.data.shown_ids else None
+    if ctx.data.shown_ids is None:
+        return None
+    return id_keys(ctx.data.shown_ids().iloc[ctx.data.kept])
 
 
 def named_rows(ctx: Context) -> list[int]:
@@ -38,28 +41,45 @@ def named_rows(ctx: Context) -> list[int]:
 
 
 def cases(ctx: Context, count: int) -> list[Case]:
+    """Those that the config names, or else `count` borrowers of several kinds."""
     rows = ctx.data.rows
-    chosen = {row: f"Named case {number}" for number, row in enumerate(named_rows(ctx), 1)}
-    distances = {"Riskiest" if ctx.classification else "Highest": -rows.score}
-    if ctx.classification:
-        distances["Nearest the cut-off"] = np.abs(rows.score - cutoff(ctx))
-    distances["Typical"] = np.abs(rows.score - quantiles(rows.score, 0.5, rows.weight))
-    if ctx.data.y is not None:
-        distances["Worst missed default" if ctx.classification else "Most underestimated"] = (
-            rows.score - rows.y
-        )
-        distances["Worst false alarm" if ctx.classification else "Most overestimated"] = (
-            rows.y - rows.score
-        )
-    for turn in range(0 if chosen else min(count, len(rows))):
-        name, distance = list(distances.items())[turn % len(distances)]
-        order = np.argsort(distance, kind="stable")[: count + 1].tolist()
-        rank, row = next((rank, row) for rank, row in enumerate(order, 1) if row not in chosen)
-        chosen[row] = f"{name} (no. {rank})" if rank > 1 else name
+    distances = _distances(ctx)
+    named = {row: f"Named case {number}" for number, row in enumerate(named_rows(ctx), 1)}
+    chosen = named or _nearest_in_turn(distances, min(count, len(rows)))
     return [
         Case(name + _identity(ctx, row), rows.X[row], rows.score[row])
         for row, name in chosen.items()
     ]
+
+
+def _distances(ctx: Context) -> dict[str, Array]:
+    """For each kind of case, how far each row is from being its best example."""
+    rows = ctx.data.rows
+    if ctx.classification:
+        distances = {
+            "Riskiest": -rows.score,
+            "Nearest the cut-off": np.abs(rows.score - cutoff(ctx)),
+        }
+        too_low, too_high = "Worst missed default", "Worst false alarm"
+    else:
+        distances = {"Highest": -rows.score}
+        too_low, too_high = "Most underestimated", "Most overestimated"
+    distances["Typical"] = np.abs(rows.score - quantiles(rows.score, 0.5, rows.weight))
+    if ctx.data.y is not None:
+        distances[too_low] = rows.score - rows.y
+        distances[too_high] = rows.y - rows.score
+    return distances
+
+
+def _nearest_in_turn(distances: dict[str, Array], count: int) -> dict[int, str]:
+    """Each kind takes its nearest row that is still free. Gives the cases' names by row."""
+    chosen: dict[int, str] = {}
+    for kind in islice(cycle(distances), count):
+        nearest = np.argsort(distances[kind], kind="stable")[:count].tolist()
+        row = next(row for row in nearest if row not in chosen)
+        rank = nearest.index(row) + 1
+        chosen[row] = kind if rank == 1 else f"{kind} (no. {rank})"
+    return chosen
 
 
 def _identity(ctx: Context, row: int) -> str:
@@ -72,9 +92,12 @@ def _identity(ctx: Context, row: int) -> str:
 def describe(ctx: Context, j: int, value: float) -> str:
     """One borrower's value: exact only where the config allows it."""
     feature = ctx.features[j]
-    if ctx.settings.report.show_borrowers or np.isnan(value):
-        exact = feature.categorical or np.isnan(value)
-        return feature.describe(value) if exact else formats.level(float(f"{value:.7g}"))
+    if np.isnan(value):
+        return feature.describe(value)
+    if ctx.settings.report.show_borrowers:
+        if feature.categorical:
+            return feature.describe(value)
+        return formats.level(float(f"{value:.7g}"))
     if feature.categorical:
         return "the commonest level" if value == usual_value(ctx, j) else "a less common level"
     if np.isinf(value):
@@ -91,9 +114,8 @@ def usual_value(ctx: Context, j: int) -> float:
     ordinary = ctx.kinds[j].ordinary(rows.X[:, j])
     if not ordinary.any():
         return np.nan
-    values, weight = rows.X[ordinary, j], rows.weight[ordinary]
-    return float(
-        np.bincount(values.astype(int), weight).argmax()
-        if ctx.kinds[j].categorical
-        else quantiles(values, 0.5, weight)
-    )
+    values = rows.X[ordinary, j]
+    weight = rows.weight[ordinary]
+    if ctx.kinds[j].categorical:
+        return float(np.bincount(values.astype(int), weight).argmax())
+    return float(quantiles(values, 0.5, weight))

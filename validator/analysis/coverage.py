@@ -14,20 +14,24 @@ class Gap:
     group: str
     rows: int  # with a score or without
     share: float  # without
+    range: str | None = None  # of a band of numbers
 
 
 def group_coverage(ctx: Context) -> list[Gap]:
     """For each group that is large enough to name and has unscored rows, worst first."""
-    unscored, found = ctx.data.unscored, []
-    for column, groups in unscored.groups.items() if unscored and len(unscored.y) else []:
-        assert unscored is not None
-        scored, size = (ctx.data.segments | ctx.data.protected)[column], len(groups.categories)
-        rows = np.bincount(scored.codes, minlength=size) + np.bincount(groups.codes, minlength=size)
+    unscored = ctx.data.unscored
+    if unscored is None or not len(unscored.y):
+        return []
+    scored_groups = ctx.data.segments | ctx.data.protected
+    gaps = []
+    for column, groups in unscored.groups.items():
+        scored_codes = scored_groups[column].codes
+        size = len(groups.categories)
+        rows = np.bincount(np.append(scored_codes, groups.codes), minlength=size)
         without = np.bincount(groups.codes, unscored.weight, size)
-        whole = without + np.bincount(scored.codes, ctx.data.everyone.weight, size)
-        named = np.flatnonzero((rows >= 3 * smallest_group(ctx)) & (without > 0))
-        found += [
-            Gap(column, groups.categories[code], rows[code], without[code] / whole[code])
-            for code in named
-        ]
-    return sorted(found, key=lambda gap: -gap.share)
+        whole = without + np.bincount(scored_codes, ctx.data.everyone.weight, size)
+        for code in np.flatnonzero((rows >= 3 * smallest_group(ctx)) & (without > 0)):
+            name = groups.categories[code]
+            bounds = ctx.data.ranges.get((column, name))
+            gaps.append(Gap(column, name, rows[code], without[code] / whole[code], range=bounds))
+    return sorted(gaps, key=lambda gap: -gap.share)

@@ -39,26 +39,31 @@ class Part:
     def doubt(self) -> str | None:
         if self.pooled < 2:
             return None
-        return f"{plural(self.pooled, 'small group')} are measured together, which can hide a weak one."
+        groups = plural(self.pooled, "small group")
+        return f"{groups} are measured together, which can hide a weak one."
 
 
 def parts(ctx: Context, column: str, groups: pd.Categorical, rows: Rows) -> list[Part]:
-    """Every row is in one part. Groups too small to name, and any past the limit, are pooled in the last."""
-    codes, names = groups.codes[rows.index], list(groups.categories)
+    """Every row is in one part.
+
+    Groups too small to name, and any past the limit, are pooled in the last.
+    """
+    names = list(groups.categories)
+    codes = groups.codes[rows.index]
     borrowers = borrowers_by_code(codes, rows.cluster, len(names))
-    named = np.argsort(-borrowers, kind="stable")[:MOST_GROUPS]
-    named = np.sort(named[borrowers[named] >= smallest_group(ctx)])
-    place = np.full(len(names), len(named))
-    place[named] = np.arange(len(named))
-    *own, rest = members(place[codes], len(named) + 1)
-    found = [
-        Part(names[code], rows.take(at), range=ctx.data.ranges.get((column, names[code])))
-        for code, at in zip(named, own, strict=True)
-    ]
+    largest = np.argsort(-borrowers, kind="stable")[:MOST_GROUPS]
+    named = np.sort(largest[borrowers[largest] >= smallest_group(ctx)])
+
+    part_of_code = np.full(len(names), len(named))
+    part_of_code[named] = np.arange(len(named))
+    *own, rest = members(part_of_code[codes], len(named) + 1)
+    found = []
+    for code, at in zip(named, own, strict=True):
+        name = names[code]
+        found.append(Part(name, rows.take(at), range=ctx.data.ranges.get((column, name))))
     if len(rest):
-        found.append(
-            Part(unused_name(POOL, names), rows.take(rest), int((borrowers > 0).sum()) - len(named))
-        )
+        pooled = int((borrowers > 0).sum()) - len(named)
+        found.append(Part(unused_name(POOL, names), rows.take(rest), pooled=pooled))
     return found
 
 
@@ -67,7 +72,8 @@ def period_parts(ctx: Context, rows: Rows) -> list[Part]:
     if ctx.data.dates is None:
         return []
     period = periods(ctx.data.dates)
-    names, codes = [*period.categories, MISSING], period.codes[rows.index]
+    names = [*period.categories, MISSING]
+    codes = period.codes[rows.index]
     positions = members(np.where(codes < 0, len(names) - 1, codes), len(names))
     return [Part(name, rows.take(at)) for name, at in zip(names, positions, strict=True) if len(at)]
 
@@ -85,46 +91,53 @@ def _fair_pd(ctx: Context) -> Callable[[Array], Array]:
     if not ctx.inputs.score_is_pd:
         return _pd_of_points(rows)
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight)
+    # A line that falls, or that cannot be fitted, leaves the PDs as they are.
     level, steepness = (intercept.value, slope.value) if slope.value > 0 else (0.0, 1.0)
-    return lambda score: special.expit(
-        level + steepness * special.logit(score.clip(1e-6, 1 - 1e-6))
-    )
+
+    def fair_pd(score: Array) -> Array:
+        log_odds = special.logit(score.clip(1e-6, 1 - 1e-6))
+        return special.expit(level + steepness * log_odds)
+
+    return fair_pd
 
 
 def _pd_of_points(rows: Rows) -> Callable[[Array], Array]:
-    """A logistic curve in the points and in their normal scores: points are linear in log-odds, and ranks are not."""
+    """A logistic curve in the points and in their normal scores.
+
+    It needs both, since points are linear in log-odds, and ranks are not.
+    """
     ordered = np.sort(rows.score)
     low, centre, high = quantiles(ordered, [0.001, 0.5, 0.999])
     width = (high - low) or 1
 
     def design(score: Array) -> Array:
         normal = special.ndtri(percentile_of(score, ordered).clip(1e-4, 1 - 1e-4))
-        return np.column_stack(
-            [np.ones(len(score)), normal, 6 * (score.clip(low, high) - centre) / width]
-        )
+        scaled = 6 * (score.clip(low, high) - centre) / width
+        return np.column_stack([np.ones(len(score)), normal, scaled])
 
     link = Link("log-odds")
-    coefficients = glm.fit(
-        design(rows.score), rows.y, rows.weight, link, np.array([0, 0.1, 0.1])
-    ).coefficients
-    return lambda score: link.output(design(score) @ coefficients)
+    penalties = np.array([0, 0.1, 0.1])
+    fitted = glm.fit(design(rows.score), rows.y, rows.weight, link, penalties)
+    return lambda score: link.output(design(score) @ fitted.coefficients)
 
 
 def recalibrated(ctx: Context, rows: Rows) -> Rows:
-    """PDs with the portfolio's own error in level and slope taken out, so that it is not found again in every part.
+    """PDs with the portfolio's own error in level and slope taken out.
 
-    Points become the PDs that they have in the portfolio as a whole.
+    That error is then not found again in every part. Points become the PDs that they have in the
+    portfolio as a whole.
     """
     return replace(rows, score=_fair_pd(ctx)(rows.score))
 
 
 def ar_shortfall(rows: Rows, fair: Array) -> Estimate:
-    """The AR that these scores would reach if the fair PDs were true, less the AR that they do reach.
+    """The AR that these scores would reach if the fair PDs were true, less the AR that they reach.
 
-    A part picked by a strong feature has a narrow range of PDs, and so a low AR, under a perfect model too.
+    A part picked by a strong feature has a narrow range of PDs, and so a low AR, under a perfect
+    model too.
     """
-    both: Array = np.repeat([1.0, 0.0], len(rows))
-    promised = Ranking(
-        both, np.tile(rows.score, 2), np.append(rows.weight * fair, rows.weight * (1 - fair))
-    )
-    return rows.ranking().ar.scaled(-1, promised.ar.value)
+    # Each row counts twice: as a default with the weight of its PD, and as none with the rest.
+    outcomes: Array = np.repeat([1.0, 0.0], len(rows))
+    weights = np.append(rows.weight * fair, rows.weight * (1 - fair))
+    promised = Ranking(outcomes, np.tile(rows.score, 2), weights).ar
+    return rows.ranking().ar.scaled(-1, shift=promised.value)

@@ -1,4 +1,4 @@
-"""What drift keeps of a sample, in the form in which it is stored, and the comparison of a later sample with it."""
+"""What drift keeps of a sample, in its stored form, and how a later sample compares with it."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -17,57 +17,52 @@ Profile = dict[str, Any]
 
 
 def _totals(ctx: Context, sample: Sample, bins: dict[int, Bins | None]) -> dict[int, Array]:
-    """Of every row. A category has no bins, and gets a total for each level and a last for missing."""
-    totals = {
-        j: np.zeros(own.size if own else len(ctx.features[j].levels) + 1) for j, own in bins.items()
-    }
+    """Of every row. A category has no bins: it has a total for each level, and one for missing."""
+    if not bins:
+        return {}
+    totals = {}
+    for j, own in bins.items():
+        size = own.size if own else len(ctx.features[j].levels) + 1
+        totals[j] = np.zeros(size)
     start = 0
-    for rows in sample.batches() if bins else []:
+    for rows in sample.batches():
         weight = sample.everyone.weight[start : start + len(rows)]
         start += len(rows)
         for j, own in bins.items():
-            codes = (
-                own.codes(rows[:, j])
-                if own
-                else np.nan_to_num(rows[:, j], nan=len(totals[j]) - 1).astype(int)
-            )
-            totals[j] += np.bincount(codes, weight, len(totals[j]))
+            size = len(totals[j])
+            if own:
+                codes = own.codes(rows[:, j])
+            else:
+                codes = np.nan_to_num(rows[:, j], nan=size - 1).astype(int)
+            totals[j] += np.bincount(codes, weight, size)
     return totals
 
 
-def _bins(ctx: Context, j: int, sample: Sample) -> Bins:
-    feature, values = ctx.features[j], sample.X[:, j]
+def _bins(ctx: Context, j: int, sample: Sample) -> Bins | None:
+    feature = ctx.features[j]
+    if feature.kind.categorical:
+        return None
+    values = sample.X[:, j]
     ordinary = feature.kind.ordinary(values)
-    points = [
-        *feature.kind.special,
-        *([-np.inf, np.inf] if np.isinf(population(ctx)[:, j]).any() else []),
-    ]
+    points = list(feature.kind.special)
+    if np.isinf(population(ctx)[:, j]).any():
+        points += [-np.inf, np.inf]
     rounded = feature.rounded if feature.like_id else np.asarray
-    return Bins.for_comparing(
-        values[ordinary], np.array(points), sample.rows.weight[ordinary], rounded=rounded
-    )
+    weight = sample.rows.weight[ordinary]
+    return Bins.for_comparing(values[ordinary], np.array(points), weight, rounded=rounded)
 
 
 def profile(ctx: Context, sample: Sample, source: str) -> Profile:
-    """Levels are kept by name, since their codes differ between runs. Their totals follow one for unlisted levels."""
-    bins = {
-        j: None if kind.categorical else _bins(ctx, j, sample) for j, kind in enumerate(ctx.kinds)
-    }
+    """The totals by bin of the score and of each feature. `source` names the sample in words."""
+    bins = {j: _bins(ctx, j, sample) for j in range(len(ctx.features))}
     features = {}
     for j, totals in _totals(ctx, sample, bins).items():
-        feature, own = ctx.features[j], bins[j]
-        if own:
-            points = [
-                point if np.isfinite(point) else str(point) for point in own.points
-            ]  # JSON has no infinity
-            features[feature.name] = {
-                "categorical": False,
-                "bounds": own.bounds,
-                "points": points,
-                "totals": totals,
-            }
+        feature = ctx.features[j]
+        if own := bins[j]:
+            features[feature.name] = _banded(own, totals)
         else:
-            features[feature.name] = _listed(feature, totals, np.ones(len(feature.levels), bool))
+            every_level = np.ones(len(feature.levels), bool)
+            features[feature.name] = _listed(feature, totals, every_level)
     everyone = sample.everyone
     # The PDs of a master scale are few, and a slight recalibration must leave each in its band.
     score = Bins.for_comparing(everyone.score, np.empty(0), sample.weight, few=40, slack=0.3)
@@ -80,7 +75,17 @@ def profile(ctx: Context, sample: Sample, source: str) -> Profile:
     }
 
 
+def _banded(bins: Bins, totals: Array) -> Profile:
+    # JSON has no infinity.
+    points = [point if np.isfinite(point) else str(point) for point in bins.points]
+    return {"categorical": False, "bounds": bins.bounds, "points": points, "totals": totals}
+
+
 def _listed(feature: Feature, totals: Array, listed: Array) -> Profile:
+    """Levels are kept by name, since their codes differ between runs.
+
+    Their totals come after one for the unlisted levels, and before one for missing values.
+    """
     by_level, missing = totals[:-1], totals[-1]
     return {
         "categorical": True,
@@ -99,7 +104,8 @@ def storable(ctx: Context, full: Profile) -> Profile:
             del features[feature.name]
         elif feature.hidden_levels:
             shown = np.array([feature.shows(code) for code in range(len(feature.levels))])
-            features[feature.name] = _listed(feature, features[feature.name]["totals"][1:], shown)
+            totals = features[feature.name]["totals"][1:]  # a full profile has nothing unlisted
+            features[feature.name] = _listed(feature, totals, shown)
     return full | {"features": features}
 
 
@@ -111,58 +117,61 @@ class FeatureShift:
 
 def feature_shifts(ctx: Context, before: Profile, rows_now: float) -> dict[int, FeatureShift]:
     """For the features that the earlier profile holds."""
-    stored, bins = {}, {}
+    stored = {}
     for j, feature in enumerate(ctx.features):
         entry = before["features"].get(feature.name)
         if entry and entry["categorical"] == feature.categorical:
             stored[j] = entry
-            bins[j] = (
-                None
-                if feature.categorical
-                else Bins(*(np.array(entry[k], float) for k in ("bounds", "points")))
-            )
+    bins = {j: _stored_bins(entry) for j, entry in stored.items()}
+    fewer_rows = min(before["rows"], rows_now)
     shifts = {}
     for j, now in _totals(ctx, ctx.data, bins).items():
-        earlier, pooled = np.array(stored[j]["totals"], float), 0.0
-        if bins[j] is None:
-            earlier, now, pooled = _aligned(
-                ctx.features[j], stored[j], now, min(before["rows"], rows_now)
-            )
+        if stored[j]["categorical"]:
+            earlier, now, pooled = _aligned(ctx.features[j], stored[j], now, fewer_rows)
+        else:
+            earlier = np.array(stored[j]["totals"], float)
+            pooled = 0.0
         shifts[j] = FeatureShift(psi(earlier, now, before["rows"], rows_now), pooled)
     return shifts
+
+
+def _stored_bins(stored: Profile) -> Bins | None:
+    if stored["categorical"]:
+        return None
+    return Bins(np.array(stored["bounds"], float), np.array(stored["points"], float))
 
 
 def _aligned(
     feature: Feature, stored: Profile, totals_now: Array, rows: float
 ) -> tuple[Array, Array, float]:
     """Shares of the same bins in both samples, and the share that is pooled."""
-    whole = np.sum(stored["totals"])
-    unlisted, *listed, missing = np.array(stored["totals"]) / whole
+    unlisted, *listed, missing = np.array(stored["totals"]) / np.sum(stored["totals"])
+    *shares_now, missing_now = totals_now / totals_now.sum()
+    largest_unlisted = min(_largest_unlisted(stored, listed), unlisted)
     earlier = dict(zip(stored["points"], listed, strict=True))
     now = dict.fromkeys(earlier, 0.0)
-    # A profile that does not say lists its commonest levels, so an unlisted one was no larger than the least of those.
-    largest_unlisted = (
-        stored["largest_unlisted"] / whole
-        if "largest_unlisted" in stored
-        else min(listed, default=1)
-    )
-    largest_unlisted = min(largest_unlisted, unlisted)
     unlisted_now = 0.0
-    for value, share in zip(feature.levels, totals_now / totals_now.sum(), strict=False):
-        name = level(value)
-        if (
-            name not in earlier and share > 2 * largest_unlisted
-        ):  # it has grown, by at least so much
-            earlier[name], now[name] = min(largest_unlisted, unlisted), 0.0
-            unlisted -= earlier[name]
+    for name, share in zip(map(level, feature.levels), shares_now, strict=True):
         if name in earlier:
             now[name] += share
+        elif share > 2 * largest_unlisted:  # it has grown, from no more than that
+            earlier[name] = min(largest_unlisted, unlisted)
+            now[name] = share
+            unlisted -= earlier[name]
         else:
             unlisted_now += share
+
     first, second, rare = pool_rare_levels(
         np.array(list(earlier.values())), np.array(list(now.values())), rows
     )
     first[-1] += unlisted
     second[-1] += unlisted_now
     pooled = rare + (unlisted + unlisted_now) / 2
-    return np.append(first, missing), np.append(second, totals_now[-1] / totals_now.sum()), pooled
+    return np.append(first, missing), np.append(second, missing_now), pooled
+
+
+def _largest_unlisted(stored: Profile, listed_shares: list[float]) -> float:
+    """The most that one unlisted level held of the earlier sample."""
+    if "largest_unlisted" in stored:
+        return stored["largest_unlisted"] / np.sum(stored["totals"])
+    return min(listed_shares, default=1)  # a profile that does not say lists its commonest levels

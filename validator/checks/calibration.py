@@ -29,7 +29,10 @@ from validator.methods.backtests import (
     hosmer_lemeshow,
     mean_estimate,
 )
+from validator.methods.ranking import Estimate
 from validator.results import WITHHELD, Chart, Panel, Row, Series
+
+SIGNIFICANCE = 0.05  # of a difference that the summary puts into words
 
 
 class CalibrationParameters(Parameters):
@@ -90,46 +93,45 @@ class CalibrationParameters(Parameters):
 def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     """Whether PDs match observed default rates, in total and by grade.
 
-    The Jeffreys p-value is BetaCDF(PD; D + 0.5, N - D + 0.5). It and the binomial tests are one-sided: a small value
-    means that the PD is too low. The correlated binomial uses the one-factor model of BCBS Working Paper 14. So that
-    inflated PDs are caught too, observed over expected defaults has a two-sided test, Holm-corrected across grades.
-    Hosmer-Lemeshow uses deciles of PD, with one degree of freedom for each, as suits held-out data. Slope and intercept
-    come from a logistic regression of the outcome on the PD's log-odds; 1 and 0 are ideal. With weights or repeated
-    borrowers, N is the number of independent rows that would be as precise.
+    The Jeffreys p-value is BetaCDF(PD; D + 0.5, N - D + 0.5). It and the binomial tests are
+    one-sided: a small value means that the PD is too low. The correlated binomial uses the
+    one-factor model of BCBS Working Paper 14. So that inflated PDs are caught too, observed over
+    expected defaults has a two-sided test, Holm-corrected across grades. Hosmer-Lemeshow uses
+    deciles of PD, with one degree of freedom for each, as suits held-out data. Slope and intercept
+    come from a logistic regression of the outcome on the PD's log-odds; 1 and 0 are ideal. With
+    weights or repeated borrowers, N is the number of independent rows that would be as precise.
     """
     ctx.need_pd()
-    rows, grades = ctx.outcomes, scale(ctx)
-    whole, size = rows.backtest(), rows.weight.sum()
-    by_grade = [
-        _grade(ctx, name, rows.take(at), params.asset_correlation)
-        for name, at in zip(
-            grades.names, members(grades.grade(rows.score), len(grades.names)), strict=True
-        )
-        if len(at)
-    ]
-    correct_for_many(by_grade, "grade_holm_p")
+    rows = ctx.outcomes
+    whole = rows.backtest()
+    grades = _grades(ctx, rows, params.asset_correlation)
     deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
-    tested = [decile.backtest() for decile in deciles]
-    statistic, fit_p = hosmer_lemeshow(tested)
+    by_decile = [decile.backtest() for decile in deciles]
+    total = _total(rows, whole)
+    tests = _tests(rows, whole, by_decile, params.asset_correlation)
+
+    total["pattern"] = _pattern(grades, whole.ratio) + _likely_cause(ctx, whole)
+    summary = (
+        f"The model expected {count(total['expected_defaults'])} defaults; "
+        f"{count(total['observed_defaults'])} occurred "
+        f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {total['pattern']}"
+    )
     shown_deciles = [
-        test for test, decile in zip(tested, deciles, strict=True) if not too_few(ctx, decile)
+        test for test, decile in zip(by_decile, deciles, strict=True) if not too_few(ctx, decile)
     ]
-    shown_grades = [row for row in by_grade if not row[WITHHELD]]
-    intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
-    pattern = _pattern(by_grade, whole.ratio)
-    toward_half = (whole.pd > whole.rate) == (
-        whole.rate < 0.5
-    )  # the way in which class weights push
-    if (
-        ctx.inputs.scoring
-        and (weighting := ctx.scoring.model.weighting)
-        and whole.two_sided < 0.05
-        and toward_half
-    ):
-        pattern += (
-            f" A likely cause: the model was trained with {weighting}, which shifts every PD."
-        )
-    total = {
+    shown_grades = [row for row in grades if not row[WITHHELD]]
+    assumed = f"an asset correlation of {params.asset_correlation:g}"
+    return Measurement(
+        summary,
+        {"total": [total], "tests": [tests], "grades": grades},
+        charts=_charts(shown_deciles, shown_grades),
+        notes=[f"The correlated binomial test assumes {assumed}."],
+    )
+
+
+def _total(rows: Rows, whole: Backtest) -> Row:
+    size = rows.weight.sum()
+    return {
         "rows": len(rows),
         "defaults": rows.defaults,
         "non_defaults": len(rows) - rows.defaults,
@@ -140,36 +142,39 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         **between("default_rate", whole.rate, *whole.interval),
         **observed_to_expected("observed_to_expected", whole),
         "two_sided_p": whole.two_sided,
-        "pattern": pattern.strip(),
     }
-    tests = {
+
+
+def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: float) -> Row:
+    statistic, fit_p = hosmer_lemeshow(by_decile)
+    intercept, slope = calibration_line(rows.y, rows.score, rows.weight, rows.cluster)
+    brier = mean_estimate((rows.y - rows.score) ** 2, rows.weight, rows.cluster)
+    return {
         "defaults": rows.defaults,
         "jeffreys_p": whole.jeffreys,
         "binomial_p": whole.binomial(),
-        "correlated_p": whole.binomial(params.asset_correlation),
+        "correlated_p": whole.binomial(correlation),
         "hosmer_lemeshow": statistic,
         "hosmer_lemeshow_p": fit_p,
         **estimated("slope", slope),
-        "spread": "too extreme"
-        if slope.high < 1
-        else "too close to the average"
-        if slope.low > 1
-        else None,
-        "slope_p": slope.scaled(1, -1).p_value,
+        "spread": _spread(slope),
+        "slope_p": slope.scaled(1, shift=-1).p_value,
         **estimated("intercept", intercept),
-        **estimated(
-            "brier", mean_estimate((rows.y - rows.score) ** 2, rows.weight, rows.cluster), 0
-        ),
+        **estimated("brier", brier, least=0),
     }
-    return Measurement(
-        f"The model expected {count(whole.pd * size)} defaults; {count(whole.rate * size)} occurred "
-        f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {pattern.strip()}".strip(),
-        {"total": [total], "tests": [tests], "grades": by_grade},
-        [_chart(shown_deciles, shown_grades)] if shown_deciles and shown_grades else [],
-        [
-            f"The correlated binomial test assumes an asset correlation of {params.asset_correlation:g}."
-        ],
-    )
+
+
+def _grades(ctx: Context, rows: Rows, correlation: float) -> list[Row]:
+    """Those that hold a row."""
+    ratings = scale(ctx)
+    positions = members(ratings.grade(rows.score), len(ratings.names))
+    grades = [
+        _grade(ctx, name, rows.take(at), correlation)
+        for name, at in zip(ratings.names, positions, strict=True)
+        if len(at)
+    ]
+    correct_for_many(grades, "grade_holm_p")
+    return grades
 
 
 def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
@@ -191,56 +196,83 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
     }
 
 
-def _pattern(grades: list[Row], overall: float) -> str:
+def _spread(slope: Estimate) -> str | None:
+    if slope.high < 1:
+        return "too extreme"
+    if slope.low > 1:
+        return "too close to the average"
+    return None
+
+
+def _pattern(grades: list[Row], overall_ratio: float) -> str:
     sentences = []
     for word, sign in (("optimistic", 1), ("cautious", -1)):
         off = [row for row in grades if sign * (row["grade_ratio"] - 1) > 0]
-        clear = [row["grade"] for row in off if row["grade_holm_p"] < 0.05]
-        if clear and len(off) == len(grades) and sign * (overall - 1) > 0.1:
+        clear = [row["grade"] for row in off if row["grade_holm_p"] < SIGNIFICANCE]
+        if not clear:
+            continue
+        if len(off) == len(grades) and sign * (overall_ratio - 1) > 0.1:
             return f"Every grade is too {word}."
-        if clear:
-            sentences.append(
-                f"{'Grades' if clear[1:] else 'Grade'} {listing(clear, 6)} {'are' if clear[1:] else 'is'} too {word}."
-            )
+        if len(clear) == 1:
+            sentences.append(f"Grade {clear[0]} is too {word}.")
+        else:
+            sentences.append(f"Grades {listing(clear, most=6)} are too {word}.")
     return " ".join(sentences) or "No single grade differs significantly from its PD."
 
 
-def _chart(deciles: list[Backtest], grades: list[Row]) -> Chart:
-    low, high = zip(*(group.interval for group in deciles), strict=True)
-    pds, top = [group.pd for group in deciles], max(deciles[-1].pd, *high)
-    observed = Series(
-        name="Observed",
-        x=pds,
-        y=[group.rate for group in deciles],
-        low=low,
-        high=high,
-        style="points",
-    )
-    place, rates = np.arange(len(grades)), column_series(grades, "grade_default_rate")
-    by_grade = [
-        Series(name="Observed", x=place, y=rates.x, low=rates.low, high=rates.high, style="points"),
-        Series(name="Predicted", x=place, y=[row["grade_pd"] for row in grades], style="guide"),
-    ]
-    return Chart(
+def _likely_cause(ctx: Context, whole: Backtest) -> str:
+    """Class weights push PDs toward a half, so they explain only an error in that direction."""
+    weighting = ctx.scoring.model.weighting if ctx.inputs.scoring else None
+    toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)
+    if weighting and toward_half and whole.two_sided < SIGNIFICANCE:
+        return f" A likely cause: the model was trained with {weighting}, which shifts every PD."
+    return ""
+
+
+def _charts(deciles: list[Backtest], grades: list[Row]) -> list[Chart]:
+    if not deciles or not grades:
+        return []
+    chart = Chart(
         kind="curves",
         title="Default rates against PD",
         caption="Whiskers are 95% intervals; grey bars show where the rows are.",
-        panels=[
-            Panel(
-                title="Reliability, by decile of PD",
-                series=[observed, Series(name="Predicted", x=[0, top], y=[0, top], style="guide")],
-                x_label="Mean PD",
-                y_label="Default rate",
-                x_format="percent",
-                y_format="percent",
-            ),
-            Panel(
-                title="By grade",
-                series=by_grade,
-                x_label="Grade",
-                y_format="percent",
-                x_ticks=[(i, row["grade"]) for i, row in enumerate(grades)],
-                density=Series(x=place, y=[row["rows"] for row in grades]),
-            ),
-        ],
+        panels=[_reliability_panel(deciles), _grade_panel(grades)],
+    )
+    return [chart]
+
+
+def _reliability_panel(deciles: list[Backtest]) -> Panel:
+    pds = [decile.pd for decile in deciles]
+    rates = [decile.rate for decile in deciles]
+    low, high = zip(*(decile.interval for decile in deciles), strict=True)
+    top = max(pds[-1], *high)
+    observed = Series(name="Observed", x=pds, y=rates, low=low, high=high, style="points")
+    predicted = Series(name="Predicted", x=[0, top], y=[0, top], style="guide")
+    return Panel(
+        title="Reliability, by decile of PD",
+        series=[observed, predicted],
+        x_label="Mean PD",
+        y_label="Default rate",
+        x_format="percent",
+        y_format="percent",
+    )
+
+
+def _grade_panel(grades: list[Row]) -> Panel:
+    places = np.arange(len(grades))
+    rates = column_series(grades, "grade_default_rate")
+    pds = [row["grade_pd"] for row in grades]
+    series = [
+        Series(
+            name="Observed", x=places, y=rates.x, low=rates.low, high=rates.high, style="points"
+        ),
+        Series(name="Predicted", x=places, y=pds, style="guide"),
+    ]
+    return Panel(
+        title="By grade",
+        series=series,
+        x_label="Grade",
+        y_format="percent",
+        x_ticks=[(place, row["grade"]) for place, row in enumerate(grades)],
+        density=Series(x=places, y=[row["rows"] for row in grades]),
     )

@@ -12,22 +12,16 @@ from validator.analysis.values import (
 from validator.analysis.wording import about, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import (
-    DEFAULTS,
-    FEATURE,
-    RANGE,
-    ROWS,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.tables import DEFAULTS, FEATURE, RANGE, ROWS, info, key, metric, table
 from validator.context import Context
 from validator.data.samples import Sample
 from validator.formats import among, listing, percent, plural, real
 from validator.methods import columns
-from validator.methods.arrays import mean, quantiles, share
-from validator.results import WITHHELD, Row
+from validator.methods.arrays import Array, mean, quantiles, share
+from validator.results import WITHHELD, Chart, Row
+
+MOST_PAIRS = 20
+LEAST_CORRELATION = 0.5  # of a pair that is listed
 
 
 @check(
@@ -89,100 +83,57 @@ from validator.results import WITHHELD, Row
 def data_quality(ctx: Context, params: Parameters) -> Measurement:
     """What the samples hold, and what in them could mislead.
 
-    Missing values include infinities and declared special codes. Where the scores are a column, a row with an empty
-    cell or a special code there is unscored. A duplicate row repeats another in every feature. Values outside the
-    development range, and levels that the model never saw, are places where it extrapolates. The variance inflation
-    factor (VIF) is computed on numeric features clipped at their 1st and 99th percentiles, with the median for missing
-    values; it matters most to linear models, but makes any model's attributions harder to read. Only the shares of
-    unscored rows are weighted.
+    Missing values include infinities and declared special codes. Where the scores are a column, a
+    row with an empty cell or a special code there is unscored. A duplicate row repeats another in
+    every feature. Values outside the development range, and levels that the model never saw, are
+    places where it extrapolates. The variance inflation factor (VIF) is computed on numeric
+    features clipped at their 1st and 99th percentiles, with the median for missing values; it
+    matters most to linear models, but makes any model's attributions harder to read. Only the
+    shares of unscored rows are weighted.
     """
-    reference = ctx.inputs.reference
-    samples = [
-        _sample(ctx, name, sample)
-        for name, sample in (("Development", reference), ("Validation", ctx.data))
-        if sample
-    ]
-    lines = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
-    lines.sort(key=_remarkable, reverse=True)
-    own = samples[-1]
-    summary = f"The validation data hold {plural(own['rows'], 'row')}" + (
-        f" and {plural(own['defaults'], 'default')}." if own["defaults"] is not None else "."
-    )
+    samples = [_sample(ctx, "Validation", ctx.data)]
+    if ctx.inputs.reference is not None:
+        samples.insert(0, _sample(ctx, "Development", ctx.reference))
+    features = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
+    features.sort(key=_remarkable, reverse=True)
     coverage = _coverage(ctx)
-    if coverage.get("unscored_rows"):
-        summary += (
-            f" Left out for want of a score: {plural(coverage['unscored_rows'], 'more row')}."
-        )
-    found = Measurement(summary, {"samples": samples, "coverage": [coverage], "features": lines})
-    found.tables["group_coverage"] = [
-        {
-            "by": gap.column,
-            "group": gap.group,
-            "range": ctx.data.ranges.get((gap.column, gap.group)),
-            "rows": gap.rows,
-            "has_gap": True,
-            "group_unscored_share": gap.share,
-        }
-        for gap in group_coverage(ctx)
-    ] or [{"has_gap": False}]
-    if not lines:
-        return found
-    gaps = sorted(
-        (row for row in lines if row["missing_share"]), key=lambda row: -row["missing_share"]
-    )
-    found.summary += (
-        f" Values are missing{' or coded' * any(kind.special for kind in ctx.kinds)}"
-        f"{' or infinite' * bool(np.isinf(ctx.data.X).any())} "
-        f"in {among(len(gaps), len(lines), 'feature')}, most "
-        f"in {labels(ctx, gaps)[0]} ({percent(gaps[0]['missing_share'])})."
-        if gaps
-        else " No values are missing."
-    )
-    if constant := [row for row in lines if row["constant"]]:
-        found.summary += f" Constant: {listing(labels(ctx, constant))}."
-    matrix = np.triu(correlation(ctx), 1)
-    strongest = zip(
-        *np.unravel_index(np.argsort(-np.abs(matrix), axis=None, kind="stable")[:20], matrix.shape),
-        strict=True,
-    )
-    found.tables["pairs"] = [
-        {**about(ctx, j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
-        for j, k in strongest
-        if abs(matrix[j, k]) >= 0.5
-    ]
-    if gaps:
-        found.charts.append(
-            bars(
-                "Missing values",
-                labels(ctx, gaps),
-                gaps,
-                {"missing_share": ""},
-                "Share of rows",
-                "percent",
-                printed=False,
-            )
-        )
-    found.notes.append(f"Features are examined on {rows_used(ctx, ctx.data.rows)}.")
-    return found
+    tables = {
+        "samples": samples,
+        "coverage": [coverage],
+        "features": features,
+        "group_coverage": _group_coverage(ctx),
+    }
+    summary = _size_sentences(samples[-1], coverage)
+    if not features:
+        return Measurement(summary, tables)
 
-
-def _remarkable(line: Row) -> float:
-    unknown_ground = (line["outside_share"] or 0) + (line["unseen_share"] or 0)
-    oddities = line["constant"] + bool(line["suspected_codes"])
-    return oddities + line["missing_share"] + 5 * unknown_ground + min(line["vif"] or 0, 100) / 200
+    tables["pairs"] = _correlated_pairs(ctx)
+    incomplete = [row for row in features if row["missing_share"]]
+    incomplete.sort(key=lambda row: -row["missing_share"])
+    summary += f" {_missing_sentence(ctx, incomplete)}"
+    if constant := [row for row in features if row["constant"]]:
+        summary += f" Constant: {listing(labels(ctx, constant))}."
+    return Measurement(
+        summary,
+        tables,
+        charts=_charts(ctx, incomplete),
+        notes=[f"Features are examined on {rows_used(ctx, ctx.data.rows)}."],
+    )
 
 
 def _sample(ctx: Context, name: str, sample: Sample) -> Row:
-    facts, rows = sample.facts(ctx.classification), sample.outcomes
-    return {
+    row = {
         "sample": name,
-        **facts.model_dump(),
-        "default_rate": mean(rows.y, rows.weight) if ctx.classification else None,
+        **sample.facts(ctx.classification).model_dump(),
+        "default_rate": None,
         "mean_score": output_unit(ctx).sign * mean(sample.score, sample.everyone.weight),
-        "duplicate_share": pd.Series(sample.fingerprints).duplicated().mean()
-        if ctx.features
-        else None,
+        "duplicate_share": None,
     }
+    if ctx.classification:
+        row["default_rate"] = mean(sample.outcomes.y, sample.outcomes.weight)
+    if ctx.features:
+        row["duplicate_share"] = pd.Series(sample.fingerprints).duplicated().mean()
+    return row
 
 
 def _coverage(ctx: Context) -> Row:
@@ -190,76 +141,152 @@ def _coverage(ctx: Context) -> Row:
     if unscored is None:  # a model scores every row, or the run stops
         return {"from_column": False}
     without = unscored.weight.sum()
-    line: Row = {
+    row: Row = {
         "from_column": True,
         "unscored_rows": len(unscored.y),
         "unscored_share": without / (without + ctx.data.everyone.weight.sum()),
     }
     if ctx.classification and ctx.data.y is not None:
-        known, scored = ~np.isnan(unscored.y), ctx.data.outcomes
-        defaults, rate = (
-            unscored.weight[known] @ unscored.y[known],
-            mean(unscored.y[known], unscored.weight[known]),
-        )
-        outcomes = {
-            "unscored_default_share": share(defaults, defaults + scored.weight @ scored.y),
-            "unscored_default_rate": rate,
-            "unscored_risk": share(rate, mean(scored.y, scored.weight)),
+        row |= _outcomes_of_unscored(ctx, unscored.y, unscored.weight)
+    return row
+
+
+def _outcomes_of_unscored(ctx: Context, y: Array, weight: Array) -> Row:
+    scored = ctx.data.outcomes
+    known = ~np.isnan(y)
+    defaults = weight[known] @ y[known]
+    rate = mean(y[known], weight[known])
+    row = {
+        "unscored_default_share": share(defaults, defaults + scored.weight @ scored.y),
+        "unscored_default_rate": rate,
+        "unscored_risk": share(rate, mean(scored.y, scored.weight)),
+    }
+    tells_of_borrowers = 0 < known.sum() < smallest_group(ctx)
+    row[WITHHELD] = list(row) if tells_of_borrowers else []
+    return row
+
+
+def _group_coverage(ctx: Context) -> list[Row]:
+    rows: list[Row] = [
+        {
+            "by": gap.column,
+            "group": gap.group,
+            "range": gap.range,
+            "rows": gap.rows,
+            "has_gap": True,
+            "group_unscored_share": gap.share,
         }
-        line |= outcomes | {
-            WITHHELD: list(outcomes) if 0 < known.sum() < smallest_group(ctx) else []
-        }
-    return line
+        for gap in group_coverage(ctx)
+    ]
+    return rows or [{"has_gap": False}]
 
 
 def _feature(ctx: Context, j: int, vif: float | None) -> Row:
-    feature, values, column = ctx.features[j], ordinary_values(ctx, j), ctx.data.X[:, j]
-    missing, known = 1 - len(values) / len(column), feature.known_levels
-    line = {
+    feature = ctx.features[j]
+    column = ctx.data.X[:, j]
+    values = ordinary_values(ctx, j)
+    row = {
         **about(ctx, j),
         "categorical": feature.categorical,
         "distinct": len(np.unique(values)),
-        "missing_share": missing,
+        "missing_share": 1 - len(values) / len(column),
         "constant": len(np.unique(column)) == 1,
         "outside_share": None,
-        "unseen_share": None if known is None else (column >= known).mean(),
+        "unseen_share": None,
         "vif": vif,
         "suspected_codes": listing(map(real, suspected_codes(ctx).get(j, []))) or None,
     }
     if ctx.inputs.reference is not None:
         before = ctx.reference.X[:, j]
-        ordinary = before[feature.kind.ordinary(before)]
-        line["missing_rise"] = missing - (1 - len(ordinary) / len(before))
-        if len(ordinary):
-            outside = (
-                ~np.isin(values, ordinary)
-                if feature.categorical
-                else (values < ordinary.min()) | (values > ordinary.max())
-            )
-            line["outside_share"] = outside.sum() / len(column)
-            if feature.categorical and known is None:  # the model keeps no list of levels
-                line["unseen_share"] = line["outside_share"]
-    return line
+        ordinary_before = before[feature.kind.ordinary(before)]
+        missing_before = 1 - len(ordinary_before) / len(before)
+        row["missing_rise"] = row["missing_share"] - missing_before
+        if len(ordinary_before):
+            outside = _outside(values, ordinary_before, feature.categorical)
+            row["outside_share"] = outside.sum() / len(column)
+    if feature.known_levels is not None:
+        row["unseen_share"] = (column >= feature.known_levels).mean()
+    elif feature.categorical:  # the model keeps no list of levels
+        row["unseen_share"] = row["outside_share"]
+    return row
+
+
+def _outside(values: Array, before: Array, categorical: bool) -> Array:
+    if categorical:
+        return ~np.isin(values, before)
+    return (values < before.min()) | (values > before.max())
 
 
 def _vif(ctx: Context) -> list[float | None]:
     numeric = [j for j in numeric_features(ctx) if np.ptp(ordinary_values(ctx, j)) > 0]
     if not numeric or len(ctx.data.X) <= 2 * len(numeric):
         return [None] * len(ctx.features)
-    filled = []
-    for j in numeric:
-        low, median, high = quantiles(ordinary_values(ctx, j), [0.01, 0.5, 0.99])
-        column = ctx.data.X[:, j]
-        filled.append(
-            np.where(
-                ctx.kinds[j].ordinary(column),
-                column.clip(low, high) if low < high else column,
-                median,
-            )
-        )
-    # The small ridge gives exact copies a large finite VIF.
-    inverse = np.linalg.inv(
-        columns.correlation(np.column_stack(filled)) + 1e-9 * np.eye(len(numeric))
-    )
-    by_feature = dict(zip(numeric, np.diag(inverse).clip(1, 1e6).tolist(), strict=True))
+    matrix = columns.correlation(np.column_stack([_clipped_and_filled(ctx, j) for j in numeric]))
+    ridge = 1e-9 * np.eye(len(numeric))  # gives exact copies a large finite VIF
+    factors = np.diag(np.linalg.inv(matrix + ridge)).clip(1, 1e6)
+    by_feature = dict(zip(numeric, factors.tolist(), strict=True))
     return [by_feature.get(j) for j in range(len(ctx.features))]
+
+
+def _clipped_and_filled(ctx: Context, j: int) -> Array:
+    low, median, high = quantiles(ordinary_values(ctx, j), [0.01, 0.5, 0.99])
+    column = ctx.data.X[:, j]
+    clipped = column.clip(low, high) if low < high else column
+    return np.where(ctx.kinds[j].ordinary(column), clipped, median)
+
+
+def _remarkable(row: Row) -> float:
+    oddities = row["constant"] + bool(row["suspected_codes"])
+    unknown_ground = (row["outside_share"] or 0) + (row["unseen_share"] or 0)
+    collinearity = min(row["vif"] or 0, 100) / 200
+    return oddities + row["missing_share"] + 5 * unknown_ground + collinearity
+
+
+def _correlated_pairs(ctx: Context) -> list[Row]:
+    matrix = np.triu(correlation(ctx), 1)
+    strongest = np.argsort(-np.abs(matrix), axis=None, kind="stable")[:MOST_PAIRS]
+    firsts, seconds = np.unravel_index(strongest, matrix.shape)
+    return [
+        {**about(ctx, j), "other": ctx.features[k].name, "correlation": matrix[j, k]}
+        for j, k in zip(firsts, seconds, strict=True)
+        if abs(matrix[j, k]) >= LEAST_CORRELATION
+    ]
+
+
+def _size_sentences(sample: Row, coverage: Row) -> str:
+    held = plural(sample["rows"], "row")
+    if sample["defaults"] is not None:
+        held += f" and {plural(sample['defaults'], 'default')}"
+    text = f"The validation data hold {held}."
+    if unscored := coverage.get("unscored_rows"):
+        text += f" Left out for want of a score: {plural(unscored, 'more row')}."
+    return text
+
+
+def _missing_sentence(ctx: Context, incomplete: list[Row]) -> str:
+    if not incomplete:
+        return "No values are missing."
+    state = "missing"
+    if any(kind.special for kind in ctx.kinds):
+        state += " or coded"
+    if np.isinf(ctx.data.X).any():
+        state += " or infinite"
+    return (
+        f"Values are {state} in {among(len(incomplete), len(ctx.features), 'feature')}, "
+        f"most in {labels(ctx, incomplete)[0]} ({percent(incomplete[0]['missing_share'])})."
+    )
+
+
+def _charts(ctx: Context, incomplete: list[Row]) -> list[Chart]:
+    if not incomplete:
+        return []
+    chart = bars(
+        "Missing values",
+        labels(ctx, incomplete),
+        incomplete,
+        columns={"missing_share": ""},
+        axis="Share of rows",
+        form="percent",
+        printed=False,
+    )
+    return [chart]

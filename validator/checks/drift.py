@@ -4,26 +4,19 @@ from pydantic import Field
 from validator.analysis.attribution import drivers, explain
 from validator.analysis.groups import period_parts
 from validator.analysis.optional import optional
-from validator.analysis.profiles import Profile, feature_shifts, profile, storable
+from validator.analysis.profiles import FeatureShift, Profile, feature_shifts, profile, storable
 from validator.analysis.rows import too_few
 from validator.analysis.scorer import scorer_of
 from validator.analysis.wording import about, output_unit
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import (
-    DOUBT,
-    FEATURE,
-    ROWS,
-    correct_for_many,
-    info,
-    key,
-    metric,
-    table,
-)
+from validator.checks.tables import DOUBT, FEATURE, ROWS, correct_for_many, info, key, metric, table
 from validator.context import Context
-from validator.formats import index, percent
+from validator.data.samples import Rows
+from validator.formats import index, percent, show
 from validator.methods.arrays import Array, mean, quantiles
-from validator.methods.stability import Bins, kish_rows, psi
+from validator.methods.links import Link
+from validator.methods.stability import Bins, Shift, kish_rows, psi
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 SATURATED = 6  # log-odds
@@ -80,188 +73,234 @@ class DriftParameters(Parameters):
 def drift(ctx: Context, params: DriftParameters) -> Measurement:
     """Whether today's borrowers resemble those that the model was built on.
 
-    The population stability index (PSI) compares all rows on ten bins from the earlier sample. Missing values, special
-    codes, any value with a tenth of the rows, and each value of a number with at most twenty have bins of their own. So
-    has each level that is not rare in both samples. An empty bin is given half a row. The chance level, (1/n + 1/m)
-    times the 95th percentile of chi-squared, is what two samples of one population exceed one time in twenty; n and m
-    allow for weights and repeated borrowers. The change in mean score is shared among features by the change in their
-    mean SHAP value, held within 6 log-odds, times the average slope from that scale to PD; the parts add up only
-    roughly. Values that lie a whole range beyond the earlier ones have bins of their own. The bins are stored, so that
-    a later run with --baseline needs no old data.
+    The population stability index (PSI) compares all rows on ten bins from the earlier sample.
+    Missing values, special codes, any value with a tenth of the rows, and each value of a number
+    with at most twenty have bins of their own. So has each level that is not rare in both samples.
+    An empty bin is given half a row. The chance level, (1/n + 1/m) times the 95th percentile of
+    chi-squared, is what two samples of one population exceed one time in twenty; n and m allow for
+    weights and repeated borrowers. The change in mean score is shared among features by the change
+    in their mean SHAP value, held within 6 log-odds, times the average slope from that scale to PD;
+    the parts add up only roughly. Values that lie a whole range beyond the earlier ones have bins
+    of their own. The bins are stored, so that a later run with --baseline needs no old data.
     """
-    stored = ctx.earlier.memories.get("drift")
-    if stored and ctx.classification and (0 <= stored["mean"] <= 1) != ctx.inputs.score_is_pd:
-        stored = None  # points and PDs cannot be compared
     if ctx.inputs.reference is not None:
         before = profile(ctx, ctx.reference, "the development data")
         memory = storable(ctx, before)
-    elif stored:
+    elif stored := _stored_profile(ctx):
         before = memory = stored
     else:
-        reason = "This needs earlier data: give --reference or data.split, or --baseline with a run of such scores."
-        memory = storable(ctx, profile(ctx, ctx.data, "the validation data of an earlier run"))
-        return Measurement(reason, memory=memory, applicable=False)
-    notes: list[str] = []
+        return _first_run(ctx)
+
     untested: list[Untested] = []
-    everyone, size = (
-        ctx.data.everyone,
-        kish_rows(ctx.data.everyone.weight, ctx.data.everyone.cluster),
-    )
-    score_bins, earlier = (
-        Bins(np.array(before["score"]["bounds"]), np.empty(0)),
-        np.array(before["score"]["totals"]),
-    )
-    now = score_bins.totals(everyone.score, everyone.weight)
-    shift, average = psi(earlier, now, before["rows"], size), mean(everyone.score, everyone.weight)
-    score = {
-        "rows": len(everyone),
-        "mean_before": output_unit(ctx).sign * before["mean"],
-        "mean_now": output_unit(ctx).sign * average,
-        "score_psi": shift.psi,
-        "chance_level": shift.chance_level,
-        "p_value": shift.p_value,
-    }
-    features, by_period = (
-        _features(ctx, before, size, untested),
-        _periods(ctx, score_bins, earlier, before["rows"]),
-    )
+    score = _score(ctx, before)
+    features = _features(ctx, before, untested)
+    periods = _periods(ctx, before)
     compared = [row for row in features if "psi" in row]
-    summary = (
-        f"Against {before['source']}, the score's PSI is {index(shift.psi)} "
-        f"(chance level {index(shift.chance_level)}), and its mean "
-        f"has gone from {output_unit(ctx).show(before['mean'])} to {output_unit(ctx).show(average)}."
-    )
-    score["inputs_shifted"] = not compared or any(
-        row["p_value"] < params.input_significance for row in compared
-    )
-    if not score["inputs_shifted"] and shift.p_value < params.input_significance:
-        summary += " No input has shifted, so the model may score its own training rows unlike new ones, or have changed."
-    used = np.flatnonzero((now + earlier)[:-1])[:: output_unit(ctx).sign]
-    place = np.arange(1, len(used) + 1)
-    series = [
-        Series(name=name, x=place, y=totals[used] / totals.sum())
-        for name, totals in (("Now", now), ("Before", earlier))
-    ]
-    panels = [
-        Panel(
-            title="Rows by earlier band of score",
-            series=series,
-            x_label="Band (low to high)",
-            x_format="count",
-            y_format="percent",
-            from_zero=True,
-        )
-    ]
-    if shown := [row for row in by_period if not row[WITHHELD]]:
-        line = Series(name="Now", x=np.arange(len(shown)), y=[row["period_psi"] for row in shown])
-        panels.append(
-            Panel(
-                title="Score PSI by period",
-                series=[line],
-                x_ticks=[(i, row["period"]) for i, row in enumerate(shown)],
-                from_zero=True,
-            )
-        )
-    charts = [Chart(kind="curves", title="Shift of the score", panels=panels)]
+    compared.sort(key=lambda row: -row["psi"])
+    any_shifted = any(row["p_value"] < params.input_significance for row in compared)
+    score["inputs_shifted"] = any_shifted or not compared  # with no inputs it cannot be ruled out
+
+    charts = [_score_chart(ctx, before, periods)]
     if compared:
-        shifted = sorted(compared, key=lambda row: -row["psi"])
-        summary += f" The feature that shifted most is {labels(ctx, shifted)[0]} (PSI {index(shifted[0]['psi'])})."
-        charts.append(
-            bars(
-                "Features that shifted most",
-                labels(ctx, shifted),
-                shifted,
-                {"psi": ""},
-                "PSI",
-                "real",
-                most=6,
-            )
-        )
-    if not ctx.inputs.reference:
+        charts.append(_features_chart(ctx, compared))
+    notes = []
+    if ctx.inputs.reference is None:
         notes.append(
-            "The earlier scores are the stored ones: if the model has changed, that moves the score's PSI too."
+            "The earlier scores are the stored ones: "
+            "if the model has changed, that moves the score's PSI too."
         )
     return Measurement(
-        summary,
-        {"score": [score], "features": features, "periods": by_period},
-        charts,
-        notes,
-        memory,
+        _summary(ctx, params, before, score, compared),
+        {"score": [score], "features": features, "periods": periods},
+        charts=charts,
+        notes=notes,
+        memory=memory,
         untested=untested,
     )
 
 
-def _features(ctx: Context, before: Profile, size: float, untested: list[Untested]) -> list[Row]:
-    found = feature_shifts(ctx, before, size)
-    parts = optional(
-        ctx, "each feature's part of the change", lambda: _contributions(ctx), untested
+def _stored_profile(ctx: Context) -> Profile | None:
+    """The baseline's, unless one run has points and the other PDs."""
+    stored = ctx.earlier.memories.get("drift")
+    if not stored or not ctx.classification:
+        return stored
+    held_pds = 0 <= stored["mean"] <= 1
+    return stored if held_pds == ctx.inputs.score_is_pd else None
+
+
+def _first_run(ctx: Context) -> Measurement:
+    """Nothing to compare with, but the bins are kept for the next run."""
+    reason = (
+        "This needs earlier data: give --reference or data.split, "
+        "or --baseline with a run of such scores."
     )
-    lines = []
+    now = profile(ctx, ctx.data, "the validation data of an earlier run")
+    return Measurement(reason, memory=storable(ctx, now), applicable=False)
+
+
+def _score_totals(before: Profile, rows: Rows) -> tuple[Array, Array]:
+    """Of the earlier sample and of these rows, in the earlier sample's bands."""
+    bins = Bins(np.array(before["score"]["bounds"]), np.empty(0))
+    return np.array(before["score"]["totals"]), bins.totals(rows.score, rows.weight)
+
+
+def _score_shift(before: Profile, rows: Rows) -> Shift:
+    earlier, now = _score_totals(before, rows)
+    return psi(earlier, now, before["rows"], kish_rows(rows.weight, rows.cluster))
+
+
+def _shift_columns(name: str, shift: Shift) -> Row:
+    return {name: shift.psi, "chance_level": shift.chance_level, "p_value": shift.p_value}
+
+
+def _score(ctx: Context, before: Profile) -> Row:
+    everyone = ctx.data.everyone
+    sign = output_unit(ctx).sign
+    return {
+        "rows": len(everyone),
+        "mean_before": sign * before["mean"],
+        "mean_now": sign * mean(everyone.score, everyone.weight),
+        **_shift_columns("score_psi", _score_shift(before, everyone)),
+    }
+
+
+def _periods(ctx: Context, before: Profile) -> list[Row]:
+    sign = output_unit(ctx).sign
+    periods = []
+    for part in period_parts(ctx, ctx.data.everyone):
+        rows = part.rows
+        row = {
+            "period": part.name,
+            "rows": len(rows),
+            "period_mean": sign * mean(rows.score, rows.weight),
+            **_shift_columns("period_psi", _score_shift(before, rows)),
+            WITHHELD: too_few(ctx, rows),
+        }
+        periods.append(row)
+    correct_for_many(periods, "p_value")
+    return periods
+
+
+def _features(ctx: Context, before: Profile, untested: list[Untested]) -> list[Row]:
+    everyone = ctx.data.everyone
+    shifts = feature_shifts(ctx, before, kish_rows(everyone.weight, everyone.cluster))
+    what = "each feature's part of the change"
+    contributions = optional(ctx, what, lambda: _contributions(ctx), untested)
+    features = []
     for rank, j in enumerate(drivers(ctx), 1):
-        line = {
+        row = {
             **about(ctx, j),
             "rank": rank,
-            "score_contribution": None if parts is None else parts[j],
+            "score_contribution": None if contributions is None else contributions[j],
+            **_feature_shift(shifts.get(j)),
         }
-        if j in found:
-            line |= {
-                "psi": found[j].shift.psi,
-                "chance_level": found[j].shift.chance_level,
-                "p_value": found[j].shift.p_value,
-            }
-            if (pooled := found[j].pooled_share) > MOST_POOLED:
-                line["doubt"] = (
-                    f"{percent(pooled)} of rows have levels that are too rare to compare one by one."
-                )
-        else:
-            line["doubt"] = "The earlier run kept no bins for it: give --reference."
-        lines.append(line)
-    correct_for_many(lines, "p_value")
-    return lines
+        features.append(row)
+    correct_for_many(features, "p_value")
+    return features
+
+
+def _feature_shift(found: FeatureShift | None) -> Row:
+    if found is None:
+        return {"doubt": "The earlier run kept no bins for it: give --reference."}
+    row = _shift_columns("psi", found.shift)
+    if found.pooled_share > MOST_POOLED:
+        pooled = percent(found.pooled_share)
+        row["doubt"] = f"{pooled} of rows have levels that are too rare to compare one by one."
+    return row
 
 
 def _contributions(ctx: Context) -> Array:
-    most, background_rows = scorer_of(ctx).shapley_sizes()
-    others = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
-    explained = []
+    """Each feature's part of the change in mean score."""
+    scorer = scorer_of(ctx)
+    most, background_rows = scorer.shapley_sizes()
+    background = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
+    means = []
+    margins = []
     for sample in (ctx.reference, ctx.data):
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
-        values, base = explain(scorer_of(ctx), rows, others, ctx.settings.seed)
-        explained.append(values)
-    if (
-        ctx.classification and scorer_of(ctx).link.scale != "probability"
-    ):  # a PD stops rising long before its log-odds do
-        explained = [values.clip(-SATURATED, SATURATED) for values in explained]
-    margins = [
-        quantiles(base + values.sum(axis=1), (np.arange(1000) + 0.5) / 1000) for values in explained
-    ]
-    low, high = np.minimum(*margins) - 1e-6, np.maximum(*margins) + 1e-6
-    slope = np.mean(
-        (scorer_of(ctx).link.output(high) - scorer_of(ctx).link.output(low)) / (high - low)
+        values, base = explain(scorer, rows, background, ctx.settings.seed)
+        if ctx.classification and scorer.link.scale != "probability":
+            values = values.clip(-SATURATED, SATURATED)  # a PD stops rising before its log-odds do
+        means.append(values.mean(axis=0))
+        margins.append(base + values.sum(axis=1))
+    return _average_slope(scorer.link, margins[0], margins[1]) * (means[1] - means[0])
+
+
+def _average_slope(link: Link, margins_before: Array, margins_now: Array) -> float:
+    """Of the output in the margin, between the two samples' matching quantiles."""
+    shares = (np.arange(1000) + 0.5) / 1000
+    before = quantiles(margins_before, shares)
+    now = quantiles(margins_now, shares)
+    low = np.minimum(before, now) - 1e-6
+    high = np.maximum(before, now) + 1e-6
+    return float(np.mean((link.output(high) - link.output(low)) / (high - low)))
+
+
+def _summary(
+    ctx: Context, params: DriftParameters, before: Profile, score: Row, compared: list[Row]
+) -> str:
+    form = output_unit(ctx).format
+    summary = (
+        f"Against {before['source']}, the score's PSI is {index(score['score_psi'])} "
+        f"(chance level {index(score['chance_level'])}), and its mean has gone "
+        f"from {show(score['mean_before'], form)} to {show(score['mean_now'], form)}."
     )
-    return slope * (explained[1].mean(axis=0) - explained[0].mean(axis=0))
+    if not score["inputs_shifted"] and score["p_value"] < params.input_significance:
+        summary += (
+            " No input has shifted, so the model may score its own training rows "
+            "unlike new ones, or have changed."
+        )
+    if compared:
+        summary += (
+            f" The feature that shifted most is {labels(ctx, compared)[0]} "
+            f"(PSI {index(compared[0]['psi'])})."
+        )
+    return summary
 
 
-def _periods(ctx: Context, bins: Bins, earlier: Array, earlier_rows: float) -> list[Row]:
-    lines: list[Row] = []
-    for part in period_parts(ctx, ctx.data.everyone):
-        rows = part.rows
-        shift = psi(
-            earlier,
-            bins.totals(rows.score, rows.weight),
-            earlier_rows,
-            kish_rows(rows.weight, rows.cluster),
-        )
-        lines.append(
-            {
-                "period": part.name,
-                "rows": len(rows),
-                "period_mean": output_unit(ctx).sign * mean(rows.score, rows.weight),
-                "period_psi": shift.psi,
-                "chance_level": shift.chance_level,
-                "p_value": shift.p_value,
-                WITHHELD: too_few(ctx, rows),
-            }
-        )
-    correct_for_many(lines, "p_value")
-    return lines
+def _score_chart(ctx: Context, before: Profile, periods: list[Row]) -> Chart:
+    panels = [_bands_panel(ctx, before)]
+    if shown := [row for row in periods if not row[WITHHELD]]:
+        panels.append(_periods_panel(shown))
+    return Chart(kind="curves", title="Shift of the score", panels=panels)
+
+
+def _bands_panel(ctx: Context, before: Profile) -> Panel:
+    earlier, now = _score_totals(before, ctx.data.everyone)
+    used = np.flatnonzero((now + earlier)[:-1])  # the last bin is for missing values
+    if output_unit(ctx).sign < 0:
+        used = used[::-1]
+    places = np.arange(1, len(used) + 1)
+    return Panel(
+        title="Rows by earlier band of score",
+        series=[
+            Series(name="Now", x=places, y=now[used] / now.sum()),
+            Series(name="Before", x=places, y=earlier[used] / earlier.sum()),
+        ],
+        x_label="Band (low to high)",
+        x_format="count",
+        y_format="percent",
+        from_zero=True,
+    )
+
+
+def _periods_panel(periods: list[Row]) -> Panel:
+    values = [row["period_psi"] for row in periods]
+    return Panel(
+        title="Score PSI by period",
+        series=[Series(name="Now", x=np.arange(len(periods)), y=values)],
+        x_ticks=[(place, row["period"]) for place, row in enumerate(periods)],
+        from_zero=True,
+    )
+
+
+def _features_chart(ctx: Context, compared: list[Row]) -> Chart:
+    return bars(
+        "Features that shifted most",
+        labels(ctx, compared),
+        compared,
+        columns={"psi": ""},
+        axis="PSI",
+        form="real",
+        most=6,
+    )

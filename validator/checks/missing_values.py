@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
@@ -26,12 +26,26 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import among, percent, show
 from validator.methods.arrays import Array, mean, share, spread
+from validator.methods.backtests import Backtest
 from validator.methods.ranking import Estimate
 from validator.methods.scorecard import weight_of_evidence
-from validator.results import WITHHELD, Row, Untested
+from validator.results import WITHHELD, Chart, Row, Untested
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One way in which a feature lacks an ordinary value: missing, infinite, blank or a code."""
+
+    feature: int
+    value: float
+
+    def marks(self, rows: Rows) -> Array:
+        column = rows.X[:, self.feature]
+        return np.isnan(column) if np.isnan(self.value) else column == self.value
 
 
 class MissingParameters(Parameters):
@@ -67,157 +81,187 @@ class MissingParameters(Parameters):
     ),
 )
 def missing_values(ctx: Context, params: MissingParameters) -> Measurement:
-    """Whether the model treats missing values, infinities and special codes as the outcomes suggest.
+    """Whether the model treats missing values, infinities and special codes as the outcomes
+    suggest.
 
-    The model's shift is how much those rows' scores differ from what the portfolio's ordinary values would
-    give them. It is set against their default rate and weight of evidence (negative is riskier). Misplacement is how
-    far their observed log-odds exceed their predicted log-odds, less what other rows share of that gap. The data
-    contradict the model when its shift and the evidence point opposite ways and the misplacement is significant and
-    large. The share of importance is the part of the variance of the feature's SHAP values that being
-    missing explains.
+    The model's shift is how much those rows' scores differ from what the portfolio's ordinary
+    values would give them. It is set against their default rate and weight of evidence (negative is
+    riskier). Misplacement is how far their observed log-odds exceed their predicted log-odds, less
+    what other rows share of that gap. The data contradict the model when its shift and the evidence
+    point opposite ways and the misplacement is significant and large. The share of importance is
+    the part of the variance of the feature's SHAP values that being missing explains.
     """
-    everyone, scorer = ctx.data.rows, scorer_of(ctx)
-    gaps = [
-        (j, value)
-        for j, feature in enumerate(ctx.features)
-        for value in (
-            np.nan,
-            *feature.kind.special,
-            -np.inf,
-            np.inf,
-            *(float(code) for code, level in enumerate(feature.levels) if level == ""),
-        )
-        if _is(everyone.X[:, j], value).any()
-    ]
+    link = scorer_of(ctx).link
+    gaps = _gaps(ctx)
     if not gaps:
         raise NotApplicable(
             "No feature has missing values. Declare codes such as -9 with data.special_values."
         )
-    most = int(np.clip(8000 // len(gaps), 30, 300))
-    notes = [f"On {rows_used(ctx, everyone)}."]
-    lines = [_subject(ctx, *gap) | _outcome_side(ctx, *gap) for gap in gaps]
     untested: list[Untested] = []
-    for what, measure in (
-        ("where the model puts them", lambda: [_placement(ctx, *gap, most) for gap in gaps]),
-        ("their share of each feature's effect", lambda: [_importance(ctx, *gap) for gap in gaps]),
-    ):
-        for line, more in zip(lines, optional(ctx, what, measure, untested) or [], strict=False):
-            line |= more
-    correct_for_many(lines, "p_value")
-    for line in lines:
-        if "p_value" in line:
-            line["contradicted"] = _contradicted(line, params)
-    lines.sort(
-        key=lambda line: (not line.get("contradicted"), line.get("p_value", 1), -line["rows"])
-    )
-    affected = among(len({line["feature"] for line in lines}), len(ctx.features), "feature")
-    summary = f"Missing values or special codes occur in {affected}."
-    summary += _clearest_gap(ctx, lines)
-    shown = [line for line in lines if not line[WITHHELD]]
-    names = [
-        f"{label}: {line['value']}" for label, line in zip(labels(ctx, shown), shown, strict=True)
-    ]
-    if "p_value" in lines[0]:
-        legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
-        chart = bars(
-            "Rows with a missing value or code", names, shown, legend, "", "percent", most=6
-        )
-    else:
-        axis = f"Shift ({scorer.link.unit})"
-        chart = bars("The model's shift", names, shown, {"model_shift": ""}, axis, "real", most=6)
+    values = [_subject(ctx, gap) | _outcomes(ctx, gap) for gap in gaps]
+    _add_model_side(ctx, gaps, values, untested)
+    correct_for_many(values, "p_value")
+    for row in values:
+        if "p_value" in row:
+            row["contradicted"] = _contradicted(row, params)
+    values.sort(key=lambda row: (not row.get("contradicted"), row.get("p_value", 1), -row["rows"]))
+
     return Measurement(
-        summary, {"values": lines}, [chart] if shown else [], notes, untested=untested
+        _summary(ctx, values),
+        {"values": values},
+        charts=_charts(ctx, values, link.unit),
+        notes=[f"On {rows_used(ctx, ctx.data.rows)}."],
+        untested=untested,
     )
 
 
-def _is(values: Array, value: float) -> Array:
-    return np.isnan(values) if np.isnan(value) else values == value
+def _gaps(ctx: Context) -> list[Gap]:
+    """Those that occur in the data."""
+    gaps = []
+    for j, feature in enumerate(ctx.features):
+        blanks = [float(code) for code, level in enumerate(feature.levels) if level == ""]
+        for value in (np.nan, *feature.kind.special, -np.inf, np.inf, *blanks):
+            gaps.append(Gap(j, value))
+    return [gap for gap in gaps if gap.marks(ctx.data.rows).any()]
 
 
-def _contradicted(line: Row, params: MissingParameters) -> bool:
-    opposed = line.get("model_shift", 0) * line["woe"] > 0 > line["misplacement"] * line["woe"]
-    large = abs(line["misplacement"]) > params.least_misplacement
-    return bool(opposed and large and line["p_value"] < params.significance)
+def _without_features(rows: Rows, chosen: Array) -> Rows:
+    """Saves copying every column for each gap."""
+    return replace(rows, X=rows.X[:, :0]).take(chosen)
 
 
-def _clearest_gap(ctx: Context, lines: list[Row]) -> str:
-    tested = [line for line in lines if "p_value" in line and not line[WITHHELD]]
-    if not tested:
-        return ""
-    line = min(tested, key=lambda line: (line["p_value"], -abs(line["misplacement"])))
-    return (
-        f" The outcomes depart most surely from the PDs where {labels(ctx, [line])[0]} is "
-        f"{line['value']}: a default rate of {percent(line['default_rate'])} against a mean PD of "
-        f"{percent(line['mean_pd'])} (corrected p: {show(line['p_value'], 'p')})."
-    )
-
-
-def _placement(ctx: Context, j: int, value: float, most: int) -> Row:
-    """These rows' own scores, against their curves over the ordinary values."""
-    if not len(ordinary_values(ctx, j)):
-        return {}
-    effect = curves(ctx).effects.get(j)
-    grid, mass = (effect.grid, effect.mass) if effect else (ordinary_values(ctx, j)[:1], np.ones(1))
-    rows = ctx.data.rows.take(_is(ctx.data.X[:, j], value)).draw(most, ctx.rng("missing values"))
-    margins = mean(scorer_of(ctx).curves(rows.X, {j: np.append(grid, value)})[j], rows.weight)
-    above = margins[-1] - margins[:-1]
-    like = ctx.features[j].describe(grid[np.argmin(np.abs(above))])
+def _subject(ctx: Context, gap: Gap) -> Row:
+    rows = _without_features(ctx.data.rows, gap.marks(ctx.data.rows))
     return {
-        "scored_like": "above any value"
-        if above.min() > 1e-6
-        else "below any value"
-        if above.max() < -1e-6
-        else like,
-        "model_shift": mean(above, mass),
-    }
-
-
-def _subject(ctx: Context, j: int, value: float) -> Row:
-    rows = replace(ctx.data.rows, X=ctx.data.X[:, :0]).take(_is(ctx.data.X[:, j], value))
-    return {
-        **about(ctx, j),
-        "value": ctx.features[j].describe(value),
+        **about(ctx, gap.feature),
+        "value": ctx.features[gap.feature].describe(gap.value),
         "rows": len(rows),
         WITHHELD: too_few(ctx, rows.labelled if len(rows.labelled) else rows),
     }
 
 
-def _importance(ctx: Context, j: int, value: float) -> Row:
-    found = attribution(ctx)
-    values, weight, held = found.values[:, j], found.rows.weight, _is(found.rows.X[:, j], value)
-    group_means = np.where(
-        held, mean(values[held], weight[held]), mean(values[~held], weight[~held])
-    )
-    explained = (
-        share(spread(group_means, weight) ** 2, spread(values, weight) ** 2) if held.any() else None
-    )
-    return {"missing_importance": explained}
-
-
-def _outcome_side(ctx: Context, j: int, value: float) -> Row:
+def _outcomes(ctx: Context, gap: Gap) -> Row:
     rows = ctx.data.rows.labelled
-    held = _is(rows.X[:, j], value)
-    if not ctx.classification or not rows.both_classes or held.all() or not held.any():
+    marked = gap.marks(rows)
+    if not ctx.classification or not rows.both_classes or marked.all() or not marked.any():
         return {}
-    groups = [replace(rows, X=rows.X[:, :0]).take(part) for part in (held, ~held)]
-    tests = [group.backtest() for group in groups]
-    gaps = []
-    for test in tests:  # half a default each way keeps an empty cell finite
-        bad, good = test.defaults + 0.5, test.rows - test.defaults + 0.5
-        expected = (test.pd * test.rows + 0.5) / (test.rows + 1)
-        gaps.append(Estimate(np.log(bad / good) - logit(expected), np.sqrt(1 / bad + 1 / good)))
-    # An error shared by all rows is not about being missing, and nor is one that only the other rows have.
-    gap = min(gaps[0], gaps[0].minus(gaps[1]), key=lambda estimate: abs(estimate.value))
-    bads = np.array([group.weight @ group.y for group in groups])
-    woe = weight_of_evidence(
-        np.array([group.weight.sum() for group in groups]) - bads, bads, rows.weight.mean()
-    )[0][0]
+    own = _without_features(rows, marked)
+    others = _without_features(rows, ~marked)
+    test = own.backtest()
+    misplacement = _misplacement(test, others.backtest())
+    bads = np.array([own.weight @ own.y, others.weight @ others.y])
+    goods = np.array([own.weight.sum(), others.weight.sum()]) - bads
+    evidence_by_group = weight_of_evidence(goods, bads, rows.weight.mean())[0]
     return {
-        "defaults": groups[0].defaults,
-        "evidence": max(groups[0].defaults, groups[0].score.sum()),
-        "mean_pd": tests[0].pd,
-        **between("default_rate", tests[0].rate, *tests[0].interval),
-        "woe": woe,
-        **estimated("misplacement", gap),
-        "p_value": gap.p_value,
+        "defaults": own.defaults,
+        "evidence": max(own.defaults, own.score.sum()),
+        "mean_pd": test.pd,
+        **between("default_rate", test.rate, *test.interval),
+        "woe": evidence_by_group[0],
+        **estimated("misplacement", misplacement),
+        "p_value": misplacement.p_value,
     }
+
+
+def _misplacement(own: Backtest, others: Backtest) -> Estimate:
+    """An error that all rows share is not about being missing, nor is one that only others have."""
+    alone = _excess_log_odds(own)
+    beyond_others = alone.minus(_excess_log_odds(others))
+    return min(alone, beyond_others, key=lambda estimate: abs(estimate.value))
+
+
+def _excess_log_odds(test: Backtest) -> Estimate:
+    """Observed less predicted. Half a default each way keeps an empty cell finite."""
+    bad = test.defaults + 0.5
+    good = test.rows - test.defaults + 0.5
+    expected = (test.pd * test.rows + 0.5) / (test.rows + 1)
+    return Estimate(np.log(bad / good) - logit(expected), np.sqrt(1 / bad + 1 / good))
+
+
+def _add_model_side(
+    ctx: Context, gaps: list[Gap], values: list[Row], untested: list[Untested]
+) -> None:
+    """These columns need the model to score altered rows, which it may refuse."""
+    most_rows = int(np.clip(8000 // len(gaps), 30, 300))
+    parts = {
+        "where the model puts them": lambda: [_placement(ctx, gap, most_rows) for gap in gaps],
+        "their share of each feature's effect": lambda: [_importance(ctx, gap) for gap in gaps],
+    }
+    for what, measure in parts.items():
+        if measured := optional(ctx, what, measure, untested):
+            for row, columns in zip(values, measured, strict=True):
+                row |= columns
+
+
+def _placement(ctx: Context, gap: Gap, most_rows: int) -> Row:
+    """These rows' own scores, against their curves over the ordinary values."""
+    j = gap.feature
+    ordinary = ordinary_values(ctx, j)
+    if not len(ordinary):
+        return {}
+    effect = curves(ctx).effects.get(j)
+    grid = effect.grid if effect else ordinary[:1]
+    mass = effect.mass if effect else np.ones(1)
+    rows = ctx.data.rows.take(gap.marks(ctx.data.rows))
+    rows = rows.draw(most_rows, ctx.rng("missing values"))
+    own_curves = scorer_of(ctx).curves(rows.X, {j: np.append(grid, gap.value)})[j]
+    margins = mean(own_curves, rows.weight)
+    above_grid = margins[-1] - margins[:-1]
+
+    if above_grid.min() > 1e-6:
+        scored_like = "above any value"
+    elif above_grid.max() < -1e-6:
+        scored_like = "below any value"
+    else:
+        scored_like = ctx.features[j].describe(grid[np.argmin(np.abs(above_grid))])
+    return {"scored_like": scored_like, "model_shift": mean(above_grid, mass)}
+
+
+def _importance(ctx: Context, gap: Gap) -> Row:
+    found = attribution(ctx)
+    marked = gap.marks(found.rows)
+    if not marked.any():
+        return {"missing_importance": None}
+    values = found.values[:, gap.feature]
+    weight = found.rows.weight
+    own_mean = mean(values[marked], weight[marked])
+    others_mean = mean(values[~marked], weight[~marked])
+    between_groups = spread(np.where(marked, own_mean, others_mean), weight) ** 2
+    return {"missing_importance": share(between_groups, spread(values, weight) ** 2)}
+
+
+def _contradicted(row: Row, params: MissingParameters) -> bool:
+    # A positive weight of evidence is safer, and a positive shift or misplacement is riskier.
+    model_opposes = row.get("model_shift", 0) * row["woe"] > 0
+    error_agrees = row["misplacement"] * row["woe"] < 0
+    large = abs(row["misplacement"]) > params.least_misplacement
+    significant = row["p_value"] < params.significance
+    return bool(model_opposes and error_agrees and large and significant)
+
+
+def _summary(ctx: Context, values: list[Row]) -> str:
+    affected = among(len({row["feature"] for row in values}), len(ctx.features), "feature")
+    summary = f"Missing values or special codes occur in {affected}."
+    if tested := [row for row in values if "p_value" in row and not row[WITHHELD]]:
+        row = min(tested, key=lambda row: (row["p_value"], -abs(row["misplacement"])))
+        summary += (
+            f" The outcomes depart most surely from the PDs where {labels(ctx, [row])[0]} is "
+            f"{row['value']}: a default rate of {percent(row['default_rate'])} against a mean PD "
+            f"of {percent(row['mean_pd'])} (corrected p: {show(row['p_value'], 'p')})."
+        )
+    return summary
+
+
+def _charts(ctx: Context, values: list[Row], unit: str) -> list[Chart]:
+    shown = [row for row in values if not row[WITHHELD]]
+    if not shown:
+        return []
+    pairs = zip(labels(ctx, shown), shown, strict=True)
+    names = [f"{label}: {row['value']}" for label, row in pairs]
+    if "p_value" in values[0]:
+        title = "Rows with a missing value or code"
+        legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
+        return [bars(title, names, shown, columns=legend, axis="", form="percent", most=6)]
+    title = "The model's shift"
+    legend = {"model_shift": ""}
+    return [bars(title, names, shown, columns=legend, axis=f"Shift ({unit})", form="real", most=6)]

@@ -5,9 +5,12 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DEFAULTS, estimated, info, metric, table
 from validator.context import Context
+from validator.data.samples import Sample
 from validator.errors import NotApplicable
 from validator.formats import index
 from validator.methods.arrays import share
+from validator.methods.ranking import Estimate
+from validator.results import Chart, Row
 
 
 @check(
@@ -34,60 +37,82 @@ from validator.methods.arrays import share
     ),
 )
 def overfit(ctx: Context, params: Parameters) -> Measurement:
-    """How much ranking power is lost between the development and the validation rows, and since the initial validation.
+    """How much ranking power is lost between the development and the validation rows, and since the
+    initial validation.
 
-    The drop in accuracy ratio (R² for a regression) has an interval from the two samples' variances. It mixes
-    overfitting with any real change in the population. The ECB's statistic is S = (initial AUC - AUC now) / its
-    standard error now. It treats the initial value as exact, so it raises more false alarms than its level says, and it
-    means nothing unless that value was measured out of sample.
+    The drop in accuracy ratio (R² for a regression) has an interval from the two samples'
+    variances. It mixes overfitting with any real change in the population. The ECB's statistic is S
+    = (initial AUC - AUC now) / its standard error now. It treats the initial value as exact, so it
+    raises more false alarms than its level says, and it means nothing unless that value was
+    measured out of sample.
     """
-    rows, initial = ctx.outcomes, ctx.settings.model.initial_auc
-    name, defaults = ("AR", rows.defaults) if ctx.classification else ("R²", None)
-    found = Measurement("", {"gap": [], "initial": []})
+    rows = ctx.outcomes
+    tables: dict[str, list[Row]] = {"gap": [], "initial": []}
+    sentences = []
+    charts = []
     if has_separate_reference(ctx):
-        before, now = (
-            s.ranking.ar if ctx.classification else quality(ctx, s.outcomes, s.outcomes.score)
-            for s in (ctx.reference, ctx.data)
+        before = _ranking_power(ctx, ctx.reference)
+        now = _ranking_power(ctx, ctx.data)
+        tables["gap"].append(_gap(ctx, before, now))
+        name = "AR" if ctx.classification else "R²"
+        sentences.append(
+            f"{name} is {index(before.value)} on the development rows "
+            f"and {index(now.value)} on the validation rows."
         )
-        gap = before.minus(now)
-        found.tables["gap"] = [
-            {
-                "defaults": defaults,
-                **estimated("development", before, most=1),
-                **estimated("validation", now, most=1),
-                **estimated("ar_gap" if ctx.classification else "r2_gap", gap),
-                "p_value": gap.p_value,
-            }
-        ]
-        found.summary = f"{name} is {index(before.value)} on the development rows and {index(now.value)} on the validation rows."
-        drawn = [estimated("quality", estimate, most=1) for estimate in (before, now)]
-        found.charts.append(
-            bars(
-                f"{name} in each sample",
-                ["Development", "Validation"],
-                drawn,
-                {"quality": ""},
-                name,
-                "real",
-                printed=False,
-            )
-        )
+        charts.append(_chart(name, before, now))
+
+    initial = ctx.settings.model.initial_auc
     if initial is not None and ctx.classification:
-        decline = ctx.data.ranking.auc.scaled(-1, initial)
-        statistic = share(decline.value, decline.error)
-        found.tables["initial"] = [
-            {
-                "defaults": defaults,
-                "initial_auc": initial,
-                "current_auc": initial - decline.value,
-                **estimated("auc_decline", decline),
-                "statistic": statistic,
-                "decline_p": ndtr(-statistic),
-            }
-        ]
-        found.summary = f"{found.summary} AUC is {index(initial - decline.value)}, against {index(initial)} initially.".strip()
-    if not found.summary:
-        raise NotApplicable(
-            "This needs separate development data with outcomes (--reference), or model.initial_auc in the config."
+        decline = _decline(initial, ctx.data.ranking.auc)
+        tables["initial"].append({"defaults": rows.defaults, **decline})
+        sentences.append(
+            f"AUC is {index(decline['current_auc'])}, against {index(initial)} initially."
         )
-    return found
+
+    if not sentences:
+        raise NotApplicable(
+            "This needs separate development data with outcomes (--reference), "
+            "or model.initial_auc in the config."
+        )
+    return Measurement(" ".join(sentences), tables, charts=charts)
+
+
+def _ranking_power(ctx: Context, sample: Sample) -> Estimate:
+    if ctx.classification:
+        return sample.ranking.ar  # the sample keeps its ranking, so it is sorted only once
+    return quality(ctx, sample.outcomes, sample.outcomes.score)
+
+
+def _gap(ctx: Context, before: Estimate, now: Estimate) -> Row:
+    gap = before.minus(now)
+    return {
+        "defaults": ctx.outcomes.defaults if ctx.classification else None,
+        **estimated("development", before, most=1),
+        **estimated("validation", now, most=1),
+        **estimated("ar_gap" if ctx.classification else "r2_gap", gap),
+        "p_value": gap.p_value,
+    }
+
+
+def _decline(initial: float, auc: Estimate) -> Row:
+    decline = auc.scaled(-1, shift=initial)
+    statistic = share(decline.value, decline.error)
+    return {
+        "initial_auc": initial,
+        "current_auc": initial - decline.value,
+        **estimated("auc_decline", decline),
+        "statistic": statistic,
+        "decline_p": ndtr(-statistic),
+    }
+
+
+def _chart(name: str, before: Estimate, now: Estimate) -> Chart:
+    return bars(
+        f"{name} in each sample",
+        ["Development", "Validation"],
+        [estimated("quality", before, most=1), estimated("quality", now, most=1)],
+        columns={"quality": ""},
+        axis=name,
+        form="real",
+        printed=False,
+    )

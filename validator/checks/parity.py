@@ -22,16 +22,11 @@ from validator.inputs.score_checks import parity_gaps
 def parity(ctx: Context, params: Parameters) -> Measurement:
     """Whether the model, as loaded here, gives the scores that the developer supplied.
 
-    Every row that has one is compared. The tolerance is 0.00001, plus the rounding of the supplied column up to 0.0005.
-    A difference means that the file, the data or the library version is not the one that the developer used.
+    Every row that has one is compared. The tolerance is 0.00001, plus the rounding of the supplied
+    column up to 0.0005. A difference means that the file, the data or the library version is not
+    the one that the developer used.
     """
-    model = ctx.scoring.model
-    if ctx.data.given_score is None:
-        raise NotApplicable("This needs the developer's own scores: name the column with --score.")
-    if ctx.settings.data.score_kind in ("higher_is_safer", "higher_is_riskier"):
-        raise NotApplicable(
-            f"The score column holds points, and the {model.kind} gives PDs. Give a column of PDs with --score."
-        )
+    _need_comparable_scores(ctx)
     gaps, tolerance = parity_gaps(ctx.data, ctx.settings.data)
     differing = int((gaps > tolerance).sum())
     total = {
@@ -41,9 +36,27 @@ def parity(ctx: Context, params: Parameters) -> Measurement:
         "mean_gap": gaps.mean(),
         "tolerance": tolerance,
     }
-    summary = f"The model reproduces the developer's scores on all {len(gaps):,} rows."
+
     if differing:
-        summary = f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, by up to {real(gaps.max())}."
-    unscored = len(ctx.data.score) - len(gaps)
-    doubt = f"The developer gave no score for {plural(unscored, 'more row')}." if unscored else None
-    return Measurement(f"{summary} {doubt or ''}".strip(), {"total": [total]}, doubt=doubt)
+        summary = (
+            f"{count(differing)} of {len(gaps):,} rows differ from the developer's scores, "
+            f"by up to {real(gaps.max())}."
+        )
+    else:
+        summary = f"The model reproduces the developer's scores on all {len(gaps):,} rows."
+    doubt = None
+    if unscored := len(ctx.data.score) - len(gaps):
+        doubt = f"The developer gave no score for {plural(unscored, 'more row')}."
+        summary += f" {doubt}"
+    return Measurement(summary, {"total": [total]}, doubt=doubt)
+
+
+def _need_comparable_scores(ctx: Context) -> None:
+    model = ctx.scoring.model
+    if ctx.data.given_score is None:
+        raise NotApplicable("This needs the developer's own scores: name the column with --score.")
+    if ctx.settings.data.score_kind in ("higher_is_safer", "higher_is_riskier"):
+        raise NotApplicable(
+            f"The score column holds points, and the {model.kind} gives PDs. "
+            "Give a column of PDs with --score."
+        )

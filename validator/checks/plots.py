@@ -7,18 +7,19 @@ from validator.results import Chart, Panel, Row, Series
 
 
 def labels(ctx: Context, rows: list[Row]) -> list[str]:
-    return [labels_by_name(ctx)[row["feature"]] for row in rows]
+    """Of the features that the rows are about."""
+    by_name = labels_by_name(ctx)
+    return [by_name[row["feature"]] for row in rows]
 
 
 def column_series(rows: list[Row], column: str, name: str = "") -> Series:
-    low, high = ([row.get(f"{column}_{end}") for row in rows] for end in ("low", "high"))
-    has_interval = any(end is not None for end in low)
-    return Series(
-        name=name,
-        x=[row.get(column) for row in rows],
-        low=low if has_interval else [],
-        high=high if has_interval else [],
-    )
+    """One column's values as x, with their intervals if it has any."""
+    values = [row.get(column) for row in rows]
+    low = [row.get(f"{column}_low") for row in rows]
+    high = [row.get(f"{column}_high") for row in rows]
+    if all(end is None for end in low):
+        return Series(name=name, x=values)
+    return Series(name=name, x=values, low=low, high=high)
 
 
 def bars(

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtr
@@ -18,11 +20,21 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.formats import listing, percent
 from validator.methods.arrays import Array, mean, members, share
-from validator.methods.backtests import concentration
+from validator.methods.backtests import Backtest, concentration
 from validator.methods.ranking import Estimate
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
+
+
+@dataclass(frozen=True)
+class Moves:
+    """Each borrower's score at one date and at the next."""
+
+    before: Array
+    after: Array
+    weight: Array
 
 
 @check(
@@ -61,135 +73,157 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 def rating_scale(ctx: Context, params: Parameters) -> Measurement:
     """Whether the grades order risk, spread borrowers out and hold still.
 
-    Each grade's default rate is tested against that of the grade before it, one-sided and Holm-corrected. Concentration
-    follows the ECB: for K grades with shares R, CV = sqrt(K sum (R - 1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K; it
-    says nothing of stand-in bands, which are equal by construction. Observed migration follows a borrower from each
-    date to their next, or from the development data to the validation data.
+    Each grade's default rate is tested against that of the grade before it, one-sided and
+    Holm-corrected. Concentration follows the ECB: for K grades with shares R, CV = sqrt(K sum (R -
+    1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K; it says nothing of stand-in bands, which are equal
+    by construction. Observed migration follows a borrower from each date to their next, or from the
+    development data to the validation data.
     """
     ctx.need_classifier()
-    grades, everyone = scale(ctx), ctx.data.everyone
-    grade = grades.grade(everyone.score)
-    shares = np.bincount(grade, everyone.weight, len(grades.names)) / everyone.weight.sum()
+    ratings = scale(ctx)
+    everyone = ctx.data.everyone
+    codes = ratings.grade(everyone.score)
+    shares = np.bincount(codes, everyone.weight, len(ratings.names)) / everyone.weight.sum()
     variation, herfindahl = concentration(shares)
-    lines: list[Row] = []
-    previous, after_small = None, False
-    for name, part, at in zip(grades.names, shares, members(grade, len(shares)), strict=True):
-        line: Row = {"grade": name, "rows": len(at), "share": part, "follows": bool(lines)}
-        if len(rows := everyone.take(at).labelled):
-            test = rows.backtest()
-            smoothed = (test.defaults + 0.5) / (test.rows + 1)
-            rate = Estimate(test.rate, np.sqrt(smoothed * (1 - smoothed) / test.rows))
-            line |= {"defaults": rows.defaults, **between("rate", test.rate, *test.interval)}
-            if previous:
-                fall = previous.minus(rate)
-                line |= {**estimated("rate_fall", fall), "p_value": ndtr(-fall.value / fall.error)}
-            # The fall from a small grade would give its rate away.
-            line[WITHHELD] = too_few(ctx, rows) or (["rate_fall", "p_value"] if after_small else [])
-            previous, after_small = rate, too_few(ctx, rows)
-        lines.append(line)
-    correct_for_many(lines, "p_value")
     total = {
         "grades": len(shares),
-        "declared": grades.declared,
+        "declared": ratings.declared,
         "largest_share": shares.max(),
         "variation": variation,
         "herfindahl": herfindahl,
     }
-    falls = [line["grade"] for line in lines if line.get("rate_fall", 0) > 0 and not line[WITHHELD]]
-    order = ""
-    if falls:
-        order = f"The default rate falls at grade {listing(falls)}. "
-    elif any(line.get(WITHHELD) for line in lines):
-        order = "Among the grades shown, none defaults less than a better one. "
-    elif previous:
-        order = "No grade defaults less than a better one. "
-    found = Measurement(
-        f"{order}The largest grade, {grades.names[shares.argmax()]}, holds {percent(shares.max())} of borrowers.",
-        {"total": [total], "grades": lines},
-    )
-    found.charts.append(
-        bars(
-            "Borrowers by grade",
-            grades.names,
-            lines,
-            {"share": ""},
-            "Share of borrowers",
-            "percent",
-            most=30,
-            printed=False,
-        )
-    )
-    _add_migration(ctx, grades, found)
-    return found
+    grades = _grades(ctx, ratings.names, codes, shares)
+    tables = {"total": [total], "grades": grades}
 
-
-def _transitions(ctx: Context) -> tuple[Array, Array, Array] | None:
-    """Earlier score, later score and weight of each move."""
-    data, reference = ctx.data, ctx.inputs.reference
-    if data.ids is None:
-        return None
-    if data.dates is not None and data.everyone.cluster is not None:
-        when = pd.factorize(data.dates, sort=True)[0]
-        order = np.lexsort((when, data.ids))
-        earlier, later = order[:-1], order[1:]
-        same = (
-            (data.ids[earlier] == data.ids[later])
-            & (when[earlier] < when[later])
-            & (when[earlier] >= 0)
-        )
-        if same.any():
-            return (
-                data.score[earlier[same]],
-                data.score[later[same]],
-                data.everyone.weight[later[same]],
-            )
-    if reference is None or reference.ids is None:
-        return None
-    order = (
-        np.arange(len(reference.ids))
-        if reference.dates is None
-        else np.argsort(reference.dates.to_numpy(), kind="stable")
-    )
-    _, last, now = np.intersect1d(reference.ids[order][::-1], data.ids, return_indices=True)
-    return (
-        (reference.score[order][::-1][last], data.score[now], data.everyone.weight[now])
-        if len(now)
-        else None
-    )
-
-
-def _add_migration(ctx: Context, grades: Scale, found: Measurement) -> None:
-    moves = _transitions(ctx)
+    largest = ratings.names[shares.argmax()]
+    summary = _order_sentence(grades)
+    summary += f"The largest grade, {largest}, holds {percent(shares.max())} of borrowers."
+    charts = [_shares_chart(ratings.names, grades)]
+    moves = _moves_between_dates(ctx) or _moves_since_development(ctx)
     if moves is None:
         reason = "it needs the same borrowers at two dates: set data.id and data.date"
-        found.untested.append(
-            Untested.because("observed migration", reason, "stable_share", "jump_share")
-        )
-        return
-    before, after, weight = grades.grade(moves[0]), grades.grade(moves[1]), moves[2]
-    steps, matrix = after - before, np.zeros((len(grades.names),) * 2)
-    np.add.at(matrix, (before, after), weight)
-    matrix = share(matrix, matrix.sum(axis=1, keepdims=True))
-    found.tables["migration"] = [
-        {
-            "moves": len(steps),
-            "stable_share": mean(steps == 0, weight),
-            "upgraded": mean(steps < 0, weight),
-            "downgraded": mean(steps > 0, weight),
-            "jump_share": mean(np.abs(steps) >= 2, weight),
-        }
-    ]
-    found.summary += (
-        f" Of borrowers seen twice, {percent(mean(steps == 0, weight))} keep their grade."
+        left_out = Untested.because("observed migration", reason, "stable_share", "jump_share")
+        return Measurement(summary, tables, charts=charts, untested=[left_out])
+
+    migration = _migration(ratings, moves)
+    tables["migration"] = [migration]
+    summary += f" Of borrowers seen twice, {percent(migration['stable_share'])} keep their grade."
+    charts.append(_migration_chart(ratings, moves))
+    return Measurement(summary, tables, charts=charts)
+
+
+def _grades(ctx: Context, names: list[str], codes: Array, shares: Array) -> list[Row]:
+    grades: list[Row] = []
+    better = None  # the last grade that had outcomes
+    for name, part, at in zip(names, shares, members(codes, len(names)), strict=True):
+        row: Row = {"grade": name, "rows": len(at), "share": part, "follows": bool(grades)}
+        rows = ctx.data.everyone.take(at).labelled
+        if len(rows):
+            row |= _outcomes(ctx, rows, better)
+            better = rows
+        grades.append(row)
+    correct_for_many(grades, "p_value")
+    return grades
+
+
+def _outcomes(ctx: Context, rows: Rows, better: Rows | None) -> Row:
+    test = rows.backtest()
+    row = {"defaults": rows.defaults, **between("rate", test.rate, *test.interval)}
+    given_away = []
+    if better is not None:
+        fall = _default_rate(better.backtest()).minus(_default_rate(test))
+        row |= estimated("rate_fall", fall)
+        row["p_value"] = ndtr(-fall.value / fall.error)
+        if too_few(ctx, better):  # the fall from a small grade would give its rate away
+            given_away = ["rate_fall", "p_value"]
+    row[WITHHELD] = too_few(ctx, rows) or given_away
+    return row
+
+
+def _default_rate(test: Backtest) -> Estimate:
+    """Half a default each way gives a grade without defaults an error above zero."""
+    smoothed = (test.defaults + 0.5) / (test.rows + 1)
+    return Estimate(test.rate, np.sqrt(smoothed * (1 - smoothed) / test.rows))
+
+
+def _moves_between_dates(ctx: Context) -> Moves | None:
+    data = ctx.data
+    if data.ids is None or data.dates is None or data.everyone.cluster is None:
+        return None
+    when = pd.factorize(data.dates, sort=True)[0]  # -1 where there is no date
+    order = np.lexsort((when, data.ids))
+    earlier, later = order[:-1], order[1:]
+    same_borrower = data.ids[earlier] == data.ids[later]
+    in_sequence = (when[earlier] >= 0) & (when[earlier] < when[later])
+    is_move = same_borrower & in_sequence
+    if not is_move.any():
+        return None
+    earlier, later = earlier[is_move], later[is_move]
+    return Moves(data.score[earlier], data.score[later], data.everyone.weight[later])
+
+
+def _moves_since_development(ctx: Context) -> Moves | None:
+    """From each borrower's last row in the development data."""
+    data = ctx.data
+    reference = ctx.inputs.reference
+    if data.ids is None or reference is None or reference.ids is None:
+        return None
+    order = np.arange(len(reference.ids))
+    if reference.dates is not None:
+        order = np.argsort(reference.dates.to_numpy(), kind="stable")
+    latest_first = order[::-1]
+    _, last, now = np.intersect1d(reference.ids[latest_first], data.ids, return_indices=True)
+    if not len(now):
+        return None
+    return Moves(reference.score[latest_first[last]], data.score[now], data.everyone.weight[now])
+
+
+def _migration(ratings: Scale, moves: Moves) -> Row:
+    steps = ratings.grade(moves.after) - ratings.grade(moves.before)
+    return {
+        "moves": len(steps),
+        "stable_share": mean(steps == 0, moves.weight),
+        "upgraded": mean(steps < 0, moves.weight),
+        "downgraded": mean(steps > 0, moves.weight),
+        "jump_share": mean(np.abs(steps) >= 2, moves.weight),
+    }
+
+
+def _order_sentence(grades: list[Row]) -> str:
+    """With a space after it, or empty where there are no outcomes."""
+    falls = [row["grade"] for row in grades if row.get("rate_fall", 0) > 0 and not row[WITHHELD]]
+    if falls:
+        return f"The default rate falls at grade {listing(falls)}. "
+    if any(row.get(WITHHELD) for row in grades):
+        return "Among the grades shown, none defaults less than a better one. "
+    if any("rate" in row for row in grades):
+        return "No grade defaults less than a better one. "
+    return ""
+
+
+def _shares_chart(names: list[str], grades: list[Row]) -> Chart:
+    return bars(
+        "Borrowers by grade",
+        names,
+        grades,
+        columns={"share": ""},
+        axis="Share of borrowers",
+        form="percent",
+        most=30,
+        printed=False,
     )
-    series = [
-        Series(name=name, x=column) for name, column in zip(grades.names, matrix.T, strict=True)
-    ]
+
+
+def _migration_chart(ratings: Scale, moves: Moves) -> Chart:
+    names = ratings.names
+    totals = np.zeros((len(names), len(names)))
+    np.add.at(totals, (ratings.grade(moves.before), ratings.grade(moves.after)), moves.weight)
+    matrix = share(totals, totals.sum(axis=1, keepdims=True))
     panel = Panel(
-        series=series,
-        categories=grades.names,
+        series=[Series(name=name, x=column) for name, column in zip(names, matrix.T, strict=True)],
+        categories=names,
         x_label="To grade",
         y_label="From grade",
         x_format="percent",
     )
-    found.charts.append(Chart(kind="heatmap", title="Observed migration", panels=[panel]))
+    return Chart(kind="heatmap", title="Observed migration", panels=[panel])

@@ -6,12 +6,14 @@ from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, real
 from validator.methods.arrays import Z95, Array, equal_bands, mean, members, share, spread
 from validator.methods.backtests import mean_estimate
+from validator.methods.ranking import Estimate
 from validator.methods.stability import kish_rows
-from validator.results import WITHHELD, Chart, Panel, Series
+from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 
 @check(
@@ -42,74 +44,93 @@ from validator.results import WITHHELD, Chart, Panel, Series
 def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     """How close a model of an amount, such as LGD or EAD, comes to the outcomes.
 
-    Bias is the mean prediction less the mean outcome, so a negative bias understates losses. The rank correlation is
-    Spearman's, with Fisher's interval. Bands are tenths of the predictions.
+    Bias is the mean prediction less the mean outcome, so a negative bias understates losses. The
+    rank correlation is Spearman's, with Fisher's interval. Bands are tenths of the predictions.
     """
     if ctx.classification:
         raise NotApplicable("This applies to regressions, and this is a PD model.")
     rows = ctx.outcomes
+    total = _total(ctx, rows)
+    bands = _bands(ctx, rows)
+
+    summary = (
+        f"The model predicts {real(mean(rows.score, rows.weight))} on average "
+        f"and {real(mean(rows.y, rows.weight))} occurred. Its R² is {index(total['r2'])}, "
+        f"and its rank correlation with the outcomes {index(total['spearman'])}."
+    )
+    return Measurement(summary, {"total": [total], "bands": bands}, charts=_charts(bands))
+
+
+def _total(ctx: Context, rows: Rows) -> Row:
     error = rows.score - rows.y
-    bias, squared, absolute = (
-        mean_estimate(values, rows.weight, rows.cluster)
-        for values in (error, error**2, np.abs(error))
-    )
-    ranks = [_weighted_ranks(values, rows.weight) for values in (rows.y, rows.score)]
-    spearman = share(
-        mean((ranks[0] - 0.5) * (ranks[1] - 0.5), rows.weight),
-        spread(ranks[0], rows.weight) * spread(ranks[1], rows.weight),
-    )
-    reach = Z95 * np.sqrt(1.06 / max(kish_rows(rows.weight, rows.cluster) - 3, 1))
-    total = {
+    bias = _mean_of(error, rows)
+    squared = _mean_of(error**2, rows)
+    rmse = np.sqrt(np.clip([squared.value, squared.low, squared.high], 0, None))
+    mean_outcome = mean(rows.y, rows.weight)
+    return {
         "rows": len(rows),
-        **between("rmse", *np.sqrt(np.clip([squared.value, squared.low, squared.high], 0, None))),
-        **estimated("mae", absolute, 0),
+        **between("rmse", *rmse),
+        **estimated("mae", _mean_of(np.abs(error), rows), least=0),
         **estimated("r2", quality(ctx, rows, rows.score)),
         **estimated("bias", bias),
         "p_value": bias.p_value,
-        **estimated("relative_bias", bias.scaled(share(1, abs(mean(rows.y, rows.weight))))),
-        **between(
-            "spearman",
-            spearman,
-            *np.tanh(
-                np.arctanh(np.clip(spearman, -0.999999, 0.999999)) + np.array([-reach, reach])
-            ),
-        ),
+        **estimated("relative_bias", bias.scaled(share(1, abs(mean_outcome)))),
+        **between("spearman", *_spearman(rows)),
     }
-    bounds, bands = equal_bands(rows.score, 10, rows.weight), []
-    for number, at in enumerate(members(np.searchsorted(bounds, rows.score), len(bounds) + 1), 1):
-        band = rows.take(at)
-        observed, gap = (
-            mean_estimate(values, band.weight, band.cluster) for values in (band.y, error[at])
-        )
-        bands.append(
-            {
-                "band": str(number),
-                "rows": len(at),
-                "predicted": mean(band.score, band.weight),
-                **estimated("observed", observed),
-                **estimated("band_bias", gap),
-                WITHHELD: too_few(ctx, band),
-            }
-        )
-    shown = [band for band in bands if not band[WITHHELD]]
-    x, seen = [band["predicted"] for band in shown], column_series(shown, "observed")
-    series = [
-        Series(name="Observed", x=x, y=seen.x, low=seen.low, high=seen.high, style="points"),
-        Series(name="Predicted", x=x, y=x, style="guide"),
-    ]
-    panel = Panel(series=series, x_label="Mean prediction", y_label="Mean outcome")
-    return Measurement(
-        f"The model predicts {real(mean(rows.score, rows.weight))} on "
-        f"average and {real(mean(rows.y, rows.weight))} occurred. "
-        f"Its R² is {index(total['r2'])}, and its rank correlation with the outcomes {index(spearman)}.",
-        {"total": [total], "bands": bands},
-        [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])]
-        if shown
-        else [],
-    )
+
+
+def _mean_of(values: Array, rows: Rows) -> Estimate:
+    return mean_estimate(values, rows.weight, rows.cluster)
+
+
+def _spearman(rows: Rows) -> tuple[float, float, float]:
+    """With the ends of its interval."""
+    observed = _weighted_ranks(rows.y, rows.weight)
+    predicted = _weighted_ranks(rows.score, rows.weight)
+    covariance = mean((observed - 0.5) * (predicted - 0.5), rows.weight)
+    value = share(covariance, spread(observed, rows.weight) * spread(predicted, rows.weight))
+
+    # Fisher's z, with the variance that Fieller, Hartley and Pearson (1957) give for ranks.
+    z = np.arctanh(np.clip(value, -0.999999, 0.999999))
+    reach = Z95 * np.sqrt(1.06 / max(kish_rows(rows.weight, rows.cluster) - 3, 1))
+    return value, np.tanh(z - reach), np.tanh(z + reach)
 
 
 def _weighted_ranks(values: Array, weight: Array) -> Array:
+    """Between 0 and 1. Ties share the middle of their range."""
     tier = np.unique(values, return_inverse=True)[1]
     mass = np.bincount(tier, weight) / weight.sum()
     return (np.cumsum(mass) - mass / 2)[tier]
+
+
+def _bands(ctx: Context, rows: Rows) -> list[Row]:
+    bounds = equal_bands(rows.score, 10, rows.weight)
+    positions = members(np.searchsorted(bounds, rows.score), len(bounds) + 1)
+    return [_band(ctx, number, rows.take(at)) for number, at in enumerate(positions, 1)]
+
+
+def _band(ctx: Context, number: int, rows: Rows) -> Row:
+    return {
+        "band": str(number),
+        "rows": len(rows),
+        "predicted": mean(rows.score, rows.weight),
+        **estimated("observed", _mean_of(rows.y, rows)),
+        **estimated("band_bias", _mean_of(rows.score - rows.y, rows)),
+        WITHHELD: too_few(ctx, rows),
+    }
+
+
+def _charts(bands: list[Row]) -> list[Chart]:
+    shown = [band for band in bands if not band[WITHHELD]]
+    if not shown:
+        return []
+    predicted = [band["predicted"] for band in shown]
+    seen = column_series(shown, "observed")
+    series = [
+        Series(
+            name="Observed", x=predicted, y=seen.x, low=seen.low, high=seen.high, style="points"
+        ),
+        Series(name="Predicted", x=predicted, y=predicted, style="guide"),
+    ]
+    panel = Panel(series=series, x_label="Mean prediction", y_label="Mean outcome")
+    return [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])]

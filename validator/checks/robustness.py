@@ -1,3 +1,4 @@
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from validator.checks.plots import bars
 from validator.checks.tables import DOUBT, estimated, info, key, metric, table
 from validator.config import Value
 from validator.context import Context
+from validator.data.features import Feature
 from validator.data.names import Names
 from validator.data.samples import Rows
 from validator.data.tables.values import comparable
@@ -21,8 +23,17 @@ from validator.errors import InputError, did_you_mean
 from validator.formats import listing, plural, show
 from validator.methods.arrays import Array, mean, share
 from validator.methods.columns import jitter
-from validator.results import Row, Untested
+from validator.results import Chart, Row, Untested
 from validator.yamlfile import Strict
+
+
+@dataclass(frozen=True)
+class Altered:
+    """The scores of the rows after one shock."""
+
+    kind: str
+    name: str
+    score: Array
 
 
 class Shock(Strict):
@@ -32,9 +43,8 @@ class Shock(Strict):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if not self.model_fields_set or (
-            self.set is not None and (self.multiply != 1 or self.add != 0)
-        ):
+        moves = self.multiply != 1 or self.add != 0
+        if not self.model_fields_set or (moves and self.set is not None):
             raise ValueError("give 'set', or 'multiply' and 'add'")
         return self
 
@@ -51,11 +61,14 @@ class RobustnessParameters(Parameters):
     )
     scenarios: dict[str, dict[str, Shock]] = Field(
         {},
-        description="Stress scenarios by name; each maps features to {multiply: 1.2}, {add: -0.05} or {set: value}.",
+        description="Stress scenarios by name; each maps features to {multiply: 1.2}, "
+        "{add: -0.05} or {set: value}.",
     )
 
     def verify(self, ctx: Context) -> None:
-        for name, shocks in self.scenarios.items() if ctx.inputs.scoring else []:
+        if ctx.inputs.scoring is None:
+            return
+        for name, shocks in self.scenarios.items():
             _stressed(ctx, ctx.data.X[:1], name, shocks)
 
 
@@ -83,55 +96,151 @@ class RobustnessParameters(Parameters):
 def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     """How scores, grades and ranking power respond when inputs are wrong, absent or stressed.
 
-    Noise moves every number by a normal step in percentile and redraws a category with the same small chance. Then each
-    main driver goes missing for everyone, as when a feed fails. Scenarios from the config change features by a factor,
-    by an amount or to a value; missing values and special codes stay as they are. The user's own model scores every
-    altered row. Outcomes are those observed, so a change in AR under a scenario says how the ranking moves, not how
-    losses would.
+    Noise moves every number by a normal step in percentile and redraws a category with the same
+    small chance. Then each main driver goes missing for everyone, as when a feed fails. Scenarios
+    from the config change features by a factor, by an amount or to a value; missing values and
+    special codes stay as they are. The user's own model scores every altered row. Outcomes are
+    those observed, so a change in AR under a scenario says how the ranking moves, not how losses
+    would.
     """
     rows = affordable_rows(ctx, 20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
-    scores = [
-        ("noise", f"Noise of {100 * params.noise:g} percentile points", ctx.scoring.output(noisy))
-    ]
+    noise_name = f"Noise of {100 * params.noise:g} percentile points"
+    alterations = [Altered("noise", noise_name, ctx.scoring.output(noisy))]
     refused = []
     for j in drivers(ctx)[: params.features]:
-        score = _without(ctx, rows.X, j)
+        score = _score_without(ctx, rows.X, j)
         if np.isfinite(score).any():
-            scores.append(("missing", f"{label_of(ctx, j)} missing", score))
+            alterations.append(Altered("missing", f"{label_of(ctx, j)} missing", score))
         else:
             refused.append(label_of(ctx, j))
-    taken = list(params.scenarios)
-    lines = []
-    for kind, name, score in scores:
-        taken.append(unused_name(name, taken))
-        lines.append({"shock": taken[-1], "kind": kind, **_response(ctx, rows, score)})
-    for name, shocks in params.scenarios.items():
-        score = ctx.scoring.output(_stressed(ctx, rows.X, name, shocks))
-        lines.append({"shock": name, "kind": "scenario", **_response(ctx, rows, score)})
-    summary = (
-        f"{lines[0]['shock']} changes the grade of {show(lines[0]['grade_change_share'], 'percent')} of "
-        f"borrowers, and of {show(lines[0]['grade_jump_share'], 'percent')} by two or more."
-    )
-    if lines[1:]:
-        worst = max(lines[1:], key=lambda line: np.nan_to_num(abs(line["score_change"])))
-        summary += (
-            f" The mean {output_unit(ctx).name} moves most with '{worst['shock']}': from "
-            f"{output_unit(ctx).show(worst['mean_score'] - worst['score_change'])} to {output_unit(ctx).show(worst['mean_score'])}."
-        )
-    notes = [f"On {rows_used(ctx, rows)}."]
-    legend = {"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"}
-    chart = bars(
-        "Borrowers who change grade",
-        [line["shock"] for line in lines],
-        lines,
-        legend,
-        "Share of borrowers",
-        "percent",
-        printed=False,
-    )
+    alterations = _named_apart(alterations, taken=list(params.scenarios))
+    for name, changes in params.scenarios.items():
+        stressed = _stressed(ctx, rows.X, name, changes)
+        alterations.append(Altered("scenario", name, ctx.scoring.output(stressed)))
+    shocks = [_response(ctx, rows, altered) for altered in alterations]
+
     return Measurement(
-        summary, {"shocks": lines}, [chart], notes, untested=_untested(ctx, params, refused)
+        _summary(ctx, shocks),
+        {"shocks": shocks},
+        charts=[_chart(shocks)],
+        notes=[f"On {rows_used(ctx, rows)}."],
+        untested=_untested(ctx, params, refused),
+    )
+
+
+def _score_without(ctx: Context, rows: Array, j: int) -> Array:
+    altered = np.where(np.arange(rows.shape[1]) == j, np.nan, rows)
+    try:
+        return ctx.scoring.output(altered)
+    except Exception:  # many models refuse a missing value
+        return np.full(len(rows), np.nan)
+
+
+def _named_apart(alterations: list[Altered], taken: list[str]) -> list[Altered]:
+    renamed = []
+    for altered in alterations:
+        name = unused_name(altered.name, taken)
+        taken = [*taken, name]
+        renamed.append(replace(altered, name=name))
+    return renamed
+
+
+def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]) -> Array:
+    place = f"checks.robustness.scenarios.{scenario}"
+    names = [feature.name for feature in ctx.features]
+    rows = rows.copy()
+    for name, shock in shocks.items():
+        j = names.index(Names(names, "the model's features").require(name, place))
+        ordinary = ctx.kinds[j].ordinary(rows[:, j])
+        subject = f"{place}: '{name}'"
+        if ctx.features[j].categorical:
+            rows[ordinary, j] = _level_code(ctx.features[j], shock, subject)
+        else:
+            rows[ordinary, j] = _shocked_numbers(rows[ordinary, j], shock, subject)
+    return rows
+
+
+def _level_code(feature: Feature, shock: Shock, subject: str) -> int:
+    codes = {comparable(level): code for code, level in enumerate(feature.levels)}
+    if shock.set is None or comparable(shock.set) not in codes:
+        hint = did_you_mean(shock.set, map(feature.describe, range(len(feature.levels))))
+        raise InputError(f"{subject} is a category, so 'set' it to one of its levels.{hint}")
+    return codes[comparable(shock.set)]
+
+
+def _shocked_numbers(values: Array, shock: Shock, subject: str) -> Array:
+    if isinstance(shock.set, str):
+        raise InputError(f"{subject} is a number, and cannot be set to '{shock.set}'.")
+    if shock.set is not None:
+        return np.full(len(values), shock.set)
+    return values * shock.multiply + shock.add
+
+
+def _response(ctx: Context, rows: Rows, altered: Altered) -> Row:
+    """Of the rows that still get a score."""
+    scored = np.isfinite(altered.score)
+    rows = rows.take(scored)
+    score = altered.score[scored]
+    ratings = scale(ctx)
+    steps = np.abs(ratings.grade(score) - ratings.grade(rows.score))
+    before = mean(rows.score, rows.weight)
+    after = mean(score, rows.weight)
+    row = {
+        "shock": altered.name,
+        "kind": altered.kind,
+        "mean_score": after,
+        "score_change": after - before,
+        "relative_change": share(after - before, abs(before)),
+        "grade_change_share": mean(steps >= 1, rows.weight),
+        "grade_jump_share": mean(steps >= 2, rows.weight),
+    }
+    if unscored := int((~scored).sum()):
+        row["unscored"] = unscored
+        row["doubt"] = f"The model gave no finite score for {plural(unscored, 'altered row')}."
+    return row | _change_in_ranking_power(ctx, rows, score)
+
+
+def _change_in_ranking_power(ctx: Context, rows: Rows, score: Array) -> Row:
+    known = rows.labelled
+    with_outcome = score[~np.isnan(rows.y)]
+    if ctx.classification and known.both_classes:
+        auc_change = lead(ctx, known, with_outcome, known.score)
+        return {"defaults": known.defaults, **estimated("ar_change", auc_change.scaled(2))}
+    if not ctx.classification and len(known) > 2:
+        return estimated("r2_change", lead(ctx, known, with_outcome, known.score))
+    return {}
+
+
+def _summary(ctx: Context, shocks: list[Row]) -> str:
+    noise, *others = shocks
+    changed = show(noise["grade_change_share"], "percent")
+    jumped = show(noise["grade_jump_share"], "percent")
+    summary = (
+        f"{noise['shock']} changes the grade of {changed} of borrowers, "
+        f"and of {jumped} by two or more."
+    )
+    if others:
+        unit = output_unit(ctx)
+        worst = max(others, key=lambda row: np.nan_to_num(abs(row["score_change"])))
+        after = worst["mean_score"]
+        before = after - worst["score_change"]
+        summary += (
+            f" The mean {unit.name} moves most with '{worst['shock']}': "
+            f"from {unit.show(before)} to {unit.show(after)}."
+        )
+    return summary
+
+
+def _chart(shocks: list[Row]) -> Chart:
+    return bars(
+        "Borrowers who change grade",
+        [row["shock"] for row in shocks],
+        shocks,
+        columns={"grade_change_share": "Any change", "grade_jump_share": "Two or more grades"},
+        axis="Share of borrowers",
+        form="percent",
+        printed=False,
     )
 
 
@@ -141,66 +250,9 @@ def _untested(ctx: Context, params: RobustnessParameters, refused: list[str]) ->
         what = f"the loss of {plural(rest, 'feature')}"
         untested.append(Untested.because(what, f"the {params.features} most important go missing"))
     if refused:
-        what = f"the loss of {listing(refused, 5)}"
+        what = f"the loss of {listing(refused, most=5)}"
         untested.append(Untested.because(what, "the model then gives no score"))
     if not params.scenarios:
         advice = "add them with checks.robustness.scenarios in the config"
         untested.append(Untested.because("stress scenarios", advice))
     return untested
-
-
-def _without(ctx: Context, rows: Array, j: int) -> Array:
-    try:
-        return ctx.scoring.output(np.where(np.arange(rows.shape[1]) == j, np.nan, rows))
-    except Exception:  # many models refuse a missing value
-        return np.full(len(rows), np.nan)
-
-
-def _response(ctx: Context, rows: Rows, score: Array) -> Row:
-    """Of the rows that still get a score."""
-    scored, grades = np.isfinite(score), scale(ctx)
-    rows, score = rows.take(scored), score[scored]
-    steps = np.abs(grades.grade(score) - grades.grade(rows.score))
-    before, after = mean(rows.score, rows.weight), mean(score, rows.weight)
-    line = {
-        "mean_score": after,
-        "score_change": after - before,
-        "relative_change": share(after - before, abs(before)),
-        "grade_change_share": mean(steps >= 1, rows.weight),
-        "grade_jump_share": mean(steps >= 2, rows.weight),
-    }
-    if unscored := int((~scored).sum()):
-        line |= {
-            "unscored": unscored,
-            "doubt": f"The model gave no finite score for {plural(unscored, 'altered row')}.",
-        }
-    known = rows.labelled
-    if ctx.classification and known.both_classes:
-        change = lead(ctx, known, score[~np.isnan(rows.y)], known.score)
-        line |= {"defaults": known.defaults, **estimated("ar_change", change.scaled(2))}
-    elif not ctx.classification and len(known) > 2:
-        line |= estimated("r2_change", lead(ctx, known, score[~np.isnan(rows.y)], known.score))
-    return line
-
-
-def _stressed(ctx: Context, rows: Array, scenario: str, shocks: dict[str, Shock]) -> Array:
-    names, rows = [feature.name for feature in ctx.features], rows.copy()
-    for name, shock in shocks.items():
-        place = f"checks.robustness.scenarios.{scenario}"
-        j = names.index(Names(names, "the model's features").require(name, place))
-        feature, ordinary = ctx.features[j], ctx.kinds[j].ordinary(rows[:, j])
-        if feature.categorical:
-            codes = {comparable(level): code for code, level in enumerate(feature.levels)}
-            if shock.set is None or comparable(shock.set) not in codes:
-                raise InputError(
-                    f"{place}: '{name}' is a category, so 'set' it to one of its levels."
-                    + did_you_mean(shock.set, map(feature.describe, range(len(feature.levels))))
-                )
-            rows[ordinary, j] = codes[comparable(shock.set)]
-        elif isinstance(shock.set, str):
-            raise InputError(f"{place}: '{name}' is a number, and cannot be set to '{shock.set}'.")
-        else:
-            rows[ordinary, j] = (
-                rows[ordinary, j] * shock.multiply + shock.add if shock.set is None else shock.set
-            )
-    return rows

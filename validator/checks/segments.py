@@ -28,7 +28,10 @@ from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
 from validator.methods.arrays import mean, share
-from validator.results import WITHHELD, Column, Row
+from validator.results import WITHHELD, Chart, Column, Row
+
+LEAST_DEFAULTS_TO_SEARCH = 40
+LEAST_OF_EACH_CLASS = 10  # in a segment whose AR is measured
 
 
 def _columns(prefix: str) -> list[Column]:
@@ -72,141 +75,69 @@ class SegmentParameters(Parameters):
     ),
 )
 def segments(ctx: Context, params: SegmentParameters) -> Measurement:
-    """Whether the model is weak in a part of the portfolio: a declared segment, a period, or one found by search.
+    """Whether the model is weak in a part of the portfolio: a declared segment, a period, or one
+    found by search.
 
-    Both tests first take out the portfolio's own error in level and slope, which the calibration check reports. The
-    relative ratio is observed over expected defaults after that. The AR shortfall is the accuracy ratio that the
-    segment's PDs would reach if they were true, less the one that they do reach. The search tries tails, levels and
-    missing values of every feature, and pairs of those, on half of the borrowers; its few best candidates are then
-    measured on the other half alone. P-values are Holm-corrected within each table. Points are given the PDs that they
-    have in the whole portfolio. Segments of fewer than ten borrowers, and any past the largest thousand of a column,
-    are measured together.
+    Both tests first take out the portfolio's own error in level and slope, which the calibration
+    check reports. The relative ratio is observed over expected defaults after that. The AR
+    shortfall is the accuracy ratio that the segment's PDs would reach if they were true, less the
+    one that they do reach. The search tries tails, levels and missing values of every feature, and
+    pairs of those, on half of the borrowers; its few best candidates are then measured on the other
+    half alone. P-values are Holm-corrected within each table. Points are given the PDs that they
+    have in the whole portfolio. Segments of fewer than ten borrowers, and any past the largest
+    thousand of a column, are measured together.
     """
     ctx.need_classifier()
+    declared = _corrected(_declared(ctx))
+    found: list[Row] = []
+    candidates: dict[str, search.Segment] = {}
+    if params.search and ctx.features and ctx.data.rows.defaults >= LEAST_DEFAULTS_TO_SEARCH:
+        searched, unseen = _halves(ctx)
+        candidates = _candidates(ctx, searched)
+        found = _corrected(_found(ctx, candidates, unseen))
+    if not declared and not found:
+        raise NotApplicable(
+            "This needs data.segments or data.date in the config, "
+            f"or features and {LEAST_DEFAULTS_TO_SEARCH} defaults to search."
+        )
+
+    notes = []
+    if not ctx.inputs.score_is_pd:
+        notes.append("The PDs here are those that the points have in the whole portfolio.")
+    return Measurement(
+        _summary(ctx, declared, found),
+        {"declared": declared, "found": found},
+        charts=_charts(ctx, declared or found),
+        notes=notes,
+        memory={"found": [candidates[row["segment"]] for row in found]},
+    )
+
+
+def _declared(ctx: Context) -> list[Row]:
     rows = ctx.outcomes
     groupings = {name: parts(ctx, name, groups, rows) for name, groups in ctx.data.segments.items()}
     groupings[unused_name("period", list(groupings))] = period_parts(ctx, rows)
-    declared = [
-        {
-            "by": by,
-            "segment": part.name,
-            "range": part.range,
-            "doubt": part.doubt,
-            **_measure(ctx, part.rows, "segment"),
-        }
-        for by, own in groupings.items()
-        for part in sorted(own, key=lambda part: -len(part.rows))
-    ]
-    searchable = params.search and bool(ctx.features) and ctx.data.rows.defaults >= 40
-    found, candidates = _searched(ctx) if searchable else ([], {})
-    if not declared and not found:
-        raise NotApplicable(
-            "This needs data.segments or data.date in the config, or features and 40 defaults to search."
-        )
-    declared, found = _corrected(declared), _corrected(found)
-    summary = _summary(ctx, declared, found)
-    shown = [line for line in declared or found if not line[WITHHELD]]
-    names = [_title(ctx, line) for line in shown]
-    legend = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
-    return Measurement(
-        summary,
-        {"declared": declared, "found": found},
-        [bars("The weakest segments", names, shown, legend, "", "percent", most=6)]
-        if shown
-        else [],
-        []
-        if ctx.inputs.score_is_pd
-        else ["The PDs here are those that the points have in the whole portfolio."],
-        {"found": [candidates[line["segment"]] for line in found]},
-    )
+    declared = []
+    for by, grouping in groupings.items():
+        for part in sorted(grouping, key=lambda part: -len(part.rows)):
+            subject = {"by": by, "segment": part.name, "range": part.range, "doubt": part.doubt}
+            declared.append(subject | _measure(ctx, part.rows, prefix="segment"))
+    return declared
 
 
-def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
-    counts = []
-    if declared:
-        counts.append(plural(len(declared), "declared segment"))
-    if found:
-        counts.append(f"{plural(len(found), 'segment')} found by search")
-    shown = [line for line in declared + found if not line[WITHHELD]]
-    if not shown:
-        return f"Of {listing(counts)}, none is large enough to show."
-    line = min(shown, key=_least_p)
-    prefix = "found" if "definition" in line else "segment"
-    seen = f"its defaults are {ratio(line[f'{prefix}_ratio'])} times those expected"
-    if line["shortfall_p"] < line["ratio_p"]:
-        seen = f"its AR is {index(line[f'{prefix}_shortfall'])} less than its PDs promise"
-    return (
-        f"Of {listing(counts)}, the surest to differ from the rest is {_title(ctx, line)}: "
-        f"{seen} (corrected p: {show(_least_p(line), 'p')})."
-    )
-
-
-def _title(ctx: Context, line: Row) -> str:
-    return (
-        line.get("definition")
-        or f"{column_label(ctx, line['by'])} {line['range'] or line['segment']}"
-    )
-
-
-def _least_p(line: Row) -> float:
-    return float(np.nanmin([line["ratio_p"], line["shortfall_p"], 1]))
-
-
-def _corrected(lines: list[Row]) -> list[Row]:
-    lines = sorted(lines, key=_least_p)
-    for column in ("ratio_p", "shortfall_p"):
-        correct_for_many(lines, column)
-    return lines
-
-
-def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
-    fair = recalibrated(ctx, rows)
-    relative = fair.backtest()
-    line = {
-        "rows": len(rows),
-        "defaults": rows.defaults,
-        "evidence": max(rows.defaults, fair.score.sum()),
-        "mean_pd": mean(rows.score, rows.weight) if ctx.inputs.score_is_pd else relative.pd,
-        **between("default_rate", relative.rate, *relative.interval),
-        **observed_to_expected(f"{prefix}_ratio", relative),
-        "ratio_p": relative.two_sided,
-        "shortfall_p": np.nan,
-        WITHHELD: too_few(ctx, rows),
-    }
-    if min(rows.defaults, len(rows) - rows.defaults) >= 10:
-        shortfall = ar_shortfall(rows, fair.score)
-        line |= {
-            **estimated(f"{prefix}_ar", rows.ranking().ar, -1, 1),
-            **estimated(f"{prefix}_shortfall", shortfall),
-            "shortfall_p": ndtr(-share(shortfall.value, shortfall.error)),
-        }
-    return line
-
-
-def _searched(ctx: Context) -> tuple[list[Row], dict[str, search.Segment]]:
+def _halves(ctx: Context) -> tuple[Rows, Rows]:
+    """A borrower's rows stay together."""
     rows = ctx.data.rows.labelled
     borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
-    first_half = (ctx.rng("segments").random(borrower.max() + 1) < 0.5)[borrower]
-    unseen = rows.take(~first_half)
-    earlier = _still_open(ctx)
-    segments = {
-        search.name(segment): segment
-        for segment in (*search.search(ctx, rows.take(first_half))[::-1], *earlier)
-    }
-    inside = {
-        name: unseen.take(search.inside(ctx, segment, unseen.X))
-        for name, segment in segments.items()
-    }
-    lines = [
-        {
-            "segment": name,
-            "definition": search.definition(ctx, segments[name]),
-            **_measure(ctx, part, "found"),
-        }
-        for name, part in inside.items()
-        if len(part)
-    ]
-    return lines, segments
+    draws = ctx.rng("segments").random(borrower.max() + 1)
+    in_first = draws[borrower] < 0.5
+    return rows.take(in_first), rows.take(~in_first)
+
+
+def _candidates(ctx: Context, rows: Rows) -> dict[str, search.Segment]:
+    """By name. Of those that share one, the baseline's is kept, or else the first that is found."""
+    fresh = search.search(ctx, rows)
+    return {search.name(segment): segment for segment in [*reversed(fresh), *_still_open(ctx)]}
 
 
 def _still_open(ctx: Context) -> list[search.Segment]:
@@ -219,3 +150,92 @@ def _still_open(ctx: Context) -> list[search.Segment]:
         if measurable and search.name(segment) in ctx.earlier.open_subjects:
             segments.append(segment)
     return segments
+
+
+def _found(ctx: Context, candidates: dict[str, search.Segment], unseen: Rows) -> list[Row]:
+    found = []
+    for name, segment in candidates.items():
+        rows = unseen.take(search.inside(ctx, segment, unseen.X))
+        if len(rows):
+            subject = {"segment": name, "definition": search.definition(ctx, segment)}
+            found.append(subject | _measure(ctx, rows, prefix="found"))
+    return found
+
+
+def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
+    fair = recalibrated(ctx, rows)
+    relative = fair.backtest()
+    row = {
+        "rows": len(rows),
+        "defaults": rows.defaults,
+        "evidence": max(rows.defaults, fair.score.sum()),
+        "mean_pd": mean(rows.score, rows.weight) if ctx.inputs.score_is_pd else relative.pd,
+        **between("default_rate", relative.rate, *relative.interval),
+        **observed_to_expected(f"{prefix}_ratio", relative),
+        "ratio_p": relative.two_sided,
+        "shortfall_p": np.nan,
+        WITHHELD: too_few(ctx, rows),
+    }
+    if min(rows.defaults, len(rows) - rows.defaults) >= LEAST_OF_EACH_CLASS:
+        shortfall = ar_shortfall(rows, fair.score)
+        row |= estimated(f"{prefix}_ar", rows.ranking().ar, least=-1, most=1)
+        row |= estimated(f"{prefix}_shortfall", shortfall)
+        row["shortfall_p"] = ndtr(-share(shortfall.value, shortfall.error))
+    return row
+
+
+def _corrected(rows: list[Row]) -> list[Row]:
+    """Weakest first. They are sorted before the correction, which makes many p-values equal."""
+    rows = sorted(rows, key=_least_p)
+    correct_for_many(rows, "ratio_p")
+    correct_for_many(rows, "shortfall_p")
+    return rows
+
+
+def _least_p(row: Row) -> float:
+    return float(np.nanmin([row["ratio_p"], row["shortfall_p"], 1]))
+
+
+def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
+    counts = []
+    if declared:
+        counts.append(plural(len(declared), "declared segment"))
+    if found:
+        counts.append(f"{plural(len(found), 'segment')} found by search")
+    shown = [row for row in declared + found if not row[WITHHELD]]
+    if not shown:
+        return f"Of {listing(counts)}, none is large enough to show."
+    weakest = min(shown, key=_least_p)
+    return (
+        f"Of {listing(counts)}, the surest to differ from the rest is {_title(ctx, weakest)}: "
+        f"{_weakness(weakest)} (corrected p: {show(_least_p(weakest), 'p')})."
+    )
+
+
+def _weakness(row: Row) -> str:
+    prefix = "found" if "definition" in row else "segment"
+    if row["shortfall_p"] < row["ratio_p"]:
+        return f"its AR is {index(row[f'{prefix}_shortfall'])} less than its PDs promise"
+    return f"its defaults are {ratio(row[f'{prefix}_ratio'])} times those expected"
+
+
+def _title(ctx: Context, row: Row) -> str:
+    if "definition" in row:
+        return row["definition"]
+    return f"{column_label(ctx, row['by'])} {row['range'] or row['segment']}"
+
+
+def _charts(ctx: Context, rows: list[Row]) -> list[Chart]:
+    shown = [row for row in rows if not row[WITHHELD]]
+    if not shown:
+        return []
+    chart = bars(
+        "The weakest segments",
+        [_title(ctx, row) for row in shown],
+        shown,
+        columns={"default_rate": "Default rate", "mean_pd": "Mean PD"},
+        axis="",
+        form="percent",
+        most=6,
+    )
+    return [chart]
