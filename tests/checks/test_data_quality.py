@@ -1,15 +1,10 @@
 import numpy as np
-from helpers import (
-    Run,
-    booster,
-    borrowers,
-    logistic,
-    mixed,
-)
+from helpers import Run, booster, borrowers, linear, logistic, mixed, true_pd
 from pytest import approx
 from scipy.special import expit
 
-DATA, TRAIN = borrowers(6000), borrowers(6000, seed=1)
+DATA = borrowers(6000)
+TRAIN = borrowers(6000, seed=1)
 
 
 def function(margin):
@@ -32,3 +27,30 @@ def test_a_new_level_is_found_from_the_reference_where_the_model_lists_none():
     )
     assert run.row("data_quality.features", feature="job")["unseen_share"] == approx(60 / 1200)
     assert "unseen-levels:job" in run.raised
+
+
+def test_unscored_rows_are_weighted_and_their_risk_is_set_against_the_rest():
+    data = DATA[:600].assign(pd=true_pd(DATA).mask(DATA.a > 1), w=np.exp(DATA.b / 2))
+    run = Run(data, None, "data_quality", score="pd", config={"data": {"weight": "w"}})
+    row = run.row("data_quality.coverage")
+    unscored = data.pd.isna()
+    defaults = data.w * data["default"]
+    rates = defaults.groupby(unscored).sum() / data.w.groupby(unscored).sum()
+    assert row["unscored_share"] == approx(data.w[unscored].sum() / data.w.sum())
+    assert row["unscored_default_share"] == approx(defaults[unscored].sum() / defaults.sum())
+    assert row["unscored_risk"] == approx(rates[True] / rates[False])
+    assert run.row("data_quality.samples")["default_rate"] == approx(rates[False])
+
+
+def test_values_beyond_either_end_of_the_range_and_the_rise_in_missing():
+    before = DATA[:400].assign(a=np.linspace(0, 1, 400), b=DATA.b.mask(DATA.index < 40))
+    now = DATA[400:800].assign(a=np.repeat([-1, 0.5, 0.5, 2], 100), b=DATA.b.mask(DATA.index < 500))
+    run = Run(function(lambda X: linear(X.fillna(0))), now, "data_quality", reference=before)
+    assert run.row("data_quality.features", feature="a")["outside_share"] == 0.5
+    assert run.row("data_quality.features", feature="b")["missing_rise"] == approx(0.25 - 0.1)
+
+
+def test_a_pair_that_is_negatively_correlated_is_listed():
+    data = DATA[:500].assign(d=-(DATA.a**3))
+    pairs = Run(logistic(), data, "data_quality").rows("data_quality.pairs")
+    assert pairs == [{"feature": "a", "other": "d", "correlation": approx(-1)}]

@@ -1,28 +1,37 @@
+import re
+
 import pandas as pd
-from helpers import (
-    Run,
-    borrowers,
-    logistic,
-    true_pd,
-)
+from helpers import Run, borrowers, logistic, true_pd
 from pytest import approx
+from scipy import stats
 from scipy.special import expit
 
-DATA, TRAIN = borrowers(6000), borrowers(6000, seed=1)
+DATA = borrowers(6000)
 
 
 def test_a_model_of_noise_fails_and_too_few_defaults_are_no_pass():
     assert Run(lambda X: expit(X.d - 1), DATA, "discrimination").status("ranking-power") == "fail"
     few = Run(logistic(), DATA[:15], "discrimination,calibration")
-    assert few.verdict == "incomplete" and not few.findings.count("pass")
+    assert few.verdict == "incomplete"
+    assert not few.findings.count("pass")
 
 
 def test_repeated_rows_of_a_borrower_do_not_narrow_the_interval():
+    def lower_end(data):
+        run = Run(true_pd, data, "discrimination", config={"data": {"id": "firm"}})
+        return run.row("discrimination.total")["auc_low"]
+
     once = DATA[:1000].assign(firm=range(1000))
-    first, second = (
-        Run(true_pd, data, "discrimination", config={"data": {"id": "firm"}}).row(
-            "discrimination.total"
-        )
-        for data in (once, pd.concat([once] * 4))
+    assert lower_end(pd.concat([once] * 4)) == approx(lower_end(once), abs=1e-4)
+
+
+def test_ks_and_the_riskiest_fifth():
+    run = Run(true_pd, DATA, "discrimination")
+    pds = true_pd(DATA)
+    bad = DATA["default"] == 1
+    caught = bad[pds > pds.quantile(0.8)].sum() / bad.sum()
+    assert run.row("discrimination.total")["ks"] == approx(
+        stats.ks_2samp(pds[bad], pds[~bad]).statistic
     )
-    assert second["auc_low"] == approx(first["auc_low"], abs=1e-4)
+    told = re.search(r"holds (.+)% of the defaults", run.checks["discrimination"].summary)
+    assert float(told[1]) == approx(100 * caught, abs=0.5)  # it is read from the drawn curve

@@ -1,14 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
-from helpers import (
-    Run,
-    borrowers,
-    logistic,
-    true_pd,
-)
+from helpers import Run, borrowers, logistic, true_pd
 from pytest import approx
+from statsmodels.stats.contingency_tables import Table2x2
+from statsmodels.stats.multitest import multipletests
 
-DATA, TRAIN = borrowers(6000), borrowers(6000, seed=1)
+DATA = borrowers(6000)
 
 
 def fairness(groups, pds, model=None, **columns):
@@ -37,11 +35,8 @@ def test_fairness():
     assert run.row("fairness.groups", group="f")["approval_ratio"] == approx(
         approved.f / approved.m
     )
-    assert {
-        "approval-ratio:sex / f",
-        "protected-proxy:sex / a",
-        "protected-input:c",
-    } <= run.raised and "protected-input:sex" not in run.raised
+    assert {"approval-ratio:sex / f", "protected-proxy:sex / a", "protected-input:c"} <= run.raised
+    assert "protected-input:sex" not in run.raised
 
 
 @pytest.mark.parametrize("name", [lambda number: f"n{number}", lambda number: number % 20])
@@ -56,9 +51,8 @@ def test_no_group_is_dropped_or_merged(name):
 def test_the_unrecorded_are_no_benchmark(blank):
     groups = np.array(["f", "m", blank], object)[DATA.index // 2000]
     run = fairness(groups, approved(np.array([0.57, 0.6, 1])[DATA.index // 2000]))
-    assert not run.raised and run.row("fairness.groups", group="f")["approval_ratio"] == approx(
-        0.95
-    )
+    assert not run.raised
+    assert run.row("fairness.groups", group="f")["approval_ratio"] == approx(0.95)
 
 
 def test_a_small_group_is_the_benchmark_if_it_is_clearly_the_most_approved():
@@ -101,3 +95,52 @@ def test_a_group_of_twenty_that_nobody_approves():
     assert fairness(np.where(few, "few", "many"), np.where(few, 0.5, 0.1)).raised == {
         "approval-ratio:group / few"
     }
+
+
+def test_katz_tests_are_holm_corrected_across_the_protected_columns():
+    row = np.arange(900)
+    shares = np.array([0.8, 0.72, 0.75])[row // 300]
+    data = pd.DataFrame({"pd": np.where(row % 100 < 100 * shares - 0.5, 0.1, 0.5)})
+    data["region"] = np.array(["n", "s", "w"])[row // 300]
+    data["sex"] = np.where(row < 400, "m", "f")
+    config = {"data": {"protected": ["region", "sex"]}, "decision": {"cutoff": 0.3}}
+    run = Run(data, None, "fairness", score="pd", config=config)
+
+    def against(column, group, benchmark):
+        counts = pd.crosstab(data[column], data.pd > 0.3)
+        return Table2x2(counts.loc[[group, benchmark]].to_numpy())
+
+    tables = [against("region", "s", "n"), against("region", "w", "n"), against("sex", "f", "m")]
+    corrected = multipletests([table.riskratio_pvalue() for table in tables], method="holm")[1]
+    for group, table, p_value in zip("swf", tables, corrected, strict=True):
+        found = run.row("fairness.groups", group=group)
+        interval = (found["approval_ratio_low"], found["approval_ratio_high"])
+        assert found["p_value"] == approx(p_value)
+        assert interval == approx(table.riskratio_confint())
+
+
+def test_approval_rates_are_weighted():
+    data = DATA.assign(group=np.where(DATA.index < 3000, "f", "m"), pd=approved(0.5))
+    data["w"] = np.where((data.group == "f") & (data.pd > 0.3), 3, 1)
+    config = {"data": {"protected": ["group"], "weight": "w"}, "decision": {"cutoff": 0.3}}
+    run = Run(data, None, "fairness", score="pd", config=config)
+    assert run.row("fairness.groups", group="f")["approval_ratio"] == approx(0.25 / 0.5)
+
+
+def test_a_group_of_twenty_cannot_pass():
+    run = fairness(np.where(DATA.index < 20, "few", "many"), np.where(DATA.index < 5900, 0.1, 0.5))
+    assert run.status("approval-ratio:group / few") == "not_assessed"
+
+
+def test_a_small_group_that_leads_by_chance_is_no_benchmark():
+    few = DATA.index < 100
+    run = fairness(np.where(few, "few", "many"), approved(np.where(few, 0.75, 0.7)))
+    assert run.row("fairness.groups", group="many")["approval_ratio"] == 1
+
+
+def test_a_band_that_is_largely_unscored_is_named_by_its_range_and_nothing_passes():
+    ages = 20 + DATA.index // 120
+    run = fairness(ages, np.where((ages < 25) & (DATA.index % 4 > 0), np.nan, approved(0.8)))
+    youngest = run.row("fairness.groups", group="band 1 of 5")["range"]
+    assert f"Much of group {youngest} has no score" in run.checks["fairness"].doubt
+    assert not run.findings.count("pass")
