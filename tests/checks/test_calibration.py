@@ -101,3 +101,11 @@ def test_the_slope_is_tested_against_one(factor, spread):
     tests = run.row("calibration.tests")
     assert tests["spread"] == spread
     assert (tests["slope_p"] < 0.05) == (factor != 1)
+
+
+def test_expected_and_observed_defaults_are_weighted():
+    data = DATA[:500].assign(w=np.where(DATA.a[:500] > 0, 1, 4))
+    run = Run(true_pd, data, "calibration", config={"data": {"weight": "w"}})
+    total = run.row("calibration.total")
+    assert total["expected_defaults"] == approx(data.w @ true_pd(data))
+    assert total["observed_defaults"] == approx(data.w @ data["default"])

@@ -3,6 +3,8 @@ from helpers import Run, booster, borrowers, linear, logistic, mixed, true_pd
 from pytest import approx
 from scipy.special import expit
 
+from validator.results import WITHHELD
+
 DATA = borrowers(6000)
 TRAIN = borrowers(6000, seed=1)
 
@@ -54,3 +56,16 @@ def test_a_pair_that_is_negatively_correlated_is_listed():
     data = DATA[:500].assign(d=-(DATA.a**3))
     pairs = Run(logistic(), data, "data_quality").rows("data_quality.pairs")
     assert pairs == [{"feature": "a", "other": "d", "correlation": approx(-1)}]
+
+
+def test_the_outcomes_of_a_few_unscored_borrowers_are_withheld():
+    data = DATA[:600].assign(pd=true_pd(DATA).mask(DATA.index < 3))
+    row = Run(data, None, "data_quality", score="pd").row("data_quality.coverage")
+    assert row["unscored_rows"] == 3
+    assert "unscored_default_rate" in row[WITHHELD]
+
+
+def test_one_wild_value_does_not_hide_a_twin_from_the_vif():
+    twin = 0.9 * DATA.a + np.sqrt(0.19) * DATA.d
+    run = Run(logistic(), DATA.assign(d=twin.mask(DATA.index == 0, 1e4)), "data_quality")
+    assert run.row("data_quality.features", feature="d")["vif"] == approx(1 / 0.19, rel=0.1)

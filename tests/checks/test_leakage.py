@@ -75,3 +75,9 @@ def test_borrower_overlap_is_a_share_of_the_validation_borrowers():
     now = DATA[:300].assign(firm=np.maximum(np.arange(400, 700), 500))
     run = Run(logistic(), now, "leakage", reference=before, config={"data": {"id": "firm"}})
     assert run.row("leakage.samples")["borrower_overlap"] == 100 / 200
+
+
+def test_a_date_written_as_a_number_is_an_identifier():
+    data = DATA[:500].assign(d=20240101 + DATA.index[:500] % 28)
+    run = Run(lambda X: true_pd(X) + 1e-12 * X.d, data, "leakage")
+    assert run.raised == {"identifier-input:d"}

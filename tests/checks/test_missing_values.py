@@ -46,12 +46,12 @@ row_numbers = np.arange(2000)
 MISSING = {"x": row_numbers < 200, "y": row_numbers // 200 == 1}
 
 
-def planted(defaults, model_shift=-0.5, **parameters):
-    """Each feature is missing in 200 rows, with these defaults. A fifth of the rest default."""
+def planted(defaults, model_shift=-0.5, other_defaults=40, **parameters):
+    """Defaults are given per 200 rows: where x is missing, where y is, and elsewhere."""
     rng = np.random.default_rng(0)
     data = pd.DataFrame(rng.normal(size=(2000, 2)), columns=list(MISSING))
     data = data.mask(pd.DataFrame(MISSING))
-    per_block = np.array([*defaults, *[40] * 8])
+    per_block = np.array([*defaults, *[other_defaults] * 8])
     data["default"] = (row_numbers % 200 < per_block[row_numbers // 200]).astype(int)
 
     def model(X):
@@ -96,3 +96,8 @@ def test_misplacement_is_beyond_that_of_the_other_rows_and_is_holm_corrected():
 def test_what_it_takes_to_contradict_the_model(model_shift, parameters, contradicted):
     run, _ = planted([80, 40], model_shift, **parameters)
     assert run.row("missing_values.values", feature="x")["contradicted"] == contradicted
+
+
+def test_an_error_that_only_the_other_rows_have_is_no_misplacement():
+    run, _ = planted([100, 100], model_shift=logit(0.5) - logit(0.2), other_defaults=80)
+    assert run.row("missing_values.values", feature="x")["misplacement"] == approx(0, abs=1e-6)

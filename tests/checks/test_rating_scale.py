@@ -79,3 +79,12 @@ def test_migration_starts_from_the_last_development_row_and_is_weighted():
     migration = run.row("rating_scale.migration")
     assert (migration["stable_share"], migration["upgraded"]) == approx((0.75, 0.25))
     assert run.row("rating_scale.total")["largest_share"] == approx(0.75)
+
+
+def test_the_migration_chart_has_a_series_for_each_later_grade():
+    panel = pd.DataFrame({"firm": [1, 2, 1, 2], "year": [1, 1, 2, 2], "pd": [0.1, 0.1, 0.1, 0.2]})
+    config = SCALE | {"data": {"id": "firm", "date": "year"}}
+    run = Run(panel, None, "rating_scale", score="pd", config=config)
+    series = run.checks["rating_scale"].charts[-1].panels[0].series
+    from_the_first_grade = [to_grade.x[0] for to_grade in series]
+    assert from_the_first_grade == [0.5, 0.5, 0, 0]

@@ -5,6 +5,8 @@ from scipy import stats
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
 
+from validator.results import WITHHELD
+
 DATA = borrowers(6000)
 TRAIN = borrowers(6000, seed=1)
 
@@ -37,3 +39,11 @@ def test_a_weight_counts_as_that_many_copies_of_its_row():
     assert total["spearman"] == approx(stats.spearmanr(copies.lgd, predicted).statistic)
     for band in run.rows("regression_fit.bands"):
         assert band["band_bias"] == approx(band["predicted"] - band["observed"])
+
+
+def test_bands_of_a_few_borrowers_are_withheld():
+    data = DATA[FEATURES][:50].assign(lgd=0.5 + 0.1 * DATA.a + 0.1 * TRAIN.b)
+    run = Run(LinearRegression().fit(data[FEATURES], data.lgd), data, "regression_fit")
+    for band in run.rows("regression_fit.bands"):
+        assert "observed" in band[WITHHELD]
+    assert not run.checks["regression_fit"].charts

@@ -79,3 +79,10 @@ def test_rows_that_lose_their_score_are_counted_and_raise_a_doubt():
     row = stress(lambda X: true_pd(X).where(X.a < 10), DATA, {"a": {"add": 9}})
     assert row["unscored"] == (DATA.a >= 1).sum()
     assert "no finite score" in row["doubt"]
+
+
+def test_a_scenario_keeps_a_name_that_one_of_our_shocks_would_have():
+    name = "Noise of 5 percentile points"
+    config = {"checks": {"robustness": {"scenarios": {name: {"a": {"add": 1}}}, "features": 0}}}
+    rows = Run(true_pd, DATA, "robustness", config=config).rows("robustness.shocks")
+    assert {row["shock"]: row["kind"] for row in rows} == {f"{name}*": "noise", name: "scenario"}

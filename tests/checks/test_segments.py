@@ -132,3 +132,16 @@ def test_a_found_segment_is_measured_on_rows_that_the_search_did_not_see(monkeyp
     row = Run(true_pd, DATA, "segments").row("segments.found")
     assert row["rows"] == len(DATA) - len(searched[0])
     assert row["defaults"] == DATA["default"].sum() - searched[0].defaults
+
+
+def test_the_search_sees_all_of_a_borrowers_rows_or_none(monkeypatch):
+    searched = []
+
+    def every_row(ctx, rows):
+        searched.extend(rows.index)
+        return [(segment_search.Condition("a", "high", -100.0),)]
+
+    monkeypatch.setattr(segment_search, "search", every_row)
+    data = DATA[:900].assign(firm=np.arange(900) // 3)
+    Run(true_pd, data, "segments", config={"data": {"id": "firm"}})
+    assert set(data.firm[searched].value_counts()) == {3}
