@@ -299,7 +299,7 @@ def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeyp
     with pytest.raises(KeyboardInterrupt):
         Run(model, data)
     filters = list(warnings.filters)
-    jobs = contexts[0].background.jobs
+    jobs = contexts[0].side_jobs.jobs
     for thread, _ in jobs:
         thread.join()
     assert jobs[-1][1].cancelled()

@@ -98,6 +98,7 @@ def lime(ctx: Context, params: LimeParameters) -> Measurement:
     few features). An explanation with a poor local fit, or one that changes with the seed, is
     labelled unreliable; that is a limit of LIME and not a fault of the model.
     """
+    ctx.need_model()
     around = _neighbourhood(ctx)
     chosen = cases(ctx, params.cases)
     untested: list[Untested] = []

@@ -130,13 +130,21 @@ class Ranking:
 
         The ROC curve is bads against goods, and the CAP curve bads against all.
         """
-        goods = np.append(1 - self.good_below[::-1], 1).clip(0, 1)
-        bads = np.append(1 - self.bad_below[::-1], 1).clip(0, 1)
-        caught = goods * self.total_good + bads * self.total_bad
-        everyone = caught / (self.total_good + self.total_bad)
+        goods, bads, everyone = self._caught()
         evenly_spaced = np.searchsorted(goods + bads, np.linspace(0, 2, points))
         keep = np.unique(evenly_spaced.clip(0, len(goods) - 1))
         return goods[keep], bads[keep], everyone[keep]
+
+    def bads_caught(self, share: float) -> float:
+        """The share of all bads in the riskiest `share` of rows. Tied rows count pro rata."""
+        _, bads, everyone = self._caught()
+        return float(np.interp(share, everyone, bads))
+
+    def _caught(self) -> tuple[Array, Array, Array]:
+        goods = np.append(1 - self.good_below[::-1], 1).clip(0, 1)
+        bads = np.append(1 - self.bad_below[::-1], 1).clip(0, 1)
+        caught = goods * self.total_good + bads * self.total_bad
+        return goods, bads, caught / (self.total_good + self.total_bad)
 
 
 def auc(y: Array, score: Array, weight: Array) -> float:
