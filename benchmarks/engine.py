@@ -1,5 +1,6 @@
-"""The scorers against their fastest peers, side by side: python benchmarks/engine.py [--kinds
-xgboost --sizes large]
+"""The scorers against their fastest peers, side by side.
+
+    python benchmarks/engine.py [--kinds xgboost --sizes large]
 
 Needs the 'test' extra and woodelf-explainer. Compilation and imports are warmed up on both sides,
 except for the command.

@@ -162,6 +162,18 @@ class Challenge(BaseModel):
     lead: float | None  # in AUC, or in R² for a regression
 
 
+class Yardstick(BaseModel):
+    """The earlier sample against which these metrics are measured, by its size and mean score."""
+
+    metrics: list[str]
+    rows: float
+    mean_score: float
+
+    def is_same(self, other: Self) -> bool:
+        pairs = ((self.rows, other.rows), (self.mean_score, other.mean_score))
+        return all(math.isclose(own, theirs, rel_tol=1e-5) for own, theirs in pairs)
+
+
 class Curve(BaseModel):
     x: Points
     y: Points
@@ -185,6 +197,8 @@ class CheckResult(BaseModel):
     tables: dict[str, Table] = {}
     charts: list[Chart] = []
     untested: list[Untested] = []
+    yardstick: Yardstick | None = None
+    features_of: dict[str, list[str]] = {}  # by subject, where no key names its features
     challenge: Challenge | None = None
     ranking: list[str] = []  # features, most important first
     effects: dict[str, Curve] = {}  # by feature: the average output over its values
@@ -242,6 +256,13 @@ class Run(BaseModel):
         for number, file in enumerate(files, 1):
             self.inputs[kind if number == 1 else f"{kind} {number}"] = file
 
+    @property
+    def model_hashes(self) -> list[str] | None:
+        """Of all the files that make up the model; None if they cannot tell it from another."""
+        files = [*self.files("model"), *self.files("code"), *self.files("model part")]
+        hashes = [file.sha256 for file in files if file.sha256]
+        return sorted(hashes) if files and len(hashes) == len(files) else None
+
     def switched_off(self, check: str) -> bool:
         """By the user's own choice, and not by a rule pack's."""
         if check in self.skip:
@@ -259,6 +280,7 @@ class Results(BaseModel):
     schema_version: Literal[2] = 2
     run: Run
     checks: dict[str, CheckResult]
+    passed_on: dict[str, dict[str, Any]] = {}  # the baseline's memories, of checks that left none
 
 
 def withhold(results: Results) -> None:

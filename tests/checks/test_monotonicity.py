@@ -103,4 +103,4 @@ def test_the_largest_reversal_comes_first_and_a_feature_without_a_trend_is_discl
     config = {"features": {name: {"direction": "increasing"} for name in "ab"}}
     run = Run(model, DATA[:500], "monotonicity", config=config)
     assert [row["feature"] for row in run.rows("monotonicity.features")] == ["b", "a"]
-    assert [part.what for part in run.checks["monotonicity"].untested] == ["1 feature"]
+    assert [part.what for part in run.checks["monotonicity"].untested] == ["c"]

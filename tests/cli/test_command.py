@@ -304,3 +304,11 @@ def test_an_interrupted_call_drops_waiting_refits_and_leaves_warnings_on(monkeyp
         thread.join()
     assert jobs[-1][1].cancelled()
     assert warnings.filters == filters
+
+
+def test_a_template_that_fails_is_the_users_mistake(files, capsys):
+    Path("own").mkdir()
+    Path("own/scope.html").write_text("{{ issues }}")
+    Path("own.yaml").write_text("report: {templates: own}")
+    assert cli(*files, "--config", "own.yaml", "--only", "discrimination", "--format", "html") == 2
+    assert "report.templates" in capsys.readouterr().err

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from helpers import Run, borrowers, linear, logistic, relabel, true_pd
+from helpers import Run, booster, borrowers, fit, linear, logistic, relabel, true_pd
 from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
 
 from validator.policy.findings import JudgedRun
 from validator.policy.tracking import unresolved_after
@@ -278,3 +279,89 @@ def test_a_history_respects_what_a_run_recorded_as_closed():
     assert "pd-level" in still_open([first, second])
     level(second).trend = "closed"
     assert "pd-level" not in still_open([first, second])
+
+
+DRIFTED = borrowers(seed=3).assign(a=lambda X: X.a + 1)
+
+
+def test_other_development_data_close_drift_only_for_another_model():
+    first = after(None, DRIFTED, "drift", reference=DATA)
+    swapped = after(first, DRIFTED, "drift", reference=DRIFTED)
+    assert swapped.status("feature-drift:a") == "pass"
+    assert "other earlier data" in earlier(swapped, "feature-drift:a").kept_open
+    redeveloped = Run(
+        fit(LogisticRegression(), DRIFTED), DRIFTED, "drift", first, reference=DRIFTED
+    )
+    assert earlier(redeveloped, "feature-drift:a").trend == "closed"
+
+
+def test_what_a_check_remembers_outlasts_a_run_without_it():
+    first = after(None, DRIFTED, "drift", reference=DATA)
+    skipped = after(after(first, DRIFTED), DRIFTED)
+    assert "feature-drift:a" in after(skipped, DRIFTED, "drift").raised
+    assert earlier(after(skipped, shifted(0), "drift"), "feature-drift:a").trend == "closed"
+
+
+def test_a_renamed_column_has_not_left_the_model():
+    model = LogisticRegression().fit(DATA[["a", "b"]].to_numpy(), DATA.default)
+
+    def run(name, only, baseline=None):
+        config = {"model": {"features": [name, "b"]}}
+        return Run(model, DATA.assign(**{name: 1.0}), only, baseline, config=config)
+
+    renamed = run("debt", "discrimination", run("a", "data_quality"))
+    assert earlier(renamed, "constant-input:a").trend == "not_reassessed"
+    assert "The model no longer uses a." in renamed.findings.changes.inputs
+
+
+def test_another_score_column_does_not_mend_parity():
+    data = DATA.assign(theirs=true_pd(DATA) / 2, ours=true_pd(DATA))
+    first = Run(true_pd, data, "parity", score="theirs")
+    assert (
+        "data.score"
+        in earlier(Run(true_pd, data, "parity", first, score="ours"), "score-parity").kept_open
+    )
+
+
+def test_adopting_the_simpler_model_closes_the_finding_that_advised_it():
+    train = borrowers(seed=100)
+    first = Run(booster(train), DATA, "gam_benchmark", reference=train)
+    assert "gam-comparison" in first.raised
+    simpler = Run(logistic(), DATA, "gam_benchmark", first, reference=train)
+    assert earlier(simpler, "gam-comparison").trend == "closed"
+    weak = fit(LogisticRegression(), train, ["b", "c"])
+    worse = Run(weak, DATA, "gam_benchmark", first, rules={"extends": "default", "rules": [NEVER]})
+    assert earlier(worse, "gam-comparison").trend == "not_reassessed"
+
+
+NEVER = {"id": "missed-signal", "warn": {"below": 1}}
+
+
+def test_a_subject_that_moves_to_a_laxer_rule_must_still_pass_its_own():
+    def rule(name, source, limit):
+        metric = "monotonicity.relative_reversal"
+        return {"id": name, "metric": metric, "where": {"source": source}, "warn": {"above": limit}}
+
+    rules = {"rules": [rule("strict", "inferred", -1), rule("lax", "constraint", 9)]}
+    constrained = booster(DATA, monotone_constraints={"a": 1})
+    first = Run(booster(DATA), DATA, "monotonicity", rules=rules)
+    second = Run(constrained, DATA, "monotonicity", first, rules=rules)
+    assert earlier(second, "strict:a").trend == "not_reassessed"
+    rules["rules"][0]["warn"]["above"] = 0
+    first = Run(booster(DATA, max_depth=6), DATA, "monotonicity", rules=rules)
+    second = Run(constrained, DATA, "monotonicity", first, rules=rules)
+    assert earlier(second, "strict:a").trend == "closed"
+
+
+def test_a_searched_segment_closes_when_its_feature_leaves():
+    first = after(None, borrowers(8000, lambda X: linear(X) + 1.5 * (X.d > 1.3)), "segments")
+    second = Run(fit(LogisticRegression(), DATA, ["a", "b"]), DATA, "discrimination", first)
+    assert earlier(second, "hidden-segment-calibration:d high").trend == "closed"
+
+
+@pytest.mark.parametrize(("zeros", "places"), [(0, "12345"), (0.59, "1345"), (0.61, "145")])
+def test_bands_that_ties_join_leave_the_others_their_names(zeros, places):
+    late = np.maximum(0, np.arange(len(DATA)) / len(DATA) - zeros)
+    config = {"data": {"segments": ["late"]}, "checks": {"segments": {"search": False}}}
+    rows = after(None, DATA.assign(late=late), "segments", config=config).rows("segments.declared")
+    assert {row["segment"] for row in rows} == {f"band {place} of 5" for place in places}

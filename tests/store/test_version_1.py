@@ -110,3 +110,15 @@ def test_what_cannot_be_migrated_is_refused(change, message):
     resealed(lambda results: results.update(change))
     with pytest.raises(InputError, match=message):
         runs.read_sealed(Path("run"))
+
+
+def test_a_band_is_still_followed_after_its_run_is_judged_again():
+    cli("report", STORED / "format-1-bands", "--out", "again", "--format", "junit")
+    (finding,) = runs.read_run(Path("again")).findings.unresolved
+    assert finding.later_id == "approval-ratio:age / band 1 of 5"
+
+
+def test_a_finding_that_format_1_only_carried_keeps_the_terms_that_raised_it():
+    (finding,) = runs.read_sealed(STORED / "format-1-carried").run.findings.earlier
+    assert finding.terms.settings["decision.cutoff"] == 0.3  # the carrying run's was 0.9
+    assert finding.later_id == "approval-ratio:age / band 1 of 5"

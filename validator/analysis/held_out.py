@@ -12,6 +12,7 @@ from validator.data.samples import Rows, Sample
 from validator.methods.arrays import Array, mean, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
+from validator.results import Yardstick
 
 IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
 
@@ -147,3 +148,11 @@ def standing_word(gain: Estimate) -> str:
     if gain.high < 0:
         return "trails"
     return "cannot be told apart from"
+
+
+def reference_yardstick(ctx: Context, *metrics: str) -> Yardstick | None:
+    """For metrics that another development sample would change."""
+    if ctx.inputs.reference is None:
+        return None
+    score = ctx.reference.score
+    return Yardstick(metrics=list(metrics), rows=len(score), mean_score=score.mean())

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 
 from validator.analysis.coverage import group_coverage
+from validator.analysis.held_out import reference_yardstick
 from validator.analysis.rows import smallest_group
 from validator.analysis.values import (
     correlation,
@@ -57,6 +58,7 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
         info("has_gap", "Some have no score", "flag", printed=False),
         metric("group_unscored_share", "Without a score", "percent"),
         printed_rows=4,
+        depends_on=["data.segments", "data.protected"],
     ),
     features=table(
         "Features, most remarkable first",
@@ -117,6 +119,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         summary,
         tables,
         charts=_charts(ctx, incomplete),
+        yardstick=reference_yardstick(ctx, "missing_rise", "outside_share"),
         notes=[f"Features are examined on {rows_used(ctx, ctx.data.rows)}."],
     )
 

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from validator.config import Settings, setting_names
 from validator.context import Context
-from validator.results import AREAS, Challenge, Chart, Curve, Row, Table, Task, Untested
+from validator.results import AREAS, Challenge, Chart, Curve, Row, Table, Task, Untested, Yardstick
 from validator.yamlfile import Strict
 
 OUTCOMES = ("data.target", "data.event")
@@ -44,6 +44,8 @@ class Measurement:
     doubt: str | None = None  # why the numbers can warn or fail, but not pass
     applicable: bool = True  # false: the summary says why not, and only the memory is kept
     untested: list[Untested] = field(default_factory=list)
+    yardstick: Yardstick | None = None
+    features_of: dict[str, list[str]] = field(default_factory=dict)  # if no key names them
     challenge: Challenge | None = None  # for page one
     ranking: list[str] = field(default_factory=list)  # features; set beside the baseline's
     effects: dict[str, Curve] = field(default_factory=dict)  # by feature; drawn with the baseline's

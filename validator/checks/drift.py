@@ -17,8 +17,9 @@ from validator.formats import index, percent, show
 from validator.methods.arrays import Array, mean, quantiles
 from validator.methods.links import Link
 from validator.methods.stability import Bins, Shift, kish_rows, psi
-from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
+from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested, Yardstick
 
+SHIFTS = ["score_psi", "psi", "period_psi", "score_contribution"]
 SATURATED = 6  # log-odds
 MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves little
 
@@ -115,6 +116,7 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
         charts=charts,
         notes=notes,
         memory=memory,
+        yardstick=Yardstick(metrics=SHIFTS, rows=before["rows"], mean_score=before["mean"]),
         untested=untested,
     )
 

@@ -96,7 +96,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         tables={"features": list(ranked.values())},
         charts=_charts(ctx, rows, ranked),
         notes=[note],
-        untested=_undirected(len(ctx.features) - len(expected)),
+        untested=_undirected(ctx, expected),
     )
 
 
@@ -262,11 +262,12 @@ def _move(ctx: Context, j: int, ends: Array) -> str:
     return f"from its {start} to its {end} percentile"
 
 
-def _undirected(count: int) -> list[Untested]:
-    if not count:
+def _undirected(ctx: Context, expected: dict[int, Direction]) -> list[Untested]:
+    labels = [feature.label for j, feature in enumerate(ctx.features) if j not in expected]
+    if not labels:
         return []
     reason = "no direction is declared, and there is no clear trend"
-    return [Untested.because(plural(count, "feature"), reason)]
+    return [Untested.because(listing(labels, 6), reason)]
 
 
 def _summary(ctx: Context, ranked: dict[int, Row]) -> str:

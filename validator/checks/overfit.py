@@ -1,6 +1,6 @@
 from scipy.special import ndtr
 
-from validator.analysis.held_out import has_separate_reference, quality
+from validator.analysis.held_out import has_separate_reference, quality, reference_yardstick
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DEFAULTS, estimated, info, metric, table
@@ -74,7 +74,8 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
             "This needs separate development data with outcomes (--reference), "
             "or model.initial_auc in the config."
         )
-    return Measurement(" ".join(sentences), tables, charts=charts)
+    yardstick = reference_yardstick(ctx, "ar_gap", "r2_gap")
+    return Measurement(" ".join(sentences), tables, charts=charts, yardstick=yardstick)
 
 
 def _ranking_power(ctx: Context, sample: Sample) -> Estimate:

@@ -9,6 +9,7 @@ from validator.inputs.score_checks import parity_gaps
 @check(
     "Parity with the developer's scores",
     "data",
+    depends_on=["data.score"],
     uses_outcomes=False,
     total=table(
         "Row by row",

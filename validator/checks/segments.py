@@ -110,6 +110,7 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         charts=_charts(ctx, declared or found),
         notes=notes,
         memory={"found": [candidates[row["segment"]] for row in found]},
+        features_of={name: [c.feature for c in segment] for name, segment in candidates.items()},
     )
 
 

@@ -62,13 +62,23 @@ def _fifths(values: Array, kind: Kind) -> tuple[Array, list[str], dict[str, str]
             break
     inner = [f"over {low}, up to {high}" for low, high in pairwise(ends)]
     spans = [f"up to {ends[0]}", *inner, f"over {ends[-1]}"]
-    names = [f"band {place} of {len(spans)}" for place in range(1, len(spans) + 1)]
+    names = [f"band {place} of 5" for place in _places(values[ordinary], bounds)]
     ranges = dict(zip(names, spans, strict=True))
     codes = np.where(ordinary, np.searchsorted(bounds, values), -1)
     for point in kind.points(values):
         codes[values == point] = len(names)
         names.append(level(float(point)))
     return codes, names, ranges
+
+
+def _places(values: Array, bounds: Array) -> list[int]:
+    """Ties join fifths. The end bands stay 1 and 5, and one between has its last fifth's place."""
+    places = [1]
+    for number, bound in enumerate(bounds[1:], 2):
+        last_fifth = int(5 * (values <= bound).mean() + 0.01)
+        room = 4 - (len(bounds) - number)
+        places.append(min(room, max(places[-1] + 1, last_fifth)))
+    return [*places, 5]
 
 
 def _levels(cells: pd.Series, table: Table) -> tuple[Array, list[str]]:

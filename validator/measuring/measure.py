@@ -35,7 +35,10 @@ def measure(
     for kind, files in ledger.record().items():
         run.set_files(kind, files)
     run.set_files("baseline", list(work.baseline_files))
-    return Results(run=run, checks=checks)
+    renewed = {name for name, check in checks.items() if check.memory}
+    memories = ctx.earlier.memories
+    passed_on = {name: memory for name, memory in memories.items() if name not in renewed}
+    return Results(run=run, checks=checks, passed_on=passed_on)
 
 
 def open_context(work: Work) -> Context:
@@ -65,7 +68,8 @@ def open_context(work: Work) -> Context:
 def _handed_on(baseline: JudgedRun | None) -> Earlier | None:
     if baseline is None:
         return None
-    memories = {name: check.memory for name, check in baseline.results.checks.items()}
+    own = {name: check.memory for name, check in baseline.results.checks.items() if check.memory}
+    memories = baseline.results.passed_on | own
     subjects = (finding.subject for finding in baseline.findings.unresolved)
     return Earlier(memories, frozenset(filter(None, subjects)))
 

@@ -153,6 +153,8 @@ def _filled(ctx: Context, check: Check, declared: CheckResult, found: Measuremen
     result.charts = found.charts
     result.doubt = found.doubt
     result.untested = found.untested
+    result.yardstick = found.yardstick
+    result.features_of = found.features_of
     result.challenge = found.challenge
     result.ranking = found.ranking
     result.effects = found.effects

@@ -29,16 +29,24 @@ def apply(rule: Rule, results: Results, before: Results | None = None) -> list[F
         doubt = table.text_for("doubt", row) or check.doubt
         case = Case(rule, table, row, previous.get(_subject(table, row), {}), doubt)
         finding = _finding(case, column, results.run.labels)
+        finding.features += check.features_of.get(finding.subject or "", [])
         if column.name in row.get(WITHHELD, ()):
             _withhold(finding)
         findings.append(finding)
     return findings
 
 
-def terms_of(finding: Finding, rule: Rule, check: CheckResult) -> Terms:
+def terms_of(finding: Finding, rule: Rule, results: Results) -> Terms:
+    check = results.checks[rule.check]
     prose = dict.fromkeys(("needs", "why", "action", "source"), "")
     settings = settings_behind(check, rule.column, finding.features)
-    return Terms(settings=settings, rule=rule.model_copy(update=prose))
+    is_relative = check.yardstick and rule.column in check.yardstick.metrics
+    return Terms(
+        settings=settings,
+        rule=rule.model_copy(update=prose),
+        yardstick=check.yardstick if is_relative else None,
+        model_hashes=results.run.model_hashes,
+    )
 
 
 def _unassessed(rule: Rule, message: str, label: str = "") -> Finding:
@@ -59,11 +67,15 @@ def _is_selected(rule: Rule, row: Row) -> bool:
     )
 
 
+def _selects_by_flags(rule: Rule, table: Table) -> bool:
+    flags = {column.name for column in table.columns if column.format == "flag"}
+    return bool(rule.where) and flags >= rule.where.keys()
+
+
 def _without_rows(rule: Rule, table: Table, column: Column) -> list[Finding]:
     message = "Nothing was measured for it."
     if rule.where and table.rows:
-        flags = {other.name for other in table.columns if other.format == "flag"}
-        if flags >= rule.where.keys() and not rule.required:
+        if _selects_by_flags(rule, table) and not rule.required:
             return []  # it is for another kind of subject, such as an additive model or a category
         wanted = (
             f"{name} is {' or '.join(map(str, values))}" for name, values in rule.where.items()

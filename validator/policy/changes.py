@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from validator.formats import listing
 from validator.policy import comparisons, files
 from validator.policy.comparability import not_comparable
 from validator.policy.findings import Changes, JudgedRun
@@ -9,7 +10,11 @@ from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
 from validator.results import Results, Run
 
-_NOT_MEASURED_WITH = {"narrative", "waivers", "report", "rules"}
+# Settings that change no number. Each file is read in its own encoding.
+_NOT_MEASURED_WITH: dict[str, Any] = {
+    **dict.fromkeys(("narrative", "waivers", "report", "rules"), True),
+    "data": {"encoding"},
+}
 
 
 def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
@@ -33,6 +38,7 @@ def _inputs(now: Run, before: Run) -> list[str]:
     if now.model_name != before.model_name:
         lines.append(f"The baseline is of a model with another name: {before.model_name}.")
     lines += map(str, files.differences(now, before))
+    lines += _features(now, before)
     settings = _settings(now)
     earlier = _settings(before)
     for name in earlier | settings:
@@ -42,6 +48,16 @@ def _inputs(now: Run, before: Run) -> list[str]:
     for name, old in before.versions.items():
         if (new := now.versions.get(name, old)) != old:
             lines.append(f"{name} {old} is now {new}.")
+    return lines
+
+
+def _features(now: Run, before: Run) -> list[str]:
+    if not (now.has_model and before.has_model):
+        return []
+    lines = []
+    for words, having, lacking in (("no longer uses", before, now), ("now uses", now, before)):
+        if labels := [label for name, label in having.labels.items() if name not in lacking.labels]:
+            lines.append(f"The model {words} {listing(labels, 8)}.")
     return lines
 
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from validator.config import Waiver
 from validator.formats import Format
 from validator.policy.rules import Pack, Rule
-from validator.results import Chart, Results, Table
+from validator.results import Chart, Results, Table, Yardstick
 
 Status = Literal["pass", "warn", "fail", "not_assessed", "waived"]
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
@@ -19,6 +19,8 @@ class Terms(BaseModel):
 
     settings: dict[str, Any]  # the check's parameters, and the settings on which it depends
     rule: Rule | None = None
+    yardstick: Yardstick | None = None
+    model_hashes: list[str] | None = None
 
 
 class Finding(BaseModel):

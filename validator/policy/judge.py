@@ -51,12 +51,15 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
 def _findings(rule: Rule, results: Results, policy: Policy) -> list[Finding]:
     before = policy.baseline.results if policy.baseline else None
     findings = apply(rule, results, before)
+    first = policy.first_judged.findings if policy.first_judged else []
+    later_ids = {finding.id: finding.later_id for finding in first}
     for finding in findings:
+        finding.later_id = later_ids.get(finding.id)
         if finding.withheld and policy.first_judged:
             _recall(finding, rule, policy.first_judged)
         if finding.open:
             finding.since = results.run.created
-            finding.terms = terms_of(finding, rule, results.checks[rule.check])
+            finding.terms = terms_of(finding, rule, results)
     return sorted(findings, key=lambda finding: (SEVERITY[finding.status], -finding.excess))
 
 

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from validator.formats import listing
-from validator.policy.applying import apply
-from validator.policy.comparability import changed, settings_behind, uncertainty
+from validator.policy.closing import Review, why_still_open
+from validator.policy.comparability import uncertainty
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
-from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
 from validator.results import Results
 
@@ -27,7 +25,7 @@ def track(
             current.trend = "worse" if _worse(current, old) else "repeated"
             current.since = min(filter(None, (current.since, old.since)))
             continue
-        obstacle = why_still_open(old, current, results, pack, baseline.results)
+        obstacle = why_still_open(old, current, Review(results, findings, pack, baseline.results))
         trend = "not_reassessed" if obstacle else "closed"
         earlier.append(old.model_copy(update={"trend": trend, "kept_open": obstacle}))
         if current and not obstacle:
@@ -37,30 +35,6 @@ def track(
 
 def _successor(old: Finding, now: dict[str, Finding]) -> Finding | None:
     return now.get(old.id) or now.get(old.later_id or "")
-
-
-def why_still_open(
-    old: Finding, current: Finding | None, results: Results, pack: Pack, before: Results
-) -> str:
-    """Empty if it is closed: by a pass on its own terms, or by its feature leaving the model."""
-    inputs = {name.casefold() for name in results.run.labels}
-    if results.run.has_model and any(name.casefold() not in inputs for name in old.features):
-        return ""
-    if old.check not in results.checks:
-        return "Its check was not run."
-    if current is None or current.status != "pass":
-        return "This run could not assess it."
-    if old.terms is None:
-        return ""
-    settings = settings_behind(results.checks[old.check], old.column, old.features)
-    if names := changed(settings, old.terms.settings):
-        return f"It passes now, but {listing(names)} changed since it was raised."
-    raised_by = old.terms.rule
-    if raised_by and how_loosened(raised_by, pack.rule(old.rule)):
-        strictly = {finding.id: finding.status for finding in apply(raised_by, results, before)}
-        if strictly.get(current.id) != "pass":
-            return "It passes only because its rule was loosened."
-    return ""
 
 
 def _worse(now: Finding, old: Finding) -> bool:
@@ -91,6 +65,7 @@ def unresolved_after(history: list[JudgedRun]) -> list[Unresolved]:
 def _carried(held: dict[str, Unresolved], run: JudgedRun, before: Results) -> dict[str, Unresolved]:
     now = {finding.id: finding for finding in run.findings.findings}
     raised = {finding.id: finding for finding in run.findings.unresolved}
+    review = Review(run.results, run.findings.findings, run.findings.pack, before)
     closed = {finding.id for finding in run.findings.earlier if finding.trend == "closed"}
     carried = {
         name: Unresolved(finding, finding.since or run.results.run.created, 1)
@@ -100,10 +75,7 @@ def _carried(held: dict[str, Unresolved], run: JudgedRun, before: Results) -> di
         finding = _successor(old.finding, raised)
         if finding is None:
             current = _successor(old.finding, now)
-            pack = run.findings.pack
-            if name in closed or not why_still_open(
-                old.finding, current, run.results, pack, before
-            ):
+            if name in closed or not why_still_open(old.finding, current, review):
                 continue
             finding = old.finding.model_copy(update={"trend": "not_reassessed"})
         since = min(old.since, finding.since or old.since)

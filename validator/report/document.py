@@ -4,7 +4,10 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
+from jinja2 import TemplateError
+
 from validator.config import ReportSettings
+from validator.errors import InputError, brief
 from validator.policy.findings import JudgedRun
 from validator.report import exports, pdf
 from validator.report.digest import Digest, digest_of
@@ -54,11 +57,19 @@ class _Pages:
         return self._lay_out(outline, printing=True, page_one_size=page_one_size)
 
     def _lay_out(self, outline: Outline, **layout: object) -> str:
-        # The built-in templates read only the outline. The rest is for users' own.
-        return self.environment.get_template("report.html").render(
-            outline=outline,
-            run=self.digest.run,
-            judged=self.digest.judged,
-            config=self.digest.config,
-            **layout,
-        )
+        try:
+            # The built-in templates read only the outline. The rest is for users' own.
+            return self.environment.get_template("report.html").render(
+                outline=outline,
+                run=self.digest.run,
+                judged=self.digest.judged,
+                config=self.digest.config,
+                **layout,
+            )
+        except (TemplateError, TypeError) as error:  # a macro refuses wrong arguments
+            if not self.look.templates:
+                raise
+            raise InputError(
+                f"report.templates: a template in {self.look.templates} failed ({brief(error)}). "
+                "If it is a copy from an earlier release, make it again from today's template."
+            ) from error

@@ -128,6 +128,7 @@ def read_sealed(folder: Path) -> Sealed:
     baseline = None
     if "baseline.json" in seal.hashes:
         baseline = _read_baseline(folder / "baseline.json", seal.hashes["baseline.json"])
+        version_1.inherit_terms(run, baseline)
     return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id))
 
 

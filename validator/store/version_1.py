@@ -6,6 +6,8 @@ Format 1 left to convention what format 2 declares, so the conventions of that t
 import re
 from typing import Any
 
+from validator.policy.findings import JudgedRun
+
 Json = dict[str, Any]
 
 _KINDS = {
@@ -18,13 +20,15 @@ _TRACKED = ("discrimination.ar", "calibration.mean_pd", "calibration.default_rat
 _SPECIAL = ["data.special_values", "features.special_values"]
 _DIRECTIONS = ["features.direction", "features.levels", "features.categorical"]
 _DEPENDS_ON = {
-    **dict.fromkeys(("pdp_ale", "missing_values", "data_quality", "drift"), _SPECIAL),
+    **dict.fromkeys(("pdp_ale", "missing_values", "drift"), _SPECIAL),
+    "data_quality": [*_SPECIAL, "data.segments", "data.protected"],
     **dict.fromkeys(("calibration", "rating_scale"), ["decision.grades"]),
     "monotonicity": [*_SPECIAL, *_DIRECTIONS],
     "what_if": [*_SPECIAL, *_DIRECTIONS, "decision.grades"],
     "robustness": [*_SPECIAL, "decision.grades"],
     "fairness": ["decision.cutoff"],
     "reason_codes": ["decision.cutoff", "decision.reason_baseline", "decision.reason_floor"],
+    "parity": ["data.score"],
     "overfit": ["model.initial_auc"],
 }
 _BAND = re.compile(r"over \S+, up to (\S+)|up to (\S+)|over \S+")
@@ -38,6 +42,8 @@ def migrate_results(results: Json) -> None:
         check["feature_settings"] = _feature_settings(name, run)
         check["expected"] = name != "regression_fit" or run["task"] == "regression"
         check["challenge"] = check["memory"].get("challenger")
+        if name == "drift" and check["memory"]:
+            check["yardstick"] = _yardstick(check["memory"])
         if name == "pdp_ale":
             check["effects"] = check["memory"].get("curves", {})
         if name in ("shap", "importance") and "features" in check["tables"]:
@@ -46,6 +52,11 @@ def migrate_results(results: Json) -> None:
             for column in table["columns"]:
                 _declare(column, name)
     results["schema_version"] = 2
+
+
+def _yardstick(profile: Json) -> Json:
+    metrics = ["score_psi", "psi", "period_psi", "score_contribution"]
+    return {"metrics": metrics, "rows": profile["rows"], "mean_score": profile["mean"]}
 
 
 def _declare(column: Json, check: str) -> None:
@@ -87,12 +98,19 @@ def _letters(name: str) -> str:
 def migrate_findings(findings: Json, results: Json) -> None:
     """`results` have been migrated."""
     rules = {rule["id"]: rule for rule in findings["pack"]["rules"]}
+    model = results["run"]["inputs"].get("model")
     still_open = [finding for finding in findings["findings"] if finding["since"]]
     for finding in (*findings["findings"], *findings["earlier"]):
         finding["features"] = _features(finding, results)
     for finding in (*still_open, *findings["earlier"]):
         settings = _settings_behind(finding, results)
-        finding["terms"] = {"settings": settings, "rule": rules.get(finding["rule"])}
+        check = results["checks"].get(finding["metric"].partition(".")[0], {})
+        finding["terms"] = {
+            "settings": settings,
+            "rule": rules.get(finding["rule"]),
+            "yardstick": check.get("yardstick"),
+            "model_hashes": [model["sha256"]] if model and model["sha256"] else None,
+        }
         finding["later_id"] = _id_without_bounds(finding, results)
     findings["schema_version"] = 2
 
@@ -141,12 +159,15 @@ def _id_without_bounds(finding: Json, results: Json) -> str | None:
     by, group = (key["name"] for key in _keys(table))
     uppers = {_upper_bound(row[group]) for row in table["rows"] if row[by] == column}
     bounds = sorted(bound for bound in uppers if bound is not None and bound < float("inf"))
-    if not bounds:
+    if upper == float("inf"):
+        place = 5
+    elif band.startswith("up to"):
+        place = 1
+    elif len(bounds) == 4:  # a finding of an earlier run has that run's bounds
+        place = 1 + min(range(1, 4), key=lambda i: abs(bounds[i] - upper))
+    else:  # ties joined some fifths, and the results do not say which
         return None
-    place = len(bounds)
-    if upper < float("inf"):  # a finding of an earlier run has that run's bounds
-        place = min(range(len(bounds)), key=lambda i: abs(bounds[i] - upper))
-    return f"{finding['rule']}:{column} / band {place + 1} of {len(bounds) + 1}"
+    return f"{finding['rule']}:{column} / band {place} of 5"
 
 
 def _upper_bound(band: str) -> float | None:
@@ -155,3 +176,13 @@ def _upper_bound(band: str) -> float | None:
         return float(match[1] or match[2] or "inf") if match else None
     except ValueError:  # a user's own label
         return None
+
+
+def inherit_terms(run: JudgedRun, baseline: JudgedRun) -> None:
+    """A finding that a run only carried was raised on the terms that its baseline shows."""
+    raised = {finding.id: finding for finding in baseline.findings.unresolved}
+    for finding in run.findings.earlier:
+        if original := raised.get(finding.id):
+            finding.terms = original.terms
+            finding.features = original.features
+            finding.later_id = original.later_id

@@ -42,7 +42,7 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     lines: list[str] = []
     problems: list[str] = []
     compared, other_numbers = evidence.compare_numbers(stored, again)
-    if not other_numbers:
+    if compared and not other_numbers:
         lines.append(
             f"Run again, it gives the same {compared:,} metric values (to one part in 10,000)."
         )

@@ -57,6 +57,8 @@ def _table(table: results.Table, medium: Medium, labels: dict[str, str]) -> Tabl
         for column in table.columns
         if _belongs(column, medium, is_strip) and _is_filled(column, rows)
     ]
+    if all(column.format == "flag" and column.role == "info" for column in columns):
+        columns = []  # flags alone only tell rules that nothing was measured
     block = Table(
         head=[_head(column) for column in columns],
         rows=[Row([_cell(row, column, labels) for column in columns]) for row in rows],

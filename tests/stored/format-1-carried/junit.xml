@@ -1,0 +1,2 @@
+<?xml version='1.0' encoding='utf-8'?>
+<testsuites><testsuite name="Scores in the column 'pd'" timestamp="2027-01-04T14:14:13" tests="2" failures="0" errors="0" skipped="1"><testcase classname="discrimination" name="ranking-power"><system-out>pass: AUC is 0.796 (limit: ≥ 0.7).</system-out></testcase><testcase classname="discrimination" name="ranking-decline"><skipped message="not assessed: There is no comparable earlier value (--baseline)." /></testcase></testsuite></testsuites>

@@ -1,0 +1,82 @@
+"""Whether an earlier finding is closed: by a pass on its own terms, or by its feature's removal."""
+
+from dataclasses import dataclass
+
+from validator.formats import listing
+from validator.policy.applying import apply
+from validator.policy.comparability import changed, settings_behind
+from validator.policy.findings import Finding, Terms
+from validator.policy.loosening import how_loosened
+from validator.policy.rules import Pack, Rule
+from validator.results import Results
+
+
+@dataclass(frozen=True)
+class Review:
+    """The later run."""
+
+    results: Results
+    findings: list[Finding]
+    pack: Pack
+    before: Results  # for rules on a change
+
+    def passes(self, rule: Rule, subject: str | None) -> bool:
+        findings = apply(rule, self.results, self.before)
+        return any(found.subject == subject and found.status == "pass" for found in findings)
+
+
+def why_still_open(old: Finding, current: Finding | None, review: Review) -> str:
+    """Empty if it is closed. `current` is the later run's finding of the same id."""
+    terms = old.terms or Terms(settings={})
+    if _lost_its_feature(old, terms, review.results):
+        return ""
+    if old.check not in review.results.checks:
+        return "Its check was not run."
+    passes = current is not None and current.status == "pass"
+    if not passes and not _outgrown(old, terms, review):
+        return "This run could not assess it."
+    check = review.results.checks[old.check]
+    if names := changed(settings_behind(check, old.column, old.features), terms.settings):
+        return f"It passes now, but {listing(names)} changed since it was raised."
+    if _has_another_yardstick(old, terms, review.results):
+        return "It passes now, but the same model is measured against other earlier data."
+    loosened = terms.rule and how_loosened(terms.rule, review.pack.rule(old.rule))
+    if terms.rule and loosened and not review.passes(terms.rule, (current or old).subject):
+        return "It passes only because its rule was loosened."
+    return ""
+
+
+def _lost_its_feature(old: Finding, terms: Terms, results: Results) -> bool:
+    """If the model's files are the same, a column has only been renamed."""
+    run = results.run
+    if not run.has_model or (terms.model_hashes and terms.model_hashes == run.model_hashes):
+        return False
+    inputs = {name.casefold() for name in run.labels}
+    return any(name.casefold() not in inputs for name in old.features)
+
+
+def _has_another_yardstick(old: Finding, terms: Terms, results: Results) -> bool:
+    """A model that was developed anew rightly has new development data."""
+    now = results.checks[old.check].yardstick
+    if terms.yardstick is None or (now and now.is_same(terms.yardstick)):
+        return False
+    hashes = results.run.model_hashes
+    return not (terms.model_hashes and hashes and terms.model_hashes != hashes)
+
+
+def _outgrown(old: Finding, terms: Terms, review: Review) -> bool:
+    """Whether the subject has left its rule's `where`, and gives no cause for concern there.
+
+    A model that becomes additive leaves the rule for the others, and a direction that becomes a
+    constraint leaves the rule for inferred ones.
+    """
+    rule = terms.rule
+    if rule is None or not rule.where:
+        return False
+    on_metric = [finding for finding in review.findings if finding.metric == old.metric]
+    same = [finding for finding in on_metric if finding.subject == old.subject]
+    if any(finding.status != "pass" for finding in same):
+        return False
+    if same and review.passes(rule.model_copy(update={"where": {}}), old.subject):
+        return True
+    return not apply(rule, review.results, review.before)  # it is for another kind of subject
