@@ -1,6 +1,7 @@
 """Data with a planted truth, and short ways to measure and judge it."""
 
 import json
+import shutil
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,8 @@ from xgboost import XGBClassifier
 
 from validator.checks import BUILT_IN
 from validator.cli import exit_code
+from validator.config import DataSettings
+from validator.data.tables.files import open_table
 from validator.measuring.measure import measure, open_context
 from validator.plan.fresh import Work, make_plan
 from validator.plan.request import Request
@@ -138,3 +141,15 @@ def stored(folder, name="findings"):
         raise AssertionError(f"{constant} is not JSON")
 
     return json.loads((Path(folder) / f"{name}.json").read_text(), parse_constant=refuse)
+
+
+def read_whole(path):
+    table = open_table(path, [], DataSettings())
+    return pd.concat(table.batches(table.columns)).reset_index(drop=True)
+
+
+def write_parts(parts, folder="t"):
+    shutil.rmtree(folder, ignore_errors=True)
+    for name, part in parts.items():
+        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+        part.to_parquet(Path(folder, name), index=False)

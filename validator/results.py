@@ -257,9 +257,14 @@ class Run(BaseModel):
             self.inputs[kind if number == 1 else f"{kind} {number}"] = file
 
     @property
+    def model_files(self) -> list[InputFile]:
+        """All that make up the model, its own first."""
+        return [*self.files("model"), *self.files("code"), *self.files("model part")]
+
+    @property
     def model_hashes(self) -> list[str] | None:
-        """Of all the files that make up the model; None if they cannot tell it from another."""
-        files = [*self.files("model"), *self.files("code"), *self.files("model part")]
+        """None if the model's files cannot tell it from another."""
+        files = self.model_files
         hashes = [file.sha256 for file in files if file.sha256]
         return sorted(hashes) if files and len(hashes) == len(files) else None
 

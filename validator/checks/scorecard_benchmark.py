@@ -9,7 +9,7 @@ from validator.analysis.optional import optional
 from validator.analysis.refits import NoRefit, Refit
 from validator.analysis.rows import smallest_group
 from validator.analysis.scorer import route_of
-from validator.analysis.values import ordinary_values
+from validator.analysis.values import numeric_features
 from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
@@ -221,11 +221,8 @@ def _constrained(ctx: Context) -> tuple[int, Refit]:
 
 def _expected_signs(ctx: Context) -> dict[int, int]:
     """Of the numeric features that take any ordinary value."""
-    return {
-        j: direction.sign
-        for j, direction in directions(ctx).items()
-        if not ctx.kinds[j].categorical and len(ordinary_values(ctx, j))
-    }
+    numeric = set(numeric_features(ctx))
+    return {j: direction.sign for j, direction in directions(ctx).items() if j in numeric}
 
 
 def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:

@@ -18,6 +18,7 @@ def track(
     now = {finding.id: finding for finding in findings}
     for finding in findings:
         finding.trend = "new" if finding.open else None
+    review = Review(results, findings, pack, baseline.results)
     earlier = []
     for old in baseline.findings.unresolved:
         current = _successor(old, now)
@@ -25,7 +26,7 @@ def track(
             current.trend = "worse" if _worse(current, old) else "repeated"
             current.since = min(filter(None, (current.since, old.since)))
             continue
-        obstacle = why_still_open(old, current, Review(results, findings, pack, baseline.results))
+        obstacle = why_still_open(old, current, review)
         trend = "not_reassessed" if obstacle else "closed"
         earlier.append(old.model_copy(update={"trend": trend, "kept_open": obstacle}))
         if current and not obstacle:

@@ -28,7 +28,7 @@ def _chain(_: Path, run: JudgedRun) -> list[Hashable]:
 def _content(_: Path, judged: JudgedRun) -> list[Hashable]:
     run = judged.results.run
     if run.files("model"):
-        files = run.files("model") + run.files("code") + run.files("model part")
+        files = run.model_files
         is_function = files[0].name.endswith(".py")
         part = shlex.split(run.command)[1].rpartition(":")[2] if is_function else None
     else:

@@ -1,32 +1,16 @@
 """Versioned tables give their current rows, or a refusal."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import FEATURES, borrowers
+from helpers import FEATURES, borrowers, read_whole, write_parts
 
 from validator import InputError
-from validator.config import DataSettings
-from validator.data.tables.files import open_table
 
 DATA = borrowers(120).round(3).assign(d=np.arange(120) % 7)
-
-
-def read(path):
-    table = open_table(path, [], DataSettings())
-    return pd.concat(table.batches(table.columns)).reset_index(drop=True)
-
-
-def write(parts, folder="t"):
-    shutil.rmtree(folder, ignore_errors=True)
-    for name, part in parts.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        part.to_parquet(Path(folder, name), index=False)
 
 
 @pytest.fixture
@@ -40,7 +24,7 @@ def delta():
 
 
 def test_a_delta_table_gives_its_current_rows(delta):
-    found = read("lake/t").sort_values(FEATURES)
+    found = read_whole("lake/t").sort_values(FEATURES)
     assert found.to_dict("records") == delta.sort_values(FEATURES).to_dict("records")
 
 
@@ -48,10 +32,10 @@ def test_a_delta_table_is_never_read_as_plain_files(delta, monkeypatch):
     part = next(Path("lake/t").glob("town=*/*.parquet"))
     for path in ("lake", part.parent, part):
         with pytest.raises(InputError, match="Delta table t"):
-            read(path)
+            read_whole(path)
     monkeypatch.setitem(sys.modules, "deltalake", None)
     with pytest.raises(InputError, match="_delta_log.*'delta' extra"):
-        read("lake/t")
+        read_whole("lake/t")
 
 
 @pytest.mark.parametrize("feature", ["deletionVectors", "columnMapping"])
@@ -64,7 +48,7 @@ def test_delta_features_that_change_rows_or_names_are_refused(delta, feature):
     }
     Path(f"lake/t/_delta_log/{3:020}.json").write_text(json.dumps({"protocol": protocol}))
     with pytest.raises(InputError, match=feature):
-        read("lake/t")
+        read_whole("lake/t")
 
 
 @pytest.mark.parametrize(
@@ -72,8 +56,8 @@ def test_delta_features_that_change_rows_or_names_are_refused(delta, feature):
 )
 @pytest.mark.parametrize("path", ["t", "t/data"])
 def test_other_versioned_tables_are_refused(mark, kind, path):
-    write({"data/0.parquet": DATA})
+    write_parts({"data/0.parquet": DATA})
     Path("t", mark).parent.mkdir()
     Path("t", mark).write_text("{}")
     with pytest.raises(InputError, match=kind):
-        read(path)
+        read_whole(path)

@@ -1,6 +1,5 @@
 """Parquet and Feather give the rows that were written, or a refusal that names the part."""
 
-import shutil
 from decimal import Decimal
 from pathlib import Path
 
@@ -8,27 +7,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import FEATURES, borrowers, context, logistic
+from helpers import FEATURES, borrowers, context, logistic, read_whole, write_parts
 from hypothesis import given
 from hypothesis import strategies as st
 
 from validator import InputError
-from validator.config import DataSettings
-from validator.data.tables.files import open_table
 
 DATA = borrowers(120).round(3).assign(d=np.arange(120) % 7)
-
-
-def read(path):
-    table = open_table(path, [], DataSettings())
-    return pd.concat(table.batches(table.columns)).reset_index(drop=True)
-
-
-def write(parts, folder="t"):
-    shutil.rmtree(folder, ignore_errors=True)
-    for name, part in parts.items():
-        Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-        part.to_parquet(Path(folder, name), index=False)
 
 
 def same_as_clean(source, **options):
@@ -56,7 +41,9 @@ HARMLESS = [
 
 @given(st.lists(st.sampled_from(HARMLESS), min_size=3, max_size=3))
 def test_parts_that_differ_harmlessly(changes):
-    write({f"{i}.parquet": change(DATA[40 * i : 40 * i + 40]) for i, change in enumerate(changes)})
+    write_parts(
+        {f"{i}.parquet": change(DATA[40 * i : 40 * i + 40]) for i, change in enumerate(changes)}
+    )
     same_as_clean("t")
 
 
@@ -73,15 +60,17 @@ def test_parts_that_differ_harmlessly(changes):
 def test_parts_that_differ_in_a_used_column(odd, column, change):
     parts = [DATA[:60], DATA[60:]]
     parts[odd] = change(parts[odd], column)
-    write({"0.parquet": parts[0], "1.parquet": parts[1]})
+    write_parts({"0.parquet": parts[0], "1.parquet": parts[1]})
     with pytest.raises(InputError, match=f"t/{odd}.parquet"):
         context(logistic(), "t")
 
 
 @pytest.mark.parametrize("blank", [None, np.nan])
 def test_a_column_that_is_blank_in_one_part(blank):
-    write({"0.parquet": DATA[:60].assign(job=blank), "1.parquet": DATA[60:].assign(job="clerk")})
-    assert read("t")["job"].fillna("").tolist() == [""] * 60 + ["clerk"] * 60
+    write_parts(
+        {"0.parquet": DATA[:60].assign(job=blank), "1.parquet": DATA[60:].assign(job="clerk")}
+    )
+    assert read_whole("t")["job"].fillna("").tolist() == [""] * 60 + ["clerk"] * 60
 
 
 @pytest.mark.parametrize(
@@ -95,8 +84,8 @@ def test_a_column_that_is_blank_in_one_part(blank):
     ],
 )
 def test_partition_values(spelt, values):
-    write({f"_code={text}/0.parquet": DATA[:1] for text in spelt})
-    assert read("t")["_code"].fillna(-1).tolist() == values
+    write_parts({f"_code={text}/0.parquet": DATA[:1] for text in spelt})
+    assert read_whole("t")["_code"].fillna(-1).tolist() == values
 
 
 def test_partitions_as_outcome_and_date():
@@ -111,22 +100,22 @@ def test_partitions_as_outcome_and_date():
 
 @pytest.mark.parametrize("path", ["a=1/x=1/t", "a=1/x=1/t/0.parquet"])
 def test_folders_above_the_table_add_nothing(path):
-    write({"0.parquet": DATA}, "a=1/x=1/t")
-    pd.testing.assert_frame_equal(read(path), DATA)
+    write_parts({"0.parquet": DATA}, "a=1/x=1/t")
+    pd.testing.assert_frame_equal(read_whole(path), DATA)
 
 
 @pytest.mark.parametrize(
     "name", ["_late.parquet", "_temporary/1.parquet", "0 (copy).parquet", "1.csv", "1.parquet"]
 )
 def test_stray_files(name):
-    write({"0.parquet": DATA})
+    write_parts({"0.parquet": DATA})
     for harmless in ("_SUCCESS", ".0.parquet.crc", "README.md"):
         Path("t", harmless).write_text("")
     same_as_clean("t")
     Path("t", name).parent.mkdir(exist_ok=True)
     Path("t", name).write_bytes(b"" if name.startswith("1") else Path("t/0.parquet").read_bytes())
     with pytest.raises(InputError) as refusal:
-        read("t")
+        read_whole("t")
     assert str(Path(name)) in str(refusal.value)
 
 
