@@ -1,22 +1,24 @@
-"""How often the default rules miss a planted defect, and how often they flag a sound model.
+"""How often the default rules miss a defect, let an unusable model through, or stop a sound one.
 
-    python benchmarks/error_rates.py [--seed 1] [--repeats 20] [--sound-repeats 5]
+    python benchmarks/error_rates.py sound defects [--seed 1] [--repeats 5]
+    python benchmarks/error_rates.py blind_first --repeats 1
 
-The thresholds were set on seed 0; the documented figures use seed 1.
+Each name is a module of trials. The thresholds were set on seed 0.
 """
 
 import argparse
 import os
+import zlib
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from itertools import product
+from dataclasses import dataclass
+from importlib import import_module
 from multiprocessing import get_context
 
 import numpy as np
-from scenarios import DEFECTS, SOUND, Scenario
+from fitting_rules import FITTING
 from workloads import print_head, print_row
 
-from validator import InputError
 from validator.checks import BUILT_IN
 from validator.measuring.measure import measure
 from validator.plan.fresh import make_plan
@@ -24,118 +26,125 @@ from validator.plan.request import Request
 from validator.policy.judge import judge
 from validator.policy.packs import load_pack
 from validator.provenance.ledger import Ledger
+from validator.report.digest import issues
 
 JUDGED = load_pack("default", {name: check.tables for name, check in BUILT_IN.items()}).checks
-SIZES, RATES = (1_000, 5_000, 20_000, 200_000), (0.01, 0.05, 0.25)
-DEFECT_SIZES = ((1_000, 0.05), (4_000, 0.05), (20_000, 0.05))
 
 
-def findings(scenario, build, only=None):
+@dataclass(frozen=True)
+class Outcome:
+    verdict: str
+    raised: bool  # by a fitting rule, about the right feature
+    cause_first: bool
+    alarms: list[str]  # the rules that warned or failed
+    lines: list[str]  # the findings, as page one orders them
+
+    @property
+    def stopped(self):
+        return self.verdict in ("fail", "incomplete")
+
+
+def findings(submission):
     # No rule reads the price of monotonicity, or the checks that are left out.
     checks = {"scorecard_benchmark": {"price_of_monotonicity": False}}
+    config = submission.config | {"checks": checks | submission.config.get("checks", {})}
+    given = [part for part in (submission.model, submission.validation) if part is not None]
     request = Request(
-        build(scenario),
-        scenario.validation,
-        reference=scenario.development,
-        config=(scenario.config or {}) | {"checks": checks},
-        only=only or JUDGED,
-        format=[],
+        *given, reference=submission.development, config=config, only=JUDGED, format=[]
     )
     ledger = Ledger()
     plan = make_plan(request, ledger)
     results = measure(plan.work, ledger)
-    crashed = [
-        f"{name}: {check.reason}"
-        for name, check in results.checks.items()
-        if check.status == "error"
-    ]
+    crashed = {name: c.reason for name, c in results.checks.items() if c.status == "error"}
     assert not crashed, crashed
     return judge(results, plan.policy)
 
 
-def detected(name, rows, rate, seed):
-    build, check, rules, subject = DEFECTS[name]
-    judged = findings(Scenario(rows, rate, seed), build, [check])
-    return any(f.open and f.rule in rules and subject in (f.subject or "") for f in judged.findings)
+def fits(trial, finding):
+    if trial.kind is None or finding.rule not in FITTING[trial.kind]:
+        return False
+    return not (trial.about and finding.features) or bool(set(trial.about) & set(finding.features))
 
 
-def alarms(name, rows, rate, seed):
-    scenario = Scenario(rows, rate, seed)
-    try:
-        judged = findings(scenario, SOUND[name])
-    except InputError:
-        if scenario.validation["default"].any():
-            raise
-        return "incomplete", set()
-    return judged.verdict, {(f.rule, f.status) for f in judged.findings if f.open}
-
-
-def detection_table(pool, seed, repeats):
-    print_head(
-        "Defect", *(f"{rows:,} rows, {rows * rate:.0f} defaults" for rows, rate in DEFECT_SIZES)
+def run(module, name, seed):
+    trial = next(trial for trial in import_module(module).TRIALS if trial.name == name)
+    judged = findings(trial.build(np.random.default_rng([*seed, zlib.crc32(name.encode())])))
+    shown = [issue for issue in issues(judged) if issue.gravest.open]
+    lines = [f"{issue.gravest.level} {issue.worst.id}: {issue.worst.message}" for issue in shown]
+    return Outcome(
+        verdict=judged.verdict,
+        raised=any(finding.open and fits(trial, finding) for finding in judged.findings),
+        cause_first=bool(shown) and any(fits(trial, finding) for finding in shown[0].findings),
+        alarms=sorted({finding.rule for finding in judged.findings if finding.open}),
+        lines=lines + judged.incomplete_because,
     )
-    for number, name in enumerate(DEFECTS):
-        runs = [
-            [
-                pool.submit(detected, name, rows, rate, [seed, number, rows, i])
-                for i in range(repeats)
-            ]
-            for rows, rate in DEFECT_SIZES
-        ]
-        print_row(name, *(f"{sum(run.result() for run in size)} of {repeats}" for size in runs))
 
 
-def false_alarm_tables(pool, seed, repeats, sizes):
-    print_head("Rows", "Sound models", "Failed", "Incomplete", "Median warnings", "Most warnings")
-    by_rule = {}
-    for rows in sizes:
-        cases = list(product(SOUND, RATES, range(repeats)))
-        runs = [
-            pool.submit(alarms, name, rows, rate, [seed, 99, rows, i])
-            for i, (name, rate, _) in enumerate(cases)
-        ]
-        verdicts, raised = zip(*(run.result() for run in runs), strict=True)
-        warnings = [len({rule for rule, _ in found}) for found in raised]
-        print_row(
-            f"{rows:,}",
-            len(runs),
-            verdicts.count("fail"),
-            verdicts.count("incomplete"),
-            f"{np.median(warnings):g}",
-            max(warnings),
-        )
-        by_rule[rows] = Counter(alarm for found in raised for alarm in found)
+def tally(outcomes, test):
+    return f"{sum(map(test, outcomes))} of {len(outcomes)}"
+
+
+def stopped_rightly(outcome):
+    return outcome.stopped and outcome.cause_first
+
+
+def print_defects(results):
+    print_head("Defect", "Raised", "Stopped", "Stopped, cause first")
+    for trial, outcomes in results.items():
+        stops = [tally(outcomes, lambda o: o.stopped), tally(outcomes, stopped_rightly)]
+        raised = tally(outcomes, lambda o: o.raised)
+        print_row(trial.name.replace("_", " "), raised, *(stops if trial.unusable else ["", ""]))
+    everything = [outcome for outcomes in results.values() for outcome in outcomes]
+    unusable = [o for trial, outcomes in results.items() if trial.unusable for o in outcomes]
+    stops = [tally(unusable, lambda o: o.stopped), tally(unusable, stopped_rightly)]
+    print_row("**All**", tally(everything, lambda o: o.raised), *stops)
+
+
+def print_sound(results):
+    print_head("Sound model", "Stopped", "No warning", "Rules that spoke")
+    rows = {trial.name.replace("_", " "): outcomes for trial, outcomes in results.items()}
+    rows["**All**"] = [outcome for outcomes in results.values() for outcome in outcomes]
+    for name, outcomes in rows.items():
+        alarms = Counter(rule for outcome in outcomes for rule in outcome.alarms)
+        spoke = ", ".join(f"`{rule}` {count}" for rule, count in alarms.most_common())
+        clean = tally(outcomes, lambda o: o.verdict == "pass")
+        print_row(name, tally(outcomes, lambda o: o.stopped), clean, spoke)
+
+
+def print_surprises(results):
+    for trial, outcomes in results.items():
+        for outcome in outcomes:
+            right = outcome.raised and (stopped_rightly(outcome) or not trial.unusable)
+            if not (right if trial.kind else outcome.verdict == "pass"):
+                print(f"{trial.name}: {outcome.verdict}", *outcome.lines[:5], sep="\n    ")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("modules", nargs="+")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=5, help="of each trial")
+    parser.add_argument("--only", nargs="+", help="trials by name")
+    parser.add_argument("--explain", action="store_true", help="print the findings of each miss")
+    parser.add_argument("--processes", type=int)
+    chosen = parser.parse_args()
+    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
+    os.environ.update(dict.fromkeys(threads, "1"))
+    seeds = [(chosen.seed, repeat) for repeat in range(chosen.repeats)]
+    with ProcessPoolExecutor(chosen.processes, get_context("spawn")) as pool:
+        pending = {
+            trial: [pool.submit(run, module, trial.name, seed) for seed in seeds]
+            for module in chosen.modules
+            for trial in import_module(module).TRIALS
+            if not chosen.only or trial.name in chosen.only
+        }
+        results = {trial: [job.result() for job in jobs] for trial, jobs in pending.items()}
+    print_defects({trial: outcomes for trial, outcomes in results.items() if trial.kind})
     print()
-    print_head("Rule", "Status", *(f"{rows:,} rows" for rows in sizes))
-    for alarm in sorted(set().union(*by_rule.values())):
-        print_row(f"`{alarm[0]}`", alarm[1], *(by_rule[rows][alarm] for rows in sizes))
+    print_sound({trial: outcomes for trial, outcomes in results.items() if not trial.kind})
+    if chosen.explain:
+        print_surprises(results)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--repeats", type=int, default=20, help="of each defect at each size")
-    parser.add_argument(
-        "--sound-repeats",
-        type=int,
-        default=5,
-        help="of each kind of sound model at each size and default rate",
-    )
-    parser.add_argument(
-        "--sizes",
-        type=int,
-        nargs="+",
-        default=SIZES,
-        help="of the sound models' validation samples",
-    )
-    parser.add_argument("--processes", type=int)
-    chosen = parser.parse_args()
-    os.environ.update(
-        dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
-    )
-    with ProcessPoolExecutor(chosen.processes, get_context("spawn")) as pool:
-        if chosen.repeats:
-            detection_table(pool, chosen.seed, chosen.repeats)
-            print()
-        if chosen.sound_repeats:
-            false_alarm_tables(pool, chosen.seed, chosen.sound_repeats, chosen.sizes)
+    main()

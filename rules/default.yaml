@@ -1,24 +1,74 @@
 name: default
 description: Rules for a general review of a PD model or a regression.
-# Rules stand in the order in which page one shows findings of equal severity.
+# Rules stand in the order in which page one shows findings of equal severity: causes come first.
 rules:
+  - id: outcome-given-away
+    metric: leakage.given_share
+    applies_to: classification
+    warn: {above: 0.08}
+    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97}]
+    min_evidence: {defaults: 10}
+    explains: [leaking-feature, outcome-ruled-out, score-gives-away, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    includes: [settled-outcome]
+    title: A feature gives defaults away
+    says: "Where {feature} {given_where}, {given_rate} of borrowers default, against {rate_beside} just outside. That is {given_share} of all defaults. {without}"
+    why: &leak A feature recorded after the outcome makes every other result here meaningless.
+    action: &rebuild Confirm that it is known when the score is used; if not, rebuild without it.
+    source: &measured Detection and false alarms are measured in docs/error-rates.md.
   - id: leaking-feature
     metric: leakage.single_auc
     applies_to: classification
     warn: [{above: 0.93}]
-    fail: [{above: 0.97}, {bound: low, above: 0.95}]
+    fail: [{above: 0.97}, {metric: honest_p, below: 0.01}]
     min_evidence: {defaults: 10}
+    explains: [outcome-ruled-out, score-gives-away, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    includes: [settled-outcome, too-good]
     title: A feature predicts the outcome too well
-    says: "{feature} alone has an AUC of {single_auc}."
-    why: A feature recorded after the outcome makes every other result here meaningless.
-    action: Confirm that it is known when the score is used; if not, rebuild without it.
-    source: &measured Detection and false alarms are measured in docs/error-rates.md.
+    says: "{feature} alone has an AUC of {single_auc}. {without}"
+    why: *leak
+    action: *rebuild
+    source: *measured
+  - id: outcome-ruled-out
+    metric: leakage.ruled_out
+    applies_to: classification
+    fail: {above: 100}
+    explains: [score-gives-away, too-good]
+    includes: [settled-outcome]
+    title: A feature rules defaults out
+    says: "Where {feature} {ruled_out_where}, nobody defaults; at the portfolio's rate {ruled_out} would. {without}"
+    why: *leak
+    action: *rebuild
+    source: *measured
+  - id: too-good
+    metric: leakage.model_auc
+    applies_to: classification
+    warn: {above: 0.95}
+    fail: [{above: 0.975}, {metric: honest_p, below: 0.01}]
+    note: {above: 0.9}
+    min_evidence: {defaults: 10}
+    explains: [score-gives-away, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    title: The model ranks so well that a leak must be ruled out
+    says: "{whose} has an AUC of {model_auc}; honest behavioural models reach 0.90 to 0.95. {without}"
+    why: *leak
+    action: &timing Confirm that the score and its inputs date from before the outcome; if not, rebuild without them.
+    source: *measured
+  - id: score-gives-away
+    metric: leakage.score_given_share
+    applies_to: classification
+    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97}]
+    min_evidence: {defaults: 10}
+    explains: [too-good, strong-interaction, distorted-effect, pd-slope, grade-calibration, decile-calibration]
+    title: The score knows some outcomes
+    says: "At one end of the score {given_rate} of borrowers default, against {rate_beside} just beside it. That is {score_given_share} of all defaults. {without}"
+    why: Honest risk rises gradually. A block of certain defaults has been told the outcome.
+    action: *timing
+    source: *measured
   - id: settled-outcome
     metric: leakage.settled_rows
     applies_to: classification
     warn: {above: 0}
-    title: A feature gives some outcomes away
-    says: "One value of {feature}, or its being missing, settles the outcome of {settled_rows} rows."
+    title: A feature settles some outcomes
+    says: "One value of {feature}, or its being missing, settles the outcome of {settled_rows} rows. {without}"
     why: Honest risk drivers shift the odds; one that settles the outcome is usually recorded after it.
     action: Check when the feature is recorded.
     source: &judged A judgement, whose false alarms are measured in docs/error-rates.md.
@@ -26,11 +76,91 @@ rules:
     metric: leakage.outcome_correlation
     applies_to: regression
     warn: {above: 0.85, below: -0.85}
+    fail: [{above: 0.93, below: -0.93}, {metric: is_rate, above: 0}]
+    explains: [too-good-amount]
+    includes: [too-good-amount]
     title: A feature follows the outcome too closely
-    says: "{feature} has a rank correlation of {outcome_correlation} with the outcome."
-    why: A feature recorded after the outcome makes every other result here meaningless.
-    action: Confirm that it is known when the model is used.
-    source: &unmeasured A judgement, which the simulations of docs/error-rates.md do not cover.
+    says: "{feature} has a rank correlation of {outcome_correlation} with the outcome. {without}"
+    why: *leak
+    action: *rebuild
+    source: *measured
+  - id: too-good-amount
+    metric: leakage.model_r2
+    applies_to: regression
+    where: {is_rate: true}
+    warn: {above: 0.75}
+    fail: {above: 0.85}
+    explains: [strong-interaction, distorted-effect, gam-comparison-amount, missed-signal-amount, wrong-sign, inferred-direction]
+    title: The model fits so well that a leak must be ruled out
+    says: "{whose} has an R² of {model_r2}, far above what models of a loss rate reach. {without}"
+    why: *leak
+    action: *timing
+    source: *measured
+  - id: in-sample-rows
+    metric: leakage.seen_share
+    warn: {above: 0.05}
+    incomplete: {above: 0.2}
+    explains: &of-training-rows [pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-ranking]
+    title: Validation rows are development rows
+    needs: It needs the development data, from --reference.
+    says: "{seen_share} of the validation rows {seen_how}."
+    why: A model looks better on rows that it has seen.
+    action: Validate on rows held out from development.
+    source: *measured
+  - id: looks-in-sample
+    metric: leakage.memorised
+    incomplete: {above: 0}
+    explains: *of-training-rows
+    title: The validation rows look like training rows
+    needs: Nothing shows that they are. The development data, from --reference, would settle it.
+    says: "{sentence}"
+    why: Ranking power and calibration are then overstated.
+    action: Validate on rows held out from development.
+    source: *measured
+  - id: broken-feed
+    metric: data_quality.feed_loss
+    warn: {above: 0.2}
+    incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
+    fail: [{above: 0.5}, {metric: main_driver, above: 0}]
+    explains: [pd-level, pd-odds, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
+    includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, wrong-sign, lenient-when-withheld]
+    title: An input's feed is broken
+    needs: &features It needs features, from the model or from model.features in the config.
+    says: "{feature} {symptom}."
+    why: The model is then not given what it was built on, and its other faults may all follow from that.
+    action: Mend the feed, rescore and validate again. Do not recalibrate around it.
+    source: *measured
+  - id: repeated-rows
+    metric: data_quality.repeated_share
+    warn: {above: 0.05}
+    title: Rows are repeated
+    needs: *features
+    says: "{repeated_share} of the validation rows are copies of other rows, which leaves {distinct_rows}. Tests and intervals count a copy once; counts and averages do not."
+    why: Copies are no fresh evidence, and tilt every average toward the rows that are repeated.
+    action: Find the join that repeats them, and extract the data again.
+    source: *measured
+  - id: uncorrected-sampling
+    metric: calibration.observed_to_expected
+    applies_to: classification
+    where: {from_sampling: true}
+    note: &any-gap {above: 1, below: 1}
+    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration, undersampled-reference]
+    title: PDs still carry the development sample's default rate
+    says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
+    why: Sampling by outcome shifts every PD's log-odds by the same amount.
+    action: Correct the intercept for the sampling rate.
+    source: &cause It names a cause; the limits are those of the rules that it explains.
+  - id: class-weights
+    metric: calibration.observed_to_expected
+    applies_to: classification
+    where: {from_class_weights: true}
+    note: *any-gap
+    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
+    title: Class weights have shifted the PDs
+    says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
+    why: A model trained with class weights gives scores, and not probabilities.
+    action: Train without the weights, or calibrate the output on held-out data.
+    source: *cause
   - id: score-parity
     metric: parity.mismatch_share
     fail: {above: 0}
@@ -38,7 +168,7 @@ rules:
     says: "{mismatch_share} of rows differ, by up to {largest_gap}."
     why: The model, data or library validated here is then not the one in use.
     action: Find the difference before relying on any other result.
-    source: *unmeasured
+    source: &unmeasured A judgement, which the trials of docs/error-rates.md do not cover.
   - id: score-coverage
     metric: data_quality.unscored_share
     where: {from_column: true}
@@ -75,18 +205,45 @@ rules:
     warn: {above: 1.2, below: 0.8}
     fail: [{above: 1.4, below: 0.67}, {metric: two_sided_p, below: 0.002}]
     min_evidence: {evidence: 10}
+    includes: [pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs do not match the default rate
     says: "The model expected {expected_defaults} defaults; {observed_defaults} occurred. {pattern}"
     why: Capital, provisions and prices rest on the level of PD.
     action: Recalibrate to recent default experience, or explain why this period is unusual.
+    source: *measured
+  - id: pd-odds
+    metric: calibration.odds_ratio
+    applies_to: classification
+    where: {high_pd: true}
+    warn: [{above: 1.3, below: 0.77}, {metric: two_sided_p, below: 0.05}]
+    fail: [{above: 1.65, below: 0.6}, {metric: two_sided_p, below: 0.002}]
+    min_evidence: {evidence: 10}
+    includes: [grade-calibration, decile-calibration, cutoff-calibration]
+    title: The odds of default are off
+    says: "The mean PD is {mean_pd} and the default rate {default_rate}: the odds are {odds_ratio} times those predicted."
+    why: Where defaults are common, a ratio of rates near 1 can hide a large error.
+    action: Recalibrate to recent default experience, or explain why this period is unusual.
+    source: *measured
+  - id: ranking-lost
+    metric: discrimination.latest_fall
+    applies_to: classification
+    warn: [{above: 0.07}, {metric: fall_p, below: 0.01}]
+    fail: [{above: 0.1}, {metric: latest_auc, below: 0.6}, {metric: fall_p, below: 0.002}]
+    explains: [ranking-power, ranking-decline, initial-auc, overfitting, pd-slope, segment-ranking, grade-calibration, decile-calibration, cutoff-calibration]
+    title: Ranking power has fallen in the latest periods
+    needs: It needs dates, from data.date in the config, and ten defaults both early and late.
+    says: "From {since} on, AUC is {latest_auc} ({latest_auc_low} to {latest_auc_high}) on {defaults} defaults, against {earlier_auc} before."
+    why: The latest periods are the best guide to how the model ranks today.
+    action: Find what changed then, in the inputs or in the borrowers, before the model is used again.
     source: *measured
   - id: ranking-power
     metric: discrimination.auc
     applies_to: classification
     required: true
     warn: {below: 0.70}
-    fail: [{below: 0.60}, {bound: high, below: 0.70}]
+    fail: [{below: 0.60}, {metric: auc_ceiling, below: 0.70}]
     min_evidence: {defaults: 10, non_defaults: 10}
+    explains: [ranking-decline, initial-auc, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, missed-signal, gam-comparison, scorecard-comparison]
     title: The model ranks borrowers poorly
     says: "AUC is {auc} ({auc_low} to {auc_high}) on {defaults} defaults."
     why: A score that hardly separates defaults from others cannot support decisions.
@@ -97,7 +254,7 @@ rules:
     applies_to: regression
     required: true
     warn: {above: 0.1, below: -0.1}
-    fail: [{above: 0.25, below: -0.25}, {metric: p_value, below: 0.002}]
+    fail: [{above: 0.25, below: -0.25}, {metric: p_value, below: 0.002}, {metric: rows, above: 14}]
     min_evidence: {rows: 30}
     title: Predictions are biased
     says: "On average, predictions are off by {relative_bias} of the mean outcome."
@@ -116,34 +273,63 @@ rules:
     why: A model that cannot order outcomes adds nothing to their average.
     action: Review the features, or use the average.
     source: *unmeasured
-  - id: expected-direction
-    metric: monotonicity.relative_reversal
+  - id: opposed-direction
+    metric: monotonicity.opposed_trend
     where: {source: [declared, constraint]}
-    warn: {above: 0.02}
-    fail: [{above: 0.35}, {bound: low, above: 0.25}]
-    title: Scores move against the expected direction
+    fail: {above: 0.2}
+    explains: [missed-signal, gam-comparison, scorecard-comparison, pd-slope]
+    includes: [expected-direction, tail-reversal, what-if-direction, wrong-sign, hidden-segment-calibration]
+    title: An effect runs the wrong way
     needs: &directions It needs expected directions, from features.NAME.direction in the config.
-    says: "The score should be {direction} in {feature}, but {violation_share} of borrowers meet a reversal, of {mean_reversal} on average."
+    says: "The score should be {direction} in {feature}, but on average it moves the other way, by {opposed_trend} in log-odds."
+    why: Borrowers are scored worse for improving, as a rule and not as an exception.
+    action: Check the feature's coding and the declared direction; then refit with the right sign, or drop it.
+    source: *measured
+  - id: expected-direction
+    metric: monotonicity.reversal_size
+    where: {source: [declared, constraint]}
+    warn: {above: 0.03}
+    fail: [{above: 0.5}, {bound: low, above: 0.4}]
+    includes: [tail-reversal, what-if-direction, unsupported-cliff]
+    title: Scores move against the expected direction
+    needs: *directions
+    says: "The score should be {direction} in {feature}. {extent}"
     why: A borrower can be scored worse for improving, which cannot be defended to them or to a supervisor.
     action: Refit with monotone constraints, or justify the shape.
     source: *measured
-  - id: in-sample-rows
-    metric: leakage.row_overlap
-    warn: {above: 0.05}
-    title: Validation rows are development rows
-    needs: It needs the development data, from --reference.
-    says: "{row_overlap} of the validation rows are also in the development data."
-    why: A model looks better on rows that it has seen.
-    action: Validate on rows held out from development.
-    source: *judged
-  - id: looks-in-sample
-    metric: gam_benchmark.refit_stands_in
-    warn: {above: 0}
-    title: The validation rows look like training rows
-    says: The model scores far better on these rows than the same estimator does on rows that it has not seen.
-    why: Ranking power and calibration are then overstated.
-    action: Validate on rows held out from development.
-    source: *judged
+  - id: target-encoding
+    metric: leakage.encoding_p
+    applies_to: classification
+    where: {encoding_tested: true}
+    warn: {below: 0.0001}
+    includes: [settled-outcome, leaking-feature, too-good]
+    title: A feature was computed from these outcomes
+    says: "Value by value, {feature} follows the chance variation of the validation outcomes, as an encoding fitted on all the data does."
+    why: The validation rows have then helped to make their own scores, which flatters every result.
+    action: Fit the encoding on the development rows alone, and validate again.
+    source: *measured
+  - id: suspected-code
+    metric: data_quality.code_share
+    note: {above: 0}
+    warn: [{above: 0}, {metric: code_unlearnt, above: 0}]
+    includes: [wrong-sign, collinear-inputs, expected-direction, opposed-direction, tail-reversal, hidden-segment-calibration]
+    title: Codes are read as amounts
+    needs: *features
+    says: "{feature} is {suspected_codes} in {code_share} of rows, far from its other values."
+    why: A few such rows can set a coefficient's size and sign, and they get scores that mean nothing.
+    action: Find what the codes mean, treat them apart in the model, and declare them in data.special_values.
+    source: *measured
+  - id: wrong-sign
+    metric: monotonicity.opposing_ar
+    note: [{above: 0.05}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.1}]
+    warn: [{above: 0.05}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.3}, {metric: borne_out, below: 1}]
+    includes: [collinear-inputs, hidden-segment-calibration]
+    title: An effect contradicts the observed outcomes
+    needs: It needs outcomes, and a feature with a clear trend.
+    says: "As {feature} rises the score {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. The model's sign holds with other inputs equal: {borne_out}."
+    why: A sign that the data contradict usually comes from correlated inputs, codes or a coding error, and gives wrong reasons.
+    action: Look for the cause, and refit without it or under a constraint.
+    source: *measured
   - id: ranking-decline
     metric: discrimination.ar
     applies_to: classification
@@ -168,8 +354,9 @@ rules:
     metric: calibration.slope
     applies_to: classification
     warn: [{above: 1.25, below: 0.8}, {metric: slope_p, below: 0.01}]
-    fail: [{above: 2, below: 0.5}, {metric: slope_p, below: 0.001}]
+    fail: [{above: 2, below: 0.5}, {metric: slope_p, below: 0.001}, {metric: defaults, above: 19}]
     min_evidence: {defaults: 20}
+    includes: [grade-calibration, decile-calibration, cutoff-calibration]
     title: The spread of PDs is wrong
     says: "The calibration slope is {slope} ({slope_low} to {slope_high}), where 1 is right: PDs are {spread}."
     why: The total can be right while the best and worst grades are mispriced.
@@ -179,17 +366,40 @@ rules:
     metric: calibration.grade_ratio
     applies_to: classification
     warn: [{above: 1.5, below: 0.67}, {metric: grade_holm_p, below: 0.01}]
+    fail: [{above: 3}, {bound: low, above: 2}, {metric: grade_exact_p, below: 0.001}]
     min_evidence: {evidence: 5}
     title: A grade's PD is off
     says: "Grade {grade} has a PD of {grade_pd} and a default rate of {grade_default_rate}."
     why: Limits and prices are set by grade.
     action: Recalibrate the grade, or move its bounds.
     source: *judged
+  - id: cutoff-calibration
+    metric: calibration.cutoff_odds
+    applies_to: classification
+    where: {declared: true}
+    warn: [{above: 1.35, below: 0.74}, {metric: band_p, below: 0.005}]
+    min_evidence: {evidence: 5}
+    title: PDs are off near the cut-off
+    says: "The {rows} rows nearest the cut-off have a mean PD of {band_pd} and a default rate of {band_rate}."
+    why: These are the borrowers whose decision an error changes.
+    action: Recalibrate in this range, or move the cut-off.
+    source: *measured
+  - id: decile-calibration
+    metric: calibration.decile_odds
+    applies_to: classification
+    warn: [{above: 1.5, below: 0.67}, {metric: band_p, below: 0.01}]
+    min_evidence: {evidence: 5}
+    title: PDs are off in a part of their range
+    says: "Tenth {decile} by PD, counted from the safest, has a mean PD of {band_pd} and a default rate of {band_rate}."
+    why: The total and the grades can be right while these borrowers are mispriced.
+    action: Recalibrate with a curve that can bend there.
+    source: *measured
   - id: overfitting
     metric: overfit.ar_gap
     applies_to: classification
     warn: [{above: 0.15}, {metric: p_value, below: 0.01}]
     min_evidence: {defaults: 20}
+    explains: [pd-slope, grade-calibration, decile-calibration, cutoff-calibration, reasons-under-noise, reasons-after-refit, noise-sensitivity, inferred-direction, distorted-effect, unsupported-cliff, gam-comparison, scorecard-comparison]
     title: The model does much better on its own data
     says: "AR is {development} on the development rows and {validation} on the validation rows."
     why: Much of what it learnt is noise, or the population has changed.
@@ -207,7 +417,7 @@ rules:
   - id: score-drift
     metric: drift.score_psi
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
-    fail: [{above: 0.25}, {metric: p_value, below: 0.001}, {metric: inputs_shifted, above: 0}]
+    fail: [{above: 0.25}, {metric: p_value, below: 0.001}, {metric: inputs_shifted, above: 0}, {metric: level_holds, below: 1}, {metric: rows, above: 99}]
     min_evidence: {rows: 100}
     title: The population's scores have shifted
     says: "The score's PSI is {score_psi}, where chance gives up to {chance_level}; its mean went from {mean_before} to {mean_now}."
@@ -218,6 +428,7 @@ rules:
   - id: feature-drift
     metric: drift.psi
     warn: [{above: 0.25}, {metric: p_value, below: 0.01}]
+    includes: [outside-range, more-missing, constant-input]
     title: An input has shifted
     says: "{feature} has a PSI of {psi}."
     why: A shift can be a real change, or a broken feed or definition.
@@ -228,10 +439,12 @@ rules:
     metric: gam_benchmark.auc_gain
     applies_to: classification
     where: {additive: false}
-    warn: [{bound: low, below: 0.005}, {below: 0.005}]  # a lead that may be chance is not assessed
-    fail: [{below: -0.04}, {bound: high, below: -0.025}]
+    note: {bound: low, below: 0.005}
+    warn: [{below: -0.02}, {bound: high, below: 0}]
+    fail: [{below: -0.04}, {bound: high, below: -0.025}, {metric: defaults, above: 29}]
     min_evidence: {defaults: 30}
-    title: A simpler model does as well
+    includes: [scorecard-comparison]
+    title: The model has no clear lead over a simpler one
     says: "{sentence}"
     why: Complexity that buys no ranking power costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
@@ -240,9 +453,11 @@ rules:
     metric: gam_benchmark.auc_gain
     applies_to: classification
     where: {additive: true}
-    warn: [{below: -0.01}, {bound: high, below: 0}]
-    fail: [{below: -0.04}, {bound: high, below: -0.025}]
+    note: [{below: -0.01}, {bound: high, below: 0}]
+    warn: [{below: -0.02}, {bound: high, below: 0}]
+    fail: [{below: -0.04}, {bound: high, below: -0.025}, {metric: defaults, above: 29}]
     min_evidence: {defaults: 30}
+    includes: [scorecard-comparison]
     title: An equally readable model does better
     says: "{sentence}"
     why: The model misses shapes that a GAM finds in the same features.
@@ -252,9 +467,10 @@ rules:
     metric: gam_benchmark.r2_gain
     applies_to: regression
     where: {additive: false}
-    warn: [{bound: low, below: 0.005}, {below: 0.005}]  # a lead that may be chance is not assessed
+    note: {bound: low, below: 0.005}
+    warn: [{below: -0.03}, {bound: high, below: 0}]
     fail: [{below: -0.1}, {bound: high, below: -0.05}]
-    title: A simpler model does as well
+    title: The model has no clear lead over a simpler one
     says: "{sentence}"
     why: Complexity that buys no accuracy costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
@@ -370,15 +586,48 @@ rules:
     action: Remove it, or replace it with a duration.
     source: *judged
   - id: inferred-direction
-    metric: monotonicity.relative_reversal
+    metric: monotonicity.reversal_size
     where: {source: inferred}
-    warn: {above: 0.5}
+    note: {above: 0.3}
+    warn: {above: 0.6}
     title: Borrowers' curves run against the average trend
     needs: No direction was inferred. Each feature has a declared one, or no clear trend.
-    says: "On average the score is {direction} in {feature}, but {violation_share} of borrowers meet a reversal, of {mean_reversal} on average."
+    says: "On average the score is {direction} in {feature}. {extent}"
     why: Large reversals are either noise or an effect that needs explaining. The direction is inferred, so this cannot fail.
     action: Declare the expected directions, and consider monotone constraints.
     source: *judged
+  - id: tail-reversal
+    metric: monotonicity.tail_share
+    where: {source: [declared, constraint]}
+    note: {above: 0}
+    warn: [{above: 0.001}, {metric: tail_reversal, above: 0.5}, {metric: tail_rows, above: 9}]
+    title: An effect turns round in a tail
+    needs: *directions
+    says: "The score should be {direction} in {feature}, but turns the other way among its {tail_side} values, which {tail_share} of rows reach, by {tail_reversal} in log-odds."
+    why: Few borrowers are there, but they are scored against the expected direction.
+    action: Cap the feature, or refit with a monotone constraint.
+    source: *judged
+  - id: unsupported-cliff
+    metric: robustness.unsupported_step
+    warn: [{above: 0.4}, {metric: unsupported_share, above: 0.5}, {metric: p_value, below: 0.005}]
+    includes: [hidden-segment-calibration]
+    title: The score has a cliff that the outcomes do not
+    needs: It needs outcomes, and a numeric feature.
+    says: "As {feature} goes {place}, the score steps by {step} {unit}, and the outcomes by {observed_step}."
+    why: Borrowers on the two sides are treated far apart for no reason, and can game the step.
+    action: Smooth the step, or record the policy that it stands for.
+    source: *measured
+  - id: lenient-when-withheld
+    metric: robustness.leniency
+    applies_to: classification
+    note: [{above: 0.25}, {metric: typical_fall, above: 0.25}]
+    warn: [{above: 0.45}, {metric: typical_fall, above: 0.35}, {metric: absence_is_safe, below: 1}]
+    title: Withholding an input earns a better score
+    needs: The model gives no score when an input is missing.
+    says: "Without {feature}, the mean PD falls from {mean_before} to {mean_withheld}."
+    why: A failed feed, or an applicant who leaves a field blank, is then approved too easily.
+    action: Refuse to score without it, or give a missing value a cautious score.
+    source: *measured
   - id: strong-interaction
     metric: interactions.pair_share
     warn: [{above: 0.2}, {bound: low, above: 0.1}]
@@ -399,6 +648,7 @@ rules:
     metric: shap_stability.noise_overlap
     warn: [{below: 0.88}, {bound: high, below: 0.92}]
     min_evidence: {rows: 20}
+    includes: [reasons-after-refit]
     title: Reasons change with tiny changes in the inputs
     says: "Risky borrowers keep {noise_overlap} of their top reasons when inputs move slightly."
     why: Two nearly identical borrowers would be told different things.
@@ -468,7 +718,7 @@ rules:
     metric: data_quality.outside_share
     warn: {above: 0.1}
     title: Inputs lie outside the development range
-    needs: &features It needs features, from the model or from model.features in the config.
+    needs: *features
     says: "{outside_share} of rows have a value of {feature} outside anything in the development data."
     why: There the model extrapolates, with no evidence behind it.
     action: Set operating limits, or redevelop on current data.
@@ -500,4 +750,24 @@ rules:
     says: "{feature} has one value in every row."
     why: Either its feed has broken or these data cannot test it.
     action: Check the feature's source.
+    source: *judged
+  - id: collinear-inputs
+    metric: data_quality.vif
+    where: {has_vif: true}
+    note: {above: 10}
+    title: Some inputs nearly repeat others
+    says: "{feature} has a variance inflation factor of {vif}."
+    why: Their separate effects, and the reasons drawn from them, are then unreliable.
+    action: Drop or combine them if their separate effects matter.
+    basis: convention
+    source: A factor of 10 is the usual mark.
+  - id: undersampled-reference
+    metric: drift.development_rate
+    applies_to: classification
+    where: {undersampled: true}
+    note: {above: 0}
+    title: The development data look undersampled
+    says: "The development data are {development_rate} defaults, against {population_rate} here, so they look undersampled. They are weighted back before drift is measured."
+    why: As they stand they would show a drift that is not there.
+    action: Give the sampling weights in data.weight, or the data from before the sampling.
     source: *judged

@@ -30,6 +30,14 @@ rules:
     warn: {metric: decline_p, below: 0.05}
     basis: convention
     source: *level
+  - id: gam-comparison
+    warn: &tie [{bound: low, below: 0.005}, {below: 0.005}]  # a lead that may be chance is not assessed
+    note: null
+    source: &justified A judgement; the regime asks that complexity be justified.
+  - id: gam-comparison-amount
+    warn: *tie
+    note: null
+    source: *justified
   - id: reasons-after-refit
     required: true
   - id: explainer-accuracy

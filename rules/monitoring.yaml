@@ -1,7 +1,7 @@
 name: monitoring
 description: A quick periodic run of performance and stability. Nothing is refitted.
 extends: default
-only: [data_quality, parity, discrimination, regression_fit, overfit, segments, calibration, rating_scale, drift]
+only: [data_quality, leakage, parity, discrimination, regression_fit, overfit, segments, calibration, rating_scale, drift]
 rules:
   - id: score-drift
     required: true

@@ -72,12 +72,12 @@ def directions(ctx: Context) -> dict[int, Direction]:
             continue
         elif j in constrained:
             found[j] = Direction(constrained[j], "constraint")
-        elif sign := _clear_trend(ctx, j):
+        elif sign := clear_trend(ctx, j):
             found[j] = Direction(sign, "inferred")
     return found
 
 
-def _clear_trend(ctx: Context, j: int) -> int | None:
+def clear_trend(ctx: Context, j: int) -> int | None:
     found = curves(ctx)
     effect = found.effects.get(j)
     if effect is None or not effect.size(effect.pdp) > LEAST_EFFECT * found.spread:

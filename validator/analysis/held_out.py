@@ -7,57 +7,21 @@ import numpy as np
 import pandas as pd
 
 from validator.analysis.rows import labelled_rows
+from validator.analysis.seen import IN_SAMPLE_SHARE, overlap, seen
 from validator.context import Context, shared
-from validator.data.samples import Rows, Sample
+from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
 from validator.results import Yardstick
-
-IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
-
-
-@shared
-def overlap(ctx: Context) -> float | None:
-    """Share of validation rows that are development rows, beyond the matches that chance gives."""
-    reference = ctx.inputs.reference
-    if reference is None or not ctx.features:
-        return None
-    theirs = pd.Series(reference.fingerprints)
-    ours = pd.Series(ctx.data.fingerprints)
-    if len(theirs) == len(ours) and reference.fingerprints.sum() == ctx.data.fingerprints.sum():
-        return 1.0
-    matched = ours.isin(theirs) & ~_later(ctx.data, reference)
-    if _rarely_match_by_chance(ctx, reference):
-        # Such features still match in heaps, such as applicants with no bureau record.
-        copies = theirs.value_counts()
-        heaps = copies.index[copies > max(20, len(theirs) / 500)]
-        return float((matched & ~ours.isin(heaps)).mean())
-    by_chance = theirs.duplicated(keep=False).mean()
-    if by_chance > 0.8:
-        return None
-    return max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
-
-
-def _later(data: Sample, reference: Sample) -> Array:
-    """Rows dated after the development data, which are other observations however alike."""
-    ours, theirs = data.dates, reference.dates
-    if ours is None or theirs is None or ours.dtype.kind != theirs.dtype.kind:
-        return np.zeros(len(data.fingerprints), bool)
-    return (ours > theirs.max()).to_numpy()
-
-
-def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:
-    """Whether the features are so fine that shuffling each on its own makes few equal rows."""
-    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
-    return shuffled.duplicated().mean() * len(reference.fingerprints) / len(shuffled) < 0.01
 
 
 def has_separate_reference(ctx: Context) -> bool:
     reference = ctx.inputs.reference
     if reference is None or reference.y is None:
         return False
-    return (overlap(ctx) or 0) < IN_SAMPLE_SHARE
+    found = seen(ctx)
+    return found is None or found.share < IN_SAMPLE_SHARE
 
 
 @dataclass(frozen=True)

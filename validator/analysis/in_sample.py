@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from validator.analysis.held_out import IN_SAMPLE_SHARE, held_out, lead, overlap, quality
+from validator.analysis.held_out import held_out, lead, quality
 from validator.analysis.refits import NoRefit, Refit, cannot_score
+from validator.analysis.seen import IN_SAMPLE_SHARE, borrower_overlap, later, seen
 from validator.context import Context, shared
 from validator.formats import index, percent
 from validator.methods.arrays import Array
@@ -33,7 +34,8 @@ def _quality_per_lead(ctx: Context) -> int:
 def ordered_clones(ctx: Context) -> list[Refit]:
     """One for each split; none if the model scores these rows far worse than its own."""
     ground = held_out(ctx)
-    if not ground.cross_fitted and (overlap(ctx) or 0) < STRAY_COPIES:
+    found = seen(ctx)
+    if not ground.cross_fitted and (found is None or found.share < STRAY_COPIES):
         development = ground.splits[0][0]
         before = quality(ctx, development, development.score)
         now = quality(ctx, ground.rows, ground.rows.score)
@@ -85,22 +87,40 @@ def _memorised(ctx: Context) -> bool:
 class SampleStatus:
     status: Literal["in_sample", "out_of_sample", "unknown"]
     note: str
+    by_refit: bool = False  # only the model's lead over its own refit shows it
 
 
 @shared
 def sample_status(ctx: Context) -> SampleStatus:
     """For page one. It is the same whichever checks run."""
-    shared_rows = overlap(ctx)
-    if shared_rows is not None and shared_rows >= IN_SAMPLE_SHARE:
-        found = f"{percent(shared_rows)} of the validation rows are development rows"
-        return SampleStatus("in_sample", f"The results are in-sample: {found}.")
+    found = seen(ctx)
+    if found and found.share >= IN_SAMPLE_SHARE:
+        fact = f"{percent(found.share)} of the validation rows {found.how}"
+        return SampleStatus("in_sample", f"The results are in-sample: {fact}.")
     if _memorised(ctx):
-        return SampleStatus("in_sample", _memorised_note(ctx))
-    if shared_rows is not None:
-        found = f"{_how_many(shared_rows)} validation rows are among the development rows given"
-        return SampleStatus("out_of_sample", f"Out of sample: {found}.")
+        return SampleStatus("in_sample", _memorised_note(ctx), by_refit=True)
+    if found and (borrower_overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
+        return SampleStatus("out_of_sample", _same_borrowers_note(ctx))
+    if found:
+        fact = f"{_how_many(found.share)} validation rows are among the development rows given"
+        return SampleStatus("out_of_sample", f"Out of sample: {fact}.")
     hint = "" if ctx.inputs.reference else " Give --reference to settle it."
     return SampleStatus("unknown", f"Whether these rows are in or out of sample is unknown.{hint}")
+
+
+def _same_borrowers_note(ctx: Context) -> str:
+    known = f"{percent(borrower_overlap(ctx) or 0)} of the ids are in the development data"
+    if later(ctx.data, ctx.reference).mean() > 0.95:
+        return f"Out of time: {known}, at earlier dates."
+    return f"The rows and outcomes are new, but {known}."
+
+
+def doubt_if_in_sample(ctx: Context) -> str | None:
+    """For a measure of fit, in a run that leaves out the check whose rules judge this."""
+    status = sample_status(ctx)
+    if "leakage" in ctx.selected or status.status != "in_sample":
+        return None
+    return "In-sample rows cannot show how well the model does on new ones."
 
 
 def _how_many(share: float) -> str:

@@ -8,7 +8,7 @@ from validator.context import Context, shared
 from validator.methods import columns
 from validator.methods.arrays import Array, percentile_of
 
-LEAST_CODE_SHARE = 0.002  # of rows
+LEAST_CODE_SHARE = 0.0003  # of rows
 
 
 @shared
@@ -56,13 +56,20 @@ def suspected_codes(ctx: Context) -> dict[int, list[float]]:
 
 
 def _codes_apart(values: Array) -> list[float]:
-    rest = values[~np.isin(values, columns.USUAL_CODES)]
-    if not len(rest):
+    """Heaps that lie beyond the other values: usual codes, and any that lie very far out."""
+    distinct, counts = np.unique(values, return_counts=True)
+    heaped = counts >= max(3, LEAST_CODE_SHARE * len(values))
+    usual = np.isin(distinct, columns.USUAL_CODES)
+    is_end = np.isin(np.arange(len(distinct)), [0, len(distinct) - 1])
+    far = is_end & (counts >= max(10, 10 * LEAST_CODE_SHARE * len(values))) & (distinct != 0)
+    rest = distinct[~(usual | far)]
+    if len(rest) < 2:
         return []
     reach = np.abs(rest[[0, -1]]).max()
-    apart: list[float] = []
-    for code in columns.USUAL_CODES:
-        is_outside = code < 0 <= rest[0] or abs(code) > 2 * reach
-        if is_outside and (values == code).mean() >= LEAST_CODE_SHARE:
-            apart.append(code)
-    return apart
+    below_zero = (distinct < 0) & (rest[0] >= 0)
+    beyond = np.abs(distinct) > np.where(usual, 2, 5) * reach
+    apart = (usual | far) & heaped & (beyond | (below_zero & (usual | (len(rest) > 20))))
+    if not apart.any():
+        return []
+    # Once one is found, its rarer fellows count too, as 96 does beside 98.
+    return distinct[apart | (usual & (beyond | below_zero))].tolist()

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator import formats
+from validator import formats, limits
 from validator.analysis.scorer import scorer_of
+from validator.analysis.values import ordinary_values, percentile
 from validator.context import Context, shared
 from validator.data.samples import Rows
+from validator.methods.arrays import Array
 from validator.results import Row
 
 
@@ -57,6 +59,20 @@ def labels_by_name(ctx: Context) -> dict[str, str]:
 def column_label(ctx: Context, name: str) -> str:
     """Of any column: a segment or a protected column need not be a feature."""
     return labels_by_name(ctx).get(name, name)
+
+
+def move_in_words(ctx: Context, feature: int, ends: Array) -> str:
+    """In percentiles, unless the values tell nothing of single borrowers."""
+    values = ordinary_values(ctx, feature)
+    common = all((values == end).sum() >= limits.SMALLEST_GROUP for end in ends)
+    if ctx.settings.report.show_borrowers or ctx.kinds[feature].categorical or common:
+        start, end = map(ctx.features[feature].describe, ends)
+        if start != end:
+            return f"from {start} to {end}"
+    start, end = map(formats.ordinal, percentile(ctx, feature, ends))
+    if start == end:
+        return f"within its {start} percentile"
+    return f"from its {start} to its {end} percentile"
 
 
 def rows_used(ctx: Context, rows: Rows) -> str:

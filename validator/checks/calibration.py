@@ -1,8 +1,10 @@
 import numpy as np
 from pydantic import Field
+from scipy.special import logit
 
 from validator.analysis.decision import scale
 from validator.analysis.rows import too_few
+from validator.analysis.sampling import undersampling
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import (
@@ -21,8 +23,9 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import count, listing, percent
-from validator.methods.arrays import members
+from validator.methods.arrays import mean, members, quantiles
 from validator.methods.backtests import (
+    LEAST_PD,
     Backtest,
     calibration_line,
     decile_codes,
@@ -30,8 +33,11 @@ from validator.methods.backtests import (
     mean_estimate,
 )
 from validator.methods.ranking import Estimate
-from validator.results import WITHHELD, Chart, Panel, Row, Series
+from validator.results import WITHHELD, Chart, Column, Panel, Row, Series
 
+HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, and odds are judged too
+LEAST_GAP = 0.2  # in log-odds, of an error in level for which a cause is sought
+NEAR = 0.05  # share of the borrowers on each side of the cut-off
 SIGNIFICANCE = 0.05  # of a difference that the summary puts into words
 
 
@@ -41,9 +47,22 @@ class CalibrationParameters(Parameters):
     )
 
 
+def _band(name: str) -> list[Column]:
+    return [
+        ROWS,
+        DEFAULTS,
+        EVIDENCE,
+        info("band_pd", "Mean PD", "percent"),
+        info("band_rate", "Default rate", "percent", interval=True),
+        metric(f"{name}_odds", "Odds, observed / expected", "ratio", interval=True),
+        info("band_p", "Two-sided p", "p"),
+    ]
+
+
 @check(
     "Calibration",
     "calibration",
+    revision=2,
     total=table(
         "Predicted against observed",
         ROWS,
@@ -56,7 +75,12 @@ class CalibrationParameters(Parameters):
         metric("default_rate", "Default rate", "percent", interval=True, tracked=True),
         metric("observed_to_expected", "Defaults, observed / expected", "ratio", interval=True),
         metric("two_sided_p", "Two-sided p", "p"),
+        metric("odds_ratio", "Odds, observed / expected", "ratio", interval=True, printed=False),
+        info("high_pd", "Defaults are common", "flag", printed=False),
         info("pattern", "Pattern", printed=False),
+        info("from_sampling", "Undersampling explains the gap", "flag", printed=False),
+        info("from_class_weights", "Class weights explain the gap", "flag", printed=False),
+        info("cause", "Likely cause", printed=False),
     ),
     tests=table(
         "Tests in total",
@@ -86,8 +110,18 @@ class CalibrationParameters(Parameters):
         metric("grade_binomial_p", "Binomial p", "p", printed=False),
         metric("grade_correlated_p", "Correlated p", "p"),
         metric("grade_holm_p", "Two-sided p (Holm)", "p"),
+        info("grade_exact_p", "Binomial p (Holm)", "p", printed=False),
         printed_rows=25,
         depends_on=["decision.grades"],
+    ),
+    deciles=table(
+        "By tenth of PD, safest first", key("decile", "Tenth"), *_band("decile"), printed_rows=0
+    ),
+    cutoff=table(
+        "Near the cut-off",
+        info("declared", "A cut-off is declared", "flag", printed=False),
+        *_band("cutoff"),
+        depends_on=["decision.cutoff"],
     ),
 )
 def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
@@ -96,7 +130,9 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     The Jeffreys p-value is BetaCDF(PD; D + 0.5, N - D + 0.5). It and the binomial tests are
     one-sided: a small value means that the PD is too low. The correlated binomial uses the
     one-factor model of BCBS Working Paper 14. So that inflated PDs are caught too, observed over
-    expected defaults has a two-sided test, Holm-corrected across grades. Hosmer-Lemeshow uses
+    expected defaults has a two-sided test, Holm-corrected across grades. The same test, with
+    the gap as a ratio of odds, is made in each tenth of PD and on the 5% of borrowers on either side
+    of a declared cut-off. Hosmer-Lemeshow uses
     deciles of PD, with one degree of freedom for each, as suits held-out data. Slope and intercept
     come from a logistic regression of the outcome on the PD's log-odds; 1 and 0 are ideal. With
     weights or repeated borrowers, N is the number of independent rows that would be as precise.
@@ -107,15 +143,23 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     grades = _grades(ctx, rows, params.asset_correlation)
     deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
     by_decile = [decile.backtest() for decile in deciles]
-    total = _total(rows, whole)
+    total = _total(ctx, rows, whole)
     tests = _tests(rows, whole, by_decile, params.asset_correlation)
 
-    total["pattern"] = _pattern(grades, whole.ratio) + _likely_cause(ctx, whole)
+    total |= _likely_cause(ctx, whole)
+    total["pattern"] = _pattern(grades, whole.ratio)
     summary = (
         f"The model expected {count(total['expected_defaults'])} defaults; "
         f"{count(total['observed_defaults'])} occurred "
         f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {total['pattern']}"
     )
+    if cause := total.get("cause"):
+        summary += f" A likely cause: {cause}."
+    tenths = [
+        {"decile": str(number), **_in_band(ctx, "decile", decile)}
+        for number, decile in enumerate(deciles, 1)
+    ]
+    correct_for_many(tenths, "band_p")
     shown_deciles = [
         test for test, decile in zip(by_decile, deciles, strict=True) if not too_few(ctx, decile)
     ]
@@ -123,26 +167,74 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     assumed = f"an asset correlation of {params.asset_correlation:g}"
     return Measurement(
         summary,
-        {"total": [total], "tests": [tests], "grades": grades},
+        {
+            "total": [total],
+            "tests": [tests],
+            "grades": grades,
+            "deciles": tenths,
+            "cutoff": _near_cutoff(ctx, rows),
+        },
         charts=_charts(shown_deciles, shown_grades),
         notes=[f"The correlated binomial test assumes {assumed}."],
     )
 
 
-def _total(rows: Rows, whole: Backtest) -> Row:
+def _total(ctx: Context, rows: Rows, whole: Backtest) -> Row:
     size = rows.weight.sum()
     return {
         "rows": len(rows),
         "defaults": rows.defaults,
         "non_defaults": len(rows) - rows.defaults,
-        "evidence": max(rows.defaults, rows.score.sum()),
+        "evidence": _evidence(ctx, rows),
         "observed_defaults": whole.rate * size,
         "expected_defaults": whole.pd * size,
         "mean_pd": whole.pd,
         **between("default_rate", whole.rate, *whole.interval),
         **observed_to_expected("observed_to_expected", whole),
         "two_sided_p": whole.two_sided,
+        **_odds("odds_ratio", whole),
+        "high_pd": max(whole.pd, whole.rate) > HIGH_PD,
     }
+
+
+def _odds(name: str, test: Backtest) -> Row:
+    """Half a row is added to a side with none, so that the ratio is a number to judge."""
+    most = 1 - 0.5 / max(test.rows, 1)
+    rates = np.array([test.rate, *test.interval]).clip(max=most)
+    pd = np.clip(test.pd, LEAST_PD, most)
+    return between(name, *(rates / (1 - rates) * (1 - pd) / pd))
+
+
+def _in_band(ctx: Context, name: str, rows: Rows) -> Row:
+    test = rows.backtest()
+    return {
+        "rows": len(rows),
+        "defaults": rows.defaults,
+        "evidence": _evidence(ctx, rows),
+        "band_pd": test.pd,
+        **between("band_rate", test.rate, *test.interval),
+        **_odds(f"{name}_odds", test),
+        "band_p": test.two_sided,
+        WITHHELD: too_few(ctx, rows),
+    }
+
+
+def _near_cutoff(ctx: Context, rows: Rows) -> list[Row]:
+    """The borrowers whose decision a small error in PD would change."""
+    cut = ctx.settings.decision.cutoff
+    if cut is None:
+        return [{"declared": False}]
+    approved = mean(rows.score <= cut, rows.weight)
+    low, high = quantiles(
+        rows.score, np.clip([approved - NEAR, approved + NEAR], 0, 1), rows.weight
+    )
+    near = rows.take((low <= rows.score) & (rows.score <= high))
+    return [{"declared": True, **_in_band(ctx, "cutoff", near)}]
+
+
+def _evidence(ctx: Context, rows: Rows) -> float:
+    """Defaults, or those expected if more. A row that is there twice counts once."""
+    return max(rows.defaults, rows.score.sum()) * (1 - (ctx.data.repeated_share or 0))
 
 
 def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: float) -> Row:
@@ -174,6 +266,7 @@ def _grades(ctx: Context, rows: Rows, correlation: float) -> list[Row]:
         if len(at)
     ]
     correct_for_many(grades, "grade_holm_p")
+    correct_for_many(grades, "grade_exact_p")
     return grades
 
 
@@ -183,7 +276,7 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
         "grade": name,
         "rows": len(rows),
         "defaults": rows.defaults,
-        "evidence": max(rows.defaults, rows.score.sum()),
+        "evidence": _evidence(ctx, rows),
         "grade_expected": test.pd * rows.weight.sum(),
         "grade_pd": test.pd,
         **between("grade_default_rate", test.rate, *test.interval),
@@ -192,6 +285,7 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
         "grade_binomial_p": test.binomial(),
         "grade_correlated_p": test.binomial(correlation),
         "grade_holm_p": test.two_sided,
+        "grade_exact_p": test.binomial(),
         WITHHELD: too_few(ctx, rows),
     }
 
@@ -220,13 +314,21 @@ def _pattern(grades: list[Row], overall_ratio: float) -> str:
     return " ".join(sentences) or "No single grade differs significantly from its PD."
 
 
-def _likely_cause(ctx: Context, whole: Backtest) -> str:
-    """Class weights push PDs toward a half, so they explain only an error in that direction."""
-    weighting = ctx.scoring.model.description.weighting if ctx.inputs.scoring else None
+def _likely_cause(ctx: Context, whole: Backtest) -> Row:
+    """Both causes push PDs toward a half, so they explain only an error in that direction."""
+    flags = {"from_sampling": False, "from_class_weights": False}
     toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)
-    if weighting and toward_half and whole.two_sided < SIGNIFICANCE:
-        return f" A likely cause: the model was trained with {weighting}, which shifts every PD."
-    return ""
+    gap = abs(logit(whole.pd) - logit(whole.rate))
+    if not (toward_half and whole.two_sided < SIGNIFICANCE and gap > LEAST_GAP):
+        return flags
+    if (sampled := undersampling(ctx)) and gap > sampled.shift / 2:
+        rate = percent(sampled.development_rate)
+        cause = f"the development data are {rate} defaults, so they look undersampled"
+        return flags | {"from_sampling": True, "cause": cause}
+    if weighting := ctx.inputs.scoring and ctx.scoring.model.description.weighting:
+        cause = f"the model was trained with {weighting}, which shifts every PD"
+        return flags | {"from_class_weights": True, "cause": cause}
+    return flags
 
 
 def _charts(deciles: list[Backtest], grades: list[Row]) -> list[Chart]:

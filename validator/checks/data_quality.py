@@ -1,33 +1,38 @@
 import numpy as np
 import pandas as pd
 
+from validator.analysis.collinearity import inflation_factors
 from validator.analysis.coverage import group_coverage
 from validator.analysis.held_out import reference_yardstick
+from validator.analysis.optional import optional
 from validator.analysis.rows import smallest_group
+from validator.analysis.sampling import comparable_reference, undersampling
+from validator.analysis.scorer import scorer_of
 from validator.analysis.values import (
     correlation,
-    numeric_features,
     ordinary_values,
     suspected_codes,
 )
 from validator.analysis.wording import about, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
+from validator.checks.feed_table import FEEDS, measure_feeds
 from validator.checks.plots import bars, labels
-from validator.checks.tables import DEFAULTS, FEATURE, RANGE, ROWS, info, key, metric, table
+from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, RANGE, ROWS, info, key, metric, table
 from validator.context import Context
 from validator.data.samples import Sample
 from validator.formats import among, listing, percent, plural, real
-from validator.methods import columns
-from validator.methods.arrays import Array, mean, quantiles, share
-from validator.results import WITHHELD, Chart, Row
+from validator.methods.arrays import Array, mean, share
+from validator.results import WITHHELD, Chart, Row, Untested
 
 MOST_PAIRS = 20
+LEARNABLE_SHARE = 0.01  # of rows, from which a tree or a bin can set a code apart
 LEAST_CORRELATION = 0.5  # of a pair that is listed
 
 
 @check(
     "Data quality",
     "data",
+    revision=2,
     depends_on=[*SPECIAL_VALUES],
     samples=table(
         "The samples",
@@ -71,8 +76,19 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
         metric("outside_share", "Outside development range", "percent"),
         metric("unseen_share", "Unseen levels", "percent"),
         metric("vif", "VIF", "real"),
+        info("has_vif", "A number that varies", "flag", printed=False),
         info("suspected_codes", "Possible codes"),
+        metric("code_share", "Rows with such a code", "percent", printed=False),
+        info("code_unlearnt", "Read as an amount, or too rare to learn", "flag", printed=False),
         printed_rows=8,
+    ),
+    feeds=FEEDS,
+    repeats=table(
+        "Validation rows that repeat another",
+        metric("repeated_share", "Copies", "percent"),
+        info("distinct_rows", "Distinct rows", "count"),
+        DOUBT,
+        printed_rows=0,
     ),
     pairs=table(
         "Most correlated pairs",
@@ -87,16 +103,20 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
 
     Missing values include infinities and declared special codes. Where the scores are a column, a
     row with an empty cell or a special code there is unscored. A duplicate row repeats another in
-    every feature. Values outside the development range, and levels that the model never saw, are
-    places where it extrapolates. The variance inflation factor (VIF) is computed on numeric
-    features clipped at their 1st and 99th percentiles, with the median for missing values; it
-    matters most to linear models, but makes any model's attributions harder to read. Only the
-    shares of unscored rows are weighted.
+    every feature. A copy repeats its date and outcome too, where that cannot be chance, and counts
+    once in every test and interval. Values outside the development range, and levels that the model
+    never saw, are places where it extrapolates. The variance inflation factor (VIF) is of numeric
+    features as the model sees them: preprocessed, with outliers and codes left in, and the median
+    for what is still missing. Each input is set beside what it held in development, or in an
+    earlier run or period, over all rows and in the latest period: it may be stuck at one value,
+    recoded, rescaled, swapped with another, or no longer related to the outcome. A main driver has
+    a tenth of the model's importance on its earlier values, or is among the first three.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:
         samples.insert(0, _sample(ctx, "Development", ctx.reference))
-    features = [_feature(ctx, j, vif) for j, vif in enumerate(_vif(ctx))]
+    factors = inflation_factors(ctx)
+    features = [_feature(ctx, j, factors.get(j)) for j in range(len(ctx.features))]
     features.sort(key=_remarkable, reverse=True)
     coverage = _coverage(ctx)
     tables = {
@@ -115,11 +135,21 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     summary += f" {_missing_sentence(ctx, incomplete)}"
     if constant := [row for row in features if row["constant"]]:
         summary += f" Constant: {listing(labels(ctx, constant))}."
+    untested: list[Untested] = []
+    feeds = measure_feeds(ctx, untested)
+    tables["feeds"] = feeds.rows
+    if worst := next((row for row in feeds.rows if row.get("symptom")), None):
+        summary += f" {labels(ctx, [worst])[0]} {worst['symptom']}."
+    tables["repeats"] = [_repeats(ctx)]
+    if ctx.data.copies is not None:
+        summary += f" {percent(tables['repeats'][0]['repeated_share'])} of the rows are copies."
     return Measurement(
         summary,
         tables,
+        memory=feeds.memory,
+        untested=untested,
         charts=_charts(ctx, incomplete),
-        yardstick=reference_yardstick(ctx, "missing_rise", "outside_share"),
+        yardstick=reference_yardstick(ctx, "missing_rise", "outside_share", "feed_loss"),
         notes=[f"Features are examined on {rows_used(ctx, ctx.data.rows)}."],
     )
 
@@ -137,6 +167,16 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
     if ctx.features:
         row["duplicate_share"] = pd.Series(sample.fingerprints).duplicated().mean()
     return row
+
+
+def _repeats(ctx: Context) -> Row:
+    repeated = ctx.data.repeated_share
+    if repeated is None:
+        return {"doubt": "The features are too coarse to tell copies from chance: give data.id."}
+    return {
+        "repeated_share": repeated,
+        "distinct_rows": round((1 - repeated) * len(ctx.data.score)),
+    }
 
 
 def _coverage(ctx: Context) -> Row:
@@ -197,12 +237,16 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
         "outside_share": None,
         "unseen_share": None,
         "vif": vif,
-        "suspected_codes": listing(map(real, suspected_codes(ctx).get(j, []))) or None,
+        "has_vif": vif is not None,
+        **_codes(ctx, j),
     }
     if ctx.inputs.reference is not None:
-        before = ctx.reference.X[:, j]
-        ordinary_before = before[feature.kind.ordinary(before)]
-        missing_before = 1 - len(ordinary_before) / len(before)
+        earlier = comparable_reference(ctx).rows
+        was_ordinary = feature.kind.ordinary(earlier.X[:, j])
+        ordinary_before = earlier.X[was_ordinary, j]
+        missing_before = 1 - was_ordinary.mean()
+        if undersampling(ctx):
+            missing_before = 1 - mean(was_ordinary, earlier.weight)
         row["missing_rise"] = row["missing_share"] - missing_before
         if len(ordinary_before):
             outside = _outside(values, ordinary_before, feature.categorical)
@@ -220,22 +264,27 @@ def _outside(values: Array, before: Array, categorical: bool) -> Array:
     return (values < before.min()) | (values > before.max())
 
 
-def _vif(ctx: Context) -> list[float | None]:
-    numeric = [j for j in numeric_features(ctx) if np.ptp(ordinary_values(ctx, j)) > 0]
-    if not numeric or len(ctx.data.X) <= 2 * len(numeric):
-        return [None] * len(ctx.features)
-    matrix = columns.correlation(np.column_stack([_clipped_and_filled(ctx, j) for j in numeric]))
-    ridge = 1e-9 * np.eye(len(numeric))  # gives exact copies a large finite VIF
-    factors = np.diag(np.linalg.inv(matrix + ridge)).clip(1, 1e6)
-    by_feature = dict(zip(numeric, factors.tolist(), strict=True))
-    return [by_feature.get(j) for j in range(len(ctx.features))]
+def _codes(ctx: Context, j: int) -> Row:
+    codes = suspected_codes(ctx).get(j, [])
+    row: Row = {
+        "suspected_codes": listing(map(real, codes)) or None,
+        "code_share": np.isin(ctx.data.X[:, j], codes).mean(),
+    }
+    if codes:
+        as_amount = optional(ctx, "", lambda: _reads_as_amount(ctx, j, codes), [])
+        row["code_unlearnt"] = bool(as_amount or row["code_share"] < LEARNABLE_SHARE)
+    return row
 
 
-def _clipped_and_filled(ctx: Context, j: int) -> Array:
-    low, median, high = quantiles(ordinary_values(ctx, j), [0.01, 0.5, 0.99])
-    column = ctx.data.X[:, j]
-    clipped = column.clip(low, high) if low < high else column
-    return np.where(ctx.kinds[j].ordinary(column), clipped, median)
+def _reads_as_amount(ctx: Context, j: int, codes: list[float]) -> bool:
+    """Whether the score goes on moving through a code. Trees and bins are flat out there."""
+    rows = ctx.data.rows.representative(20, ctx.rng("codes"))
+    for code in codes:
+        around = np.sort(code * np.array([0.999, 1, 1.001]))
+        steps = np.diff(scorer_of(ctx).curves(rows, {j: around})[j], axis=1)
+        if (steps[:, 0] * steps[:, 1] > 0).any():
+            return True
+    return False
 
 
 def _remarkable(row: Row) -> float:

@@ -1,9 +1,18 @@
+import numpy as np
+from scipy.special import ndtr
+
+from validator.analysis.groups import period_parts
+from validator.analysis.in_sample import doubt_if_in_sample
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import DEFAULTS, ROWS, estimated, info, metric, table
 from validator.context import Context
+from validator.data.samples import Rows
 from validator.formats import index, percent, plural
-from validator.methods.arrays import Array, mean
-from validator.results import Chart, Panel, Series
+from validator.methods.arrays import Z95, Array, mean, share
+from validator.results import Chart, Panel, Row, Series
+
+LEAST_DEFAULTS = 10  # on each side of the point at which the latest periods start
+MOST_STARTS = 6
 
 
 @check(
@@ -15,8 +24,19 @@ from validator.results import Chart, Panel, Series
         DEFAULTS,
         info("non_defaults", "Non-defaults", "count", printed=False),
         metric("auc", "AUC", "index", interval=True),
+        info("auc_ceiling", "Most that the AUC can be", "index", printed=False),
         metric("ar", "Accuracy ratio", "index", interval=True, tracked=True),
         metric("ks", "KS", "index", interval=True),
+    ),
+    latest=table(
+        "The latest periods",
+        info("since", "From"),
+        ROWS,
+        DEFAULTS,
+        metric("latest_auc", "AUC since", "index", interval=True),
+        info("earlier_auc", "AUC before", "index"),
+        metric("latest_fall", "Fall", "index"),
+        info("fall_p", "p (corrected)", "p"),
     ),
 )
 def discrimination(ctx: Context, params: Parameters) -> Measurement:
@@ -25,7 +45,10 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
     AUC is the chance that a default outscores a non-default, with ties counted half; the accuracy
     ratio (AR, or Gini) is 2 AUC - 1. Intervals are DeLong's, with weights and a borrower's repeated
     rows carried through the variance. KS is the widest gap between the two score distributions; its
-    interval takes the place of that gap as given.
+    interval takes the place of that gap as given. With few defaults that interval is too narrow, so
+    rules use a ceiling: Wilson's upper limit, from the largest variance that an AUC can have. With
+    dates, the latest periods are set against those before, from the point where the fall is
+    clearest.
     """
     ctx.need_classifier()
     rows = ctx.outcomes
@@ -35,6 +58,7 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
         "defaults": rows.defaults,
         "non_defaults": len(rows) - rows.defaults,
         **estimated("auc", ranking.auc, least=0, most=1),
+        "auc_ceiling": _ceiling(ranking.auc.value, rows.rarer_class),
         **estimated("ar", ranking.ar, least=-1, most=1),
         **estimated("ks", ranking.ks, least=0, most=1),
     }
@@ -47,7 +71,51 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
         f"The riskiest fifth of borrowers holds {percent(caught_in_fifth)} of the defaults."
     )
     chart = _chart(goods, bads, everyone, default_rate=mean(rows.y, rows.weight))
-    return Measurement(summary, {"total": [total]}, charts=[chart])
+    tables = {"total": [total], "latest": _latest(ctx)}
+    return Measurement(summary, tables, charts=[chart], doubt=doubt_if_in_sample(ctx))
+
+
+def _ceiling(auc: float, size: int) -> float:
+    """An AUC's variance is at most AUC (1 - AUC) / n, for n rows in the rarer class."""
+    pull = Z95**2 / size
+    reach = np.sqrt(pull * auc * (1 - auc) + pull**2 / 4)
+    return float((auc + pull / 2 + reach) / (1 + pull))
+
+
+def _latest(ctx: Context) -> list[Row]:
+    if ctx.data.dates is None:
+        return []
+    rows = ctx.outcomes.take(ctx.data.dates.iloc[ctx.outcomes.index].notna().to_numpy())
+    periods = period_parts(ctx, rows)
+    tried = []
+    is_late = np.zeros(len(ctx.data.score), bool)
+    for part in reversed(periods[1:]):
+        is_late[part.rows.index] = True
+        late, early = rows.take(is_late[rows.index]), rows.take(~is_late[rows.index])
+        if min(late.rarer_class, early.rarer_class) >= LEAST_DEFAULTS:
+            tried.append(_fall(part.name, late, early))
+        if len(tried) == MOST_STARTS:
+            break
+    if not tried:
+        return []
+    clearest = min(tried, key=lambda row: row["fall_p"])
+    return [clearest | {"fall_p": min(1, len(tried) * clearest["fall_p"])}]
+
+
+def _fall(since: str, late: Rows, early: Rows) -> Row:
+    rng = np.random.default_rng(0)  # more rows than these add time, and no precision that matters
+    now = late.draw_favouring_defaults(100_000, rng).ranking().auc
+    before = early.draw_favouring_defaults(100_000, rng).ranking().auc
+    fall = before.minus(now)
+    return {
+        "since": since,
+        "rows": len(late),
+        "defaults": late.defaults,
+        **estimated("latest_auc", now, least=0, most=1),
+        "earlier_auc": before.value,
+        "latest_fall": fall.value,
+        "fall_p": float(np.nan_to_num(ndtr(-share(fall.value, fall.error)), nan=1)),
+    }
 
 
 def _chart(goods: Array, bads: Array, everyone: Array, default_rate: float) -> Chart:

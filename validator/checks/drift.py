@@ -1,11 +1,15 @@
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 
 from validator.analysis.attribution import drivers, explain
+from validator.analysis.groups import _pd_of_points as pd_of_points
 from validator.analysis.groups import period_parts
 from validator.analysis.optional import optional
 from validator.analysis.profiles import FeatureShift, Profile, feature_shifts, profile, storable
 from validator.analysis.rows import too_few
+from validator.analysis.sampling import comparable_reference, undersampling
 from validator.analysis.scorer import scorer_of
 from validator.analysis.wording import about, output_unit
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
@@ -14,12 +18,14 @@ from validator.checks.tables import DOUBT, FEATURE, ROWS, correct_for_many, info
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import index, percent, show
-from validator.methods.arrays import Array, mean, quantiles
+from validator.methods.arrays import Array, mean, quantiles, share
+from validator.methods.backtests import mean_estimate
 from validator.methods.links import Link
 from validator.methods.stability import Bins, Shift, kish_rows, psi
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested, Yardstick
 
 SHIFTS = ["score_psi", "psi", "period_psi", "score_contribution"]
+LEVEL_SLACK = 0.2  # of observed over expected defaults
 SATURATED = 6  # log-odds
 MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves little
 
@@ -47,6 +53,14 @@ class DriftParameters(Parameters):
         info("chance_level", "Chance level", "index"),
         info("p_value", "p", "p"),
         info("inputs_shifted", "Inputs shifted too", "flag", printed=False),
+        info("level_holds", "Outcomes bear the scores out", "flag"),
+    ),
+    sampling=table(
+        "The development sample",
+        info("undersampled", "Looks undersampled", "flag", printed=False),
+        metric("development_rate", "Its default rate", "percent"),
+        info("population_rate", "That of the validation data", "percent"),
+        printed_rows=0,
     ),
     features=table(
         "Features, most important first",
@@ -82,10 +96,13 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
     weights and repeated borrowers. The change in mean score is shared among features by the change
     in their mean SHAP value, held within 6 log-odds, times the average slope from that scale to PD;
     the parts add up only roughly. Values that lie a whole range beyond the earlier ones have bins
-    of their own. The bins are stored, so that a later run with --baseline needs no old data.
+    of their own. Development data whose share of defaults explains their higher scores are taken
+    as undersampled, and weighted back first. The outcomes bear the scores out if defaults are within
+    a fifth of those expected, or within chance of them. The bins are stored, so that a later run
+    with --baseline needs no old data.
     """
     if ctx.inputs.reference is not None:
-        before = profile(ctx, ctx.reference, "the development data")
+        before = profile(ctx, comparable_reference(ctx), _source(ctx))
         memory = storable(ctx, before)
     elif stored := _stored_profile(ctx):
         before = memory = stored
@@ -101,6 +118,8 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
     any_shifted = any(row["p_value"] < params.input_significance for row in compared)
     score["inputs_shifted"] = any_shifted or not compared  # with no inputs it cannot be ruled out
 
+    score["level_holds"] = _level_holds(ctx)
+
     charts = [_score_chart(ctx, before, periods)]
     if compared:
         charts.append(_features_chart(ctx, compared))
@@ -112,13 +131,46 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
         )
     return Measurement(
         _summary(ctx, params, before, score, compared),
-        {"score": [score], "features": features, "periods": periods},
+        {"score": [score], "sampling": [_sampling(ctx)], "features": features, "periods": periods},
         charts=charts,
         notes=notes,
         memory=memory,
         yardstick=Yardstick(metrics=SHIFTS, rows=before["rows"], mean_score=before["mean"]),
         untested=untested,
     )
+
+
+def _source(ctx: Context) -> str:
+    reweighted = ", weighted back from undersampling" if undersampling(ctx) else ""
+    return f"the development data{reweighted}"
+
+
+def _sampling(ctx: Context) -> Row:
+    found = undersampling(ctx)
+    if found is None:
+        return {"undersampled": False}
+    return {
+        "undersampled": True,
+        "development_rate": found.development_rate,
+        "population_rate": found.rate,
+    }
+
+
+def _level_holds(ctx: Context) -> bool:
+    """Whether enough outcomes match the mean score. Points get their PDs from development."""
+    rows = ctx.data.outcomes
+    if not ctx.classification:
+        bias = mean_estimate(rows.score - rows.y, rows.weight, rows.cluster)
+        relative = bias.scaled(share(1, abs(mean(rows.y, rows.weight))))
+        return len(rows) >= 30 and abs(relative.value) < LEVEL_SLACK / 2
+    if not ctx.inputs.score_is_pd:
+        if ctx.inputs.reference is None or not ctx.reference.outcomes.both_classes:
+            return False
+        rows = replace(rows, score=pd_of_points(comparable_reference(ctx).outcomes)(rows.score))
+    if max(rows.defaults, rows.score.sum()) < 10:
+        return False
+    test = rows.backtest()
+    return bool(abs(test.ratio - 1) <= LEVEL_SLACK or test.two_sided > 0.05)
 
 
 def _stored_profile(ctx: Context) -> Profile | None:
@@ -215,10 +267,11 @@ def _contributions(ctx: Context) -> Array:
     """Each feature's part of the change in mean score."""
     scorer = scorer_of(ctx)
     most, background_rows = scorer.shapley_sizes()
-    background = ctx.reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
+    reference = comparable_reference(ctx)
+    background = reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
     means = []
     margins = []
-    for sample in (ctx.reference, ctx.data):
+    for sample in (reference, ctx.data):
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
         values, base = explain(scorer, rows, background, ctx.settings.seed)
         if ctx.classification and scorer.link.scale != "probability":

@@ -1,30 +1,43 @@
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
-from validator.analysis.held_out import overlap
-from validator.analysis.values import ordinary_values
-from validator.analysis.wording import about
+from validator.analysis import giveaways
+from validator.analysis.attribution import drivers
+from validator.analysis.held_out import held_out, quality
+from validator.analysis.identifiers import is_identifier
+from validator.analysis.in_sample import sample_status
+from validator.analysis.optional import optional
+from validator.analysis.seen import borrower_overlap, overlap, seen
+from validator.analysis.suspects import fresh_models, ordinary_quality, suspects
+from validator.analysis.wording import about, labels_of
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
-from validator.checks.tables import FEATURE, estimated, info, metric, table
+from validator.checks.tables import (
+    FEATURE,
+    between,
+    correct_for_many,
+    estimated,
+    info,
+    metric,
+    table,
+)
 from validator.context import Context
-from validator.data.names import ID_WORDS, loose, words
 from validator.data.samples import Rows
 from validator.formats import index, listing, percent
-from validator.methods.arrays import Array
+from validator.methods.arrays import Array, mean, quantiles
+from validator.methods.backtests import rate_interval
 from validator.methods.columns import Kind, rank_correlation
+from validator.methods.leaks import Region, Tally, chance_of_auc
 from validator.methods.ranking import auc
 from validator.methods.screening import binned, single_feature_auc
 from validator.results import Chart, Row, Untested
 
-WRITTEN_DATE = r"(19|20)\d\d[-/]\d\d?([-/]\d|$)"
-DATE_WORDS = {"date", "timestamp", "datetime"}
+OWN = "The model"
+_WITHOUT = info("without", "Without the suspects", printed=False)
+_IS_RATE = info("is_rate", "The outcome is a rate", "flag", printed=False)
 
 
 class LeakageParameters(Parameters):
-    """What counts toward settled_rows."""
-
     flag_rows: int = Field(
         20, ge=1, description="Rows from which a flag or a missing value can settle the outcome."
     )
@@ -34,6 +47,9 @@ class LeakageParameters(Parameters):
     )
     value_rows: int = Field(50, ge=1, description="Rows from which any one value can settle it.")
     value_purity: float = Field(0.99, gt=0, le=1, description="Share of defaults at which it does.")
+    honest_auc: float = Field(
+        0.95, gt=0.5, lt=1, description="The highest true AUC of an honest model, for the p-values."
+    )
 
 
 @check(
@@ -45,161 +61,262 @@ class LeakageParameters(Parameters):
         FEATURE,
         info("defaults", "Defaults", "count", printed=False),
         metric("single_auc", "AUC of the feature alone", "index", interval=True),
+        info("honest_p", "p, if honest", "p", printed=False),
         metric("missing_auc", "AUC of being missing", "index"),
         metric("outcome_correlation", "Rank correlation with the outcome", "ratio"),
         metric("settled_rows", "Rows whose outcome it settles", "count"),
+        metric("given_share", "Defaults that it gives away", "percent", interval=True),
+        info("given_where", "Where it", printed=False),
+        info("given_rate", "Default rate there", "percent", printed=False),
+        info("rate_beside", "Default rate beside", "percent", printed=False),
+        metric("ruled_out", "Defaults expected where none occur", "count", printed=False),
+        info("ruled_out_where", "Where it", printed=False),
+        metric("encoding_p", "Encoded from outcomes, p (Holm)", "p", printed=False),
+        info("encoding_tested", "Has repeated values", "flag", printed=False),
         metric("identifier", "Looks like an id or date", "flag"),
+        _IS_RATE,
+        _WITHOUT,
         printed_rows=4,
+    ),
+    model=table(
+        "The model as a whole",
+        info("defaults", "Defaults", "count", printed=False),
+        info("whose", "Scores of", printed=False),
+        metric("model_auc", "AUC", "index"),
+        info("honest_p", "p, if honest", "p"),
+        metric("model_r2", "R²", "index"),
+        metric("score_given_share", "Defaults that it gives away", "percent", interval=True),
+        info("given_rate", "Default rate there", "percent", printed=False),
+        info("rate_beside", "Default rate beside", "percent", printed=False),
+        info("suspects", "Suspects"),
+        metric("auc_without", "AUC without them", "index"),
+        metric("r2_without", "R² without them", "index"),
+        _IS_RATE,
+        _WITHOUT,
     ),
     samples=table(
         "In both samples",
         metric("row_overlap", "Validation rows seen in development", "percent"),
+        metric("seen_share", "Rows seen, changed copies included", "percent"),
+        info("seen_how", "These rows", printed=False),
         metric("borrower_overlap", "Validation borrowers seen in development", "percent"),
+    ),
+    refit=table(
+        "The model against its own refit",
+        metric("memorised", "Rows look like training rows", "flag"),
+        info("sentence", "In words"),
+        printed_rows=0,
     ),
 )
 def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
     """Whether the model knows what it could not know when it is used.
 
     Each feature is binned, with missing values apart, and each half of the rows is scored by the
-    other half's default rates. A feature settles the outcome where its being missing or present, or
-    one of its two or three values, goes with nothing but defaults, or with none where many are
-    expected; so does any one value that goes with nothing but defaults in many rows. Ids and dates
-    are recognised by their role in the config, their name, or their values. Rows in both samples
-    are matched on all their features, less the matches that coarse features give by chance. A high
-    information value alone is not taken as leakage.
+    other half's default rates. A feature, or the score, gives defaults away where a tail or some
+    levels hold little else, while the rows beside them are far safer; an honest driver rises
+    gradually. A feature settles the outcome where a flag or a value goes with nothing but defaults,
+    or with none where many are expected. Where the model is exceptional, a small booster is fitted
+    without one feature after another, to find those that it owes this to. A feature encoded from
+    the outcomes follows their chance variation, value by value. Rows in both samples are matched on
+    all their features, on their ids, and with their nearest neighbours, and count only if the
+    outcomes match too and the date is not later.
     """
-    features = _features(ctx, params)
-    row_overlap = overlap(ctx)
-    borrower_overlap = _borrower_overlap(ctx)
-    if borrower_overlap is None:
+    if borrower_overlap(ctx) is None and ctx.data.y is None:
         ctx.need_features()
-
-    samples: list[Row] = []
-    untested = []
-    if ctx.inputs.reference is None:
-        what = "rows and borrowers in both samples"
-        advice = "give --reference, and data.id"
-        untested.append(Untested.because(what, advice, "row_overlap", "borrower_overlap"))
-    else:
-        samples.append({"row_overlap": row_overlap, "borrower_overlap": borrower_overlap})
+    untested: list[Untested] = []
+    features = _features(ctx, params)
+    model = _model(ctx, params, untested)
+    named = optional(ctx, "the suspects", lambda: _blame(ctx, features, model), untested)
+    features.sort(key=_suspicion)
+    samples = _samples(ctx, untested)
+    status = sample_status(ctx)
+    refit = {"memorised": status.by_refit, "sentence": status.note}
 
     ranked = [row for row in features if "single_auc" in row]
     ranked.sort(key=lambda row: -row["single_auc"])
-    sentences = _feature_sentences(ctx, features, ranked)
-    for noun, seen in (("rows", row_overlap), ("borrowers", borrower_overlap)):
-        if seen is not None:
-            sentence = f"{percent(seen)} of the validation {noun} are in the development data."
-            sentences.append(sentence)
+    sentences = [*_feature_sentences(ctx, features, ranked), model.get("without"), status.note]
     return Measurement(
-        " ".join(sentences),
-        {"features": features, "samples": samples},
+        " ".join(filter(None, sentences)),
+        {
+            "features": features,
+            "model": [model] if model else [],
+            "samples": samples,
+            "refit": [] if status.status == "unknown" else [refit],
+        },
         charts=_charts(ctx, ranked),
         untested=untested,
+        features_of={"": [ctx.features[j].name for j in named or []]},
     )
 
 
+def _can_be_screened(ctx: Context, rows: Rows) -> bool:
+    return len(rows) >= 20 and (rows.both_classes or not ctx.classification)
+
+
 def _features(ctx: Context, params: LeakageParameters) -> list[Row]:
-    """The most suspect first."""
     features: list[Row] = [
-        {**about(ctx, j), "identifier": _is_identifier(ctx, j)} for j in range(len(ctx.features))
+        {**about(ctx, j), "identifier": is_identifier(ctx, j)} for j in range(len(ctx.features))
     ]
     rows = ctx.data.rows.labelled
-    if len(rows) >= 20 and (rows.both_classes or not ctx.classification):
-        half = ctx.rng("leakage").permutation(len(rows)) % 2 == 0
-        for j, row in enumerate(features):
-            values = np.ascontiguousarray(rows.X[:, j])
-            if ctx.classification:
-                row |= _against_defaults(values, ctx.kinds[j], rows, half, params)
-            else:
-                row |= _against_amounts(values, ctx.kinds[j], rows)
-    return sorted(features, key=_suspicion)
+    if not _can_be_screened(ctx, rows):
+        return features
+    half = ctx.rng("leakage").permutation(len(rows)) % 2 == 0
+    if rows.cluster is not None:  # a borrower's own other rows would give the outcome away
+        half = (ctx.rng("leakage").random(rows.cluster.max() + 1) < 0.5)[rows.cluster]
+    for j, row in enumerate(features):
+        if ctx.classification:
+            row |= _against_defaults(ctx, j, rows, half, params)
+        else:
+            matrix = rank_correlation(
+                np.column_stack([rows.X[:, j], rows.y]), [ctx.kinds[j], Kind()]
+            )
+            row |= {"outcome_correlation": matrix[0, 1], "is_rate": _is_rate(rows)}
+    correct_for_many(features, "encoding_p")
+    return features
 
 
-def _suspicion(row: Row) -> tuple[bool, bool, float]:
+def _is_rate(rows: Rows) -> bool:
+    """Such as LGD or CCF. An amount, such as EAD, can honestly follow today's balance closely."""
+    return bool(np.abs(quantiles(rows.y, [0.05, 0.95])).max() <= 2)
+
+
+def _suspicion(row: Row) -> tuple[float, bool, bool, float]:
     strength = row.get("single_auc", abs(row.get("outcome_correlation", 0)))
-    return not row.get("settled_rows"), not row["identifier"], -strength
-
-
-def _against_amounts(values: Array, kind: Kind, rows: Rows) -> Row:
-    matrix = rank_correlation(np.column_stack([values, rows.y]), [kind, Kind()])
-    return {"outcome_correlation": matrix[0, 1]}
+    return -row.get("given_share", 0), not row.get("settled_rows"), not row["identifier"], -strength
 
 
 def _against_defaults(
-    values: Array, kind: Kind, rows: Rows, half: Array, params: LeakageParameters
+    ctx: Context, j: int, rows: Rows, half: Array, params: LeakageParameters
 ) -> Row:
-    alone = single_feature_auc(binned(values, kind), rows.y, rows.weight, half)
-    missing = ~kind.ordinary(values)
-    missing_auc = None
-    if missing.any():
-        missing_auc = 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5)
-    return {
+    feature = ctx.features[j]
+    values = np.ascontiguousarray(rows.X[:, j])
+    alone = single_feature_auc(binned(values, feature.kind), rows.y, rows.weight, half)
+    missing = ~feature.kind.ordinary(values)
+    tally = Tally.of(values, rows.y, rows.weight)
+    ordered = feature.kind.ordinary(tally.values) & (not feature.categorical)
+    region = giveaways.telling_region(tally, ordered, rows)
+    row = {
         "defaults": rows.defaults,
         **estimated("single_auc", alone, least=0, most=1),
-        "missing_auc": missing_auc,
-        "settled_rows": _settled(values, missing, rows.y, params).sum(),
+        "honest_p": chance_of_auc(alone.value, params.honest_auc, rows.rarer_class),
+        **_given_away("given_share", region, rows),
+        **_settled(tally, giveaways.flags(feature, tally), rows, params),
+    }
+    if missing.any():
+        row["missing_auc"] = 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5)
+    if region:
+        row["given_where"] = giveaways.region_in_words(feature, tally, region)
+    chance = giveaways.encoding_p(ctx, j, tally)
+    row["encoding_tested"] = chance is not None
+    return row if chance is None else row | {"encoding_p": chance}
+
+
+def _given_away(name: str, region: Region | None, rows: Rows) -> Row:
+    if region is None:
+        return {name: 0.0, "given_rate": None}
+    given = region.share_of_defaults
+    return {
+        **between(name, given, *rate_interval(given, rows.rarer_class)),
+        "given_rate": region.rate,
+        "rate_beside": region.rate_beside,
     }
 
 
-def _settled(values: Array, missing: Array, y: Array, params: LeakageParameters) -> Array:
-    """Marks the rows whose outcome can be read from this feature."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    sizes = np.bincount(codes)
-    defaults = np.bincount(codes, y)
-    telling_values = (sizes >= params.value_rows) & (defaults >= params.value_purity * sizes)
-    settled = telling_values[codes]
-
-    flags = [missing, ~missing]
-    if len(distinct) <= 3:
-        flags += [values == value for value in distinct]
+def _settled(
+    tally: Tally, flags: list[giveaways.Flag], rows: Rows, params: LeakageParameters
+) -> Row:
+    """The rows whose outcome can be read from this feature."""
+    settled = (tally.rows >= params.value_rows) & (tally.bad >= params.value_purity * tally.mass)
+    found: Row = {"ruled_out": 0.0}
     for flag in flags:
-        if _flag_settles(flag, y, params):
-            settled |= flag
-    return settled
+        size = tally.rows[flag.inside].sum()
+        rate = tally.bad[flag.inside].sum() / tally.mass[flag.inside].sum()
+        expected = size * mean(rows.y, rows.weight)
+        only_defaults = size >= params.flag_rows and rate >= params.flag_purity
+        if only_defaults or (rate == 0 and expected >= params.absent_defaults):
+            settled |= flag.inside
+        if rate == 0 and expected > found["ruled_out"]:
+            found = {"ruled_out": expected, "ruled_out_where": flag.words}
+    return found | {"settled_rows": tally.rows[settled].sum()}
 
 
-def _flag_settles(flag: Array, y: Array, params: LeakageParameters) -> bool:
-    size = flag.sum()
-    defaults = y[flag].sum()
-    only_defaults = size >= params.flag_rows and defaults >= params.flag_purity * size
-    no_defaults = defaults == 0 and size * y.mean() >= params.absent_defaults
-    return only_defaults or no_defaults
+def _model(ctx: Context, params: LeakageParameters, untested: list[Untested]) -> Row:
+    """On in-sample rows a model can be perfect with no leak, so a fresh one stands in for it."""
+    rows = ctx.data.outcomes
+    if not _can_be_screened(ctx, rows):
+        return {}
+    score = rows.score
+    whose = OWN
+    if ctx.features and sample_status(ctx).status == "in_sample":
+        fresh = optional(ctx, "a fresh model", lambda: fresh_models(ctx).without([]), untested)
+        if fresh is None:
+            return {}
+        rows, score = held_out(ctx).rows, fresh.scores
+        whose = "Out of sample, a fresh model on the same inputs"
+    if not ctx.classification:
+        r2 = quality(ctx, rows, score).value
+        return {"whose": whose, "model_r2": r2, "is_rate": _is_rate(rows)}
+    own = (ctx.data.ranking if score is rows.score else rows.ranking(score)).auc.value
+    some = np.linspace(0, len(rows) - 1, min(len(rows), 200_000)).astype(int)
+    tally = Tally.of(score[some], rows.y[some], rows.weight[some])
+    region = giveaways.telling_region(tally, np.isfinite(tally.values), rows)
+    return {
+        "defaults": rows.defaults,
+        "whose": whose,
+        "model_auc": own,
+        "honest_p": chance_of_auc(own, params.honest_auc, rows.rarer_class),
+        **_given_away("score_given_share", region, rows),
+    }
 
 
-def _is_identifier(ctx: Context, j: int) -> bool:
-    feature = ctx.features[j]
-    declared = (ctx.settings.data.id, ctx.settings.data.date)
-    if loose(feature.name) in {loose(name) for name in declared if name}:
-        return True
-    values = ordinary_values(ctx, j)
-    distinct = np.unique(values)
-    if len(distinct) < 3:
-        return False
-    nearly_unique = len(values) >= 50 and len(distinct) >= 0.98 * len(values)
-    if feature.categorical:
-        levels = pd.Series(feature.levels[:50], dtype=str)
-        return nearly_unique or bool(levels.str.match(WRITTEN_DATE).all())
-    if (distinct % 1).any():
-        return False
-    if nearly_unique and _counts_rows(ctx.data.X[:, j], distinct):
-        return True
-    if distinct[0] >= 1900_01_01 and distinct[-1] <= 2100_12_31:  # dates as YYYYMMDD
-        return True
-    last_word = (words(feature.name) or [""])[-1]
-    many_values = len(distinct) > max(60, len(values) / 50)
-    return last_word in DATE_WORDS or (last_word in ID_WORDS and many_values)
+def _blame(ctx: Context, features: list[Row], model: Row) -> list[int]:
+    """Adds the suspects, and what is left without them, to the rows that rules quote."""
+    known = [
+        j for j, row in enumerate(features) if row.get("given_share") or row.get("settled_rows")
+    ]
+    reached = 2 * model["model_auc"] - 1 if "model_auc" in model else model.get("model_r2", 0)
+    exceptional = reached > ordinary_quality(ctx) or model.get("score_given_share")
+    if not features or not model or not (known or exceptional):
+        return []
+    fresh = fresh_models(ctx)
+    with_all = fresh.without([]).quality
+    found = suspects(ctx, known)
+    unexplained = not found and with_all < reached - 0.1
+    if not found and ctx.inputs.scoring is not None:
+        found = drivers(ctx)[:2]
+    left = fresh.without(found).quality
+    name = "auc_without" if ctx.classification else "r2_without"
+    model |= {"suspects": listing(labels_of(ctx, found), 8) or None, name: _as_shown(ctx, left)}
+    sentence = f"A fresh model on the same inputs reaches {_quoted(ctx, with_all)}"
+    if found:
+        sentence += f", and {index(model[name])} without {model['suspects']}"
+    if found and model["whose"] != OWN:
+        sentence = f"Without {model['suspects']}, a fresh model reaches {_quoted(ctx, left)}"
+    if unexplained:
+        sentence += ". The rows may be training rows, or the score may hold the outcome"
+    for row in [model, *(features[j] for j in found)]:
+        row["without"] = f"{sentence}."
+    return found
 
 
-def _counts_rows(column: Array, distinct: Array) -> bool:
-    few_gaps = np.ptp(distinct) < 1.1 * len(distinct)
-    return bool(few_gaps or (np.diff(column) > 0).all())
+def _as_shown(ctx: Context, reached: float) -> float:
+    return (1 + reached) / 2 if ctx.classification else reached
 
 
-def _borrower_overlap(ctx: Context) -> float | None:
-    reference = ctx.inputs.reference
-    if reference is None or reference.ids is None or ctx.data.ids is None:
-        return None
-    return pd.Series(pd.unique(ctx.data.ids)).isin(reference.ids).mean()
+def _quoted(ctx: Context, reached: float) -> str:
+    return f"an {'AUC' if ctx.classification else 'R²'} of {index(_as_shown(ctx, reached))}"
+
+
+def _samples(ctx: Context, untested: list[Untested]) -> list[Row]:
+    if ctx.inputs.reference is None:
+        what = "rows and borrowers in both samples"
+        metrics = ("row_overlap", "seen_share", "borrower_overlap")
+        untested.append(Untested.because(what, "give --reference, and data.id", *metrics))
+        return []
+    row: Row = {"row_overlap": overlap(ctx), "borrower_overlap": borrower_overlap(ctx)}
+    if found := seen(ctx):
+        row |= {"seen_share": found.share, "seen_how": found.how}
+    return [row]
 
 
 def _feature_sentences(ctx: Context, features: list[Row], ranked: list[Row]) -> list[str]:
@@ -209,12 +326,18 @@ def _feature_sentences(ctx: Context, features: list[Row], ranked: list[Row]) -> 
             f"The strongest single feature, {labels(ctx, ranked)[0]}, has "
             f"an AUC of {index(ranked[0]['single_auc'])} alone."
         )
+    if features and features[0].get("given_share"):
+        first = features[0]
+        sentences.append(
+            f"Where {labels(ctx, features)[0]} {first['given_where']}, "
+            f"{percent(first['given_rate'])} of borrowers default."
+        )
     if settling := [row for row in features if row.get("settled_rows")]:
         names = listing(labels(ctx, settling))
         sentences.append(f"Settling the outcome of some rows outright: {names}.")
     if identifiers := [row for row in features if row["identifier"]]:
         sentences.append(f"Looking like an id or a date: {listing(labels(ctx, identifiers))}.")
-    else:
+    elif features:
         sentences.append("No feature looks like an id or a date.")
     return sentences
 

@@ -3,19 +3,23 @@ from pydantic import Field
 
 from validator.analysis.curves import curves, feature_panel, grid
 from validator.analysis.directions import Direction, directions, ordered_levels
+from validator.analysis.reversal_sizes import Body, Tail, bodies, tail
+from validator.analysis.risk_scale import mean_score, unit_of_risk
 from validator.analysis.scorer import affordable_rows, scorer_of
-from validator.analysis.values import ordinary_values, percentile
-from validator.analysis.wording import about, label_of, output_unit, rows_used
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about, label_of, move_in_words, output_unit, rows_used
 from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, Measurement, Parameters, check
+from validator.checks.sign_table import SIGNS, sign_rows
 from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.data.tables.values import comparable
 from validator.errors import NotApplicable
-from validator.formats import among, listing, ordinal, percent, plural
+from validator.formats import among, listing, percent, plural, ratio
 from validator.methods import reversals
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
+from validator.methods.ranking import Estimate
 from validator.methods.scorers import Grids
 from validator.results import Chart, Panel, Row, Series, Untested
 
@@ -43,6 +47,7 @@ class MonotonicityParameters(Parameters):
 @check(
     "Monotonicity",
     "soundness",
+    revision=2,
     depends_on=[*SPECIAL_VALUES, *DIRECTIONS],
     uses_outcomes=False,
     features=table(
@@ -53,15 +58,24 @@ class MonotonicityParameters(Parameters):
         info("rows", "Rows", "count", printed=False),
         info("points", "Values tried", "count", printed=False),
         metric("violation_share", "Borrowers affected", "percent", interval=True),
-        metric("mean_reversal", "Mean reversal", "score_change", interval=True),
+        metric("affected_reversal", "Mean reversal among them", "score_change"),
+        metric("mean_reversal", "Mean over all", "score_change", interval=True, printed=False),
+        metric("reversal_size", "Reversal in log-odds, tails apart", "ratio", interval=True),
+        metric("opposed_trend", "Trend against it, log-odds", "ratio", printed=False),
+        metric("tail_share", "Rows reversed in a tail", "percent", printed=False),
+        info("tail_rows", "Their number", "count", printed=False),
+        metric("tail_reversal", "Their reversal, log-odds", "ratio", printed=False),
+        info("tail_side", "Which tail", printed=False),
+        info("extent", "In words", printed=False),
         metric(
             "relative_reversal", "Reversal / mean score", "percent", interval=True, printed=False
         ),
-        metric("pdp_reversal", "Reversal of the average", "score_change"),
+        metric("pdp_reversal", "Reversal of the average", "score_change", printed=False),
         info("finding", "Result"),
         info("counterexample", "Counterexample", printed=False),
         DOUBT,
     ),
+    signs=SIGNS,
 )
 def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     """Whether each borrower's own score moves the expected way as one feature rises and the rest
@@ -72,7 +86,11 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     a value is tried between every two thresholds, so no reversal is too narrow to find, and a
     feature in which every tree is monotone is proved for all inputs. The direction is the config's,
     else the model's own constraint, else inferred from a clear average trend. The fitted model is
-    tested, whatever its parameters claim.
+    tested, whatever its parameters claim. The size that rules judge is in log-odds (for a
+    regression, in mean predictions), between the feature's 1st and 99th percentiles, averaged over
+    all borrowers. Rows beyond those are set against their score at that edge. Each clear trend is
+    also compared with the outcomes: for the feature alone, and with the rest of the score and its
+    most correlated features held equal.
     """
     expected = directions(ctx)
     if not expected:
@@ -93,7 +111,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     )
     return Measurement(
         summary=_summary(ctx, ranked),
-        tables={"features": list(ranked.values())},
+        tables={"features": list(ranked.values()), "signs": sign_rows(ctx)},
         charts=_charts(ctx, rows, ranked),
         notes=[note],
         untested=_undirected(ctx, expected),
@@ -126,14 +144,10 @@ def _numeric_points(ctx: Context, observed: Grids, points: int) -> Grids:
     return {j: exact[j][ctx.kinds[j].ordinary(exact[j])] for j in observed}
 
 
-def _mean_score(ctx: Context) -> float:
-    return mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
-
-
 def _default_tolerance(ctx: Context) -> float:
     if ctx.classification:
-        return min(0.005, _mean_score(ctx) / 10)
-    return _mean_score(ctx) / 100
+        return min(0.005, mean_score(ctx) / 10)
+    return mean_score(ctx) / 100
 
 
 def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> dict[int, Row]:
@@ -142,6 +156,8 @@ def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> d
     # By feature and row: the largest reversal's size, then its start and end in the grid.
     found = reversals.reversals(scorer_of(ctx), rows.X, grids, signs) if grids else {}
     proved = _proved(ctx, rows, grids, found)
+    reversing = {j: points for j, points in grids.items() if found[j][:, 0].any()}
+    inner = bodies(ctx, rows, reversing, signs)
     lines = {}
     for j, direction in expected.items():
         line = {
@@ -160,6 +176,8 @@ def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> d
                 "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
                 "doubt": _unordered_levels(ctx, j, grids[j]),
             }
+            line |= _sizes(ctx, j, direction.sign, inner.get(j))
+            line["extent"] = _in_words(ctx, j, line, inner.get(j))
         elif ctx.kinds[j].categorical:
             line["finding"] = "not tested: list its levels in order"
         else:
@@ -183,11 +201,53 @@ def _proved(ctx: Context, rows: Rows, grids: Grids, found: dict[int, Array]) -> 
 
 def _extent(ctx: Context, sizes: Array, weight: Array, tolerance: float) -> Row:
     average = mean_estimate(sizes, weight)
+    affected = sizes > tolerance
     return {
-        **proportion("violation_share", sizes > tolerance, weight),
+        **proportion("violation_share", affected, weight),
+        "affected_reversal": mean(sizes[affected], weight[affected]),
         **estimated("mean_reversal", average, least=0),
-        **estimated("relative_reversal", average.scaled(1 / _mean_score(ctx)), least=0),
+        **estimated("relative_reversal", average.scaled(1 / mean_score(ctx)), least=0),
     }
+
+
+def _sizes(ctx: Context, j: int, sign: int, body: Body | None) -> Row:
+    ends = Tail(0, 0, "")
+    if body and not ctx.kinds[j].categorical:
+        ends = tail(ctx, j, sign)
+    return {
+        **estimated("reversal_size", body.size if body else Estimate(0, 0), least=0),
+        "opposed_trend": body.opposed_trend if body else 0.0,
+        "tail_share": ends.rows / len(ctx.data.score),
+        "tail_rows": round(ends.rows),
+        "tail_reversal": ends.size,
+        "tail_side": ends.side or None,
+    }
+
+
+def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
+    if body is None:
+        return None
+    sentences = []
+    if line["violation_share"]:
+        size = output_unit(ctx).show_change(line["affected_reversal"])
+        affected = percent(line["violation_share"])
+        sentences.append(
+            f"{affected} of borrowers meet a reversal, of {size} on average among them."
+        )
+    if body.span is None:
+        sentences.append("No reversal lies outside its rarest or most extreme values.")
+    else:
+        size = f"{ratio(body.size.value)} {unit_of_risk(ctx)}"
+        sentences.append(
+            f"Tails apart, the mean over all borrowers is {size}, typically "
+            f"{move_in_words(ctx, j, body.span)}."
+        )
+    if line["tail_rows"] and line["tail_reversal"] > body.size.value:
+        reach = percent(line["tail_share"])
+        sentences.append(
+            f"It is larger at its {line['tail_side']} values, which {reach} of rows reach."
+        )
+    return " ".join(sentences)
 
 
 def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:
@@ -199,11 +259,11 @@ def _pdp_reversal(ctx: Context, j: int, direction: Direction) -> float | None:
     return float(falls.max().round(12))
 
 
-def _precedence(line: Row) -> tuple[bool, float]:
+def _precedence(line: Row) -> tuple[bool, float, float]:
     """Reversals of a stated direction come first, and then the larger."""
     size = line.get("mean_reversal", 0)
     can_wait = line["source"] == "inferred" or not size
-    return can_wait, -size
+    return can_wait, -line.get("reversal_size", 0), -size
 
 
 def _finding(sizes: Array, proved: bool) -> str:
@@ -247,19 +307,9 @@ def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Arra
     unit = output_unit(ctx)
     before, after = map(unit.show, scores)
     return (
-        f"For one borrower, raising {label_of(ctx, j)} {_move(ctx, j, pair[:, j])} "
+        f"For one borrower, raising {label_of(ctx, j)} {move_in_words(ctx, j, pair[:, j])} "
         f"takes the {unit.name} from {before} to {after}."
     )
-
-
-def _move(ctx: Context, j: int, ends: Array) -> str:
-    if ctx.settings.report.show_borrowers or ctx.kinds[j].categorical:
-        start, end = map(ctx.features[j].describe, ends)
-        return f"from {start} to {end}"
-    start, end = map(ordinal, percentile(ctx, j, ends))
-    if start == end:
-        return f"within its {start} percentile"
-    return f"from its {start} to its {end} percentile"
 
 
 def _undirected(ctx: Context, expected: dict[int, Direction]) -> list[Untested]:
@@ -278,11 +328,9 @@ def _summary(ctx: Context, ranked: dict[int, Row]) -> str:
     if not affected:
         return _all_clear(tested)
     worst = ranked[affected[0]]
-    size = output_unit(ctx).show_change(worst["mean_reversal"])
     return (
         f"Borrowers meet reversals in {among(len(affected), len(tested), 'feature')} tested. "
-        f"{label_of(ctx, affected[0])} ({worst['source']} direction) reverses for "
-        f"{percent(worst['violation_share'])} of borrowers, by {size} on average. "
+        f"In {label_of(ctx, affected[0])} ({worst['source']} direction), {worst['extent']} "
         f"{worst['counterexample']}"
     )
 

@@ -1,6 +1,7 @@
 import numpy as np
 
 from validator.analysis.held_out import quality
+from validator.analysis.in_sample import doubt_if_in_sample
 from validator.analysis.rows import too_few
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
@@ -58,7 +59,8 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         f"and {real(mean(rows.y, rows.weight))} occurred. Its R² is {index(total['r2'])}, "
         f"and its rank correlation with the outcomes {index(total['spearman'])}."
     )
-    return Measurement(summary, {"total": [total], "bands": bands}, charts=_charts(bands))
+    tables = {"total": [total], "bands": bands}
+    return Measurement(summary, tables, charts=_charts(bands), doubt=doubt_if_in_sample(ctx))
 
 
 def _total(ctx: Context, rows: Rows) -> Row:

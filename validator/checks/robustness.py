@@ -8,11 +8,14 @@ from validator.analysis.attribution import drivers
 from validator.analysis.decision import scale
 from validator.analysis.groups import unused_name
 from validator.analysis.held_out import lead
+from validator.analysis.optional import optional
+from validator.analysis.risk_scale import risk_of_output
 from validator.analysis.scorer import affordable_rows
-from validator.analysis.wording import label_of, output_unit, rows_used
+from validator.analysis.wording import about, label_of, output_unit, rows_used
+from validator.checks.cliff_table import CLIFFS, cliff_rows
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import DOUBT, estimated, info, key, metric, table
+from validator.checks.tables import DOUBT, FEATURE, estimated, info, key, metric, table
 from validator.config import Value
 from validator.context import Context
 from validator.data.features import Feature
@@ -25,6 +28,8 @@ from validator.methods.arrays import Array, mean, share
 from validator.methods.columns import jitter
 from validator.results import Chart, Row, Untested
 from validator.yamlfile import Strict
+
+SCREENED_ROWS = 500  # from which each lesser feature is withheld
 
 
 @dataclass(frozen=True)
@@ -75,6 +80,7 @@ class RobustnessParameters(Parameters):
 @check(
     "Robustness",
     "robustness",
+    revision=2,
     depends_on=[*SPECIAL_VALUES, "decision.grades"],
     shocks=table(
         "Response to altered inputs",
@@ -92,6 +98,17 @@ class RobustnessParameters(Parameters):
         DOUBT,
         printed_rows=12,
     ),
+    withheld=table(
+        "When an input is withheld",
+        FEATURE,
+        info("mean_before", "Mean score", "score"),
+        info("mean_withheld", "Without it", "score"),
+        metric("leniency", "Fall in the mean score", "percent"),
+        info("typical_fall", "Mean fall in log-odds", "ratio"),
+        info("absence_is_safe", "Outcomes show that absence is safer", "flag"),
+        printed_rows=0,
+    ),
+    cliffs=CLIFFS,
 )
 def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     """How scores, grades and ranking power respond when inputs are wrong, absent or stressed.
@@ -101,15 +118,17 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     from the config change features by a factor, by an amount or to a value; missing values and
     special codes stay as they are. The user's own model scores every altered row. Outcomes are
     those observed, so a change in AR under a scenario says how the ranking moves, not how losses
-    would.
+    would. Every feature is also withheld from a sample of borrowers, to see whether that earns them a
+    better score. A step in a feature's average effect is set against the step in the outcomes of
+    the rows on its two sides, at equal scores otherwise.
     """
     rows = affordable_rows(ctx, 20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
     noise_name = f"Noise of {100 * params.noise:g} percentile points"
     alterations = [Altered("noise", noise_name, ctx.scoring.output(noisy))]
     refused = []
-    for j in drivers(ctx)[: params.features]:
-        score = _score_without(ctx, rows.X, j)
+    missing = {j: _score_without(ctx, rows.X, j) for j in drivers(ctx)[: params.features]}
+    for j, score in missing.items():
         if np.isfinite(score).any():
             alterations.append(Altered("missing", f"{label_of(ctx, j)} missing", score))
         else:
@@ -120,12 +139,14 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
         alterations.append(Altered("scenario", name, ctx.scoring.output(stressed)))
     shocks = [_response(ctx, rows, altered) for altered in alterations]
 
+    untested = _untested(ctx, params, refused)
+    steps = optional(ctx, "steps in the score", lambda: cliff_rows(ctx), untested)
     return Measurement(
         _summary(ctx, shocks),
-        {"shocks": shocks},
+        {"shocks": shocks, "withheld": _withheld(ctx, rows, missing), "cliffs": steps or []},
         charts=[_chart(shocks)],
         notes=[f"On {rows_used(ctx, rows)}."],
-        untested=_untested(ctx, params, refused),
+        untested=untested,
     )
 
 
@@ -135,6 +156,42 @@ def _score_without(ctx: Context, rows: Array, j: int) -> Array:
         return ctx.scoring.output(altered)
     except Exception:  # many models refuse a missing value
         return np.full(len(rows), np.nan)
+
+
+def _withheld(ctx: Context, rows: Rows, known: dict[int, Array]) -> list[Row]:
+    """For the features without which the model still scores. `known` has the main ones' scores."""
+    few = rows.draw(SCREENED_ROWS, ctx.rng("withheld"))
+    found = []
+    for j in range(len(ctx.features)):
+        own, score = (rows, known[j]) if j in known else (few, _score_without(ctx, few.X, j))
+        scored = np.isfinite(score)
+        if scored.any():
+            found.append(_leniency(ctx, j, own.without_features().take(scored), score[scored]))
+    return sorted(found, key=lambda row: -row["leniency"])
+
+
+def _leniency(ctx: Context, j: int, rows: Rows, score: Array) -> Row:
+    before = mean(rows.score, rows.weight)
+    after = mean(score, rows.weight)
+    # Filling in an average lowers the mean PD too, but not the mean of the log-odds.
+    fall = risk_of_output(ctx, rows.score) - risk_of_output(ctx, score)
+    return {
+        **about(ctx, j),
+        "mean_before": before,
+        "mean_withheld": after,
+        "leniency": share(before - after, abs(before)),
+        "typical_fall": mean(fall, rows.weight),
+        "absence_is_safe": _absence_is_safe(ctx, j),
+    }
+
+
+def _absence_is_safe(ctx: Context, j: int) -> bool:
+    """As with the months since a delinquency, which are missing where there has been none."""
+    rows = ctx.data.rows.labelled
+    absent = np.isnan(rows.X[:, j])
+    if absent.sum() < 30 or absent.all():
+        return False
+    return bool(mean(rows.y, rows.weight * absent) < mean(rows.y, rows.weight * ~absent))
 
 
 def _named_apart(alterations: list[Altered], taken: list[str]) -> list[Altered]:
@@ -247,7 +304,7 @@ def _chart(shocks: list[Row]) -> Chart:
 def _untested(ctx: Context, params: RobustnessParameters, refused: list[str]) -> list[Untested]:
     untested = []
     if (rest := len(ctx.features) - params.features) > 0:
-        what = f"the loss of {plural(rest, 'feature')}"
+        what = f"grades and ranking after the loss of {plural(rest, 'feature')}"
         untested.append(Untested.because(what, f"the {params.features} most important go missing"))
     if refused:
         what = f"the loss of {listing(refused, most=5)}"

@@ -22,6 +22,7 @@ COLOURS = {
     "fail": "red",
     "incomplete": "magenta",
     "waived": "blue",
+    "note": "cyan",
 }
 
 
@@ -79,9 +80,10 @@ def _cautions(validation: "Validation") -> list[str]:
 
 def _as_data(validation: "Validation") -> dict[str, Any]:
     run, judged = validation.results.run, validation.findings
-    statuses: tuple[Status, ...] = ("fail", "warn", "waived", "pass", "not_assessed")
-    fields = {"id", "status", "value", "message", "trend"}
+    statuses: tuple[Status, ...] = ("fail", "warn", "waived", "note", "pass", "not_assessed")
+    fields = {"id", "status", "value", "message", "trend", "cause"}
     raised = [finding for finding in judged.findings if finding.open]
+    noted = [finding for finding in judged.findings if finding.status == "note"]
     return {
         "verdict": validation.verdict,
         "exit_code": validation.exit_code,
@@ -92,6 +94,7 @@ def _as_data(validation: "Validation") -> dict[str, Any]:
         "incomplete_because": judged.incomplete_because,
         "counts": {status: judged.count(status) for status in statuses},
         "findings": [finding.model_dump(include=fields) for finding in raised],
+        "notes": [finding.model_dump(include=fields) for finding in noted],
         "assumptions": run.assumptions,
         "cautions": _cautions(validation),
     }
@@ -109,15 +112,17 @@ def _say_reservations(validation: "Validation") -> None:
 
 
 def _say_findings(validation: "Validation") -> None:
-    from validator.report.digest import issues
+    from validator.report.digest import issues, what_goes_with
 
     verdict = validation.verdict
     say(click.style(f"\nVerdict: {verdict.upper()}", fg=COLOURS[verdict], bold=True))
     found = issues(validation.findings)
     for issue in found[:MOST_FINDINGS]:
-        status = click.style(f"{issue.worst.status:>6}", fg=COLOURS[issue.worst.status])
-        finding = printable(f"{issue.title}. {issue.worst.message}")
-        say(f"{status}  {finding}")
+        status = click.style(f"{issue.gravest.status:>6}", fg=COLOURS[issue.gravest.level])
+        finding = f"{issue.title}. {issue.worst.message}"
+        if issue.symptoms:
+            finding += f" {what_goes_with(issue)}"
+        say(f"{status}  {printable(finding)}")
     if len(found) > MOST_FINDINGS:
         say(f"        and {len(found) - MOST_FINDINGS} more in the report")
 

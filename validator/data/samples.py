@@ -30,6 +30,10 @@ class Rows:
         taken = {name: part[chosen] for name, part in parts.items() if part is not None}
         return replace(self, **taken)
 
+    def without_features(self) -> "Rows":
+        """Saves copying every column where only scores and outcomes are taken."""
+        return replace(self, X=self.X[:, :0])
+
     @cached_property
     def labelled(self) -> "Rows":
         known = ~np.isnan(self.y)
@@ -43,12 +47,27 @@ class Rows:
     def borrowers(self) -> int:
         return len(self) if self.cluster is None else len(pd.unique(self.cluster))
 
+    @cached_property
+    def rarer_class(self) -> int:
+        """The borrowers in it: what the precision of a ranking rests on."""
+        classes = (self.y == 1, self.y == 0)
+        if self.cluster is None:
+            return min(int(marked.sum()) for marked in classes)
+        return min(len(pd.unique(self.cluster[marked])) for marked in classes)
+
     @property
     def both_classes(self) -> bool:
         return 0 < self.defaults < len(self)
 
     def ranking(self, score: Array | None = None) -> Ranking:
         return Ranking(self.y, self.score if score is None else score, self.weight, self.cluster)
+
+    def promised_auc(self, score: Array, pd: Array) -> float:
+        """The AUC that the score would reach if these PDs were true."""
+        # Each row counts twice: as a default with the weight of its PD, and as none with the rest.
+        outcomes: Array = np.repeat([1.0, 0.0], len(self))
+        weights = np.append(self.weight * pd, self.weight * (1 - pd))
+        return Ranking(outcomes, np.tile(score, 2), weights).auc.value
 
     def backtest(self) -> Backtest:
         return Backtest.of(self.y, self.score, self.weight, self.cluster)
@@ -110,14 +129,16 @@ class Sample:
     given_score: Array | None = None  # NaN where the developer gave none
     unscored: Unscored | None = None  # None where a model gives the scores
     shown_ids: Callable[[], pd.Series] | None = None
+    repeated_share: float | None = None  # None where copies cannot be told from chance matches
+    copies: Array | None = None  # numbers the distinct rows, where many are repeated
 
     @cached_property
     def everyone(self) -> Rows:
         size = len(self.score)
-        cluster = None
+        cluster = self.copies
         if self.ids is not None:
             codes, distinct = pd.factorize(self.ids)
-            cluster = codes if len(distinct) < size else None
+            cluster = codes if len(distinct) < size else cluster
         y = np.full(size, np.nan) if self.y is None else self.y
         weight = np.ones(size) if self.weight is None else self.weight
         return Rows(np.arange(size), self.score, y, weight, cluster, np.empty((size, 0)))

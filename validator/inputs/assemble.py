@@ -8,6 +8,7 @@ from typing import Any
 
 from validator.config import Settings
 from validator.data import privacy
+from validator.data.copies import with_copies_marked
 from validator.data.names import loose
 from validator.data.samples import Sample
 from validator.data.schema import Schema
@@ -49,6 +50,7 @@ def assemble(
         samples = [read.validation.finish(oriented.scores[0], outcomes.y[0], own_groups, unscored)]
         if read.development:
             samples.append(read.development.finish(oriented.scores[1], outcomes.y[1]))
+        samples = [with_copies_marked(sample) for sample in samples]
 
         if oriented.scoring:
             score_checks.check_missing_code(oriented.scoring, samples, notes)

@@ -8,7 +8,8 @@ from validator.methods.arrays import Array
 
 _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 # Numbers that often stand for 'missing' and the like.
-USUAL_CODES = [*(-value for value in _NINES), -998, -997, -98, -97, -9, -8, -7, *_NINES]
+_LARGE_CODES = [*(nines - less for nines in _NINES for less in range(5)), 77, 88, 777, 888, 8888]
+USUAL_CODES = [*(-code for code in _LARGE_CODES), -9, -8, -7, *_LARGE_CODES]
 
 
 @dataclass(frozen=True)

@@ -49,10 +49,17 @@ def single_feature_auc(codes: Array, y: Array, weight: Array, half: Array) -> Es
     """
     score = np.empty(len(y))
     size = int(codes.max()) + 1
-    prior = 2 * weight.mean()
     for learn in (half, ~half):
-        hits = np.bincount(codes[learn], (weight * y)[learn], size)
-        mass = np.bincount(codes[learn], weight[learn], size)
-        rates = (hits + prior * mean(y, weight)) / (mass + prior)
+        rates = learnt_rates(codes, y, weight, size, learn)
         score[~learn] = rates[codes[~learn]]
     return Ranking(y, score, weight).auc
+
+
+def learnt_rates(
+    codes: Array, y: Array, weight: Array, size: int, learn: Array | slice = slice(None)
+) -> Array:
+    """Each bin's rate among the `learn` rows, drawn toward the overall rate by two rows."""
+    prior = 2 * weight.mean()
+    hits = np.bincount(codes[learn], (weight * y)[learn], size)
+    mass = np.bincount(codes[learn], weight[learn], size)
+    return (hits + prior * mean(y, weight)) / (mass + prior)

@@ -108,8 +108,8 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     rule = case.rule
     outcome = outcome_of(case)
     subject = _subject(case.table, case.row)
-    conditions = rule.fail if outcome.status == "fail" else rule.warn or rule.fail
-    first = conditions[0]
+    reached = (conditions for level, conditions in rule.levels.items() if level == outcome.level)
+    first = next(reached, rule.first_limit)[0]
     finding = Finding(
         id=f"{rule.id}:{subject}" if subject else rule.id,
         rule=rule.id,
@@ -127,8 +127,9 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
         limit=wording.describe_limit(rule, first, column.format),
         excess=_excess(first, case.number(first)),
         inconclusive=outcome.inconclusive,
+        voids_evidence=outcome.level == "incomplete",
     )
-    if finding.open and rule.says:
+    if finding.raised and rule.says:
         finding.message = wording.filled_in(rule.says, case.table, case.row, labels)
     else:
         finding.message = outcome.reason or _seen(finding, first)
@@ -163,5 +164,5 @@ def _withhold(finding: Finding) -> None:
     finding.value = finding.low = finding.high = None
     finding.excess = 0
     finding.message = SMALL_GROUP
-    if finding.open:
+    if finding.raised:
         finding.message = f"{_named(finding)} is past its limit ({finding.limit}). {SMALL_GROUP}"

@@ -10,6 +10,8 @@ from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack, Rule
 from validator.results import Results
 
+CLEAR = ("pass", "note")
+
 
 @dataclass(frozen=True)
 class Review:
@@ -22,7 +24,7 @@ class Review:
 
     def passes(self, rule: Rule, subject: str | None) -> bool:
         findings = apply(rule, self.results, self.before)
-        return any(found.subject == subject and found.status == "pass" for found in findings)
+        return any(found.subject == subject and found.status in CLEAR for found in findings)
 
 
 def why_still_open(old: Finding, current: Finding | None, review: Review) -> str:
@@ -32,7 +34,7 @@ def why_still_open(old: Finding, current: Finding | None, review: Review) -> str
         return ""
     if old.check not in review.results.checks:
         return "Its check was not run."
-    passes = current is not None and current.status == "pass"
+    passes = current is not None and current.status in CLEAR
     if not passes and not _outgrown(old, terms, review):
         return "This run could not assess it."
     check = review.results.checks[old.check]
@@ -75,7 +77,7 @@ def _outgrown(old: Finding, terms: Terms, review: Review) -> bool:
         return False
     on_metric = [finding for finding in review.findings if finding.metric == old.metric]
     same = [finding for finding in on_metric if finding.subject == old.subject]
-    if any(finding.status != "pass" for finding in same):
+    if any(finding.status not in CLEAR for finding in same):
         return False
     if same and review.passes(rule.model_copy(update={"where": {}}), old.subject):
         return True

@@ -9,9 +9,10 @@ from validator.formats import Format
 from validator.policy.rules import Pack, Rule
 from validator.results import Chart, Results, Table, Yardstick
 
-Status = Literal["pass", "warn", "fail", "not_assessed", "waived"]
+Status = Literal["pass", "note", "warn", "fail", "not_assessed", "waived"]
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
-SEVERITY: dict[str, int] = {"fail": 0, "warn": 1, "waived": 2, "pass": 3, "not_assessed": 4}
+_GRAVEST_FIRST = ("fail", "incomplete", "warn", "waived", "note", "pass", "not_assessed")
+SEVERITY = {level: place for place, level in enumerate(_GRAVEST_FIRST)}
 
 
 class Terms(BaseModel):
@@ -43,6 +44,8 @@ class Finding(BaseModel):
     inconclusive: bool = (
         False  # not assessed, although it was measured and may well be past the limit
     )
+    voids_evidence: bool = False  # it met its rule's `incomplete`
+    cause: str | None = None  # the id of the finding of which it is a symptom, or a part
     withheld: bool = False  # its group is too small for its values to be shown
     unwaived: Status | None = None
     waiver: Waiver | None = None
@@ -55,6 +58,19 @@ class Finding(BaseModel):
     @property
     def open(self) -> bool:
         return self.status in ("warn", "fail", "waived")
+
+    @property
+    def raised(self) -> bool:
+        return self.open or self.status == "note"
+
+    @property
+    def level(self) -> str:
+        """Its status, with a warning that makes the run incomplete told apart."""
+        return "incomplete" if self.status == "warn" and self.voids_evidence else self.status
+
+    @property
+    def severity(self) -> int:
+        return SEVERITY[self.level]
 
     @property
     def check(self) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from validator.config import Waiver
 from validator.formats import listing
-from validator.policy import changes, tracking
+from validator.policy import causes, changes, tracking
 from validator.policy.applying import apply, terms_of
-from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun, Verdict
+from validator.policy.findings import Finding, Findings, JudgedRun, Verdict
 from validator.policy.rules import Pack, Rule
 from validator.results import CheckResult, Results
 
@@ -33,9 +33,10 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
         if rule.check in results.checks and rule.is_for(results.run.task)
     ]
     findings = [finding for rule in rules for finding in _findings(rule, results, policy)]
+    waiver_notes = _waive(findings, policy.waivers, today)
+    causes.link(findings, pack)
     gaps = _gaps(results, pack, findings)
     earlier = tracking.track(findings, results, pack, baseline) if baseline else []
-    waiver_notes = _waive(findings, policy.waivers, today)
     return Findings(
         verdict=_verdict(findings, gaps),
         judged_on=today.isoformat(),
@@ -60,7 +61,7 @@ def _findings(rule: Rule, results: Results, policy: Policy) -> list[Finding]:
         if finding.open:
             finding.since = results.run.created
             finding.terms = terms_of(finding, rule, results)
-    return sorted(findings, key=lambda finding: (SEVERITY[finding.status], -finding.excess))
+    return sorted(findings, key=lambda finding: (finding.severity, -finding.excess))
 
 
 def _recall(finding: Finding, rule: Rule, first_judged: Findings) -> None:
@@ -69,6 +70,7 @@ def _recall(finding: Finding, rule: Rule, first_judged: Findings) -> None:
         is_same = (old.id, old.metric) == (finding.id, finding.metric)
         if is_same and (old.open or rule in first_judged.pack.rules):
             finding.status = old.unwaived or old.status
+            finding.voids_evidence = old.voids_evidence
             finding.message = old.message
 
 
@@ -77,7 +79,10 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     crashed = [check for check in results.checks.values() if check.status == "error"]
     gaps = [f"{check.title} crashed: {check.reason}" for check in crashed]
     unassessed = [finding for finding in findings if finding.status == "not_assessed"]
+    voiding = [finding for finding in findings if finding.level == "incomplete"]
     for rule in pack.rules:
+        if any(finding.rule == rule.id for finding in voiding):
+            gaps.append(f"This evidence cannot support a verdict. {rule.headline}.")
         own = [finding for finding in unassessed if finding.rule == rule.id]
         if rule.required and own and results.checks[rule.check].status != "error":
             gaps.append(_required_gap(rule, own[0], results.checks[rule.check]))

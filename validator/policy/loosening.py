@@ -1,7 +1,7 @@
 """Whether a rule has become easier to pass."""
 
 from validator.formats import listing
-from validator.policy.rules import Condition, Rule
+from validator.policy.rules import LEVELS, Condition, Rule
 
 
 def how_loosened(old: Rule, new: Rule | None) -> str | None:
@@ -9,10 +9,11 @@ def how_loosened(old: Rule, new: Rule | None) -> str | None:
         return "was removed"
     if new.metric != old.metric:
         return "now judges another metric"
-    if not _catches_all(new.fail, old.fail, old):
-        return _moved("fail", old.fail, new.fail)
-    if not (_catches_all(new.warn, old.warn, old) or _catches_all(new.fail, old.warn, old)):
-        return _moved("warn", old.warn, new.warn)
+    for place, level in enumerate(LEVELS[:-1]):  # a note holds nobody to anything
+        before = getattr(old, level)
+        as_grave = (getattr(new, name) for name in LEVELS[: place + 1])
+        if not any(_catches_all(conditions, before, old) for conditions in as_grave):
+            return _moved(level, before, getattr(new, level))
     if old.required and not new.required:
         return "is no longer required"
     if _applies_less_often(old, new):

@@ -1,10 +1,12 @@
 """What one rule makes of one row. Nothing that is null, in doubt or short of evidence passes."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
 from validator.formats import show
 from validator.policy.findings import Status
-from validator.policy.rules import Condition, Rule
+from validator.policy.rules import LEVELS, Condition, Level, Rule
 from validator.policy.wording import evidence_label
 from validator.results import Row, Table
 
@@ -23,9 +25,13 @@ TOO_CLOSE = (
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Status
+    level: Level | Literal["pass", "not_assessed"]
     reason: str = ""  # why it is not assessed
     inconclusive: bool = False
+
+    @property
+    def status(self) -> Status:
+        return "warn" if self.level == "incomplete" else self.level
 
 
 @dataclass(frozen=True)
@@ -53,25 +59,34 @@ def outcome_of(case: Case) -> Outcome:
     rule = case.rule
     if case.row.get(rule.column) is None:
         return Outcome("not_assessed", case.doubt or NO_VALUE)
-    for name, least in rule.min_evidence.items():
+    tried = [_at_level(case, level, conditions) for level, conditions in rule.levels.items()]
+    met = next((found for found in tried if found and found.level in LEVELS), None)
+    if met and met.level in ("fail", "incomplete"):
+        return met  # a minimum of evidence blocks a pass, never a failure
+    if lacking := _lacking_evidence(case):
+        return Outcome("not_assessed", lacking)
+    if met and met.level == "warn":
+        return met
+    # A note counts as a pass, so it must not stand where a graver level is undecided.
+    graver = tried[:-1] if rule.note else tried
+    if undecided := next(filter(None, reversed(graver)), None):
+        return undecided
+    if case.doubt and (rule.required or not met):
+        return Outcome("not_assessed", case.doubt, True)
+    return met or Outcome("pass")
+
+
+def _lacking_evidence(case: Case) -> str | None:
+    for name, least in case.rule.min_evidence.items():
         held = case.row.get(name) or 0
         if held < least:
             needed = f"{least:g} {evidence_label(name, case.table)}"
-            reason = f"Too little evidence: {show(held, 'count')} of the {needed} needed."
-            return Outcome("not_assessed", reason)
-    at_fail = _at_level(case, "fail", rule.fail)
-    if at_fail and at_fail.status == "fail":
-        return at_fail
-    found = _at_level(case, "warn", rule.warn) or at_fail
-    if found:
-        return found
-    return Outcome("not_assessed", case.doubt, True) if case.doubt else Outcome("pass")
+            return f"Too little evidence: {show(math.floor(held), 'count')} of the {needed} needed."
+    return None
 
 
-def _at_level(case: Case, level: Status, conditions: list[Condition]) -> Outcome | None:
+def _at_level(case: Case, level: Level, conditions: list[Condition]) -> Outcome | None:
     """None if the row is clear of this level."""
-    if not conditions:
-        return None
     numbers = [case.number(condition) for condition in conditions]
     unmet = [
         condition

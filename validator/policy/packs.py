@@ -10,7 +10,7 @@ from validator import yamlfile
 from validator.config import is_rule_file
 from validator.errors import InputError, did_you_mean
 from validator.formats import listing
-from validator.policy.rules import PLACEHOLDER, Catalogue, Pack, Rule
+from validator.policy.rules import LEVELS, PLACEHOLDER, Catalogue, Pack, Rule
 from validator.results import Table, find_metric
 from validator.yamlfile import Document, Place
 
@@ -62,6 +62,7 @@ def load_pack(
     base = load_pack(own.extends, catalogue, document.folder, trail) if own.extends else Pack()
     rules = _merged_rules(own, base, catalogue, document)
     _verify_check_names(own, catalogue, document)
+    _verify_rule_names(own, rules, document)
     only = own.only or base.only
     # A rule that this pack adds or requires brings its check, even if `only` leaves that out.
     added = [rules[rule.id] for rule in own.rules if rule.required or not base.rule(rule.id)]
@@ -114,9 +115,18 @@ def _verify_check_names(pack: Pack, catalogue: Catalogue, document: Document) ->
                 raise document.error((key,), problem)
 
 
+def _verify_rule_names(pack: Pack, rules: dict[str, Rule], document: Document) -> None:
+    for i, rule in enumerate(pack.rules):
+        for key, names in (("explains", rule.explains), ("includes", rule.includes)):
+            for name in names:
+                if name not in rules or name == rule.id:
+                    problem = f"there is no other rule '{name}'." + did_you_mean(name, rules)
+                    raise document.error(("rules", i, key), problem)
+
+
 def _changed(inherited: Rule, change: Rule, pack: str) -> Rule:
     fields = {name: getattr(change, name) for name in change.model_fields_set}
-    if fields.keys() & {"warn", "fail"}:  # the inherited source does not vouch for a new threshold
+    if fields.keys() & set(LEVELS):  # the inherited source does not vouch for a new threshold
         fields = {"source": f"Set in the pack '{pack}'.", "basis": "own"} | fields
     if "where" in fields:  # if no row matches now, the inherited advice would name the wrong cause
         fields = {"needs": ""} | fields
@@ -131,8 +141,8 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
         problem = f"unknown metric '{rule.metric}'."
         nearest = did_you_mean(rule.metric, _metrics(catalogue))
         raise document.error((*place, "metric"), problem + nearest)
-    if not rule.warn and not rule.fail:
-        problem = f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken."
+    if not rule.levels:
+        problem = f"'{rule.id}' has neither 'warn' nor 'fail' nor 'note', so it could never speak."
         raise document.error(place, problem)
     for key, problem in _mistakes(rule, found[0]):
         raise document.error((*place, key), problem)
@@ -151,7 +161,7 @@ def _mistakes(rule: Rule, table: Table) -> Iterator[tuple[str, str]]:
     used = [("where", name, names) for name in rule.where]
     used += [("min_evidence", name, numbers) for name in rule.min_evidence]
     used += [("says", name, names) for name in PLACEHOLDER.findall(rule.says or "")]
-    for level, conditions in (("warn", rule.warn), ("fail", rule.fail)):
+    for level, conditions in rule.levels.items():
         for condition in conditions:
             name = rule.column_of(condition)
             used.append((level, name, numbers))

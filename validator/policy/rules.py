@@ -1,7 +1,7 @@
 """Rule packs: data that say what is acceptable. Nothing in them is ever evaluated."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -10,6 +10,8 @@ from validator.results import Table, Task
 from validator.yamlfile import Strict
 
 Catalogue = dict[str, dict[str, Table]]  # each check's tables
+Level = Literal["fail", "incomplete", "warn", "note"]
+LEVELS: tuple[Level, ...] = get_args(Level)  # gravest first
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -61,11 +63,23 @@ class Rule(Strict):
         [], description="A condition, or a list of conditions that must all hold."
     )
     fail: Conditions = Field([], description="The same, for a failure.")
+    incomplete: Conditions = Field(
+        [], description="The same, for a warning that also makes the run incomplete."
+    )
+    note: Conditions = Field([], description="The same, for a note, which changes no verdict.")
     where: dict[str, Values] = Field(
         {}, description="Only rows whose columns have these values, such as {feature: [a, b]}."
     )
     min_evidence: dict[str, float] = Field(
-        {}, description="Least values of columns, such as {defaults: 20}; else not assessed."
+        {},
+        description="Least values of columns, such as {defaults: 20}; "
+        "with less, a row can still stop the run, and is otherwise not assessed.",
+    )
+    explains: Names = Field(
+        [], description="Rules whose findings are symptoms of this one's, at its gravest level."
+    )
+    includes: Names = Field(
+        [], description="Rules whose findings are merged into this one's, if about its subject."
     )
     required: bool = Field(False, description="If it cannot be assessed, the run is incomplete.")
     applies_to: Task | None = Field(None, description="Only for this kind of model.")
@@ -89,6 +103,20 @@ class Rule(Strict):
     @property
     def column(self) -> str:
         return self.metric.partition(".")[2]
+
+    @property
+    def headline(self) -> str:
+        return self.title or self.id.replace("-", " ").replace("_", " ").capitalize()
+
+    @property
+    def levels(self) -> dict[Level, list[Condition]]:
+        """Those that it has conditions for, gravest first."""
+        return {level: getattr(self, level) for level in LEVELS if getattr(self, level)}
+
+    @property
+    def first_limit(self) -> list[Condition]:
+        """The conditions that a passing value is shown against."""
+        return self.warn or self.incomplete or self.fail or self.note
 
     def is_for(self, task: Task) -> bool:
         return self.applies_to in (None, task)

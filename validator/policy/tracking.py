@@ -39,7 +39,7 @@ def _successor(old: Finding, now: dict[str, Finding]) -> Finding | None:
 
 
 def _worse(now: Finding, old: Finding) -> bool:
-    step = SEVERITY[now.status] - SEVERITY[old.unwaived or old.status]
+    step = SEVERITY[now.unwaived or now.status] - SEVERITY[old.unwaived or old.status]
     if step or now.previous is None or now.value is None or now.limit != old.limit:
         return step < 0
     noise = uncertainty(now.low, now.high, old.low, old.high)

@@ -1,5 +1,7 @@
 """Rows and limits in the words of a finding."""
 
+import re
+
 from validator.formats import Format, exact, show
 from validator.policy.rules import PLACEHOLDER, Condition, Rule
 from validator.results import Row, Table
@@ -22,7 +24,13 @@ def subject_label(table: Table, row: Row, labels: dict[str, str]) -> str:
 
 
 def filled_in(sentence: str, table: Table, row: Row, labels: dict[str, str]) -> str:
-    return PLACEHOLDER.sub(lambda match: cell(table, row, match[1], labels), sentence).strip()
+    def words(match: re.Match[str]) -> str:
+        column = table.column(match[1])
+        if column and column.format == "text" and row.get(column.name) is None:
+            return ""  # a further sentence, which not every row has
+        return cell(table, row, match[1], labels)
+
+    return PLACEHOLDER.sub(words, sentence).strip()
 
 
 def evidence_label(name: str, table: Table | None) -> str:

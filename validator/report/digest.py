@@ -1,7 +1,7 @@
 """What a committee reads first: findings merged by rule, and one line an area."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from validator.config import Settings, Waiver
 from validator.formats import listing, plural
@@ -9,10 +9,12 @@ from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
 from validator.results import AREAS, CheckResult, Run
 
+MOST_SYMPTOMS = 3  # named beside their cause
 OUTCOMES = {
     "fail": "failed",
     "warn": "warned",
     "waived": "waived",
+    "note": "noted",
     "pass": "passed",
     "partly": "passed in part",
     "not_assessed": "not assessed",
@@ -21,19 +23,29 @@ OUTCOMES = {
 
 @dataclass(frozen=True)
 class Issue:
-    """All open findings of one rule, worst first."""
+    """The findings of one rule, worst first, and those of other rules that they account for."""
 
-    number: int  # by which every part of the report refers to it
+    number: int  # by which every part of the report refers to it; a symptom has its cause's
     rule: Rule
     findings: list[Finding]
+    symptoms: list["Issue"] = field(default_factory=list)
 
     @property
     def worst(self) -> Finding:
         return self.findings[0]
 
     @property
+    def gravest(self) -> Finding:
+        """A cause is as grave as the worst that it does."""
+        return min((issue.worst for issue in self.with_symptoms), key=_severity)
+
+    @property
+    def with_symptoms(self) -> list["Issue"]:
+        return [self, *self.symptoms]
+
+    @property
     def title(self) -> str:
-        return self.rule.title or self.rule.id.replace("-", " ").replace("_", " ").capitalize()
+        return self.rule.headline
 
     @property
     def ids(self) -> set[str]:
@@ -108,20 +120,41 @@ def digest_of(run: JudgedRun) -> Digest:
 
 def issues(judged: Findings) -> list[Issue]:
     """By severity; within it in the pack's order, which puts what matters most first."""
-    raised = []
+    raised = [finding for finding in judged.findings if finding.raised]
+    leading = []
+    for issue in _by_rule([finding for finding in raised if not finding.cause], judged):
+        own = {finding.id for finding in issue.findings}
+        symptoms = _by_rule([finding for finding in raised if finding.cause in own], judged)
+        leading.append(replace(issue, symptoms=symptoms))
+    leading.sort(key=lambda issue: issue.gravest.severity)
+    return [_numbered(issue, number) for number, issue in enumerate(leading, 1)]
+
+
+def _by_rule(findings: list[Finding], judged: Findings) -> list[Issue]:
+    found = []
     for rule in judged.pack.rules:
-        own = [finding for finding in judged.findings if finding.rule == rule.id and finding.open]
-        if own:
-            raised.append((rule, sorted(own, key=_severity)))
-    raised.sort(key=lambda pair: _severity(pair[1][0]))
-    return [Issue(number, rule, own) for number, (rule, own) in enumerate(raised, 1)]
+        if own := [finding for finding in findings if finding.rule == rule.id]:
+            found.append(Issue(0, rule, sorted(own, key=_severity)))
+    return found
+
+
+def _numbered(issue: Issue, number: int) -> Issue:
+    gravest_first = sorted(issue.symptoms, key=lambda symptom: symptom.worst.severity)
+    symptoms = [replace(symptom, number=number) for symptom in gravest_first]
+    return replace(issue, number=number, symptoms=symptoms)
+
+
+def what_goes_with(issue: Issue) -> str:
+    titles = [_in_a_sentence(symptom.title) for symptom in issue.symptoms]
+    rest = f"; and {len(titles) - MOST_SYMPTOMS} more" if len(titles) > MOST_SYMPTOMS else ""
+    return f"With it: {'; '.join(titles[:MOST_SYMPTOMS])}{rest}."
 
 
 def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
-    worst = min(findings, key=_severity).status if findings else None
+    worst = min(findings, key=_severity).level if findings else None
     if worst != "fail" and any(check.status == "error" for check in checks):
         return "error"
-    if worst == "pass" and any(finding.inconclusive for finding in findings):
+    if worst in ("pass", "note") and any(finding.inconclusive for finding in findings):
         return "inconclusive"
     if worst:
         return worst
@@ -150,7 +183,7 @@ def one_for_each_waiver(findings: list[Finding]) -> list[tuple[Finding, Waiver]]
 
 
 def _severity(finding: Finding) -> int:
-    return SEVERITY[finding.status]
+    return finding.severity
 
 
 def _outcome(statuses: set[str]) -> str:
@@ -185,10 +218,12 @@ def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
 def _question(rule: Rule) -> str:
     if not rule.title:
         return f"the rule '{rule.id}'"
-    starts_with_acronym = rule.title[1:2].isupper()
-    if starts_with_acronym:
-        return f"whether {rule.title}"
-    return f"whether {rule.title[0].lower()}{rule.title[1:]}"
+    return f"whether {_in_a_sentence(rule.title)}"
+
+
+def _in_a_sentence(title: str) -> str:
+    starts_with_acronym = title[1:2].isupper()
+    return title if starts_with_acronym else f"{title[0].lower()}{title[1:]}"
 
 
 def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
@@ -205,7 +240,7 @@ def _area(name: str, sections: list[Section], required: set[str]) -> Area:
     findings = [finding for section in sections for finding in section.findings]
     unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
     status = status_of(findings, [section.check for section in sections])
-    if status == "pass" and unassessed & required:
+    if status in ("pass", "note") and unassessed & required:
         status = "not_assessed"
     return Area(
         name=name,
@@ -228,12 +263,12 @@ def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
 
 
 def _gravity(finding: Finding) -> float:
-    """As severity, with an inconclusive finding just ahead of a pass."""
-    return SEVERITY["pass"] - 0.5 if finding.inconclusive else _severity(finding)
+    """As severity, with an inconclusive finding just ahead of a note."""
+    return SEVERITY["note"] - 0.5 if finding.inconclusive else _severity(finding)
 
 
 def _says_little(finding: Finding) -> bool:
-    return finding.format == "flag" and not finding.open
+    return finding.format == "flag" and not finding.raised
 
 
 def _not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:

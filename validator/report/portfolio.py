@@ -48,8 +48,8 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
     """Raises InputError if the folder holds no run, or one that was altered."""
     sealed = runs.read_sealed(folder)
     judged = sealed.run.findings
-    issues = digest.issues(judged)
-    statuses = [issue.worst.status for issue in issues]
+    issues = [issue for issue in digest.issues(judged) if issue.gravest.open]
+    statuses = [issue.gravest.status for issue in issues]
     place = folder.relative_to(store).as_posix()
     reports = [file for file in ("report.html", "report.pdf") if (folder / file).exists()]
     return Line(

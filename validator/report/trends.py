@@ -50,7 +50,7 @@ def _point(rule: Rule, run: JudgedRun, place: int) -> _Point | None:
         return None
     worst = min(own, key=_worst_first)
     rule_then = next(other for other in run.findings.pack.rules if other.id == rule.id)
-    first = (rule_then.warn or rule_then.fail)[0]
+    first = rule_then.first_limit[0]
     if first.metric is None and first.bound == "value":
         return _Point(place, worst, first.below, first.above)
     return _Point(place, worst, None, None)

@@ -19,6 +19,8 @@ from validator.report.outline.blocks import (
 from validator.report.outline.spans import STATUS_WORDS, Span, badge, bold, text
 from validator.report.outline.tables import shown_charts, table_blocks
 
+_FILTERED_AS = {"error": "not_assessed", "inconclusive": "not_assessed", "incomplete": "warn"}
+
 
 def area_part(area: Area, digest: Digest, medium: Medium) -> Part:
     return Part(
@@ -45,7 +47,7 @@ def not_assessed(digest: Digest) -> Part:
 def _conclusion(area: Area, digest: Digest) -> Paragraph:
     line = text(badge(area.status), f" {area.tally}")
     checks = {section.name for section in area.sections}
-    for issue in digest.issues:
+    for issue in (part for leading in digest.issues for part in leading.with_symptoms):
         if issue.rule.check in checks:
             anchor = anchors.of_finding(issue.number)
             title = Span(issue.title, "bold", link=anchor)
@@ -64,14 +66,14 @@ def _check(section: Section, area: Area, digest: Digest, medium: Medium) -> Part
     else:
         crash = f"The check crashed, so nothing here counts as passed: {check.reason}"
         blocks.append(paragraph(crash))
-    status = "not_assessed" if section.status in ("error", "inconclusive") else section.status
+    status = _FILTERED_AS.get(section.status, section.status)
     return Part("check", anchors.of_check(section.name), blocks=blocks, status=status)
 
 
 def _heading(section: Section) -> Heading:
     title = section.check.title
     line = text(f"{title} ", badge(section.status))
-    if section.status == "pass" and section.gaps:
+    if section.status in ("pass", "note") and section.gaps:
         line.append(Span("in part not assessed", "badge"))
     return Heading(3, line, bookmark=title)
 

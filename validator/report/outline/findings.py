@@ -29,7 +29,7 @@ MOST_SUBJECTS = {"paper": 8, "screen": 300}
 
 def findings(digest: Digest, medium: Medium) -> Part:
     if digest.issues:
-        order = "Findings stand in order of severity, one for each rule."
+        order = "Findings stand in order of severity, and a cause holds its symptoms."
         opening = lead(f"{tally(digest.judged.findings)} {order}")
     else:
         opening = paragraph("No rule that could be assessed raised a finding.")
@@ -43,6 +43,18 @@ def _finding(issue: Issue, digest: Digest, medium: Medium) -> FindingBlock:
         blocks.append(paragraph(bold("Why it matters."), f" {issue.rule.why}"))
     if issue.rule.action:
         blocks.append(paragraph(bold("What to do."), f" {issue.rule.action}"))
+    blocks += _details(issue, digest, medium)
+    for symptom in issue.symptoms:
+        title = bold(f"With it: {symptom.title}.")
+        blocks.append(
+            paragraph(title, " ", badge(symptom.worst.level), f" {symptom.worst.message}")
+        )
+        blocks += _details(symptom, digest, medium)
+    return FindingBlock(anchors.of_finding(issue.number), issue.gravest.status, blocks)
+
+
+def _details(issue: Issue, digest: Digest, medium: Medium) -> list[Block]:
+    blocks: list[Block] = []
     if len(issue.findings) > 1:
         compared = digest.judged.changes is not None
         blocks.append(_subjects(issue, compared, MOST_SUBJECTS[medium]))
@@ -52,12 +64,11 @@ def _finding(issue: Issue, digest: Digest, medium: Medium) -> FindingBlock:
     for key, response in digest.config.narrative.responses.items():
         if key in issue.ids:
             blocks.append(Prose(response, label="Response"))
-    blocks.append(_evidence(issue, digest))
-    return FindingBlock(anchors.of_finding(issue.number), issue.worst.status, blocks)
+    return [*blocks, _evidence(issue, digest)]
 
 
 def _heading(issue: Issue) -> Heading:
-    title = heading(4, f"{issue.number}. {issue.title} ", badge(issue.worst.status))
+    title = heading(4, f"{issue.number}. {issue.title} ", badge(issue.gravest.level))
     if trend := issue.trend:
         if trend != "new" and issue.worst.since:
             trend += f", open since {issue.worst.since[:10]}"
@@ -87,7 +98,7 @@ def _row(finding: Finding, ranged: bool, compared: bool) -> Row:
     cells.append(number_cell(finding.limit))
     if compared:
         cells += [previous_cell(finding), cell(finding.trend or "")]
-    cells.append(cell(badge(finding.status)))
+    cells.append(cell(badge(finding.level)))
     return Row(cells)
 
 

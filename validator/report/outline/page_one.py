@@ -2,7 +2,7 @@
 
 from validator.formats import BLANK, listing, plural
 from validator.policy.findings import Finding
-from validator.report.digest import Area, Digest, Issue, one_for_each_waiver, tally
+from validator.report.digest import Area, Digest, Issue, one_for_each_waiver, tally, what_goes_with
 from validator.report.outline import anchors, changes
 from validator.report.outline.blocks import (
     Block,
@@ -44,7 +44,7 @@ def page_one(digest: Digest) -> Part:
     version = digest.config.model.version
     opinion = digest.config.narrative.opinion or ""
     with_waivers = ", with waivers" if judged.count("waived") else ""
-    active = [issue for issue in digest.issues if issue.worst.status != "waived"]
+    active = [issue for issue in digest.issues if issue.gravest.status in ("fail", "warn")]
     block = PageOne(
         kicker=f"Model validation report · {run.created[:10]}",
         title=f"{run.model_name}, version {version}" if version else run.model_name,
@@ -121,8 +121,8 @@ def _findings_heading(count: int) -> Heading:
 
 
 def _no_findings(digest: Digest) -> str:
-    restriction = " that is not waived" if digest.issues else ""
-    return f"No rule that could be assessed raised a finding{restriction}."
+    restriction = " that is not waived" if digest.judged.count("waived") else ""
+    return f"No rule that could be assessed raised a warning or a failure{restriction}."
 
 
 def _highlight(issue: Issue) -> Highlight:
@@ -130,11 +130,13 @@ def _highlight(issue: Issue) -> Highlight:
     line = text(title, f" {issue.worst.message}")
     if others := [shorten_name(finding.subject_label, 40) for finding in issue.findings[1:]]:
         line += text(f" Also {listing(others, 2)}.")
+    if issue.symptoms:
+        line += text(f" {what_goes_with(issue)}")
     if issue.trend:
         line += text(" ", italic(f"{issue.trend.capitalize()}."))
     if issue.rule.action:
         line += text(" ", quiet(f"Next: {issue.rule.action}"))
-    return Highlight(issue.worst.status, line)
+    return Highlight(issue.gravest.level, line)
 
 
 def _waived(findings: list[Finding]) -> list[Highlight]:
@@ -149,10 +151,19 @@ def _measures(digest: Digest) -> list[Block]:
     challenger = digest.challenger or "No challenger was fitted."
     return [
         *map(paragraph, digest.judged.waiver_notes),
+        *_notes(digest),
         _areas_table(digest),
         _areas_note(digest),
         paragraph(bold("Against a simple challenger."), f" {challenger}"),
     ]
+
+
+def _notes(digest: Digest) -> list[Block]:
+    line = text(bold("Worth knowing."))
+    noted = [issue for issue in digest.issues if issue.gravest.status == "note"]
+    for issue in noted:
+        line += text(" ", Span(f"{issue.title}.", link=anchors.of_finding(issue.number)))
+    return [Paragraph(line)] if noted else []
 
 
 def _areas_table(digest: Digest) -> Table:
@@ -173,7 +184,7 @@ def _area_rows(area: Area, lines: list[list[Cell]]) -> list[Row]:
     """The area's name stands in its first row, and its own status in the last."""
     anchor = anchors.of_area(area.name) if area.sections else anchors.NOT_ASSESSED
     names = [cell(Span(area.title, link=anchor))] + [cell() for _ in lines[1:]]
-    statuses = [cell(badge(finding.status)) for finding in area.headlines[:-1]]
+    statuses = [cell(badge(finding.level)) for finding in area.headlines[:-1]]
     statuses.append(cell(badge(area.status), "*" if area.partial else ""))
     return [
         Row([name, *line, status])

@@ -50,12 +50,12 @@ def _source(rule: Rule) -> str:
 def _row(rule: Rule, findings: list[Finding], check: CheckResult, source_number: int) -> Row:
     table, column = find_metric(check.tables, rule.column) or (None, None)
     measure = f"{check.title}: {column.label}" if column else check.title
-    worst = min(findings, key=lambda finding: SEVERITY[finding.status])
+    worst = min(findings, key=lambda finding: finding.severity)
     cells = [
         cell(code(rule.id), " (required)" if rule.required else "", LINE_BREAK, measure),
         cell(" ".join(f"{limit}." for limit in _limits(rule, table))),
         cell(f"{rule.why} ", quiet(f"[{source_number}]")),
-        cell(badge(worst.status), LINE_BREAK, _outcome(findings, check)),
+        cell(badge(worst.level), LINE_BREAK, _outcome(findings, check)),
     ]
     return Row(cells, worst.status)
 
@@ -75,9 +75,9 @@ def _outcome(findings: list[Finding], check: CheckResult) -> str:
 
 def _limits(rule: Rule, table: results.Table | None) -> list[str]:
     limits = []
-    for level, conditions in (("Warn", rule.warn), ("Fail", rule.fail)):
-        if spelt := [_condition(rule, condition, table) for condition in conditions]:
-            limits.append(f"{level}: {', and '.join(spelt)}")
+    for level, conditions in reversed(rule.levels.items()):
+        spelt = [_condition(rule, condition, table) for condition in conditions]
+        limits.append(f"{level.capitalize()}: {', and '.join(spelt)}")
     for name, values in rule.where.items():
         limits.append(_restriction(name, values, table))
     for name, least in rule.min_evidence.items():

@@ -62,7 +62,8 @@ def _narrative(digest: Digest) -> dict[str, str]:
         "Validator's opinion": narrative.opinion,
     }
     passages = {title: markdown for title, markdown in given.items() if markdown}
-    raised = {name for issue in digest.issues for name in issue.ids}
+    shown = [part for issue in digest.issues for part in issue.with_symptoms]
+    raised = {name for issue in shown for name in issue.ids}
     for key, response in narrative.responses.items():
         if key not in raised:
             passages[f"Response to {key}, which this run does not raise"] = response

@@ -5,6 +5,7 @@ from typing import Literal
 
 STATUS_WORDS = {
     "pass": "✓ Pass",
+    "note": "i Note",
     "warn": "▲ Warning",
     "fail": "✕ Fail",
     "not_assessed": "○ Not assessed",

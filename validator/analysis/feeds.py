@@ -1,0 +1,205 @@
+"""Inputs that no longer hold what they held: dead, recoded, rescaled, swapped or mismatched."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analysis.usual import MISSING, Usual, name_of, usual_of
+from validator.context import Context
+from validator.data.samples import Rows
+from validator.formats import index, percent, real
+from validator.methods.arrays import Array, mean
+from validator.methods.backtests import mean_estimate
+from validator.methods.ranking import Estimate
+from validator.methods.screening import binned, learnt_rates, single_feature_auc
+
+LEAST_SHARE = 0.1  # of rows, in a fault that is put into words
+LEAST_ROWS = 20  # that should have held another value
+SURE_FACTOR = 4  # a change of scale that no population makes, unless the outcomes bear it out
+LEAST_FACTOR = 1.5  # one that counts if the outcomes speak against it
+
+
+@dataclass(frozen=True)
+class Fault:
+    share: float  # of the rows, or of the feature's information, that is lost
+    words: str  # follows the feature's name
+
+
+def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Fault]:
+    """For the features that have one."""
+    known = {j: before[f.name] for j, f in enumerate(ctx.features) if f.name in before}
+    rows = rows.draw(10_000, ctx.rng("feeds"))
+    now = {j: usual_of(ctx.features[j], np.ascontiguousarray(rows.X[:, j])) for j in known}
+    moved = [j for j in known if _distance(now[j].deciles, known[j].deciles) > 0.5]
+    found = {}
+    for j, usual in known.items():
+        fault = _stuck(ctx, j, usual, rows) or _recoded(ctx, j, usual, rows)
+        if j in moved and not usual.by_date and (fault is None or fault.share < 0.5):
+            fault = _swapped(ctx, j, moved, known, now) or fault
+        if fault is None or fault.share < 0.5:
+            fault = _rescaled(ctx, j, usual, now[j], rows) or fault or _far(ctx, j, usual, rows)
+        if fault:
+            found[j] = fault
+    return found
+
+
+def _excess(now: float, before: float, rows: int) -> float:
+    """Of the rows that used to be otherwise, the share that has joined the rest; or 0."""
+    lost = (now - before) / (1 - before) if before < 1 else 0
+    enough = (now - before) * rows >= LEAST_ROWS
+    return lost if enough and lost >= LEAST_SHARE else 0
+
+
+def _stuck(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
+    """One value, or being missing, has taken over."""
+    feature = ctx.features[j]
+    distinct, code = np.unique(rows.X[:, j], return_inverse=True)
+    shares = np.bincount(code, rows.weight) / rows.weight.sum()
+    common = np.flatnonzero(shares >= LEAST_SHARE)
+    worst = None
+    for value, now in zip(distinct[common], shares[common], strict=True):
+        name = name_of(feature, value)
+        before = usual.heaps.get(name, 0)
+        lost = _excess(now, before, len(rows))
+        is_blank = name in (MISSING, "0", "(blank)") or value in feature.kind.special
+        if usual.by_date and not is_blank:
+            continue  # each date has one value
+        # A change of policy can crowd borrowers into a real level, but seldom all of them.
+        is_real_level = name != MISSING and (before > 0.05 or feature.categorical)
+        if lost > (0.95 if is_real_level else 0) and (worst is None or lost > worst.share):
+            earlier = percent(before) if before else "next to none"
+            words = f"is {feature.describe(value)} for {percent(now)} of rows, against {earlier}"
+            worst = Fault(lost, f"{words} before")
+    return worst
+
+
+def _recoded(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
+    feature = ctx.features[j]
+    if not feature.categorical:
+        return None
+    codes = [code for code in range(len(feature.levels)) if name_of(feature, code) in usual.heaps]
+    values = rows.X[:, j]
+    now = mean(~np.isin(values, codes) & ~np.isnan(values), rows.weight)
+    before = max(0, 1 - sum(usual.heaps.values()))
+    lost = _excess(now, before, len(rows)) if before < 0.5 else 0
+    words = f"has levels that were rare or absent before for {percent(now)} of rows"
+    return Fault(lost, words) if lost else None
+
+
+def _distance(now: list[float] | Array, before: list[float]) -> float:
+    """Between two sets of deciles, in the earlier one's mean deviation. NaN if either is absent."""
+    if not len(now) or not before:
+        return np.nan
+    earlier = np.array(before)
+    deviation = max(np.abs(earlier - earlier[4]).mean(), 0.01 * np.abs(earlier).mean())
+    return float(np.abs(now - earlier).mean() / deviation)
+
+
+def _swapped(
+    ctx: Context, j: int, moved: list[int], before: dict[int, Usual], now: dict[int, Usual]
+) -> Fault | None:
+    for k in moved:
+        gaps = [_distance(now[a].deciles, before[b].deciles) for a, b in ((j, k), (k, j))]
+        own = min(_distance(now[a].deciles, before[a].deciles) for a in (j, k))
+        if k != j and max(gaps) < min(0.5, own / 3):
+            return Fault(1, f"has the values of {ctx.features[k].label}, and that has its values")
+    return None
+
+
+def _rescaled(ctx: Context, j: int, usual: Usual, now: Usual, rows: Rows) -> Fault | None:
+    """The same shape at another scale or sign. The outcomes decide whether it may be real."""
+    if not now.deciles or not usual.deciles:
+        return None
+    earlier = np.array(usual.deciles)
+    for deciles in (np.array(now.deciles), np.array(now.deciles[::-1])):
+        factor = float(deciles @ earlier / (earlier @ earlier))
+        keeps_order = (factor > 0) == (deciles[0] <= deciles[-1]) or np.ptp(deciles) == 0
+        if not factor or not keeps_order:
+            continue
+        size = max(abs(factor), 1 / abs(factor))
+        left = _distance(deciles / factor, usual.deciles)
+        fits = left < 0.5 and 3 * left < _distance(now.deciles, usual.deciles)
+        if not fits or (factor > 0 and size < LEAST_FACTOR) or (usual.by_date and size < 20):
+            continue
+        evidence = _gain_from_undoing(ctx, j, factor, rows)
+        if evidence > 3 or ((size >= SURE_FACTOR or factor < 0) and evidence > -3):
+            return Fault(1, f"is about {real(float(f'{factor:.2g}'))} times what it was before")
+    return None
+
+
+def _gain_from_undoing(ctx: Context, j: int, factor: float, rows: Rows) -> float:
+    """How much better the outcomes fit with the old scale, as a z value; 0 if that is unknown.
+
+    Each version gets the level that suits it, or any error in level would speak for one of them.
+    """
+    rows = rows.labelled
+    if ctx.inputs.scoring is None or len(rows) < 50 or np.ptp(rows.y) == 0:
+        return 0
+    X = rows.X.copy()
+    ordinary = ctx.kinds[j].ordinary(X[:, j])
+    X[ordinary, j] /= factor
+    try:
+        undone = ctx.scoring.output(X)
+    except Exception:  # a model may take only whole numbers, or none below zero
+        return 0
+    saved = _loss(ctx, rows, rows.score) - _loss(ctx, rows, undone)
+    gain = mean_estimate(saved, rows.weight, rows.cluster)
+    return float(np.nan_to_num(gain.value / gain.error)) if gain.error else 0
+
+
+def _loss(ctx: Context, rows: Rows, score: Array) -> Array:
+    if not ctx.classification:
+        error = rows.y - score
+        return (error - mean(error, rows.weight)) ** 2
+    pd = score.clip(1e-4, 1 - 1e-4)
+    odds = pd / (1 - pd)
+    for _ in range(8):
+        odds = odds * mean(rows.y, rows.weight) / mean(odds / (1 + odds), rows.weight)
+    return np.log1p(odds) - rows.y * np.log(odds)
+
+
+def _far(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
+    if not usual.deciles or usual.by_date:
+        return None
+    values = rows.X[:, j]
+    now = mean(ctx.kinds[j].ordinary(values) & usual.is_far(values), rows.weight)
+    lost = _excess(now, usual.far_share, len(rows))
+    words = f"lies far outside its earlier range for {percent(now)} of rows"
+    return Fault(lost, words) if lost else None
+
+
+def mismatches(ctx: Context, before: Rows, now: Rows) -> dict[int, Fault]:
+    """Features that look as they did, and have lost their bearing on the outcome.
+
+    So does a column that is joined to the wrong borrowers, or swapped with one of the same shape.
+    """
+    rng = ctx.rng("mismatches")
+    before = before.draw_favouring_defaults(10_000, rng)
+    now = now.draw_favouring_defaults(10_000, rng)
+    half = rng.permutation(len(before)) % 2 == 0
+    found = {}
+    for j, kind in enumerate(ctx.kinds):
+        both = binned(np.append(before.X[:, j], now.X[:, j]), kind, bands=10)
+        earlier, later = np.split(both, [len(before)])
+        then = single_feature_auc(earlier, before.y, before.weight, half)
+        if then.value < 0.57:
+            continue
+        rates = learnt_rates(earlier, before.y, before.weight, both.max() + 1)
+        if fault := _lost_bearing(then, now, rates[later]):
+            found[j] = fault
+    return found
+
+
+def _lost_bearing(then: Estimate, now: Rows, rates: Array) -> Fault | None:
+    """Against what today's values promise, as a tighter policy narrows them and lowers any AUC."""
+    today = now.ranking(rates).auc
+    promised = now.promised_auc(rates, rates)
+    expected = min(promised, then.value)
+    shortfall = Estimate(expected, then.error).minus(today)
+    if expected < 0.57 or not shortfall.value > 4.5 * shortfall.error:
+        return None
+    lost = min(1, shortfall.value / (expected - 0.5))
+    if lost < 0.65:
+        return None
+    words = f"alone had an AUC of {index(then.value)} before, and has {index(today.value)} now"
+    return Fault(lost, words)

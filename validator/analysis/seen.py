@@ -1,0 +1,217 @@
+"""Validation rows that the development data hold too: as copies, by id, or as lookalikes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from validator.context import Context, shared
+from validator.data.copies import combined, rarely_match_by_chance
+from validator.data.samples import Rows, Sample
+from validator.methods.arrays import Array, blocks
+from validator.methods.backtests import mean_estimate
+
+IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
+SAME_OUTCOMES = 0.75  # kappa; a borrower's risk persists, but not to that degree
+LOOKALIKE_ROWS = 300
+LOOKALIKE_FEATURES = 40
+FARTHER = slice(2, 6)  # the neighbours that stand for chance
+
+
+@dataclass(frozen=True)
+class Seen:
+    share: float
+    how: str  # completes "these validation rows ..."
+
+
+@shared
+def seen(ctx: Context) -> Seen | None:
+    """By the route that finds most. None if none can tell."""
+    copies = overlap(ctx)
+    routes = {"are development rows": copies}
+    if (copies or 0) < IN_SAMPLE_SHARE:
+        routes["are development borrowers, with the same outcomes"] = _by_id(ctx)
+        routes["are near-copies of development rows, with the same outcomes"] = _lookalikes(ctx)
+    found = [Seen(share, how) for how, share in routes.items() if share is not None]
+    return max(found, key=lambda route: route.share, default=None)
+
+
+@shared
+def overlap(ctx: Context) -> float | None:
+    """Share of validation rows that are development rows, beyond the matches that chance gives."""
+    reference = ctx.inputs.reference
+    if reference is None or not ctx.features:
+        return None
+    theirs = pd.Series(reference.fingerprints)
+    ours = pd.Series(ctx.data.fingerprints)
+    matched = ours.isin(theirs).to_numpy() & ~later(ctx.data, reference)
+    if not matched.any():
+        return 0.0
+    if _same_rows(ctx.data, reference):
+        return float(matched.mean())
+    if rarely_match_by_chance(reference.X, len(theirs)):
+        # Such features still match in heaps, such as applicants with no bureau record.
+        copies = theirs.value_counts()
+        heaps = copies.index[copies > max(20, len(theirs) / 500)]
+        matched &= ~ours.isin(heaps).to_numpy()
+        agree = _same_outcomes(ctx, ctx.data.fingerprints, reference.fingerprints, matched)
+        return 0.0 if agree is False else float(matched.mean())
+    by_chance = theirs.duplicated(keep=False).mean()
+    if by_chance > 0.8:
+        return None
+    return max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
+
+
+@shared
+def borrower_overlap(ctx: Context) -> float | None:
+    reference = ctx.inputs.reference
+    if reference is None or reference.ids is None or ctx.data.ids is None:
+        return None
+    return float(pd.Series(pd.unique(ctx.data.ids)).isin(reference.ids).mean())
+
+
+def _same_rows(data: Sample, reference: Sample) -> bool:
+    if len(data.score) != len(reference.score):
+        return False
+    with_outcomes = data.y is not None and reference.y is not None
+    ours = combined(data.fingerprints, data.y if with_outcomes else None)
+    theirs = combined(reference.fingerprints, reference.y if with_outcomes else None)
+    return bool(ours.sum() == theirs.sum())
+
+
+def _comparable_dates(data: Sample, reference: Sample) -> tuple[pd.Series, pd.Series] | None:
+    ours, theirs = data.dates, reference.dates
+    if ours is None or theirs is None or ours.dtype.kind != theirs.dtype.kind:
+        return None
+    return ours, theirs
+
+
+def later(data: Sample, reference: Sample) -> Array:
+    """Rows dated after the development data, or after their own borrower's rows there.
+
+    They are other observations, however alike.
+    """
+    dates = _comparable_dates(data, reference)
+    if dates is None:
+        return np.zeros(len(data.score), bool)
+    ours, theirs = dates
+    is_later = (ours > theirs.max()).to_numpy()
+    if data.ids is None or reference.ids is None or is_later.all():
+        return is_later
+    last_seen = theirs.groupby(reference.ids).max().reindex(data.ids)
+    return is_later | (ours.reset_index(drop=True) > last_seen.reset_index(drop=True)).to_numpy()
+
+
+def _same_outcomes(ctx: Context, ours: Array, theirs: Array, matched: Array) -> bool | None:
+    """Whether rows that share a key share the outcome, by Cohen's kappa. None if nothing tells."""
+    if ctx.data.y is None or ctx.reference.y is None:
+        return None
+    before = pd.Series(ctx.reference.y).groupby(theirs).mean().reindex(ours[matched]).to_numpy()
+    now = ctx.data.y[matched]
+    known = ~np.isnan(before + now)
+    if not known.any():
+        return None
+    before, now = before[known], now[known]
+    by_chance = np.abs(now - ctx.rng("same outcomes").permutation(before)).mean()
+    if by_chance == 0:
+        return None
+    return bool(1 - np.abs(now - before).mean() / by_chance > SAME_OUTCOMES)
+
+
+def _by_id(ctx: Context) -> float | None:
+    """Ids alone prove nothing: two files may each number their rows from one."""
+    data, reference = ctx.data, ctx.inputs.reference
+    if reference is None or data.ids is None or reference.ids is None:
+        return None
+    keys = [(data.ids, reference.ids)]
+    if dates := _comparable_dates(data, reference):
+        codes = pd.factorize(pd.concat(dates))[0]
+        now, before = np.split(codes, [len(data.ids)])
+        keys.append((combined(data.ids, now), combined(reference.ids, before)))
+    not_later = ~later(data, reference)
+    shares = [0.0]
+    for ours, theirs in keys:
+        matched = pd.Series(ours).isin(theirs).to_numpy() & not_later
+        if matched.any() and _same_outcomes(ctx, ours, theirs, matched) is not False:
+            shares.append(float(matched.mean()))
+    return max(shares)
+
+
+def _lookalikes(ctx: Context) -> float | None:
+    """How much better the nearest development row foretells an outcome than the next few do.
+
+    Among new borrowers they do about as well. A changed copy's original is never wrong.
+    """
+    reference = ctx.inputs.reference
+    if reference is None or reference.y is None or ctx.data.y is None or not ctx.features:
+        return None
+    before = reference.rows.labelled
+    rows, not_later = _telling_rows(ctx, reference)
+    if len(rows) < 10 or len(before) < 50:
+        return None
+    distances, nearest = _neighbours(ctx, rows.X, before.X)
+    errors = np.abs(before.y[nearest] - rows.y[:, None])
+    by_chance = errors[:, FARTHER].mean(axis=1)
+    saved = mean_estimate(by_chance - errors[:, 0], np.ones(len(rows)))
+    if not saved.value > 4 * saved.error or not by_chance.mean() > 0.1 * before.y.std():
+        return 0.0
+    much_closer = _closer_than_chance(distances)
+    searched = len(reference.rows) / len(reference.score)
+    return float(min(1, min(saved.value / by_chance.mean(), much_closer) / searched) * not_later)
+
+
+def _closer_than_chance(distances: Array) -> float:
+    """The share of rows whose nearest neighbour is oddly near, beyond the tenth that chance gives.
+
+    Among strangers in D dimensions, (first distance / sixth)^D is Beta(1, 5), and the logarithm of
+    the sixth over the third is about (1/3 + 1/4 + 1/5) / D.
+    """
+    first, third, sixth = distances[distances[:, 2] > 0][:, [0, 2, 5]].T
+    if not len(first):
+        return 0.0
+    dimensions = (1 / 3 + 1 / 4 + 1 / 5) / max(np.log(sixth / third).mean(), 1e-3)
+    oddly_near = np.mean((first / sixth) ** dimensions < 1 - 0.9**0.2)
+    return float(max(0, oddly_near - 0.1) / 0.9)
+
+
+def _telling_rows(ctx: Context, reference: Sample) -> tuple[Rows, float]:
+    """Those of the rarer outcome, which a stranger seldom shares; and the share not dated later."""
+    not_later = ~later(ctx.data, reference)
+    rows = ctx.data.rows.labelled
+    chosen = not_later[rows.index]
+    if ctx.classification:
+        chosen &= rows.y == (rows.y.mean() < 0.5)
+    return rows.take(chosen).draw(LOOKALIKE_ROWS, ctx.rng("lookalikes")), float(not_later.mean())
+
+
+def _neighbours(ctx: Context, rows: Array, others: Array) -> tuple[Array, Array]:
+    """For each row, the distances and positions of the nearest others, nearest first."""
+    ours, theirs = np.split(_comparable(ctx, rows, others), [len(rows)])
+    lengths = (theirs**2).sum(axis=1)
+    nearest = np.empty((len(rows), FARTHER.stop), int)
+    for part in blocks(len(rows), 50):
+        apart = lengths - 2 * ours[part] @ theirs.T
+        lines = np.arange(len(apart))
+        for place in range(FARTHER.stop):
+            nearest[part, place] = apart.argmin(axis=1)
+            apart[lines, nearest[part, place]] = np.inf
+    return np.linalg.norm(theirs[nearest] - ours[:, None], axis=2), nearest
+
+
+def _comparable(ctx: Context, rows: Array, others: Array) -> Array:
+    """Both sets, on scales that no tail, unit or missing value dominates."""
+    columns = []
+    rng = ctx.rng("lookalike levels")
+    for j, kind in enumerate(ctx.kinds[:LOOKALIKE_FEATURES]):
+        values = np.append(rows[:, j], others[:, j])
+        usual = values[:: max(1, len(values) // 2000)]
+        usual = usual[kind.ordinary(usual)]
+        if kind.categorical:
+            places = rng.normal(size=len(ctx.features[j].levels) + 1)
+            columns.append(places[np.nan_to_num(values, nan=-1).astype(int)])
+        elif len(usual):
+            centre = np.median(usual)
+            width = np.abs(usual - centre).mean() or 1
+            scaled = np.arcsinh((values - centre) / width)
+            columns.append(np.where(kind.ordinary(values), scaled, -2))
+    return np.array(columns, np.float32).reshape(-1, len(rows) + len(others)).T

@@ -1,0 +1,110 @@
+"""The features behind a performance that is too good, and what is left without them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from validator.analysis.attribution import drivers
+from validator.analysis.held_out import held_out, quality
+from validator.context import Context, shared
+from validator.data.samples import Rows
+from validator.methods.arrays import Array
+
+TRAINING_ROWS = 10_000
+MOST_FEATURES = 40
+MOST_SUSPECTS = 8
+TRIED_EACH_ROUND = 3
+ORDINARY_AR, ORDINARY_R2 = 0.8, 0.6  # the search for suspects ends here
+
+
+@dataclass(frozen=True)
+class FreshFit:
+    """A small booster on some of the features, scored on rows that it has not seen."""
+
+    scores: Array
+    quality: float  # AR, or R²
+    leaders: list[int]  # its features, most used first
+
+
+class FreshModels:
+    """The user's own estimator may be slow, or closed to us, so a booster stands in for it."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._ground = held_out(ctx)
+        self._training = [self._thinned(train) for train, _ in self._ground.splits]
+        many = len(ctx.features) > MOST_FEATURES and ctx.inputs.scoring is not None
+        self._features = sorted(drivers(ctx)[:MOST_FEATURES] if many else range(len(ctx.features)))
+        self._fits: dict[frozenset[int], FreshFit] = {}
+
+    def _thinned(self, rows: Rows) -> Rows:
+        draw = rows.draw_favouring_defaults if self._ctx.classification else rows.draw
+        return draw(TRAINING_ROWS, self._ctx.rng("suspects"))
+
+    def without(self, left_out: Sequence[int]) -> FreshFit:
+        key = frozenset(left_out)
+        if key not in self._fits:
+            self._fits[key] = self._fit([j for j in self._features if j not in key])
+        return self._fits[key]
+
+    def _fit(self, features: list[int]) -> FreshFit:
+        import xgboost
+
+        rows = self._ground.rows
+        if not features:
+            return FreshFit(np.zeros(len(rows)), 0.0, [])
+        objective = "binary:logistic" if self._ctx.classification else "reg:squarederror"
+        settings = {
+            "objective": objective,
+            "max_depth": 4,
+            "eta": 0.2,
+            "max_bin": 128,
+            "nthread": 1,
+        }
+        scores = np.empty(len(rows))
+        gain = np.zeros(len(features))
+        for train, (_, test) in zip(self._training, self._ground.splits, strict=True):
+            weight = train.weight / train.weight.mean()
+            table = xgboost.DMatrix(_finite(train.X[:, features]), train.y, weight=weight)
+            booster = xgboost.train(settings, table, 40)
+            scores[test] = booster.predict(xgboost.DMatrix(_finite(rows.X[test][:, features])))
+            for name, total in booster.get_score(importance_type="total_gain").items():
+                gain[int(name[1:])] += total
+        leaders = [features[place] for place in np.argsort(-gain, kind="stable")]
+        return FreshFit(scores, quality(self._ctx, rows, scores).value, leaders)
+
+
+def _finite(X: Array) -> Array:
+    return X.clip(-1e30, 1e30)
+
+
+@shared
+def fresh_models(ctx: Context) -> FreshModels:
+    return FreshModels(ctx)
+
+
+def ordinary_quality(ctx: Context) -> float:
+    return ORDINARY_AR if ctx.classification else ORDINARY_R2
+
+
+def suspects(ctx: Context, known: list[int]) -> list[int]:
+    """The known ones, and the fewest others without which a fresh model is no longer exceptional.
+
+    Of a ratio's two terms, the one that leaks is that whose loss costs more.
+    """
+    fresh = fresh_models(ctx)
+    ordinary = ordinary_quality(ctx)
+    found = list(known)
+    while fresh.without(found).quality > ordinary and len(found) < MOST_SUSPECTS:
+        candidates = fresh.without(found).leaders[:TRIED_EACH_ROUND]
+        left = {j: fresh.without([*found, j]).quality for j in candidates}
+        costliest = min(left, key=left.__getitem__)
+        # Where several features leak alike, no one loss costs anything: the most used goes first.
+        stands_out = left[costliest] < left[candidates[0]] - 0.02
+        found.append(costliest if stands_out else candidates[0])
+    for j in reversed(found[len(known) :]):
+        others = [k for k in found if k != j]
+        if fresh.without(others).quality <= ordinary:
+            found = others
+    return found

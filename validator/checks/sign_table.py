@@ -1,0 +1,54 @@
+"""The part of the monotonicity check that sets each trend beside the outcomes."""
+
+from scipy.special import ndtr
+
+from validator.analysis import signs
+from validator.analysis.directions import clear_trend
+from validator.analysis.values import numeric_features
+from validator.analysis.wording import about
+from validator.checks.tables import FEATURE, correct_for_many, estimated, info, metric, table
+from validator.context import Context
+from validator.methods.arrays import share
+from validator.results import Row
+
+SIGNS = table(
+    "The model's trends against the outcomes",
+    FEATURE,
+    info("trend", "As it rises, the score"),
+    info("effect", "By (log-odds)", "ratio"),
+    info("outcome_low", "Outcome at lower values", "score"),
+    info("outcome_high", "At higher values", "score"),
+    metric("opposing_ar", "Its AR against the model's sign", "index", interval=True),
+    info("p_value", "p (Holm)", "p"),
+    info("borne_out", "The sign holds with other inputs equal", "flag"),
+    printed_rows=0,
+    depends_on=["data.target", "data.event"],
+)
+
+
+def sign_rows(ctx: Context) -> list[Row]:
+    """The most contradicted first."""
+    if ctx.data.y is None:
+        return []
+    outcomes = signs.outcome_rows(ctx, ctx.data.rows)
+    rows = []
+    for j in numeric_features(ctx):
+        sign = clear_trend(ctx, j)
+        found = signs.evidence(ctx, outcomes, j, sign) if sign else None
+        if not sign or found is None:
+            continue
+        chance = ndtr(-share(found.against.value, found.against.error))
+        row = {
+            **about(ctx, j),
+            "trend": "rises" if sign > 0 else "falls",
+            "effect": found.effect,
+            "outcome_low": found.low,
+            "outcome_high": found.high,
+            **estimated("opposing_ar", found.against, least=-1, most=1),
+            "p_value": chance,
+        }
+        if chance < 0.05:
+            row["borne_out"] = signs.holds_with_others_equal(ctx, j, sign)
+        rows.append(row)
+    correct_for_many(rows, "p_value")
+    return sorted(rows, key=lambda row: -row["opposing_ar"])
