@@ -97,26 +97,46 @@ rules:
     action: *timing
     source: *measured
   - id: in-sample-rows
-    metric: leakage.seen_share
+    metric: leakage.row_overlap
     warn: {above: 0.05}
     incomplete: {above: 0.2}
-    explains: &of-training-rows [pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-ranking]
+    explains: &of-training-rows [looks-in-sample, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-ranking]
+    includes: [in-sample-borrowers]
     title: Validation rows are development rows
     needs: It needs the development data, from --reference.
-    says: "{seen_share} of the validation rows {seen_how}."
-    why: A model looks better on rows that it has seen.
-    action: Validate on rows held out from development.
+    says: "{row_overlap} of the validation rows are also in the development data."
+    why: &flatters A model looks better on rows that it has seen.
+    action: &hold-out Validate on rows held out from development.
     source: *measured
-  - id: looks-in-sample
+  - id: in-sample-borrowers
+    metric: leakage.changed_overlap
+    warn: {above: 0.1}
+    incomplete: {above: 0.2}
+    explains: *of-training-rows
+    title: The model has seen these borrowers and their outcomes
+    needs: It needs the development data, from --reference.
+    says: "{changed_overlap} of the validation rows {seen_how}."
+    why: *flatters
+    action: Split the samples by borrower or by date, and before any oversampling.
+    source: *measured
+  - id: memorised-rows
     metric: leakage.memorised
     incomplete: {above: 0}
     explains: *of-training-rows
     title: The validation rows look like training rows
     needs: Nothing shows that they are. The development data, from --reference, would settle it.
     says: "{sentence}"
-    why: Ranking power and calibration are then overstated.
-    action: Validate on rows held out from development.
+    why: *flatters
+    action: *hold-out
     source: *measured
+  - id: looks-in-sample
+    metric: gam_benchmark.refit_stands_in
+    warn: {above: 0}
+    title: A refit stands in for the model against its challengers
+    says: The validation rows look like training rows, so the model's own scores would flatter it.
+    why: *flatters
+    action: *hold-out
+    source: *judged
   - id: broken-feed
     metric: data_quality.feed_loss
     warn: {above: 0.2}

@@ -11,11 +11,3 @@ rules:
     warn: *tie
     note: null
     source: *justified
-  - id: looks-in-sample
-    metric: gam_benchmark.refit_stands_in
-    warn: {above: 0}
-    title: The validation rows look like training rows
-    says: The model scores far better on these rows than the same estimator does on rows that it has not seen.
-    why: A refit then has to stand in for the model against the GAM.
-    action: Validate on rows held out from development.
-    source: A judgement; how the model works can be judged on any rows.

@@ -44,7 +44,7 @@ def test_a_model_fitted_on_more_data_is_not_called_in_sample_or_failed():
     run = Run(model, borrowers(600, seed=3), "gam_benchmark")
     assert "more data" in run.checks["gam_benchmark"].summary
     assert run.results.run.sample_status == "unknown" and run.status("gam-comparison") in (
-        "warn",
+        "note",
         "not_assessed",
     )
 

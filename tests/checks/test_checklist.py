@@ -77,7 +77,8 @@ def test_the_mortgage_panel():
         f"defaults; {later['default'].sum()} occurred."
     )
     leaking = Run(booster(train, honest + leaks), panel, "leakage", config=config)
-    assert {name.partition(":")[2] for name in leaking.raised} == set(leaks)
+    assert {name.partition(":")[2] for name in leaking.raised} - {""} == set(leaks)
+    assert leaking.verdict == "fail"
 
 
 @pytest.mark.parametrize("model", [logistic(), true_pd])

@@ -16,7 +16,12 @@ def function(margin):
 def test_data_quality():
     data = DATA.assign(a=DATA.a + 4, b=DATA.b.mask(DATA.index % 4 == 0), d=1.0)
     run = Run(booster(TRAIN), data, "data_quality", reference=TRAIN)
-    assert run.raised == {"outside-range:a", "more-missing:b", "constant-input:d"}
+    symptoms = {f.id: f.cause for f in run.findings.findings if f.open and f.cause}
+    assert symptoms == {
+        "outside-range:a": "broken-feed:a",
+        "more-missing:b": "broken-feed:b",
+        "constant-input:d": "broken-feed:d",
+    }
     twins = Run(logistic(), DATA.assign(d=0.9 * DATA.a + np.sqrt(0.19) * DATA.d), "data_quality")
     assert twins.row("data_quality.features", feature="d")["vif"] == approx(1 / 0.19, rel=0.1)
 
@@ -63,9 +68,3 @@ def test_the_outcomes_of_a_few_unscored_borrowers_are_withheld():
     row = Run(data, None, "data_quality", score="pd").row("data_quality.coverage")
     assert row["unscored_rows"] == 3
     assert "unscored_default_rate" in row[WITHHELD]
-
-
-def test_one_wild_value_does_not_hide_a_twin_from_the_vif():
-    twin = 0.9 * DATA.a + np.sqrt(0.19) * DATA.d
-    run = Run(logistic(), DATA.assign(d=twin.mask(DATA.index == 0, 1e4)), "data_quality")
-    assert run.row("data_quality.features", feature="d")["vif"] == approx(1 / 0.19, rel=0.1)

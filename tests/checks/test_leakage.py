@@ -17,6 +17,10 @@ def test_leaks():
     )
     run = Run(booster(data), data[3000:], "leakage", reference=data[:4000])
     assert run.raised == {
+        "outcome-given-away:b",
+        "outcome-given-away:c",
+        "too-good",
+        "score-gives-away",
         "leaking-feature:c",
         "settled-outcome:b",
         "identifier-input:d",

@@ -36,7 +36,7 @@ def test_ranks_and_curves_are_set_beside_the_baselines():
 @pytest.mark.parametrize(
     ("config", "apart"),
     [
-        ({"decision": {"cutoff": 0.4}}, {"fairness", "reason_codes"}),
+        ({"decision": {"cutoff": 0.4}}, {"fairness", "reason_codes", "calibration"}),
         ({"decision": {"reason_floor": 0.4}}, {"reason_codes"}),
         ({"decision": {"reason_baseline": "just_approved"}}, {"reason_codes"}),
         (

@@ -325,7 +325,7 @@ def test_another_score_column_does_not_mend_parity():
 
 def test_adopting_the_simpler_model_closes_the_finding_that_advised_it():
     train = borrowers(seed=100)
-    first = Run(booster(train), DATA, "gam_benchmark", reference=train)
+    first = Run(booster(train), DATA, "gam_benchmark", reference=train, rules="interpretability")
     assert "gam-comparison" in first.raised
     simpler = Run(logistic(), DATA, "gam_benchmark", first, reference=train)
     assert earlier(simpler, "gam-comparison").trend == "closed"

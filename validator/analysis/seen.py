@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from validator.context import Context, shared
-from validator.data.copies import combined, rarely_match_by_chance
+from validator.data.copies import combined
 from validator.data.samples import Rows, Sample
 from validator.methods.arrays import Array, blocks
 from validator.methods.backtests import mean_estimate
@@ -28,10 +28,21 @@ class Seen:
 def seen(ctx: Context) -> Seen | None:
     """By the route that finds most. None if none can tell."""
     copies = overlap(ctx)
-    routes = {"are development rows": copies}
-    if (copies or 0) < IN_SAMPLE_SHARE:
-        routes["are development borrowers, with the same outcomes"] = _by_id(ctx)
-        routes["are near-copies of development rows, with the same outcomes"] = _lookalikes(ctx)
+    changed = changed_copies(ctx)
+    if copies is None or (changed and changed.share > copies):
+        return changed
+    return Seen(copies, "are development rows")
+
+
+@shared
+def changed_copies(ctx: Context) -> Seen | None:
+    """Sought only where exact copies have not settled the matter."""
+    if (overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
+        return None
+    routes = {
+        "are development borrowers, with the same outcomes": _by_id(ctx),
+        "are near-copies of development rows, with the same outcomes": _lookalikes(ctx),
+    }
     found = [Seen(share, how) for how, share in routes.items() if share is not None]
     return max(found, key=lambda route: route.share, default=None)
 
@@ -49,7 +60,7 @@ def overlap(ctx: Context) -> float | None:
         return 0.0
     if _same_rows(ctx.data, reference):
         return float(matched.mean())
-    if rarely_match_by_chance(reference.X, len(theirs)):
+    if _rarely_match_by_chance(ctx, reference):
         # Such features still match in heaps, such as applicants with no bureau record.
         copies = theirs.value_counts()
         heaps = copies.index[copies > max(20, len(theirs) / 500)]
@@ -68,6 +79,12 @@ def borrower_overlap(ctx: Context) -> float | None:
     if reference is None or reference.ids is None or ctx.data.ids is None:
         return None
     return float(pd.Series(pd.unique(ctx.data.ids)).isin(reference.ids).mean())
+
+
+def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:
+    """Whether the features are so fine that shuffling each on its own makes few equal rows."""
+    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
+    return shuffled.duplicated().mean() * len(reference.fingerprints) / len(shuffled) < 0.01
 
 
 def _same_rows(data: Sample, reference: Sample) -> bool:

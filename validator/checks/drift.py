@@ -97,9 +97,9 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
     in their mean SHAP value, held within 6 log-odds, times the average slope from that scale to PD;
     the parts add up only roughly. Values that lie a whole range beyond the earlier ones have bins
     of their own. Development data whose share of defaults explains their higher scores are taken
-    as undersampled, and weighted back first. The outcomes bear the scores out if defaults are within
-    a fifth of those expected, or within chance of them. The bins are stored, so that a later run
-    with --baseline needs no old data.
+    as undersampled, and weighted back first. The outcomes bear the scores out if defaults are
+    within a fifth of those expected, or within chance of them. The bins are stored, so that a later
+    run with --baseline needs no old data.
     """
     if ctx.inputs.reference is not None:
         before = profile(ctx, comparable_reference(ctx), _source(ctx))

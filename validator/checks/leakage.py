@@ -7,7 +7,7 @@ from validator.analysis.held_out import held_out, quality
 from validator.analysis.identifiers import is_identifier
 from validator.analysis.in_sample import sample_status
 from validator.analysis.optional import optional
-from validator.analysis.seen import borrower_overlap, overlap, seen
+from validator.analysis.seen import borrower_overlap, changed_copies, overlap
 from validator.analysis.suspects import fresh_models, ordinary_quality, suspects
 from validator.analysis.wording import about, labels_of
 from validator.checks.declare import Measurement, Parameters, check
@@ -97,7 +97,7 @@ class LeakageParameters(Parameters):
     samples=table(
         "In both samples",
         metric("row_overlap", "Validation rows seen in development", "percent"),
-        metric("seen_share", "Rows seen, changed copies included", "percent"),
+        metric("changed_overlap", "Rows seen, changed copies included", "percent"),
         info("seen_how", "These rows", printed=False),
         metric("borrower_overlap", "Validation borrowers seen in development", "percent"),
     ),
@@ -310,12 +310,12 @@ def _quoted(ctx: Context, reached: float) -> str:
 def _samples(ctx: Context, untested: list[Untested]) -> list[Row]:
     if ctx.inputs.reference is None:
         what = "rows and borrowers in both samples"
-        metrics = ("row_overlap", "seen_share", "borrower_overlap")
+        metrics = ("row_overlap", "changed_overlap", "borrower_overlap")
         untested.append(Untested.because(what, "give --reference, and data.id", *metrics))
         return []
     row: Row = {"row_overlap": overlap(ctx), "borrower_overlap": borrower_overlap(ctx)}
-    if found := seen(ctx):
-        row |= {"seen_share": found.share, "seen_how": found.how}
+    if found := changed_copies(ctx):
+        row |= {"changed_overlap": found.share, "seen_how": found.how}
     return [row]
 
 

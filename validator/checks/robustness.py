@@ -118,8 +118,8 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     from the config change features by a factor, by an amount or to a value; missing values and
     special codes stay as they are. The user's own model scores every altered row. Outcomes are
     those observed, so a change in AR under a scenario says how the ranking moves, not how losses
-    would. Every feature is also withheld from a sample of borrowers, to see whether that earns them a
-    better score. A step in a feature's average effect is set against the step in the outcomes of
+    would. Every feature is also withheld from a sample of borrowers, to see whether that earns them
+    a better score. A step in a feature's average effect is set against the step in the outcomes of
     the rows on its two sides, at equal scores otherwise.
     """
     rows = affordable_rows(ctx, 20)

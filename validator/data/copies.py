@@ -20,14 +20,16 @@ def combined(keys: Array, *columns: Any) -> Array:
     return pd.util.hash_pandas_object(table, index=False).to_numpy()
 
 
-def rarely_match_by_chance(X: Array, rows: int) -> bool:
-    """Whether the features are so fine that shuffling each on its own makes few equal rows.
+def _chance_of_a_match(distinct: Array, rows: int) -> float:
+    """That a borrower equals one of so many others, were the features independent.
 
-    `X` holds some of the `rows`.
+    `distinct` holds no row twice, so that copies do not make the features look coarse.
     """
-    some = X[:PROBED_ROWS, :50]
-    shuffled = pd.DataFrame(np.random.default_rng(0).permuted(some, axis=0))
-    return bool(shuffled.duplicated().mean() * rows / len(shuffled) < 0.01)
+    chance = float(rows)
+    for column in distinct[:PROBED_ROWS, :50].T:
+        counts = np.unique(column, return_counts=True)[1]
+        chance *= counts @ counts / counts.sum() ** 2
+    return chance
 
 
 def with_copies_marked(sample: Sample) -> Sample:
@@ -39,7 +41,8 @@ def with_copies_marked(sample: Sample) -> Sample:
         return replace(sample, repeated_share=0.0)
     alike = combined(sample.fingerprints, sample.dates)
     distinct = ~pd.Series(sample.fingerprints[sample.kept]).duplicated().to_numpy()
-    if rarely_match_by_chance(sample.X[distinct], int((~repeats).sum())):
+    chance = _chance_of_a_match(sample.X[distinct], int((~repeats).sum()))
+    if chance < (1e-4 if sample.y is None else 0.05):  # outcomes give a second test
         groups = _outside_heaps(alike)
         if not _outcomes_differ(groups, sample.y):
             return _marked(sample, groups)

@@ -142,7 +142,7 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
         nearest = did_you_mean(rule.metric, _metrics(catalogue))
         raise document.error((*place, "metric"), problem + nearest)
     if not rule.levels:
-        problem = f"'{rule.id}' has neither 'warn' nor 'fail' nor 'note', so it could never speak."
+        problem = f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken."
         raise document.error(place, problem)
     for key, problem in _mistakes(rule, found[0]):
         raise document.error((*place, key), problem)
