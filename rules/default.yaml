@@ -110,8 +110,9 @@ rules:
     source: *measured
   - id: in-sample-borrowers
     metric: leakage.changed_overlap
-    warn: {above: 0.1}
-    incomplete: {above: 0.2}
+    note: {above: 0.05}
+    warn: {above: 0.15}
+    incomplete: {above: 0.35}
     explains: *of-training-rows
     title: The model has seen these borrowers and their outcomes
     needs: It needs the development data, from --reference.
@@ -164,7 +165,7 @@ rules:
     applies_to: classification
     where: {from_sampling: true}
     note: &any-gap {above: 1, below: 1}
-    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration, undersampled-reference]
+    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs still carry the development sample's default rate
     says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
     why: Sampling by outcome shifts every PD's log-odds by the same amount.

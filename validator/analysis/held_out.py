@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from validator.analysis.rows import labelled_rows
-from validator.analysis.seen import IN_SAMPLE_SHARE, overlap, seen
+from validator.analysis.seen import overlap, seen
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean, spread
@@ -21,7 +21,7 @@ def has_separate_reference(ctx: Context) -> bool:
     if reference is None or reference.y is None:
         return False
     found = seen(ctx)
-    return found is None or found.share < IN_SAMPLE_SHARE
+    return found is None or not found.in_sample
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from validator.methods.arrays import Array, blocks
 from validator.methods.backtests import mean_estimate
 
 IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
+CHANGED_SHARE = 0.35  # the same for changed copies, which an honest table holds some of
 SAME_OUTCOMES = 0.75  # kappa; a borrower's risk persists, but not to that degree
 LOOKALIKE_ROWS = 300
 LOOKALIKE_FEATURES = 40
@@ -22,6 +23,11 @@ FARTHER = slice(2, 6)  # the neighbours that stand for chance
 class Seen:
     share: float
     how: str  # completes "these validation rows ..."
+    exact: bool = False
+
+    @property
+    def in_sample(self) -> bool:
+        return self.share >= (IN_SAMPLE_SHARE if self.exact else CHANGED_SHARE)
 
 
 @shared
@@ -31,7 +37,7 @@ def seen(ctx: Context) -> Seen | None:
     changed = changed_copies(ctx)
     if copies is None or (changed and changed.share > copies):
         return changed
-    return Seen(copies, "are development rows")
+    return Seen(copies, "are development rows", exact=True)
 
 
 @shared

@@ -36,7 +36,8 @@ def _root(finding: Finding, causes: dict[str, Finding]) -> Finding:
 
 
 def _accounts_for(cause: Finding, rule: Rule, symptom: Finding) -> bool:
-    if symptom.rule in rule.explains and cause.level == next(iter(rule.levels)):
+    at_its_gravest = cause.level == next(iter(rule.levels))
+    if symptom.rule in rule.explains and at_its_gravest and symptom.open:
         return True
     if symptom.rule not in rule.includes or cause.status == "note":
         return False
