@@ -37,6 +37,7 @@ class Outcome:
     raised: bool  # by a fitting rule, about the right feature
     cause_first: bool
     alarms: list[str]  # the rules that warned or failed
+    crashed: bool
     lines: list[str]  # the findings, as page one orders them
 
     @property
@@ -55,8 +56,6 @@ def findings(submission):
     ledger = Ledger()
     plan = make_plan(request, ledger)
     results = measure(plan.work, ledger)
-    crashed = {name: c.reason for name, c in results.checks.items() if c.status == "error"}
-    assert not crashed, crashed
     return judge(results, plan.policy)
 
 
@@ -76,6 +75,7 @@ def run(module, name, seed):
         raised=any(finding.open and fits(trial, finding) for finding in judged.findings),
         cause_first=bool(shown) and any(fits(trial, finding) for finding in shown[0].findings),
         alarms=sorted({finding.rule for finding in judged.findings if finding.open}),
+        crashed=any(" crashed: " in gap for gap in judged.incomplete_because),
         lines=lines + judged.incomplete_because,
     )
 
@@ -115,8 +115,8 @@ def print_surprises(results):
     for trial, outcomes in results.items():
         for outcome in outcomes:
             right = outcome.raised and (stopped_rightly(outcome) or not trial.unusable)
-            if not (right if trial.kind else outcome.verdict == "pass"):
-                print(f"{trial.name}: {outcome.verdict}", *outcome.lines[:5], sep="\n    ")
+            if outcome.crashed or not (right if trial.kind else outcome.verdict == "pass"):
+                print(f"{trial.name}: {outcome.verdict}", *outcome.lines[:8], sep="\n    ")
 
 
 def main():
@@ -142,6 +142,8 @@ def main():
     print_defects({trial: outcomes for trial, outcomes in results.items() if trial.kind})
     print()
     print_sound({trial: outcomes for trial, outcomes in results.items() if not trial.kind})
+    everything = [outcome for outcomes in results.values() for outcome in outcomes]
+    print(f"\nRuns in which a check crashed: {tally(everything, lambda o: o.crashed)}.")
     if chosen.explain:
         print_surprises(results)
 
