@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from helpers import Run, borrowers, linear, logistic, relabel, true_pd
+from helpers import FEATURES, Run, borrowers, linear, logistic, relabel, true_pd
 from pytest import approx
 from scipy import stats
 from scipy.special import expit
@@ -10,8 +10,10 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 from validator.analysis import segment_search
+from validator.inputs import reading
 
 DATA = borrowers(6000)
+ALL = {"model": {"features": FEATURES}}
 RNG = np.random.default_rng(0)
 
 
@@ -22,6 +24,8 @@ def test_weak_segments_declared_and_found():
     )
     raised = Run(logistic(), data, "segments", config={"data": {"segments": ["region"]}}).raised
     assert "segment-ranking:region / north" in raised
+    assert not any(name.startswith("hidden") for name in raised)
+    raised = Run(logistic(), data, "segments").raised
     assert any(name.startswith("hidden-segment-ranking:d high") for name in raised)
 
 
@@ -121,27 +125,126 @@ def test_small_segments_are_pooled_and_the_pool_cannot_pass():
     assert run.status("segment-calibration:branch / (small groups)") == "not_assessed"
 
 
-def test_a_found_segment_is_measured_on_rows_that_the_search_did_not_see(monkeypatch):
-    searched = []
+@pytest.fixture
+def searched(monkeypatch):
+    """The rows of each search. Only the first finds a segment: the rows where d is above 1."""
+    halves = []
 
-    def every_row(ctx, rows):
-        searched.append(rows)
-        return [(segment_search.Condition("a", "high", -100.0),)]
+    def planted(ctx, rows, declared, weak):
+        halves.append(rows.index)
+        return [(segment_search.Condition("d", "high", 1.0),)] if len(halves) == 1 else []
 
-    monkeypatch.setattr(segment_search, "search", every_row)
-    row = Run(true_pd, DATA, "segments").row("segments.found")
-    assert row["rows"] == len(DATA) - len(searched[0])
-    assert row["defaults"] == DATA["default"].sum() - searched[0].defaults
+    monkeypatch.setattr(segment_search, "search", planted)
+    return halves
 
 
-def test_the_search_sees_all_of_a_borrowers_rows_or_none(monkeypatch):
-    searched = []
+def odds(rate):
+    return rate / (1 - rate)
 
-    def every_row(ctx, rows):
-        searched.extend(rows.index)
-        return [(segment_search.Condition("a", "high", -100.0),)]
 
-    monkeypatch.setattr(segment_search, "search", every_row)
+@pytest.mark.parametrize("kept_rows", [100_000, 2000])
+def test_a_found_segment_is_quoted_whole_and_tested_on_unseen_rows(
+    searched, monkeypatch, kept_rows
+):
+    monkeypatch.setattr(reading, "KEPT_ROWS", kept_rows)
+    monkeypatch.setattr(reading, "LEAST_KEPT_ROWS", kept_rows)
+    row = Run(true_pd, DATA, "segments", config=ALL).row("segments.found")
+    whole = DATA[DATA.d > 1]
+    assert (row["rows"], row["defaults"]) == (len(whole), whole["default"].sum())
+    assert row["mean_pd"] == approx(true_pd(whole).mean())
+    assert row["default_rate"] == approx(whole["default"].mean())
+    assert row["tested_rows"] == approx(len(whole) / 2, rel=0.15)
+
+
+def test_the_test_of_a_found_segment_is_raos_on_the_unseen_half(searched):
+    row = Run(true_pd, DATA, "segments", config=ALL).row("segments.found")
+    unseen = DATA.drop(searched[0])
+    inside = unseen.d > 1
+    line = sm.GLM(unseen["default"], sm.add_constant(linear(unseen)), sm.families.Binomial()).fit()
+    assert row["tested_rows"] == inside.sum()
+    expected = odds(unseen["default"][inside].mean()) / odds(line.fittedvalues[inside].mean())
+    assert row["found_odds"] == approx(expected, rel=1e-4)
+    p_value = line.score_test(exog_extra=inside.to_numpy(float)[:, None])[1]
+    assert row["ratio_p"] == approx(p_value[0], rel=0.02)
+
+
+def test_the_search_sees_all_of_a_borrowers_rows_or_none(searched):
     data = DATA[:900].assign(firm=np.arange(900) // 3)
-    Run(true_pd, data, "segments", config={"data": {"id": "firm"}})
-    assert set(data.firm[searched].value_counts()) == {3}
+    Run(logistic(), data, "segments", config={"data": {"id": "firm"}})
+    assert [set(data.firm[half].value_counts()) for half in searched] == [{3}, {3}]
+
+
+def clearly_off(run):
+    rows = run.rows("segments.found")
+    return [row["segment"] for row in rows if row["ratio_p"] < 0.01]
+
+
+def test_the_search_goes_on_past_a_weak_declared_segment():
+    data = borrowers(12_000, lambda X: linear(X) + 2 * (X.d > 1.28) + 1.2 * (X.c < -1.28))
+    data["sector"] = np.where(data.d > 1.28, "weak", np.where(data.index % 2, "x", "y"))
+    run = Run(logistic(), data, "segments", config={"data": {"segments": ["sector"]}})
+    assert "segment-calibration:sector / weak" in run.raised
+    assert clearly_off(run) == ["c low"]
+
+
+def test_twin_features_give_one_segment_and_a_second_weakness_another():
+    data = borrowers(12_000, lambda X: linear(X) + 2 * (X.d > 1.28) + 1.2 * (X.c < -1.28))
+    data["twin"] = data.d + 0.05 * np.random.default_rng(1).normal(size=len(data))
+    config = {"model": {"features": [*FEATURES, "twin"]}}
+    found = clearly_off(Run(true_pd, data, "segments", config=config))
+    assert sorted(name.replace("twin", "d") for name in found) == ["c low", "d high"]
+
+
+def test_odds_tell_high_rates_apart():
+    row = np.arange(40_000)
+    small = row < 400
+    data = pd.DataFrame({"pd": np.where(row // 20 % 2, 0.6001, 0.6)})
+    data["default"] = (row % 20 < np.where(small, 15, 12)).astype(int)
+    data["kind"] = np.where(small, "small", "large")
+    run = Run(data, None, "segments", score="pd", config={"data": {"segments": ["kind"]}})
+    found = run.row("segments.declared", segment="small")
+    expected = odds(data["default"].mean())
+    assert found["segment_odds"] == approx(odds(0.75) / expected, rel=1e-3)
+    assert found["segment_odds_low"] == approx(
+        odds(stats.beta.ppf(0.025, 300.5, 100.5)) / expected, rel=1e-3
+    )
+
+
+def losses(shift, level=1.0):
+    """Skewed amounts around `amount`, raised by `shift` where d is high."""
+    data = DATA.drop(columns="default").assign(region=np.where(DATA.d > 1.28, "north", "south"))
+    noise = np.random.default_rng(3).gamma(3, 1 / 3, len(data))
+    return data.assign(loss=level * amount(data) * (1 + shift * (data.d > 1.28)) * noise)
+
+
+def amount(X):
+    return 100 * np.exp(0.4 * X.a)
+
+
+def regression(data, **settings):
+    config = {
+        "data": {"target": "loss", **settings},
+        "model": {"task": "regression", "features": FEATURES},
+    }
+    return Run(amount, data, "segments", config=config)
+
+
+def test_a_regressions_bias_in_a_declared_segment():
+    data = losses(0.5)
+    row = regression(data, segments=["region"]).row("segments.declared_amounts", segment="north")
+    fair = sm.OLS(data.loss, sm.add_constant(amount(data))).fit().fittedvalues
+    north = data.region == "north"
+    assert row["segment_bias"] == approx(fair[north].mean() / data.loss[north].mean() - 1)
+    assert row["segment_bias_low"] < 1.05 / 1.5 - 1 < row["segment_bias_high"]
+    assert row["bias_p"] < 0.001
+
+
+def test_the_search_finds_a_regressions_bias():
+    row = regression(losses(0.5)).row("segments.found_amounts")
+    assert row["segment"] == "d high" and row["found_bias"] < -0.2 and row["bias_p"] < 0.001
+
+
+def test_a_regressions_general_bias_is_no_segments():
+    run = regression(losses(0, level=1.6).assign(year=2020 + DATA.index % 3), date="year")
+    rows = run.rows("segments.declared_amounts") + run.rows("segments.found_amounts")
+    assert len(rows) > 3 and min(row["bias_p"] for row in rows) > 0.01

@@ -1,6 +1,6 @@
 """Parts of the portfolio, and performance within one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +19,7 @@ from validator.methods.arrays import Array, members, percentile_of, quantiles
 from validator.methods.backtests import calibration_line
 from validator.methods.links import Link
 from validator.methods.ranking import Estimate, Ranking
+from validator.methods.residuals import Residuals, level_shift, log_odds
 
 MOST_GROUPS = 1_000  # of one column, measured one by one
 POOL = "(small groups)"
@@ -78,6 +79,12 @@ def period_parts(ctx: Context, rows: Rows) -> list[Part]:
     return [Part(name, rows.take(at)) for name, at in zip(names, positions, strict=True) if len(at)]
 
 
+def in_first_half(rows: Rows, rng: np.random.Generator) -> Array:
+    """Marks a random half, in which a borrower's rows stay together."""
+    borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
+    return rng.random(borrower.max() + 1)[borrower] < 0.5
+
+
 def unused_name(wanted: str, taken: list[str]) -> str:
     """A name of ours must not stand for one of the user's."""
     while wanted in taken:
@@ -91,12 +98,12 @@ def _fair_pd(ctx: Context) -> Callable[[Array], Array]:
     if not ctx.inputs.score_is_pd:
         return _pd_of_points(rows)
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight)
-    # A line that falls, or that cannot be fitted, leaves the PDs as they are.
-    level, steepness = (intercept.value, slope.value) if slope.value > 0 else (0.0, 1.0)
+    level, steepness = intercept.value, slope.value
+    if not steepness > 0:  # the line falls, or cannot be fitted, so only the level is corrected
+        level, steepness = level_shift(rows.y, log_odds(rows.score), rows.weight), 1.0
 
     def fair_pd(score: Array) -> Array:
-        log_odds = special.logit(score.clip(1e-6, 1 - 1e-6))
-        return special.expit(level + steepness * log_odds)
+        return special.expit(level + steepness * log_odds(score))
 
     return fair_pd
 
@@ -128,6 +135,25 @@ def recalibrated(ctx: Context, rows: Rows) -> Rows:
     portfolio as a whole.
     """
     return replace(rows, score=_fair_pd(ctx)(rows.score))
+
+
+def residuals_of(ctx: Context, rows: Rows, apart: Sequence[Array] = ()) -> Residuals:
+    """After these rows' own error in level and slope, and that of each part marked in `apart`."""
+    in_points = ctx.classification and not ctx.inputs.score_is_pd
+    predicted = recalibrated(ctx, rows).score if in_points else rows.score
+    return Residuals.of(rows.y, predicted, rows.weight, rows.cluster, ctx.classification, apart)
+
+
+def relative_bias(residuals: Residuals, inside: Array) -> Estimate:
+    """A part's mean expected amount less its mean outcome, as a share of that outcome."""
+    weight = residuals.weight[inside]
+    observed = weight @ residuals.y[inside]
+    excess = -weight @ residuals.values[inside]
+    size = abs(observed) or abs(excess) or np.nan  # where nothing occurred, all of it is too much
+    # The outcomes are in the divisor too, so a higher one lowers the ratio twice over.
+    stretch = max(abs(observed + excess) / size, 1 if excess > 0 else 0)
+    error = np.sqrt(residuals.variance(inside)) / size * stretch
+    return Estimate(float(excess / size), float(error))
 
 
 def ar_shortfall(rows: Rows, fair: Array) -> Estimate:

@@ -1,20 +1,24 @@
 """The search for weak segments, on one half of the borrowers."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
-from validator.analysis.groups import recalibrated
+from validator.analysis.groups import residuals_of
 from validator.context import Context
 from validator.data.features import Feature
 from validator.data.samples import Rows
 from validator.formats import level, real
 from validator.methods.arrays import Array, quantiles
+from validator.methods.residuals import Residuals, log_odds, skewed_z
 
 LEAST_SHARE = 0.02  # of the rows, in a segment
 MOST_SHARE = 0.6
 LEAST_GAIN = 0.5  # in z, of a pair over the best single condition
+CLEAR_Z = 4  # of a segment that is set apart, so that the search can go on
+MOST_ROUNDS = 3
+SAME_ROWS = 0.8  # of the rows in either of two segments, in both
 WRONG_LEVEL, FLAT_SLOPE = range(2)  # places in the result of _score_tests
 SIGNS = {"low": "≤", "high": ">", "=": "=", "missing": "is missing"}
 INFINITIES: dict[object, float] = {real(np.inf): np.inf, real(-np.inf): -np.inf}  # by their words
@@ -97,48 +101,96 @@ def _cuts(feature: Feature, values: Array) -> list[float]:
     return sorted({float(real(cut).replace(",", "")) for cut in feature.rounded(exact)})
 
 
-def search(ctx: Context, rows: Rows) -> list[Segment]:
-    """The best single condition, and a pair if it is clearly better.
+def overlap(first: Array, second: Array) -> float:
+    """Rows in both masks over rows in either."""
+    return int((first & second).sum()) / max(int((first | second).sum()), 1)
+
+
+def search(ctx: Context, rows: Rows, declared: list[Array], weak: list[Array]) -> list[Segment]:
+    """Candidates, in rounds: a clear one is set apart, and the next round looks at what is left.
+
+    `declared` numbers each row's segment in each declared column; no copy of one is returned.
+    `weak` marks those whose error is known, and so is not looked for again.
+    """
+    X = np.asfortranarray(rows.X)
+    conditions = [
+        condition
+        for feature, values in zip(ctx.features, X.T, strict=True)
+        for condition in _conditions(feature, values)
+    ]
+    apart = list(weak)
+    chosen: dict[Segment, float] = {}
+    for _ in range(MOST_ROUNDS):
+        terms = _score_terms(residuals_of(ctx, rows, apart))
+        found = _round(conditions, lambda segment: inside(ctx, segment, X), terms, declared)
+        clearest = max(found, key=lambda segment: found[segment], default=None)
+        chosen |= found
+        if clearest is None or found[clearest] < CLEAR_Z:
+            break
+        apart.append(inside(ctx, clearest, X))
+    return list(chosen)
+
+
+def _round(
+    conditions: list[Condition],
+    mask_of: Callable[[Segment], Array],
+    terms: Array,
+    declared: list[Array],
+) -> dict[Segment, float]:
+    """The best single condition, and a pair if it is clearly better, with their z.
 
     It looks once for a wrong level, and once for too flat a slope.
     """
-    X = np.asfortranarray(rows.X)
-    terms = _score_terms(rows, recalibrated(ctx, rows).score)
+    total_variance = terms[:, 1].sum()
 
     def statistics(segment: Segment) -> tuple[float, float]:
-        return _score_tests(inside(ctx, segment, X), terms)
+        return _score_tests(mask_of(segment), terms, total_variance)
 
-    singles = {}
-    for feature, values in zip(ctx.features, X.T, strict=True):
-        for condition in _conditions(feature, values):
-            singles[condition] = statistics((condition,))
+    def best_new(z: dict[Segment, float], above: float) -> dict[Segment, float]:
+        for segment in sorted(z, key=lambda segment: -z[segment]):
+            if z[segment] > above and not _is_declared(mask_of(segment), declared):
+                return {segment: z[segment]}
+        return {}
 
-    chosen: list[Segment] = []
+    singles = {condition: statistics((condition,)) for condition in conditions}
+    found: dict[Segment, float] = {}
     for test in (WRONG_LEVEL, FLAT_SLOPE):
         best = sorted(singles, key=lambda condition: -singles[condition][test])[:12]
-        best_alone = singles[best[0]][test]
-        if best_alone > 0:
-            chosen.append((best[0],))
-        pairs = {(a, b): statistics((a, b))[test] for a in best[:3] for b in best if a != b}
-        pair = max(pairs, key=lambda pair: pairs[pair], default=None)
-        if pair and pairs[pair] > best_alone + LEAST_GAIN:
-            chosen.append(pair)
-    return chosen
+        single = best_new({(condition,): singles[condition][test] for condition in best}, above=0)
+        pairs: dict[Segment, float] = {
+            (a, b): statistics((a, b))[test] for a in best[:3] for b in best if a != b
+        }
+        pair = best_new(pairs, above=singles[best[0]][test] + LEAST_GAIN)
+        for segment, z in (single | pair).items():
+            found[segment] = max(z, found.get(segment, 0))
+    return found
 
 
-def _score_terms(rows: Rows, fair: Array) -> Array:
+def _is_declared(mask: Array, declared: list[Array]) -> bool:
+    commonest = (numbers == np.bincount(numbers[mask]).argmax() for numbers in declared)
+    return any(overlap(mask, segment) >= SAME_ROWS for segment in commonest)
+
+
+def _score_terms(residuals: Residuals) -> Array:
     """Each row's part of the sums from which a segment's tests are computed."""
-    residual = rows.weight * (rows.y - fair)
-    variance = rows.weight**2 * fair * (1 - fair)
-    x = logit(fair)
-    return np.column_stack([residual, residual * x, variance, variance * x, variance * x**2])
+    second, third = residuals.moments
+    residual = residuals.weight * residuals.values
+    variance = residuals.weight**2 * second
+    skew = residuals.weight**3 * third
+    # Only PDs are tested for their slope.
+    x = log_odds(residuals.expected) if residuals.binary else np.zeros(len(residual))
+    return np.array([residual, variance, skew, residual * x, variance * x, variance * x**2]).T
 
 
-def _score_tests(mask: Array, terms: Array) -> tuple[float, float]:
+def _score_tests(mask: Array, terms: Array, total_variance: float) -> tuple[float, float]:
     """Rao's score tests as z values: of the level, and of the slope with the level left free."""
-    residual, residual_x, variance, variance_x, variance_xx = mask @ terms
-    if not LEAST_SHARE <= mask.mean() <= MOST_SHARE or variance <= 0:
+    if not LEAST_SHARE <= np.count_nonzero(mask) / len(mask) <= MOST_SHARE:
         return 0, 0
+    residual, variance, skew, residual_x, variance_x, variance_xx = mask.astype(float) @ terms
+    if variance <= 0:
+        return 0, 0
+    left_by_the_fit = max(1 - variance / total_variance, 0.05)
+    level_z = skewed_z(residual, variance * left_by_the_fit, skew * left_by_the_fit**3)
     slope_score = residual_x - residual * variance_x / variance
     slope_variance = max(variance_xx - variance_x**2 / variance, 1e-9)
-    return abs(residual) / np.sqrt(variance), -slope_score / np.sqrt(slope_variance)
+    return abs(level_z), -slope_score / np.sqrt(slope_variance)

@@ -1,10 +1,22 @@
+from dataclasses import dataclass, replace
+
 import numpy as np
 from pydantic import Field
 from scipy.special import ndtr
 
 from validator.analysis import segment_search as search
-from validator.analysis.groups import ar_shortfall, parts, period_parts, recalibrated, unused_name
+from validator.analysis.groups import (
+    Part,
+    ar_shortfall,
+    parts,
+    period_parts,
+    recalibrated,
+    relative_bias,
+    residuals_of,
+    unused_name,
+)
 from validator.analysis.rows import too_few
+from validator.analysis.segment_candidates import Candidate, candidates
 from validator.analysis.wording import column_label
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
@@ -27,14 +39,32 @@ from validator.context import Context
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
-from validator.methods.arrays import mean, share
+from validator.methods.arrays import Array, mean, share
+from validator.methods.residuals import Residuals, odds_ratio
 from validator.results import WITHHELD, Chart, Column, Row
 
 LEAST_DEFAULTS_TO_SEARCH = 40
+LEAST_ROWS_TO_SEARCH = 200  # of a regression
 LEAST_OF_EACH_CLASS = 10  # in a segment whose AR is measured
+NEAR_COPY = 0.5  # of the rows in either of two searched segments, in both
+MOST_APART = 8  # weak declared segments that the search allows for
+# A segment is weak enough for the search to move past it where the default rules would report it.
+CLEAR_P = 0.01
+CLEAR_ODDS = (0.7, 1.3)
+CLEAR_SHORTFALL = 0.15
+CLEAR_BIAS = 0.15
+P_COLUMNS = ("ratio_p", "shortfall_p", "bias_p")
+
+DECLARED_KEYS = (
+    key("by", "By", "column"),
+    key("segment", "Segment", "group", worded_by=RANGE),
+    RANGE,
+)
+FOUND_KEYS = (key("segment", "Segment", "group", printed=False), info("definition", "Where"))
+TESTED_ROWS = info("tested_rows", "Rows tested", "count", printed=False)
 
 
-def _columns(prefix: str) -> list[Column]:
+def _pd_columns(prefix: str) -> list[Column]:
     return [
         ROWS,
         DEFAULTS,
@@ -44,8 +74,25 @@ def _columns(prefix: str) -> list[Column]:
         info("shortfall_p", "Shortfall p (Holm)", "p", printed=False),
         info("mean_pd", "Mean PD", "percent"),
         info("default_rate", "Default rate", "percent", interval=True),
-        metric(f"{prefix}_ratio", "Observed / expected, relative", "ratio", interval=True),
+        metric(
+            f"{prefix}_ratio",
+            "Observed / expected, relative",
+            "ratio",
+            interval=True,
+            printed=False,
+        ),
+        metric(f"{prefix}_odds", "Odds of default, relative", "ratio", interval=True),
         info("ratio_p", "p (Holm)", "p"),
+    ]
+
+
+def _amount_columns(prefix: str) -> list[Column]:
+    return [
+        ROWS,
+        info("mean_prediction", "Mean prediction", "real"),
+        info("mean_outcome", "Mean outcome", "real"),
+        metric(f"{prefix}_bias", "Bias / mean outcome, relative", "percent", interval=True),
+        info("bias_p", "p (Holm)", "p"),
     ]
 
 
@@ -56,21 +103,34 @@ class SegmentParameters(Parameters):
 @check(
     "Segments",
     "segments",
-    revision=2,
+    revision=3,
     declared=table(
         "Declared segments and periods, weakest first",
-        key("by", "By", "column"),
-        key("segment", "Segment", "group", worded_by=RANGE),
-        RANGE,
-        *_columns("segment"),
+        *DECLARED_KEYS,
+        *_pd_columns("segment"),
         DOUBT,
         printed_rows=6,
     ),
     found=table(
-        "Searched segments, measured on rows that the search did not see",
-        key("segment", "Segment", "group", printed=False),
-        info("definition", "Where"),
-        *_columns("found"),
+        "Searched segments; AR, odds and p are from the half that the search did not see",
+        *FOUND_KEYS,
+        *_pd_columns("found"),
+        TESTED_ROWS,
+        info("tested_defaults", "Defaults tested", "count", printed=False),
+        printed_rows=3,
+    ),
+    declared_amounts=table(
+        "Declared segments and periods, most surely biased first",
+        *DECLARED_KEYS,
+        *_amount_columns("segment"),
+        DOUBT,
+        printed_rows=6,
+    ),
+    found_amounts=table(
+        "Searched segments; bias and p are from the half that the search did not see",
+        *FOUND_KEYS,
+        *_amount_columns("found"),
+        TESTED_ROWS,
         printed_rows=3,
     ),
 )
@@ -78,123 +138,225 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     """Whether the model is weak in a part of the portfolio: a declared segment, a period, or one
     found by search.
 
-    Both tests first take out the portfolio's own error in level and slope, which the calibration
-    check reports. The relative ratio is observed over expected defaults after that. The AR
+    Every test first takes out the portfolio's own error in level and slope, which other checks
+    report. The relative ratio is observed over expected defaults after that, and the relative odds
+    compare the same two rates as odds, which still tell them apart where PDs are high. The AR
     shortfall is the accuracy ratio that the segment's PDs would reach if they were true, less the
-    one that they do reach. The search tries tails, levels and missing values of every feature, and
-    pairs of those, on half of the borrowers; its few best candidates are then measured on the other
-    half alone. P-values are Holm-corrected within each table. Points are given the PDs that they
-    have in the whole portfolio. Segments of fewer than ten borrowers, and any past the largest
-    thousand of a column, are measured together.
+    one that they do reach. A regression's bias is its mean prediction less the mean outcome, as a
+    share of the segment's mean outcome.
+
+    The search tries tails, levels and missing values of every feature, and pairs of those, on each
+    half of the borrowers; its few best candidates are then tested on the other half alone. Counts,
+    mean predictions and outcomes are those of the whole segment. The search and its tests also take
+    out the errors of the segments already found weak, and copies of those or of a declared segment
+    are dropped. P-values are Holm-corrected within each table, for dropped candidates too. Points
+    are given the PDs that they have in the whole portfolio. Segments of fewer than ten borrowers,
+    and any past the largest thousand of a column, are measured together.
     """
-    ctx.need_classifier()
-    declared = _corrected(_declared(ctx))
-    found: list[Row] = []
-    candidates: dict[str, search.Segment] = {}
-    if params.search and ctx.features and ctx.data.rows.defaults >= LEAST_DEFAULTS_TO_SEARCH:
-        searched, unseen = _halves(ctx)
-        candidates = _candidates(ctx, searched)
-        found = _corrected(_found(ctx, candidates, unseen))
+    groupings = _groupings(ctx)
+    measured = _declared(ctx, groupings)
+    declared = [row for row, _ in measured]
+    tested: list[_Tested] = []
+    if params.search and _can_search(ctx):
+        weak = [_marked(ctx, part) for row, part in measured if _is_weak(row, "segment")]
+        tested = _found(ctx, list(groupings.values()), weak[:MOST_APART])
+    found = [test.row for test in tested]
     if not declared and not found:
-        raise NotApplicable(
-            "This needs data.segments or data.date in the config, "
-            f"or features and {LEAST_DEFAULTS_TO_SEARCH} defaults to search."
-        )
+        raise NotApplicable(_what_is_needed(ctx))
 
     notes = []
-    if not ctx.inputs.score_is_pd:
+    if ctx.classification and not ctx.inputs.score_is_pd:
         notes.append("The PDs here are those that the points have in the whole portfolio.")
+    suffix = "" if ctx.classification else "_amounts"
+    searched = {test.row["segment"]: test.candidate.segment for test in tested}
     return Measurement(
         _summary(ctx, declared, found),
-        {"declared": declared, "found": found},
-        charts=_charts(ctx, declared or found),
+        {f"declared{suffix}": declared, f"found{suffix}": found},
+        charts=_charts(ctx, sorted(declared + found, key=_least_p)),
         notes=notes,
-        memory={"found": [candidates[row["segment"]] for row in found]},
-        features_of={name: [c.feature for c in segment] for name, segment in candidates.items()},
+        memory={"found": list(searched.values())},
+        features_of={name: [c.feature for c in segment] for name, segment in searched.items()},
     )
 
 
-def _declared(ctx: Context) -> list[Row]:
+@dataclass(frozen=True)
+class _Tested:
+    candidate: Candidate
+    row: Row
+
+
+def _can_search(ctx: Context) -> bool:
+    rows = ctx.data.rows.labelled
+    if ctx.classification:
+        return bool(ctx.features) and rows.defaults >= LEAST_DEFAULTS_TO_SEARCH
+    return bool(ctx.features) and len(rows) >= LEAST_ROWS_TO_SEARCH
+
+
+def _what_is_needed(ctx: Context) -> str:
+    evidence = f"{LEAST_DEFAULTS_TO_SEARCH} defaults"
+    if not ctx.classification:
+        evidence = f"{LEAST_ROWS_TO_SEARCH} outcomes"
+    return (
+        "This needs data.segments or data.date in the config, "
+        f"or features and {evidence} to search."
+    )
+
+
+def _groupings(ctx: Context) -> dict[str, list[Part]]:
     rows = ctx.outcomes
     groupings = {name: parts(ctx, name, groups, rows) for name, groups in ctx.data.segments.items()}
-    groupings[unused_name("period", list(groupings))] = period_parts(ctx, rows)
+    if periods := period_parts(ctx, rows):
+        groupings[unused_name("period", list(groupings))] = periods
+    return groupings
+
+
+def _marked(ctx: Context, part: Part) -> Array:
+    """Among all rows of the sample."""
+    mask = np.zeros(len(ctx.data.score), bool)
+    mask[part.rows.index] = True
+    return mask
+
+
+def _declared(ctx: Context, groupings: dict[str, list[Part]]) -> list[tuple[Row, Part]]:
+    """Weakest first. They are sorted before the correction, which makes many p-values equal."""
+    amounts = residuals_of(ctx, ctx.outcomes) if groupings and not ctx.classification else None
     declared = []
     for by, grouping in groupings.items():
         for part in sorted(grouping, key=lambda part: -len(part.rows)):
-            subject = {"by": by, "segment": part.name, "range": part.range, "doubt": part.doubt}
-            declared.append(subject | _measure(ctx, part.rows, prefix="segment"))
+            row = {"by": by, "segment": part.name, "range": part.range, "doubt": part.doubt}
+            if amounts is None:
+                row |= _pd_tests(part.rows, recalibrated(ctx, part.rows).score, "segment")
+            else:
+                row |= _bias_test(amounts, _marked(ctx, part)[ctx.outcomes.index], "segment")
+            declared.append((row | _description(ctx, part.rows), part))
+    declared.sort(key=lambda pair: _least_p(pair[0]))
+    _correct([row for row, _ in declared])
     return declared
 
 
-def _halves(ctx: Context) -> tuple[Rows, Rows]:
-    """A borrower's rows stay together."""
-    rows = ctx.data.rows.labelled
-    borrower = np.arange(len(rows)) if rows.cluster is None else rows.cluster
-    draws = ctx.rng("segments").random(borrower.max() + 1)
-    in_first = draws[borrower] < 0.5
-    return rows.take(in_first), rows.take(~in_first)
+def _found(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> list[_Tested]:
+    """One at a time, weakest first; each is tested with the weak ones before it set apart."""
+    proposed = candidates(ctx, groupings, weak)
+    tests = len(proposed)
+
+    def priority(test: _Tested) -> tuple[bool, bool, float]:
+        is_weak = _is_weak(test.row, "found", tests)
+        return not test.candidate.earlier, not is_weak, _least_p(test.row)
+
+    waiting = _test_all(ctx, proposed, weak)
+    kept: list[_Tested] = []
+    dropped: list[_Tested] = []
+    while waiting:
+        best, *waiting = sorted(waiting, key=priority)
+        if any(_repeats(best, other, tests) for other in kept):
+            dropped.append(best)
+            continue
+        kept.append(best)
+        if _is_weak(best.row, "found", tests):
+            weak = [*weak, best.candidate.inside]
+            waiting = _test_all(ctx, [test.candidate for test in waiting], weak)
+    kept.sort(key=lambda test: _least_p(test.row))
+    _correct([test.row for test in kept + dropped])
+    for test in kept:
+        test.row.update(_whole_segment(ctx, test.candidate))
+    return kept
 
 
-def _candidates(ctx: Context, rows: Rows) -> dict[str, search.Segment]:
-    """By name. Of those that share one, the baseline's is kept, or else the first that is found."""
-    fresh = search.search(ctx, rows)
-    return {search.name(segment): segment for segment in [*reversed(fresh), *_still_open(ctx)]}
+def _repeats(test: _Tested, kept: _Tested, tests: int) -> bool:
+    """Whether it has the name of one that is kept, or much the same rows, or just the others."""
+    if search.name(test.candidate.segment) == search.name(kept.candidate.segment):
+        return True
+    says_more = _is_weak(test.row, "found", tests) and not _is_weak(kept.row, "found", tests)
+    if test.candidate.earlier or says_more:
+        return False
+    own, other = test.candidate.inside, kept.candidate.inside
+    is_the_rest = search.overlap(own, ~other) >= search.SAME_ROWS
+    return is_the_rest or search.overlap(own, other) > NEAR_COPY
 
 
-def _still_open(ctx: Context) -> list[search.Segment]:
-    """Segments of an earlier search are measured again until their findings close."""
-    features = {feature.name for feature in ctx.features}
-    segments = []
-    for stored in ctx.earlier.memories.get("segments", {}).get("found", []):
-        segment = tuple(search.Condition(*condition) for condition in stored)
-        measurable = all(condition.feature in features for condition in segment)
-        if measurable and search.name(segment) in ctx.earlier.open_subjects:
-            segments.append(segment)
-    return segments
+def _test_all(ctx: Context, proposed: list[Candidate], weak: list[Array]) -> list[_Tested]:
+    """An open finding is tested with nothing set apart, so that it closes only if it is mended."""
+    fits: dict[tuple[int, bool], Residuals] = {}
+    tested = []
+    for candidate in proposed:
+        rows = candidate.unseen
+        fit = (id(rows), candidate.earlier)
+        if fit not in fits:
+            apart = [] if candidate.earlier else [mask[rows.index] for mask in weak]
+            fits[fit] = residuals_of(ctx, rows, apart)
+        tested.append(_Tested(candidate, _test_on_unseen(ctx, candidate, fits[fit])))
+    return tested
 
 
-def _found(ctx: Context, candidates: dict[str, search.Segment], unseen: Rows) -> list[Row]:
-    found = []
-    for name, segment in candidates.items():
-        rows = unseen.take(search.inside(ctx, segment, unseen.X))
-        if len(rows):
-            subject = {"segment": name, "definition": search.definition(ctx, segment)}
-            found.append(subject | _measure(ctx, rows, prefix="found"))
-    return found
+def _test_on_unseen(ctx: Context, candidate: Candidate, residuals: Residuals) -> Row:
+    inside = candidate.inside[candidate.unseen.index]
+    rows = candidate.unseen.take(inside)
+    row = {"tested_rows": len(rows), WITHHELD: too_few(ctx, rows)}
+    if not ctx.classification:
+        return row | _bias_test(residuals, inside, "found")
+    row |= _pd_tests(rows, residuals.expected[inside], "found")
+    return row | {"tested_defaults": rows.defaults, "ratio_p": residuals.p_value(inside)}
 
 
-def _measure(ctx: Context, rows: Rows, prefix: str) -> Row:
-    fair = recalibrated(ctx, rows)
-    relative = fair.backtest()
+def _whole_segment(ctx: Context, candidate: Candidate) -> Row:
+    rows = ctx.outcomes.take(candidate.inside[ctx.outcomes.index])
+    row = _description(ctx, rows)
+    del row[WITHHELD]  # the tested half is the smaller, and decides
+    segment = candidate.segment
+    return row | {"segment": search.name(segment), "definition": search.definition(ctx, segment)}
+
+
+def _description(ctx: Context, rows: Rows) -> Row:
+    row: Row = {"rows": len(rows), WITHHELD: too_few(ctx, rows)}
+    if not ctx.classification:
+        row["mean_prediction"] = mean(rows.score, rows.weight)
+        row["mean_outcome"] = mean(rows.y, rows.weight)
+        return row
+    test = (rows if ctx.inputs.score_is_pd else recalibrated(ctx, rows)).backtest()
+    row |= {"defaults": rows.defaults, "mean_pd": test.pd}
+    return row | between("default_rate", test.rate, *test.interval)
+
+
+def _pd_tests(rows: Rows, fair: Array, prefix: str) -> Row:
+    relative = replace(rows, score=fair).backtest()
     row = {
-        "rows": len(rows),
-        "defaults": rows.defaults,
-        "evidence": max(rows.defaults, fair.score.sum()),
-        "mean_pd": mean(rows.score, rows.weight) if ctx.inputs.score_is_pd else relative.pd,
-        **between("default_rate", relative.rate, *relative.interval),
+        "evidence": max(rows.defaults, fair.sum()),
         **observed_to_expected(f"{prefix}_ratio", relative),
+        **between(f"{prefix}_odds", *odds_ratio(relative)),
         "ratio_p": relative.two_sided,
         "shortfall_p": np.nan,
-        WITHHELD: too_few(ctx, rows),
     }
     if min(rows.defaults, len(rows) - rows.defaults) >= LEAST_OF_EACH_CLASS:
-        shortfall = ar_shortfall(rows, fair.score)
+        shortfall = ar_shortfall(rows, fair)
         row |= estimated(f"{prefix}_ar", rows.ranking().ar, least=-1, most=1)
         row |= estimated(f"{prefix}_shortfall", shortfall)
         row["shortfall_p"] = ndtr(-share(shortfall.value, shortfall.error))
     return row
 
 
-def _corrected(rows: list[Row]) -> list[Row]:
-    """Weakest first. They are sorted before the correction, which makes many p-values equal."""
-    rows = sorted(rows, key=_least_p)
-    correct_for_many(rows, "ratio_p")
-    correct_for_many(rows, "shortfall_p")
-    return rows
+def _bias_test(residuals: Residuals, inside: Array, prefix: str) -> Row:
+    bias = relative_bias(residuals, inside)
+    return estimated(f"{prefix}_bias", bias) | {"bias_p": residuals.p_value(inside)}
+
+
+def _is_weak(row: Row, prefix: str, tests: int = 1) -> bool:
+    """`tests` is the number for which its p-values are yet to be corrected."""
+    clear = CLEAR_P / tests
+    if "bias_p" in row:
+        return row["bias_p"] < clear and abs(row[f"{prefix}_bias"]) > CLEAR_BIAS
+    low, high = CLEAR_ODDS
+    is_off = row["ratio_p"] < clear and not low <= row[f"{prefix}_odds"] <= high
+    ranks_poorly = row["shortfall_p"] < clear and row[f"{prefix}_shortfall"] > CLEAR_SHORTFALL
+    return ranks_poorly or (is_off and row["evidence"] >= LEAST_OF_EACH_CLASS)
+
+
+def _correct(rows: list[Row]) -> None:
+    for column in P_COLUMNS:
+        correct_for_many(rows, column)
 
 
 def _least_p(row: Row) -> float:
-    return float(np.nanmin([row["ratio_p"], row["shortfall_p"], 1]))
+    return float(np.nanmin([row.get(column, 1) for column in P_COLUMNS] + [1]))
 
 
 def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
@@ -215,9 +377,20 @@ def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
 
 def _weakness(row: Row) -> str:
     prefix = "found" if "definition" in row else "segment"
+    allowing = "after the portfolio's own error"
+    if prefix == "found":
+        allowing = "on the half that the search did not see, and after errors found elsewhere"
+    if "bias_p" in row:
+        bias = row[f"{prefix}_bias"]
+        side = "high" if bias > 0 else "low"
+        size = show(abs(bias), "percent")
+        return f"{allowing}, its predictions are too {side} by {size} of its mean outcome"
     if row["shortfall_p"] < row["ratio_p"]:
-        return f"its AR is {index(row[f'{prefix}_shortfall'])} less than its PDs promise"
-    return f"its defaults are {ratio(row[f'{prefix}_ratio'])} times those expected"
+        shortfall = row[f"{prefix}_shortfall"]
+        side = "less" if shortfall >= 0 else "more"
+        return f"{allowing}, its AR is {index(abs(shortfall))} {side} than its PDs promise"
+    odds = ratio(row[f"{prefix}_odds"])
+    return f"{allowing}, its odds of default are {odds} times those expected"
 
 
 def _title(ctx: Context, row: Row) -> str:
@@ -230,13 +403,16 @@ def _charts(ctx: Context, rows: list[Row]) -> list[Chart]:
     shown = [row for row in rows if not row[WITHHELD]]
     if not shown:
         return []
+    columns = {"default_rate": "Default rate", "mean_pd": "Mean PD"}
+    if not ctx.classification:
+        columns = {"mean_outcome": "Mean outcome", "mean_prediction": "Mean prediction"}
     chart = bars(
-        "The weakest segments",
+        "The segments with the smallest p-values",
         [_title(ctx, row) for row in shown],
         shown,
-        columns={"default_rate": "Default rate", "mean_pd": "Mean PD"},
+        columns=columns,
         axis="",
-        form="percent",
+        form="percent" if ctx.classification else "real",
         most=6,
     )
     return [chart]
