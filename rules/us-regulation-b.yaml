@@ -21,6 +21,7 @@ rules:
   - id: protected-input
     required: true
     fail: {above: 0}
+    says: "The model takes {protected} as an input, through {inputs}."
     action: Remove it, or record the legal ground for it in a waiver; age has exceptions.
     source: A judgement; only a person can tell whether an exception applies.
 regime:
@@ -36,3 +37,6 @@ regime:
     - expects: No scoring on a prohibited basis
       evidence: [fairness]
       person: Which columns are protected, any exception for age, and the legal view on proxies.
+    - expects: Age does not count against applicants of 62 and over
+      evidence: [fairness]
+      person: That age in years is among the protected columns, and the reason for any gap.

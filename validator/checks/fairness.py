@@ -1,19 +1,21 @@
-import re
-
 import numpy as np
 
 from validator.analysis.attribution import importance_shares
 from validator.analysis.coverage import group_coverage
 from validator.analysis.decision import cutoff
-from validator.analysis.groups import Part, parts
+from validator.analysis.groups import Part, recalibrated
 from validator.analysis.optional import optional
+from validator.analysis.protected import Division, divisions
+from validator.analysis.proxies import Proxy, joint_proxies, single_proxies, thinly_sampled
+from validator.analysis.recodings import recoding_features
 from validator.analysis.rows import too_few
-from validator.analysis.wording import about, column_label
+from validator.analysis.wording import about, column_label, labels_of
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import labels
 from validator.checks.tables import (
     DEFAULTS,
     DOUBT,
+    EVIDENCE,
     FEATURE,
     RANGE,
     ROWS,
@@ -29,34 +31,30 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.data.names import loose
 from validator.data.samples import Rows
-from validator.data.tables.values import comparable
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
 from validator.methods.arrays import Array, mean, quantiles, share
 from validator.methods.backtests import effective_rows, rate_interval
+from validator.methods.group_levels import group_levels
 from validator.methods.ranking import Estimate
-from validator.methods.screening import best_revealed, binned, single_feature_auc
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 PROTECTED = key("protected", "Protected column", "column")
-LEAST_ROWS = 30  # of a benchmark, or of a group whose proxies are sought
+LEAST_ROWS = 30  # of a benchmark
 LARGE_SHARE = 0.05  # of rows, in a group that competes for benchmark with its own rate
 MOST_UNSCORED = 0.25  # share of a group
-UNRECORDED = re.compile(
-    r"n/?a|nan|null|xna|unk|[-?.]|\(?(missing|blank)\)?"
-    r"|un(known|disclosed|specified|reported)|declined|refused"
-    r"|(information )?(not|no) "
-    r"(provided|available|applicable|stated|disclosed|specified|reported|known|recorded).*"
-    r"|(prefer|decline|wish)\w* (not )?to (say|answer|state|disclose)"
-    r"|[a-z]+ not available|no answer",
-    re.IGNORECASE,
-)
+# A feature with this AUC, and this lower end, reveals a group alone.
+ALONE_AUC = 0.75
+ALONE_LOW = 0.7
+TOGETHER = "several features"  # a key that outlasts the choice of features
+OUTCOME_COLUMNS = ["defaults", "evidence", "group_auc", "group_ratio"]
+OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
 
 
 @check(
     "Fairness",
     "fairness",
-    revision=2,
+    revision=3,
     groups=table(
         "By group",
         PROTECTED,
@@ -66,9 +64,15 @@ UNRECORDED = re.compile(
         DEFAULTS,
         info("approval_rate", "Approved", "percent", interval=True, printed=False),
         metric("approval_ratio", "Approval ratio", "ratio", interval=True),
+        info("benchmark", "Benchmark", printed=False),
         info("p_value", "p (Holm)", "p", printed=False),
         metric("group_auc", "AUC", "index", interval=True),
-        metric("group_ratio", "Observed / expected", "ratio", interval=True),
+        metric("group_ratio", "Observed / expected", "ratio", interval=True, printed=False),
+        EVIDENCE,
+        info("mean_pd", "Mean PD", "percent"),
+        info("default_rate", "Default rate", "percent", interval=True, printed=False),
+        metric("group_odds", "Odds of default, relative", "ratio", interval=True),
+        info("odds_p", "Odds p (Holm)", "p", printed=False),
         DOUBT,
         printed_rows=12,
         depends_on=["decision.cutoff"],
@@ -83,10 +87,22 @@ UNRECORDED = re.compile(
         DOUBT,
         printed_rows=4,
     ),
+    joint_proxies=table(
+        "Features that reveal the group only together",
+        PROTECTED,
+        key("proxy", "Proxy", printed=False),
+        info("group", "Group revealed"),
+        info("features", "Features"),
+        info("feature_count", "Number of features", "count", printed=False),
+        metric("joint_proxy_auc", "AUC for the group", "index", interval=True),
+        DOUBT,
+        printed_rows=4,
+    ),
     inputs=table(
         "Protected columns as inputs",
         PROTECTED,
         metric("used_as_input", "An input of the model", "flag"),
+        info("inputs", "Through"),
         printed_rows=0,
     ),
 )
@@ -98,9 +114,21 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     never the rows with no recorded value; a group with under 5% of rows competes with the lower end
     of its interval. The ratio depends on the cut-off, so it is also drawn across cut-offs. A
     numeric column with over 30 values is cut into fifths, and groups of fewer than ten borrowers
-    are measured together. A proxy is a feature from which membership of any group of 30 rows can be
-    told, by its cross-validated AUC. These are measurements of difference: whether one is lawful is
-    not a statistical question.
+    are measured together. An age in years is also divided as in US Regulation B: 62 and over, with
+    under 62 as the benchmark.
+
+    The relative odds are a group's observed odds of default over those of its mean PD, after the
+    error in level and slope that the groups share. Where groups differ, the shared level is their
+    median, drawn towards no error, so that a large group cannot pass its own error off as the
+    portfolio's. The p-value is the larger of two: against that level, and against all other rows.
+
+    An input counts as the protected column if some division of the borrowers can be read off both,
+    but for a few cells; if it orders them as an age does; or if only one group has a value other
+    than zero. A proxy is a feature from which membership of any group of 30 rows can be told, by
+    its cross-validated AUC. A joint proxy is a linear discriminant on a few features and their
+    products, chosen and fitted on each half of the borrowers and scored on the other. It leaves out
+    features that reveal a group alone, with an AUC above 0.75. These are measurements of
+    difference: whether one is lawful is not a statistical question.
     """
     ctx.need_classifier()
     if not ctx.settings.data.protected:
@@ -109,47 +137,35 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         )
     untested: list[Untested] = []
     importance = optional(ctx, "each proxy's importance", lambda: importance_shares(ctx), untested)
-    groups: list[Row] = []
-    proxies: list[Row] = []
-    charts = []
-    notes = []
-    for column, membership in ctx.data.protected.items():
-        found = parts(ctx, column, membership, ctx.data.everyone)
-        recorded = _recorded(ctx, found)
-        benchmark = _benchmark(ctx, recorded)
-        groups += [_group(ctx, column, part, benchmark) for part in found]
-        proxies += _proxies(ctx, column, recorded, importance)
-        if benchmark:
-            label = column_label(ctx, column)
-            notes.append(f"For {label}, the benchmark is '{benchmark.words}'.")
-            charts += _across_cutoffs(ctx, label, recorded, benchmark)
+    found = Measurement("", doubt=_doubt_of_unscored(ctx), untested=untested)
+    found.tables = {"groups": [], "proxies": [], "joint_proxies": [], "inputs": []}
+    for column in ctx.data.protected:
+        own = divisions(ctx, column)
+        for division in own:
+            _add_groups(ctx, found, column, division)
+        _add_features(ctx, found, column, own, importance)
+
+    groups = found.tables["groups"]
     correct_for_many(groups, "p_value")
-    proxies.sort(key=lambda row: -row["proxy_auc"])
-    inputs = _inputs(ctx)
-
-    return Measurement(
-        _summary(ctx, groups, proxies, inputs),
-        {"groups": sorted(groups, key=_least_approved_first), "proxies": proxies, "inputs": inputs},
-        charts=charts,
-        notes=notes,
-        doubt=_doubt_of_unscored(ctx),
-        untested=untested,
-    )
+    correct_for_many(groups, "odds_p")
+    groups.sort(key=_least_approved_first)
+    found.tables["proxies"].sort(key=lambda row: -row["proxy_auc"])
+    found.tables["joint_proxies"].sort(key=lambda row: -row["joint_proxy_auc"])
+    found.summary = _summary(ctx, found.tables)
+    return found
 
 
-def _recorded(ctx: Context, found: list[Part]) -> list[Part]:
-    """Without the groups that say 'not known'.
-
-    Beside a single other group, as in a column of flags, they say 'no'.
-    """
-    named = [part for part in found if not part.pooled]
-    codes = ctx.settings.data.special_values
-    recorded = [
-        part
-        for part in named
-        if not UNRECORDED.fullmatch(part.name) and comparable(part.name) not in codes
-    ]
-    return recorded if len(recorded) > 1 else named
+def _add_groups(ctx: Context, found: Measurement, column: str, division: Division) -> None:
+    benchmark = _benchmark(ctx, [division.benchmark] if division.benchmark else division.recorded)
+    for part, level in zip(division.parts, _levels(ctx, division.parts), strict=True):
+        found.tables["groups"].append(_group(ctx, column, part, benchmark) | level)
+    if benchmark is None:
+        return
+    label = column_label(ctx, column)
+    if division.benchmark:
+        label += f" {division.parts[0].words}"
+    found.notes.append(f"For {label}, the benchmark is '{benchmark.words}'.")
+    found.charts += _across_cutoffs(ctx, label, division.recorded, benchmark)
 
 
 def _approved(rows: Rows, cut: float) -> float:
@@ -182,13 +198,14 @@ def _group(ctx: Context, column: str, part: Part, benchmark: Part | None) -> Row
         "rows": len(part.rows),
         **between("approval_rate", rate, *rate_interval(rate, size)),
         **_approval_ratio(ctx, part, benchmark),
+        "benchmark": benchmark.words if benchmark else None,
         WITHHELD: too_few(ctx, part.rows),
     }
     known = part.rows.labelled
     if len(known):
         row |= _accuracy(ctx, known)
         if too_few(ctx, known) and not row[WITHHELD]:
-            row[WITHHELD] = ["defaults", "group_auc", "group_ratio"]
+            row[WITHHELD] = OUTCOME_COLUMNS
     return row
 
 
@@ -196,9 +213,31 @@ def _accuracy(ctx: Context, known: Rows) -> Row:
     row: Row = {"defaults": known.defaults}
     if min(known.defaults, len(known) - known.defaults) >= 5:
         row |= estimated("group_auc", known.ranking().auc, least=0, most=1)
+    test = known.backtest()
+    row |= between("default_rate", test.rate, *test.interval)
     if ctx.inputs.score_is_pd:
-        row |= observed_to_expected("group_ratio", known.backtest())
+        row |= observed_to_expected("group_ratio", test)
     return row
+
+
+def _levels(ctx: Context, parts: list[Part]) -> list[Row]:
+    """For each part, how its PDs meet its outcomes; empty where it has none."""
+    known = ctx.data.outcomes
+    rows: list[Row] = [{} for _ in parts]
+    if not known.both_classes:
+        return rows
+    pds = known.score if ctx.inputs.score_is_pd else recalibrated(ctx, known).score
+    tested = [number for number, part in enumerate(parts) if len(part.rows.labelled)]
+    places = [np.searchsorted(known.index, parts[number].rows.labelled.index) for number in tested]
+    levels = group_levels(known.y, pds, known.weight, known.cluster, places)
+    for number, at, level in zip(tested, places, levels, strict=True):
+        rows[number] = {
+            "mean_pd": mean(pds[at], known.weight[at]),
+            "evidence": level.evidence,
+            **between("group_odds", *level.odds),
+            "odds_p": level.p_value,
+        }
+    return rows
 
 
 def _approval_ratio(ctx: Context, part: Part, benchmark: Part | None) -> Row:
@@ -237,69 +276,65 @@ def _least_approved_first(row: Row) -> tuple[bool, float]:
     return row["rows"] < LEAST_ROWS, np.nan_to_num(row["approval_ratio"], nan=np.inf)
 
 
-def _proxies(
-    ctx: Context, column: str, recorded: list[Part], importance: Array | None
-) -> list[Row]:
-    """For each feature, the group that it most surely reveals."""
-    rows = ctx.data.rows
-    group = _group_numbers(ctx, recorded)[rows.index]
-    sizes = np.bincount(group, minlength=len(recorded) + 1)[:-1]
-    candidates = _groups_to_reveal(sizes, len(rows))
-    if not len(candidates):
-        return []
-    doubt = _doubt_of_thin_groups(recorded, sizes)
-    half = ctx.rng("proxies").permutation(len(rows)) % 2 == 0
-    proxies = []
-    for j, feature in enumerate(ctx.features):
-        if loose(feature.name) == loose(column):
-            continue
-        codes = binned(rows.X[:, j], feature.kind)
-        revealed = best_revealed(codes, group, candidates, rows.weight, half)
-        is_member = (group == revealed).astype(float)
-        auc = single_feature_auc(codes, is_member, rows.weight, half)
-        row = {
-            "protected": column,
-            **about(ctx, j),
-            "group": recorded[revealed].words,
-            **estimated("proxy_auc", auc, least=0, most=1),
-            "importance": None if importance is None else importance[j],
-            "doubt": doubt,
-        }
-        proxies.append(row)
-    return proxies
+def _add_features(
+    ctx: Context, found: Measurement, column: str, own: list[Division], importance: Array | None
+) -> None:
+    """The features that are the column, that reveal it alone, and that reveal it together."""
+    recodings = recoding_features(ctx, column)
+    found.tables["inputs"].append(_input(ctx, column, recodings))
+
+    shared = {"protected": column, "doubt": _doubt_of_thin_groups(ctx, own)}
+    others = [j for j, feature in enumerate(ctx.features) if loose(feature.name) != loose(column)]
+    singles = single_proxies(ctx, own, others)
+    found.tables["proxies"] += [shared | _single(ctx, proxy, importance) for proxy in singles]
+
+    alone = [proxy.features[0] for proxy in singles if _reveals(proxy)]
+    joint = joint_proxies(ctx, own, [j for j in others if j not in recodings + alone])
+    found.tables["joint_proxies"] += [shared | _joint(ctx, proxy) for proxy in joint]
+
+    subjects = {column: recodings}
+    subjects |= {f"{column} / {TOGETHER}": proxy.features for proxy in joint}
+    for subject, features in subjects.items():
+        if features:
+            found.features_of[subject] = [ctx.features[j].name for j in features]
 
 
-def _group_numbers(ctx: Context, recorded: list[Part]) -> Array:
-    """Of every row. Those in no recorded group share the last number."""
-    numbers = np.full(len(ctx.data.score), len(recorded))
-    for number, part in enumerate(recorded):
-        numbers[part.rows.index] = number
-    return numbers
+def _reveals(proxy: Proxy) -> bool:
+    return proxy.auc.value > ALONE_AUC and proxy.auc.low > ALONE_LOW
 
 
-def _groups_to_reveal(sizes: Array, rows: int) -> Array:
-    candidates = np.flatnonzero((sizes >= LEAST_ROWS) & (sizes <= rows - LEAST_ROWS))
-    mirror_images = len(candidates) == 2 and sizes[candidates].sum() == rows
-    if mirror_images:  # what reveals one reveals the other, so the smaller is named
-        return candidates[[sizes[candidates].argmin()]]
-    return candidates
+def _input(ctx: Context, column: str, recodings: list[int]) -> Row:
+    """Without the model, a list of its inputs can show that a column is used, and no more."""
+    unknown = not recodings and not ctx.inputs.scoring
+    return {
+        "protected": column,
+        "used_as_input": None if unknown else bool(recodings),
+        "inputs": listing(labels_of(ctx, recodings), most=12) or None,
+    }
 
 
-def _inputs(ctx: Context) -> list[Row]:
-    names = {loose(feature.name) for feature in ctx.features}
-    inputs = []
-    for column in ctx.settings.data.protected:
-        used = loose(column) in names if ctx.inputs.scoring else None
-        inputs.append({"protected": column, "used_as_input": used})
-    return inputs
+def _single(ctx: Context, proxy: Proxy, importance: Array | None) -> Row:
+    feature = proxy.features[0]
+    return {
+        **about(ctx, feature),
+        "group": proxy.group.words,
+        **estimated("proxy_auc", proxy.auc, least=0, most=1),
+        "importance": None if importance is None else importance[feature],
+    }
 
 
-def _doubt_of_thin_groups(recorded: list[Part], sampled_sizes: Array) -> str | None:
-    missed = [
-        part.words
-        for part, size in zip(recorded, sampled_sizes, strict=True)
-        if size < LEAST_ROWS <= len(part.rows)
-    ]
+def _joint(ctx: Context, proxy: Proxy) -> Row:
+    return {
+        "proxy": TOGETHER,
+        "group": proxy.group.words,
+        "features": listing(labels_of(ctx, proxy.features), most=6) or None,
+        "feature_count": len(proxy.features),
+        **estimated("joint_proxy_auc", proxy.auc, least=0, most=1),
+    }
+
+
+def _doubt_of_thin_groups(ctx: Context, own: list[Division]) -> str | None:
+    missed = [part.words for part in thinly_sampled(ctx, own)]
     if not missed:
         return None
     return f"The sample holds too few rows of {listing(missed)} to seek their proxies."
@@ -316,17 +351,27 @@ def _doubt_of_unscored(ctx: Context) -> str | None:
     return f"Much of {listing(names)} has no score, and is left out."
 
 
-def _summary(ctx: Context, groups: list[Row], proxies: list[Row], inputs: list[Row]) -> str:
-    summary = _lowest_ratio_sentence(ctx, groups)
-    if proxies:
-        strongest = proxies[0]
-        summary += (
-            f" The strongest proxy is {labels(ctx, [strongest])[0]}, for "
-            f"{column_label(ctx, strongest['protected'])} (AUC {index(strongest['proxy_auc'])})."
+def _summary(ctx: Context, tables: dict[str, list[Row]]) -> str:
+    sentences = [_lowest_ratio_sentence(ctx, tables["groups"])]
+    strongest_auc = 0.5
+    for row in tables["proxies"][:1]:
+        strongest_auc = row["proxy_auc"]
+        sentences.append(
+            f"The strongest single proxy is {labels(ctx, [row])[0]}, for "
+            f"{column_label(ctx, row['protected'])} (AUC {index(strongest_auc)})."
         )
-    if direct := [column_label(ctx, row["protected"]) for row in inputs if row["used_as_input"]]:
-        summary += f" The model takes {listing(direct)} as input."
-    return summary
+    for row in tables["joint_proxies"][:1]:
+        if row["feature_count"] > 1 and row["joint_proxy_auc_low"] > strongest_auc:
+            sentences.append(
+                f"Together, {row['features']} reach {index(row['joint_proxy_auc'])} "
+                f"for {column_label(ctx, row['protected'])}."
+            )
+    for row in tables["inputs"]:
+        if row["used_as_input"]:
+            label = column_label(ctx, row["protected"])
+            through = "" if row["inputs"] == label else f", through {row['inputs']}"
+            sentences.append(f"The model takes {label} as input{through}.")
+    return " ".join(sentences)
 
 
 def _lowest_ratio_sentence(ctx: Context, groups: list[Row]) -> str:
@@ -366,11 +411,11 @@ def _across_cutoffs(ctx: Context, label: str, recorded: list[Part], benchmark: P
         y_label="Approval ratio",
         x_format="percent",
     )
-    drawn = "The five least approved groups" if len(others) > 5 else "Each group"
+    drawn = "The five least approved groups" if len(others) > 5 else "Each group of 30 rows or more"
     chart = Chart(
         kind="curves",
         title=f"Approval ratio across cut-offs, by {label}",
-        caption=f"{drawn} against the most approved one, '{benchmark.words}'.",
+        caption=f"{drawn} against the benchmark, '{benchmark.words}'.",
         panels=[panel],
         limits_of="approval_ratio",
     )

@@ -1,14 +1,21 @@
 """The groups of a segment or a protected column."""
 
+import re
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from validator.data.names import ID_WORDS, word_set, words
+from validator.data.names import ID_WORDS, loose, word_set, words
 from validator.data.privacy import rounding_step
 from validator.data.tables.table import Table
-from validator.data.tables.values import holds_codes, holds_numbers, to_labels, to_numbers
+from validator.data.tables.values import (
+    holds_codes,
+    holds_numbers,
+    parse_numbers,
+    to_labels,
+    to_numbers,
+)
 from validator.formats import level
 from validator.methods.arrays import Array, equal_bands
 from validator.methods.columns import Kind
@@ -20,6 +27,52 @@ CODE_WORDS = ID_WORDS | word_set(
     "sector industry nace naics sic region state county district country zip "
     "postcode nationality ethnicity race religion language"
 )
+AGE_WORDS = word_set("age aged alter edad idade leeftijd wiek")
+WHOSE_AGE = re.compile(r"(app(licant)?|borrower|client|cust(omer)?)age|age(in)?(years|yrs)")
+YOUNGEST = 14  # an age outside these bounds is a code or a slip
+OLDEST = 120
+
+
+class ProtectedColumns(dict[str, pd.Categorical]):
+    """The groups of each column, and the numbers behind those that are an age or another amount."""
+
+    def __init__(
+        self, groups: dict[str, pd.Categorical], amounts: dict[str, Array], ages: set[str]
+    ) -> None:
+        super().__init__(groups)
+        self.amounts = amounts  # NaN for blanks and special codes
+        self.ages = ages  # the columns whose amounts are years of age
+
+    def take(self, rows: Array) -> "ProtectedColumns":
+        groups = {name: column[rows] for name, column in self.items()}
+        amounts = {name: column[rows] for name, column in self.amounts.items()}
+        return ProtectedColumns(groups, amounts, self.ages)
+
+
+def read_amounts(cells: pd.Series, table: Table, kind: Kind) -> Array:
+    """NaN for whatever is not an ordinary number."""
+    codes, distinct = pd.factorize(cells)
+    values = parse_numbers(pd.Series(np.asarray(distinct), name=cells.name), table)[0]
+    return np.append(np.where(kind.ordinary(values), values, np.nan), np.nan)[codes]
+
+
+def is_named_like_age(name: str) -> bool:
+    return bool(set(words(name)) & AGE_WORDS) or bool(WHOSE_AGE.fullmatch(loose(name)))
+
+
+def as_ages(values: Array, named_like_age: bool) -> Array | None:
+    """The values without impossible ages, if they are ages in years and not bands of those."""
+    plausible = (values >= YOUNGEST) & (values <= OLDEST)
+    ages = values[plausible]
+    least_share = 0.5 if named_like_age else 0.98
+    if not len(ages) or len(ages) < least_share * np.isfinite(values).sum():
+        return None
+    distinct = np.unique(ages)
+    if len(distinct) < 2 or np.diff(distinct).min() >= 5:
+        return None
+    if not named_like_age and not (distinct[0] <= 30 and 25 <= np.median(ages) <= 70):
+        return None
+    return np.where(plausible, values, np.nan)
 
 
 def read_groups(

@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from validator.config import DataSettings
-from validator.data.grouping import read_groups
+from validator.data.grouping import (
+    ProtectedColumns,
+    as_ages,
+    is_named_like_age,
+    read_amounts,
+    read_groups,
+)
 from validator.data.names import loose
 from validator.data.samples import Unscored
 from validator.data.schema import Schema
@@ -44,7 +50,19 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
 
     segments = {name: read(name, "data.segments", MOST_SEGMENTS) for name in settings.segments}
     protected = {name: read(name, "data.protected", MOST_GROUPS) for name in settings.protected}
-    return Groups(segments, protected, ranges)
+    columns = ProtectedColumns(protected, amounts={}, ages=set())
+    in_fifths = {name for name, _ in ranges}
+    for name in protected:
+        if name in in_fifths or is_named_like_age(name):
+            cells = table.column(table.names.require(name, "data.protected"))
+            amounts = read_amounts(cells, table, kinds.get(loose(name), usual_kind))
+            ages = as_ages(amounts, is_named_like_age(name))
+            if ages is not None:
+                columns.ages.add(name)
+                columns.amounts[name] = ages
+            elif name in in_fifths:
+                columns.amounts[name] = amounts
+    return Groups(segments, columns, ranges)
 
 
 def set_unscored_apart(
@@ -65,6 +83,8 @@ def set_unscored_apart(
 
 
 def _take(columns: dict[str, pd.Categorical], rows: Array) -> dict[str, pd.Categorical]:
+    if isinstance(columns, ProtectedColumns):
+        return columns.take(rows)
     return {name: column[rows] for name, column in columns.items()}
 
 
