@@ -248,3 +248,36 @@ def test_a_regressions_general_bias_is_no_segments():
     run = regression(losses(0, level=1.6).assign(year=2020 + DATA.index % 3), date="year")
     rows = run.rows("segments.declared_amounts") + run.rows("segments.found_amounts")
     assert len(rows) > 3 and min(row["bias_p"] for row in rows) > 0.01
+
+
+@pytest.mark.parametrize(
+    ("code", "name"),
+    [
+        (lambda row: (row % 16 > 0) * 1, "code low"),
+        (lambda row: (row + 7) % 16 // 2, "code = 3"),
+    ],
+)
+def test_the_search_reaches_a_rare_zero_and_an_inner_code(code, name):
+    data = DATA.assign(code=code(DATA.index))
+    data = relabel(data, lambda X: linear(X) + 1.5 * (X.code == X.code[0]))
+    run = Run(true_pd, data, "segments", config={"model": {"features": [*FEATURES, "code"]}})
+    assert clearly_off(run) == [name]
+
+
+def test_a_general_error_of_flat_pds_is_no_segments():
+    data = DATA.assign(pd=np.where(DATA.a > 0, 0.05, 0.051), half=DATA.index % 2)
+    config = {"data": {"segments": ["half"], "score_kind": "pd"}}
+    row = Run(data, None, "segments", score="pd", config=config).row("segments.declared")
+    assert row["segment_odds"] == approx(1, abs=0.1)
+
+
+def test_an_open_segment_is_tested_again_and_closes_only_when_mended():
+    def run(shift, seed, baseline=None):
+        data = borrowers(8000, lambda X: linear(X) + shift * (X.d > 1.3), seed)
+        return Run(logistic(), data, "segments", baseline)
+
+    name = "hidden-segment-calibration:d high"
+    first = run(1.5, 0)
+    second = run(1.5, 1, first)
+    assert first.raised == second.raised == {name}
+    assert run(0, 5, second).status(name) == "pass"

@@ -17,6 +17,7 @@ LEAST_SHARE = 0.02  # of the rows, in a segment
 MOST_SHARE = 0.6
 LEAST_GAIN = 0.5  # in z, of a pair over the best single condition
 CLEAR_Z = 4  # of a segment that is set apart, so that the search can go on
+FEW_CODES = 12
 MOST_ROUNDS = 3
 SAME_ROWS = 0.8  # of the rows in either of two segments, in both
 WRONG_LEVEL, FLAT_SLOPE = range(2)  # places in the result of _score_tests
@@ -86,10 +87,19 @@ def _conditions(feature: Feature, values: Array) -> list[Condition]:
         in_words = feature.categorical or np.isinf(point)
         value = feature.describe(point) if in_words else float(point)
         found.append(Condition(feature.name, "=", value))
+    found += [Condition(feature.name, "=", code) for code in _inner_codes(feature, values)]
     for cut in _cuts(feature, values):
         found.append(Condition(feature.name, "low", cut))
         found.append(Condition(feature.name, "high", cut))
     return found
+
+
+def _inner_codes(feature: Feature, values: Array) -> list[float]:
+    """A few whole numbers may be categories, of which tails would reach only the outer two."""
+    distinct = np.unique(values[feature.kind.ordinary(values)])
+    if feature.categorical or len(distinct) > FEW_CODES or (distinct % 1).any():
+        return []
+    return distinct[1:-1].tolist()
 
 
 def _cuts(feature: Feature, values: Array) -> list[float]:
@@ -98,6 +108,10 @@ def _cuts(feature: Feature, values: Array) -> list[float]:
     if feature.categorical or not len(ordinary):
         return []
     exact = quantiles(ordinary, [0.1, 0.25, 0.5, 0.75, 0.9])
+    # Where one value fills the top of the range, the cut below it sets it apart.
+    below_top = ordinary[ordinary < ordinary.max()]
+    if len(below_top):
+        exact = np.minimum(exact, below_top.max())
     return sorted({float(real(cut).replace(",", "")) for cut in feature.rounded(exact)})
 
 

@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from validator.analysis import segment_search as search
 from validator.analysis.groups import (
@@ -52,7 +52,7 @@ MOST_APART = 8  # weak declared segments that the search allows for
 CLEAR_P = 0.01
 CLEAR_ODDS = (0.7, 1.3)
 CLEAR_SHORTFALL = 0.15
-CLEAR_BIAS = 0.15
+CLEAR_BIAS = 0.1
 P_COLUMNS = ("ratio_p", "shortfall_p", "bias_p")
 
 DECLARED_KEYS = (
@@ -240,8 +240,9 @@ def _found(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> list
     tests = len(proposed)
 
     def priority(test: _Tested) -> tuple[bool, bool, float]:
-        is_weak = _is_weak(test.row, "found", tests)
-        return not test.candidate.earlier, not is_weak, _least_p(test.row)
+        if _is_weak(test.row, "found", tests):
+            return not test.candidate.earlier, False, -_strength(ctx, test.candidate, weak)
+        return not test.candidate.earlier, True, _least_p(test.row)
 
     waiting = _test_all(ctx, proposed, weak)
     kept: list[_Tested] = []
@@ -260,6 +261,16 @@ def _found(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> list
     for test in kept:
         test.row.update(_whole_segment(ctx, test.candidate))
     return kept
+
+
+def _strength(ctx: Context, candidate: Candidate, weak: list[Array]) -> float:
+    """Its z on all rows, which picks the best wording among candidates already shown to be weak.
+
+    A second condition must earn its place.
+    """
+    (test,) = _test_all(ctx, [replace(candidate, unseen=ctx.outcomes)], weak)
+    z = -ndtri(max(_least_p(test.row), 1e-300) / 2)
+    return z - search.LEAST_GAIN * len(candidate.segment)
 
 
 def _repeats(test: _Tested, kept: _Tested, tests: int) -> bool:

@@ -64,7 +64,11 @@ def _with_shared_error(
     errors = [level_shift(y[at], x[at], weight[at]) for at in voters]
     sizes = np.array([weight[at].sum() for at in voters])
     votes = (sizes / sizes.sum() + 1 / len(voters)) / 2
-    shared = quantiles(np.append(errors, 0), 0.5, np.append(votes, NO_ERROR_VOTE))
+    shared = float(quantiles(np.append(errors, 0), 0.5, np.append(votes, NO_ERROR_VOTE)))
+    if shared in errors:
+        at = voters[errors.index(shared)]
+        if Backtest.of(y[at], special.expit(x[at]), weight[at]).two_sided > 0.05:
+            shared = 0  # a small group's chance error must not become the yardstick of the others
     return special.expit(x + shared)
 
 
