@@ -518,15 +518,27 @@ rules:
     action: Retune the model, or adopt the scorecard.
     source: *judged
   - id: segment-calibration
-    metric: segments.segment_ratio
+    metric: segments.segment_odds
     applies_to: classification
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
+    includes: [segment-ranking]
     title: PDs are off in a segment
     needs: &segments It needs segments or periods, from data.segments or data.date in the config.
-    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {segment_ratio} times those expected."
+    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, the odds of default are {segment_odds} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Add the segment to the model, or adjust its PDs.
+    source: *measured
+  - id: segment-bias
+    metric: segments.segment_bias
+    applies_to: regression
+    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}]
+    min_evidence: {rows: 30}
+    title: Predictions are biased in a segment
+    needs: *segments
+    says: "For {by} {segment}, the mean prediction is {mean_prediction} and the mean outcome {mean_outcome}. Allowing for the portfolio's own error, predictions are off by {segment_bias} of that outcome."
+    why: Errors that cancel in total still misstate the segment's losses.
+    action: Add the segment to the model, or adjust its predictions.
     source: *measured
   - id: segment-ranking
     metric: segments.segment_shortfall
@@ -539,13 +551,14 @@ rules:
     action: Restrict the model's use there, or model the segment apart.
     source: *measured
   - id: hidden-segment-calibration
-    metric: segments.found_ratio
+    metric: segments.found_odds
     applies_to: classification
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
+    includes: [hidden-segment-ranking]
     title: The search found a segment whose PDs are off
     needs: &search The search needs features and 40 defaults.
-    says: "Where {definition}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, defaults are {found_ratio} times those expected."
+    says: "Where {definition} ({rows} rows), the mean PD is {mean_pd} and the default rate {default_rate}. On the {tested_rows} rows that the search did not see, the odds of default are {found_odds} times those expected, allowing for errors found elsewhere."
     why: Errors that cancel in total still misprice the segment.
     action: Review how the model treats these features.
     source: *measured
@@ -555,8 +568,19 @@ rules:
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The search found a segment that is ranked poorly
     needs: *search
-    says: "Where {definition}, AR is {found_ar}: {found_shortfall} less than its PDs promise."
+    says: "Where {definition} ({rows} rows), AR is {found_ar} on the {tested_rows} rows that the search did not see: {found_shortfall} less than their PDs promise."
     why: Within the segment, grades say less about risk than they claim.
+    action: Review how the model treats these features.
+    source: *measured
+  - id: hidden-segment-bias
+    metric: segments.found_bias
+    applies_to: regression
+    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}]
+    min_evidence: {tested_rows: 15}
+    title: The search found a segment whose predictions are biased
+    needs: The search needs features and 200 outcomes.
+    says: "Where {definition} ({rows} rows), the mean prediction is {mean_prediction} and the mean outcome {mean_outcome}. On the {tested_rows} rows that the search did not see, predictions are off by {found_bias} of their mean outcome, allowing for errors found elsewhere."
+    why: Errors that cancel in total still misstate the segment's losses.
     action: Review how the model treats these features.
     source: *measured
   - id: missing-treatment
@@ -564,6 +588,7 @@ rules:
     applies_to: classification
     warn: [{above: 0.4, below: -0.4}, {metric: p_value, below: 0.01}]
     min_evidence: {evidence: 10}
+    includes: [hidden-segment-calibration, hidden-segment-ranking, lenient-when-withheld]
     title: Missing values are scored against the evidence
     says: "Where {feature} is {value}, the mean PD is {mean_pd} and the default rate {default_rate}."
     why: Borrowers can gain, or lose, from information that is merely absent.
@@ -573,11 +598,22 @@ rules:
     metric: fairness.used_as_input
     applies_to: classification
     warn: {above: 0}
+    includes: [protected-proxy, joint-proxy]
     title: A protected column is an input
-    says: "The model takes {protected} as an input."
-    why: Many jurisdictions forbid or restrict scoring on it.
+    says: "The model takes {protected} as an input, through {inputs}."
+    why: Many jurisdictions forbid or restrict scoring on it, under any name or coding.
     action: Obtain a legal view, or remove it.
-    source: *judged
+    source: *measured
+  - id: group-calibration
+    metric: fairness.group_odds
+    applies_to: classification
+    warn: [{above: 1.3, below: 0.77}, {metric: odds_p, below: 0.01}]
+    min_evidence: {evidence: 10}
+    title: PDs are off for a protected group
+    says: "For {protected} {group}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the error that the groups share, the odds of default are {group_odds} times those expected."
+    why: The same PD then means a different risk in this group, which is priced or declined wrongly.
+    action: Find the features behind the gap, and take legal advice before adjusting PDs by group.
+    source: *measured
   - id: protected-proxy
     metric: fairness.proxy_auc
     applies_to: classification
@@ -587,13 +623,23 @@ rules:
     why: Leaving a protected column out achieves little if another feature reveals it.
     action: Show that the feature is needed, and test the model without it.
     source: *measured
+  - id: joint-proxy
+    metric: fairness.joint_proxy_auc
+    applies_to: classification
+    warn: [{above: 0.75}, {bound: low, above: 0.7}, {metric: feature_count, above: 1}]
+    title: Several features together stand in for a protected group
+    needs: It needs a group of 30 rows, and two features that do not reveal it alone.
+    says: "Together, {features} tell {protected} {group} from others with an AUC of {joint_proxy_auc}."
+    why: A model can rebuild a group from features that each look harmless.
+    action: Show that these features are needed, and test the model without them.
+    source: *measured
   - id: approval-ratio
     metric: fairness.approval_ratio
     applies_to: classification
     warn: [{below: 0.8}, {metric: p_value, below: 0.05}]
     min_evidence: {rows: 10}
     title: A group is approved much less often
-    says: "{protected} {group} is approved {approval_ratio} times as often as the most approved group."
+    says: "{protected} {group} is approved {approval_ratio} times as often as {benchmark}, the benchmark."
     why: A large gap calls for a business reason, whatever the local law makes of it.
     action: Record the reason, and look for an alternative with a smaller gap.
     basis: convention
@@ -601,6 +647,7 @@ rules:
   - id: identifier-input
     metric: leakage.identifier
     warn: {above: 0}
+    includes: [feature-drift, outside-range, broken-feed, inferred-direction, wrong-sign, unsupported-cliff]
     title: An id or a date is used as a feature
     says: "{feature} looks like an id or a date."
     why: New borrowers lie outside its range, and it can carry the order in which the data were collected.

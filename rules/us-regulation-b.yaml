@@ -21,7 +21,6 @@ rules:
   - id: protected-input
     required: true
     fail: {above: 0}
-    says: "The model takes {protected} as an input, through {inputs}."
     action: Remove it, or record the legal ground for it in a waiver; age has exceptions.
     source: A judgement; only a person can tell whether an exception applies.
 regime:

@@ -41,7 +41,7 @@ def codes_read_as_counts(rng):
     return book.submit(rank_logistic(book, linear=["late_30_days"]))
 
 
-@TRIALS.defect("explanations", about=tuple(LATE_COUNTS))
+@TRIALS.defect("code", about=tuple(LATE_COUNTS))
 def collinear_through_codes(rng):
     """Three counts share codes 96 and 98 in 0.5% of rows, so the model sees VIFs of 100 to 500."""
     book = portfolio(rng)

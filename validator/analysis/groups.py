@@ -18,7 +18,7 @@ from validator.methods import glm
 from validator.methods.arrays import Array, members, percentile_of, quantiles
 from validator.methods.backtests import calibration_line
 from validator.methods.links import Link
-from validator.methods.ranking import Estimate, Ranking
+from validator.methods.ranking import Estimate
 from validator.methods.residuals import Residuals, level_shift, log_odds
 
 MOST_GROUPS = 1_000  # of one column, measured one by one
@@ -96,7 +96,7 @@ def unused_name(wanted: str, taken: list[str]) -> str:
 def _fair_pd(ctx: Context) -> Callable[[Array], Array]:
     rows = ctx.outcomes.draw(500_000, ctx.rng("recalibration"))
     if not ctx.inputs.score_is_pd:
-        return _pd_of_points(rows)
+        return pd_of_points(rows)
     intercept, slope = calibration_line(rows.y, rows.score, rows.weight)
     level, steepness = intercept.value, slope.value
     if not steepness > 0:  # the line falls, or cannot be fitted, so only the level is corrected
@@ -108,7 +108,7 @@ def _fair_pd(ctx: Context) -> Callable[[Array], Array]:
     return fair_pd
 
 
-def _pd_of_points(rows: Rows) -> Callable[[Array], Array]:
+def pd_of_points(rows: Rows) -> Callable[[Array], Array]:
     """A logistic curve in the points and in their normal scores.
 
     It needs both, since points are linear in log-odds, and ranks are not.
@@ -162,8 +162,5 @@ def ar_shortfall(rows: Rows, fair: Array) -> Estimate:
     A part picked by a strong feature has a narrow range of PDs, and so a low AR, under a perfect
     model too.
     """
-    # Each row counts twice: as a default with the weight of its PD, and as none with the rest.
-    outcomes: Array = np.repeat([1.0, 0.0], len(rows))
-    weights = np.append(rows.weight * fair, rows.weight * (1 - fair))
-    promised = Ranking(outcomes, np.tile(rows.score, 2), weights).ar
-    return rows.ranking().ar.scaled(-1, shift=promised.value)
+    promised = 2 * rows.promised_auc(rows.score, fair) - 1
+    return rows.ranking().ar.scaled(-1, shift=promised)

@@ -7,7 +7,6 @@ import numpy as np
 
 from validator.analysis.groups import Part, parts
 from validator.context import Context
-from validator.data.grouping import ProtectedColumns
 from validator.data.tables.values import comparable
 from validator.methods.arrays import Array
 
@@ -67,13 +66,5 @@ def recorded_names(ctx: Context, names: list[str]) -> set[str]:
     return recorded if len(recorded) > 1 else set(names)
 
 
-def amounts_of(ctx: Context, column: str) -> Array | None:
-    """The numbers behind the groups, if the column holds an age or another amount."""
-    columns = ctx.data.protected
-    return columns.amounts.get(column) if isinstance(columns, ProtectedColumns) else None
-
-
 def ages_of(ctx: Context, column: str) -> Array | None:
-    columns = ctx.data.protected
-    is_age = isinstance(columns, ProtectedColumns) and column in columns.ages
-    return amounts_of(ctx, column) if is_age else None
+    return ctx.data.amounts[column] if column in ctx.data.ages else None

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from validator.analysis.protected import ELDERLY_FROM, ages_of, amounts_of, recorded_names
+from validator.analysis.protected import ELDERLY_FROM, ages_of, recorded_names
 from validator.context import Context
 from validator.data.names import loose
 from validator.data.samples import Rows
@@ -40,7 +40,7 @@ def _sample(ctx: Context, column: str) -> Rows:
 
 def _forms(ctx: Context, column: str, rows: Rows) -> list[Coded]:
     """What an input could be made from. The fifths of an amount are ours, and so are not one."""
-    amounts = amounts_of(ctx, column)
+    amounts = ctx.data.amounts.get(column)
     if amounts is None:
         groups = ctx.data.protected[column]
         recorded = groups.categories.isin(recorded_names(ctx, list(groups.categories)))

@@ -4,8 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from validator.analysis.attribution import drivers, explain
-from validator.analysis.groups import _pd_of_points as pd_of_points
-from validator.analysis.groups import period_parts
+from validator.analysis.groups import pd_of_points, period_parts
 from validator.analysis.optional import optional
 from validator.analysis.profiles import FeatureShift, Profile, feature_shifts, profile, storable
 from validator.analysis.rows import too_few

@@ -87,6 +87,7 @@ def scorecard_benchmark(ctx: Context, params: ScorecardParameters) -> Measuremen
     data, a booster is also refitted with constraints in the expected directions.
     """
     ctx.need_classifier()
+    ctx.need_features()
     total, gain = _comparison(ctx)
     card = scorecards(ctx)[0]
     values = _information_values(ctx, card)

@@ -33,22 +33,6 @@ YOUNGEST = 14  # an age outside these bounds is a code or a slip
 OLDEST = 120
 
 
-class ProtectedColumns(dict[str, pd.Categorical]):
-    """The groups of each column, and the numbers behind those that are an age or another amount."""
-
-    def __init__(
-        self, groups: dict[str, pd.Categorical], amounts: dict[str, Array], ages: set[str]
-    ) -> None:
-        super().__init__(groups)
-        self.amounts = amounts  # NaN for blanks and special codes
-        self.ages = ages  # the columns whose amounts are years of age
-
-    def take(self, rows: Array) -> "ProtectedColumns":
-        groups = {name: column[rows] for name, column in self.items()}
-        amounts = {name: column[rows] for name, column in self.amounts.items()}
-        return ProtectedColumns(groups, amounts, self.ages)
-
-
 def read_amounts(cells: pd.Series, table: Table, kind: Kind) -> Array:
     """NaN for whatever is not an ordinary number."""
     codes, distinct = pd.factorize(cells)

@@ -126,6 +126,8 @@ class Sample:
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
     protected: dict[str, pd.Categorical] = field(default_factory=dict)
     ranges: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and band
+    amounts: dict[str, Array] = field(default_factory=dict)  # behind a protected column's bands
+    ages: frozenset[str] = frozenset()  # the protected columns whose amounts are years of age
     given_score: Array | None = None  # NaN where the developer gave none
     unscored: Unscored | None = None  # None where a model gives the scores
     shown_ids: Callable[[], pd.Series] | None = None

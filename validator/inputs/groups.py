@@ -7,7 +7,6 @@ import pandas as pd
 
 from validator.config import DataSettings
 from validator.data.grouping import (
-    ProtectedColumns,
     as_ages,
     is_named_like_age,
     read_amounts,
@@ -50,7 +49,8 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
 
     segments = {name: read(name, "data.segments", MOST_SEGMENTS) for name in settings.segments}
     protected = {name: read(name, "data.protected", MOST_GROUPS) for name in settings.protected}
-    columns = ProtectedColumns(protected, amounts={}, ages=set())
+    numbers = {}
+    age_columns = set()
     in_fifths = {name for name, _ in ranges}
     for name in protected:
         if name in in_fifths or is_named_like_age(name):
@@ -58,11 +58,11 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
             amounts = read_amounts(cells, table, kinds.get(loose(name), usual_kind))
             ages = as_ages(amounts, is_named_like_age(name))
             if ages is not None:
-                columns.ages.add(name)
-                columns.amounts[name] = ages
+                age_columns.add(name)
+                numbers[name] = ages
             elif name in in_fifths:
-                columns.amounts[name] = amounts
-    return Groups(segments, columns, ranges)
+                numbers[name] = amounts
+    return Groups(segments, protected, ranges, numbers, frozenset(age_columns))
 
 
 def set_unscored_apart(
@@ -79,12 +79,11 @@ def set_unscored_apart(
     )
     segments = _take(groups.segments, tables.scored)
     protected = _take(groups.protected, tables.scored)
-    return replace(groups, segments=segments, protected=protected), unscored
+    amounts = {name: column[tables.scored] for name, column in groups.amounts.items()}
+    return replace(groups, segments=segments, protected=protected, amounts=amounts), unscored
 
 
 def _take(columns: dict[str, pd.Categorical], rows: Array) -> dict[str, pd.Categorical]:
-    if isinstance(columns, ProtectedColumns):
-        return columns.take(rows)
     return {name: column[rows] for name, column in columns.items()}
 
 

@@ -32,6 +32,8 @@ class Groups:
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
     protected: dict[str, pd.Categorical] = field(default_factory=dict)
     ranges: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and band
+    amounts: dict[str, Array] = field(default_factory=dict)  # behind a protected column's bands
+    ages: frozenset[str] = frozenset()  # the protected columns whose amounts are years of age
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,8 @@ class RawSample:
             segments=groups.segments,
             protected=groups.protected,
             ranges=groups.ranges,
+            amounts=groups.amounts,
+            ages=groups.ages,
             given_score=self.given_score,
             unscored=unscored,
             shown_ids=self.shown_ids,
