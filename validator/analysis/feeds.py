@@ -123,8 +123,13 @@ def _rescaled(ctx: Context, j: int, usual: Usual, now: Usual, rows: Rows) -> Fau
             continue
         evidence = _gain_from_undoing(ctx, j, factor, rows)
         if evidence > 3 or ((size >= SURE_FACTOR or factor < 0) and evidence > -3):
-            return Fault(1, f"is about {real(float(f'{factor:.2g}'))} times what it was before")
+            return Fault(1, f"is about {real(_rounded(factor))} times what it was before")
     return None
+
+
+def _rounded(factor: float) -> float:
+    plain = float(f"{factor:.1g}")
+    return plain if abs(plain / factor - 1) < 0.08 else float(f"{factor:.2g}")
 
 
 def _gain_from_undoing(ctx: Context, j: int, factor: float, rows: Rows) -> float:

@@ -11,7 +11,6 @@ from validator.methods.arrays import mean, percentile_of
 from validator.methods.backtests import mean_estimate
 
 LEAST_FACTOR = 1.5  # between the two samples' odds of default
-ROUND_RATES = {1 / 2: 0.01, 1 / 3: 0.001, 1 / 4: 0.001}  # that people sample to, and how closely
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def undersampling(ctx: Context) -> Undersampling | None:
     if not before.both_classes:
         return None
     development_rate = float(mean(reference.outcomes.y, reference.outcomes.weight))
-    is_round = any(abs(development_rate - rate) < slack for rate, slack in ROUND_RATES.items())
+    is_round = _is_round(reference.outcomes)
 
     if ctx.data.outcomes.both_classes:
         known = ctx.data.outcomes.backtest()
@@ -58,6 +57,13 @@ def undersampling(ctx: Context) -> Undersampling | None:
     if is_round and found.shift > np.log(3):
         return found
     return found if _mix_explains_scores(before, now, found) else None
+
+
+def _is_round(rows: Rows) -> bool:
+    """Half defaults, or exactly so many others for each default: nature draws no such sample."""
+    others, left_over = divmod(len(rows) - rows.defaults, rows.defaults)
+    is_exact = others <= 10 and not left_over and rows.defaults >= 100 and np.ptp(rows.weight) == 0
+    return bool(is_exact or abs(mean(rows.y, rows.weight) - 0.5) < 0.01)
 
 
 def _class_means(rows: Rows) -> tuple[float, float]:

@@ -91,7 +91,7 @@ def ordinary_quality(ctx: Context) -> float:
 def suspects(ctx: Context, known: list[int]) -> list[int]:
     """The known ones, and the fewest others without which a fresh model is no longer exceptional.
 
-    Of a ratio's two terms, the one that leaks is that whose loss costs more.
+    Of a ratio's two terms, the data cannot say which came later, so both are named.
     """
     fresh = fresh_models(ctx)
     ordinary = ordinary_quality(ctx)
@@ -107,4 +107,15 @@ def suspects(ctx: Context, known: list[int]) -> list[int]:
         others = [k for k in found if k != j]
         if fresh.without(others).quality <= ordinary:
             found = others
-    return found
+    return found + _partners(fresh, found[:-1], found[-1]) if len(found) > len(known) else found
+
+
+def _partners(fresh: FreshModels, before: list[int], last: int) -> list[int]:
+    """The features whose loss would cost about as much as that of the last suspect."""
+    start = fresh.without(before)
+
+    def cost(j: int) -> float:
+        return start.quality - fresh.without([*before, j]).quality
+
+    candidates = [j for j in start.leaders[:TRIED_EACH_ROUND] if j != last]
+    return [j for j in candidates if cost(j) > max(0.1, cost(last) / 2)]

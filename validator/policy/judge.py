@@ -9,7 +9,8 @@ from validator.policy import causes, changes, tracking
 from validator.policy.applying import apply, terms_of
 from validator.policy.findings import Finding, Findings, JudgedRun, Verdict
 from validator.policy.rules import Pack, Rule
-from validator.results import CheckResult, Results, find_metric
+from validator.policy.stored_rules import fitted_to_stored
+from validator.results import CheckResult, Results
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Policy:
 def judge(results: Results, policy: Policy, today: datetime.date | None = None) -> Findings:
     today = today or datetime.date.today()
     pack = policy.pack
+    if policy.first_judged:
+        pack = fitted_to_stored(pack, results, policy.first_judged.pack)
     baseline = policy.baseline
     rules = [
         rule
@@ -35,7 +38,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     findings = [finding for rule in rules for finding in _findings(rule, results, policy)]
     waiver_notes = _waive(findings, policy.waivers, today)
     causes.link(findings, pack)
-    gaps = _gaps(results, pack, findings) + _outdated(results, rules, policy.first_judged)
+    gaps = _gaps(results, pack, findings)
     earlier = tracking.track(findings, results, pack, baseline) if baseline else []
     return Findings(
         verdict=_verdict(findings, gaps),
@@ -95,23 +98,6 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     if len(unassessed) == len(findings):
         gaps.append("No rule was assessed.")
     return gaps
-
-
-def _outdated(results: Results, rules: list[Rule], first_judged: Findings | None) -> list[str]:
-    """A stored finding must not lapse because its rule now reads a column that the results lack."""
-    raised = {old.rule for old in first_judged.findings if old.open} if first_judged else set()
-    lapsed = []
-    for rule in rules:
-        found = find_metric(results.checks[rule.check].tables, rule.column)
-        used = [rule.column_of(c) for conditions in rule.levels.values() for c in conditions]
-        if rule.id in raised and not (found and all(map(found[0].column, used))):
-            lapsed.append(f"'{rule.id}'")
-    if not lapsed:
-        return []
-    return [
-        f"These results had findings under {listing(lapsed)}, "
-        "and lack a number that is now judged there: validate again."
-    ]
 
 
 def _required_gap(rule: Rule, finding: Finding, check: CheckResult) -> str:

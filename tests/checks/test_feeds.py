@@ -1,0 +1,104 @@
+"""Inputs that no longer hold what they held, and changes that only look like that."""
+
+import numpy as np
+import pytest
+from helpers import FEATURES, Run, booster, borrowers, fit, linear, relabel
+from pytest import approx
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+from validator.report.digest import issues
+
+
+def book(seed):
+    """a is an amount, and the main driver; d does not matter."""
+    data = borrowers(4000, seed=seed)
+    return data.assign(a=np.exp(data.a / 2) * 100, month=data.index // 400)
+
+
+TRAIN, DATA = book(1).assign(month=lambda X: X.month - 10), book(2)
+MODEL = booster(TRAIN)
+DATED = {"data": {"date": "month"}}
+SHUFFLED = DATA.a.sample(frac=1, random_state=0).to_numpy()
+BROKEN = {
+    "is missing for 100%": DATA.assign(a=np.nan),
+    "is 0 for 100%": DATA.assign(a=0.0),
+    "is -999 for 70.0%": DATA.assign(a=DATA.a.mask(DATA.index % 10 < 7, -999)),
+    "is 100 for 100%": DATA.assign(a=100.0),
+    "is about 100 times": DATA.assign(a=DATA.a * 100),
+    "is about 0.5 times": DATA.assign(a=DATA.a / 2),
+    "is about -1 times": DATA.assign(a=-DATA.a),
+    "has the values of b": DATA.assign(a=DATA.b, b=DATA.a),
+    "alone had an AUC": DATA.assign(a=SHUFFLED),
+    "lies far outside": DATA.assign(a=DATA.a + 1900),
+}
+
+
+def symptom(run, feature="a"):
+    return run.row("data_quality.feeds", feature=feature)["symptom"]
+
+
+@pytest.mark.parametrize("words", BROKEN)
+def test_a_main_driver_with_a_broken_feed_fails_and_leads_its_symptoms(words):
+    only = "data_quality,discrimination,calibration,drift,overfit"
+    run = Run(MODEL, BROKEN[words], only, reference=TRAIN)
+    assert symptom(run).startswith(words)
+    (issue,) = [issue for issue in issues(run.findings) if issue.gravest.open]
+    assert (issue.rule.id, run.status("broken-feed:a")) == ("broken-feed", "fail")
+
+
+def test_importance_is_that_of_the_earlier_values():
+    model = fit(make_pipeline(SimpleImputer(), LogisticRegression(max_iter=500)), TRAIN)
+    run = Run(model, DATA.assign(b=0.0, d=0.0), "data_quality", reference=TRAIN)
+    effects = np.abs(model[-1].coef_[0]) * (TRAIN[FEATURES] - TRAIN[FEATURES].mean()).abs().mean()
+    reliance = run.row("data_quality.feeds", feature="b")["reliance"]
+    assert reliance == approx(effects["b"] / effects.sum(), abs=0.04)
+    assert (run.status("broken-feed:b"), run.status("broken-feed:d")) == ("fail", "warn")
+
+
+@pytest.mark.parametrize("reference", [TRAIN, None])
+def test_a_feed_that_dies_in_the_latest_period_fails(reference):
+    data = DATA.assign(a=DATA.a.mask(DATA.month == 9, 0))
+    run = Run(MODEL, data, "data_quality", reference=reference, config=DATED)
+    assert symptom(run).endswith("(from 9 on)")
+    assert run.verdict == "fail"
+
+
+def test_a_baseline_stands_in_for_the_development_data_for_as_long_as_the_feed_is_broken():
+    run = Run(MODEL, DATA, "data_quality")
+    for _ in range(2):
+        run = Run(MODEL, BROKEN["is about 100 times"], "data_quality", baseline=run)
+        assert run.status("broken-feed:a") == "fail"
+
+
+def test_with_no_earlier_data_an_empty_driver_still_stops_the_run():
+    dead = DATA.assign(a=np.nan)
+    regression = fit(make_pipeline(SimpleImputer(), LogisticRegression(max_iter=500)), TRAIN)
+    assert Run(MODEL, dead, "data_quality").verdict == "fail"
+    assert Run(regression, dead, "data_quality").verdict == "incomplete"
+
+
+def test_a_real_move_to_larger_amounts_and_a_tighter_policy_are_no_broken_feed():
+    def truth(X):
+        return linear(X.assign(a=2 * np.log(X.a / 100)))
+
+    for data in (relabel(DATA.assign(a=DATA.a * 1.7), truth), DATA[DATA.a < 110]):
+        assert Run(MODEL, data, "data_quality", reference=TRAIN).status("broken-feed:a") == "pass"
+
+
+@pytest.mark.parametrize("config", [DATED, None])
+def test_an_input_that_is_one_number_a_month_is_not_dead(config):
+    train = TRAIN.assign(d=np.sin(TRAIN.month))
+    model = booster(relabel(train, lambda X: X.d * 2 + X.b))
+    run = Run(model, DATA.assign(d=0.31, month=11), "data_quality", reference=train, config=config)
+    assert run.status("broken-feed:d") == "pass"
+
+
+@pytest.mark.parametrize(("lost_from", "status"), [(8, "fail"), (99, "pass")])
+def test_a_model_that_no_longer_ranks_in_the_latest_periods_fails(lost_from, status):
+    unrelated = DATA["default"].sample(frac=1, random_state=0).to_numpy()
+    data = DATA.assign(default=np.where(DATA.month >= lost_from, unrelated, DATA["default"]))
+    run = Run(MODEL, data, "discrimination", config=DATED)
+    assert run.status("ranking-lost") == status
+    assert status == "pass" or run.row("discrimination.latest")["since"] == "8"
