@@ -4,14 +4,16 @@
 internal models". Phi is the normal distribution function, and G its inverse.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy import special
 
 from validator.methods.arrays import Array, by_cluster, mean, share
 from validator.methods.ranking import Estimate
-from validator.methods.stability import kish_rows
+from validator.methods.rates import Lumps, Rate
+from validator.methods.rates import rate_interval as rate_interval
 
 LEAST_PD = 1e-9  # in a ratio, so that defaults at a PD of zero give a number to judge
 
@@ -19,40 +21,37 @@ LEAST_PD = 1e-9  # in a ratio, so that defaults at a PD of zero give a number to
 def effective_rows(y: Array, weight: Array, cluster: Array | None = None) -> float:
     """The number of independent, unweighted rows that would measure the rate of y as precisely.
 
-    N = r (1 - r) sum(w)² / V, where r is the weighted rate and V = sum((w (y - r))²). That is the
-    rows over the design effect of Kish (1965). With clusters, V is the larger of this and the
-    same with each cluster's terms added before squaring. A rate of 0 or 1 takes `kish_rows`.
-
-    With few defaults and very unequal weights V is itself noisy, and tests reject too often.
+    It matches the variance alone. `Rate.interval` also allows for the skew of unequal weights.
     """
-    rate = mean(y, weight)
-    if rate <= 1e-12 or rate >= 1 - 1e-12:
-        return kish_rows(weight, cluster)
-    residual = weight * (y - rate)
-    variance = residual @ residual
-    if cluster is not None:
-        variance = max(variance, (np.bincount(cluster, residual) ** 2).sum())
-    return float(rate * (1 - rate) * weight.sum() ** 2 / variance)
+    return Lumps.of(y, weight, cluster).rows
 
 
 @dataclass(frozen=True)
 class Backtest:
     """One group's default rate against its mean PD. Small p-values mean that the PD is too low.
 
-    N is `rows` and D is `defaults`. They are effective counts, and need not be whole.
+    N is `rows` and D is `defaults`. They are effective counts, and need not be whole. With unequal
+    weights or repeated borrowers, each test takes the N that fits its own tail; see `Lumps`.
     """
 
     pd: float
     rate: float
     rows: float
+    lumps: Lumps | None = field(default=None, compare=False, repr=False)  # None: equal rows
 
     @classmethod
     def of(cls, y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> "Backtest":
-        return cls(
-            pd=float(mean(pd, weight)),
-            rate=float(mean(y, weight)),
-            rows=effective_rows(y, weight, cluster),
-        )
+        lumps = Lumps.of(y, weight, cluster, chance=pd)
+        return cls(float(mean(pd, weight)), float(mean(y, weight)), lumps.rows, lumps)
+
+    @cached_property
+    def observed(self) -> Rate:
+        return Rate(self.rate, self.lumps or Lumps.equal(self.rows))
+
+    @cached_property
+    def tested_rows(self) -> float:
+        """The N of a test against the PD."""
+        return self.observed.rows_against(self.pd)
 
     @property
     def defaults(self) -> float:
@@ -64,18 +63,17 @@ class Backtest:
 
         It takes defaults to be independent. It is one-sided, so an inflated PD passes.
         """
-        survivors = self.rows - self.defaults
-        return float(special.betainc(self.defaults + 0.5, survivors + 0.5, min(self.pd, 1)))
+        return self.observed.jeffreys(self.pd)
 
     @property
     def two_sided(self) -> float:
         """2 min(p, 1 - p) of Jeffreys' p: small if the PD is too low or too high."""
         return 2 * min(self.jeffreys, 1 - self.jeffreys)
 
-    @property
+    @cached_property
     def interval(self) -> tuple[float, float]:
-        """Of the default rate; see `rate_interval`."""
-        return rate_interval(self.rate, self.rows)
+        """Jeffreys' interval of the default rate."""
+        return self.observed.interval
 
     @property
     def ratio(self) -> float:
@@ -96,9 +94,10 @@ class Backtest:
         conditional PD Phi((G(PD) + sqrt(rho) x) / sqrt(1 - rho)). That is the one-factor model of
         the Basel Committee's Working Paper 14 (2005). A higher rho makes the test more lenient.
         """
-        if self.defaults < 1e-9:
+        defaults = self.rate * self.tested_rows
+        if defaults < 1e-9:
             return 1.0
-        tail = (self.defaults, self.rows - self.defaults + 1)
+        tail = (defaults, self.tested_rows - defaults + 1)
         if correlation == 0:
             return float(special.betainc(*tail, min(self.pd, 1)))
         factor = np.linspace(-8, 8, 8001)
@@ -108,18 +107,6 @@ class Backtest:
         return float(mean(special.betainc(*tail, conditional), density))
 
 
-def rate_interval(rate: float, rows: float) -> tuple[float, float]:
-    """Jeffreys' interval: the 2.5% and 97.5% points of Beta(D + 1/2, N - D + 1/2).
-
-    See Brown, Cai and DasGupta (2001). It is widened to hold the rate, so that it starts at 0
-    where there is no default.
-    """
-    defaults = rate * rows
-    survivors = max(1 - rate, 0) * rows
-    low, high = special.betaincinv(defaults + 0.5, survivors + 0.5, [0.025, 0.975])
-    return min(float(low), rate), max(float(high), rate)
-
-
 def hosmer_lemeshow(groups: list[Backtest], fitted_parameters: int = 0) -> tuple[float, float]:
     """The sum over groups of N (rate - PD)² / (PD (1 - PD)), and its chi-squared p-value.
 
@@ -127,7 +114,10 @@ def hosmer_lemeshow(groups: list[Backtest], fitted_parameters: int = 0) -> tuple
     On held-out data nothing was fitted, so every group is a degree of freedom. The result depends
     on the grouping, and is unreliable where a group expects only a few defaults.
     """
-    statistic = sum(g.rows * (g.rate - g.pd) ** 2 / max(g.pd * (1 - g.pd), 1e-12) for g in groups)
+    statistic = sum(
+        group.tested_rows * (group.rate - group.pd) ** 2 / max(group.pd * (1 - group.pd), 1e-12)
+        for group in groups
+    )
     return statistic, float(special.chdtrc(len(groups) - fitted_parameters, statistic))
 
 
