@@ -22,6 +22,10 @@ from validator.threads import AT_ONCE
 
 Pending = Callable[[], Scoring]  # waits for a refit, or raises NoRefit
 
+MOST_REFITS = 8
+REFIT_BUDGET = 1.0  # nominal seconds for all of them; see `_nominal_seconds`
+BINNING_BOOSTERS = ("XGB", "LGBM", "LightGBM", "HistGradientBoosting", "CatBoost")
+
 
 class NoRefit(Exception):
     """The model cannot be trained again. The message is a clause that says why."""
@@ -150,6 +154,38 @@ def _confirmed(ctx: Context, tried: Recipe) -> Recipe:
         f"it cannot be refitted, because its own settings give another model: {difference}. "
         f"Training may have used weights, other rows, or steps that the file does not hold{advice}"
     )
+
+
+def further_refits(ctx: Context, used: int) -> list[Pending]:
+    """More by the confirmed recipe, beyond the first `used`, where they are quick.
+
+    Without development data they come in pairs.
+    """
+    found = recipe(ctx)
+    affordable = min(MOST_REFITS, int(REFIT_BUDGET / _nominal_seconds(ctx, found.rows)))
+    if not found.developed_on:
+        affordable -= affordable % 2
+    rng = ctx.rng("further refits")
+    refits = list(found.refits)
+    while len(refits) < affordable:
+        refits.append(_later(ctx, found.rows.take(_resample(ctx, found.rows, rng))))
+    return refits[used:affordable]
+
+
+def _nominal_seconds(ctx: Context, rows: Rows) -> float:
+    """To refit and explain once. It goes by sizes, since a clock would make runs differ."""
+    scorer = scorer_of(ctx)
+    description = ctx.scoring.model.description
+    overhead = 0.05
+    if isinstance(scorer, TreeScorer):
+        trees = len(scorer.forest.roots) - 1
+        bins_values = any(name in description.kind for name in BINNING_BOOSTERS)
+        per_value = 5e-9 if bins_values else 1e-7
+        explaining = 1e-3 * trees + 1e-2 * scorer.deep.sum()
+        return float(overhead + per_value * trees * rows.X.size + explaining)
+    if scorer.exact_shapley and description.coefficients is not None:
+        return overhead + 5e-7 * rows.X.size
+    return np.inf
 
 
 def cannot_score(error: Exception) -> NoRefit:

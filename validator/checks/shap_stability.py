@@ -1,8 +1,18 @@
+from contextlib import suppress
+
 import numpy as np
 from pydantic import Field
+from scipy.special import stdtrit
 
 from validator.analysis.attribution import attribution, explain
-from validator.analysis.refits import NoRefit, cannot_score, order_resamples, recipe
+from validator.analysis.refits import (
+    NoRefit,
+    Pending,
+    cannot_score,
+    further_refits,
+    order_resamples,
+    recipe,
+)
 from validator.analysis.scorer import scorer_of, scorer_of_refit
 from validator.analysis.wording import scale_note
 from validator.checks.declare import Measurement, Parameters, check
@@ -11,11 +21,11 @@ from validator.checks.tables import ROWS, between, estimated, info, key, metric,
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.data.tables.dates import periods
-from validator.formats import percent
-from validator.methods.arrays import Array, mean, members, quantiles
+from validator.formats import percent, plural
+from validator.methods.arrays import Z95, Array, mean, members, quantiles
 from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
-from validator.methods.ranking import order_of, rank_biased_overlap
+from validator.methods.ranking import Estimate, order_of, rank_biased_overlap
 from validator.methods.shapley import leaders, overlap, top_adverse
 from validator.results import Chart, Row, Untested
 
@@ -26,6 +36,12 @@ CHANGES = {
     "refit": "Refit",
 }
 FEWEST_IN_PERIOD = 30  # rows
+
+# A refit or a background moves every borrower's reasons at once, so more borrowers do not average
+# it out. These are typical standard deviations of an overlap v from one draw to the next, over
+# sqrt(v (1 - v)); docs/levels.md gives the coverage that they lead to.
+USUAL_SCATTER = {"refit": 0.06, "background": 0.03}
+USUAL_SCATTER_FREEDOM = 4  # degrees of freedom that it counts for, beside a run's own draws
 
 Comparison = tuple[Array, Array]  # two sets of SHAP values for the same borrowers
 
@@ -38,7 +54,8 @@ class StabilityParameters(Parameters):
         description="Standard deviation of the step, as a share of the percentile range.",
     )
     refit: bool = Field(
-        True, description="Refit the estimator on resamples, which costs one or two trainings."
+        True,
+        description="Refit the estimator on resamples: once or twice, or more where that is quick.",
     )
 
     def prepare(self, ctx: Context) -> None:
@@ -77,7 +94,10 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     model; without, two refits on the validation data are compared with each other. A refit counts
     only if it reproduces the model about as well as it does a second refit. Where SHAP is sampled,
     both sides of a comparison use the same draws, and the explainer's own noise is shown apart.
-    Global rankings are compared by rank-biased overlap (persistence 0.9), across periods too.
+    Models that train quickly are refitted up to eight times, and the overlaps averaged. The
+    intervals of a refit and of a background allow for the scatter from one draw to the next: that
+    seen in this run, pooled with what is usual. Global rankings are compared by rank-biased overlap
+    (persistence 0.9), across periods too.
     """
     rows = _risky_rows(ctx)
     others = _background(ctx, "stable")
@@ -88,13 +108,15 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
         comparisons["refit"] = _after_refit(ctx, params, rows.X, others, own)
     except NoRefit as reason:
         untested.append(Untested.because("reasons after a refit", reason, "refit_overlap"))
-    total = _reasons_kept(comparisons, rows.weight, top=leaders(len(ctx.features)))
+    total = _reasons_kept(comparisons, rows, top=leaders(len(ctx.features)))
     rankings = _rankings(comparisons, rows.weight) + _by_period(ctx)
 
     note = (
         f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. "
         f"{scale_note(ctx)}"
     )
+    if "refit" in comparisons:
+        note += f" The overlap after a refit rests on {plural(len(comparisons['refit']), 'comparison')}."
     return Measurement(
         summary=_summary(total),
         tables={"total": [total], "rankings": rankings},
@@ -123,7 +145,7 @@ def _values(ctx: Context, rows: Array, others: Array) -> Array:
 
 def _small_changes(
     ctx: Context, rows: Array, others: Array, own: Array, noise: float
-) -> dict[str, Comparison]:
+) -> dict[str, list[Comparison]]:
     scorer = scorer_of(ctx)
     noisy = jitter(rows, ctx.data.rows.X, ctx.kinds, noise, ctx.rng("noise"))
     moved = _values(ctx, noisy, others)
@@ -131,44 +153,68 @@ def _small_changes(
     redrawn = own
     if not scorer.exact_shapley:
         redrawn, _ = explain(scorer, rows, others, ctx.settings.seed + 1)
-    return {"noise": (own, moved), "background": (own, rebased), "explainer": (own, redrawn)}
+    return {"noise": [(own, moved)], "background": [(own, rebased)], "explainer": [(own, redrawn)]}
 
 
 def _after_refit(
     ctx: Context, params: StabilityParameters, rows: Array, others: Array, own: Array
-) -> Comparison:
-    """A refit against the model or, without development data, against a second refit."""
+) -> list[Comparison]:
+    """Refits against the model or, without development data, against each other in pairs."""
     if not params.refit:
         raise NoRefit("it is switched off")
-    found = recipe(ctx)
-    needed = 1 if found.developed_on else 2
-    refitted = []
-    for pending in found.refits[:needed]:
+
+    def explained(pending: Pending) -> Array:
         try:
             values, _ = explain(scorer_of_refit(ctx, pending()), rows, others, ctx.settings.seed)
         except ValueError as error:
             raise cannot_score(error) from error
-        refitted.append(values)
-    second = refitted[1] if len(refitted) > 1 else own
-    return refitted[0], second
+        return values
+
+    found = recipe(ctx)
+    needed = 1 if found.developed_on else 2
+    refitted = [explained(pending) for pending in found.refits[:needed]]
+    for pending in further_refits(ctx, used=needed):
+        with suppress(NoRefit):  # the interval widens to match the refits that there are
+            refitted.append(explained(pending))
+    if found.developed_on:
+        return [(values, own) for values in refitted]
+    return list(zip(refitted[::2], refitted[1::2], strict=False))
 
 
-def _reasons_kept(comparisons: dict[str, Comparison], weight: Array, top: int) -> Row:
-    total: Row = {"rows": len(weight), "top": top}
-    for name, (first, second) in comparisons.items():
-        kept = overlap(top_adverse(first, top), top_adverse(second, top))
-        total |= estimated(f"{name}_overlap", mean_estimate(kept, weight), least=0, most=1)
+def _reasons_kept(comparisons: dict[str, list[Comparison]], rows: Rows, top: int) -> Row:
+    total: Row = {"rows": len(rows), "top": top}
+    for name, draws in comparisons.items():
+        kept = [overlap(top_adverse(one, top), top_adverse(other, top)) for one, other in draws]
+        estimate = mean_overlap(np.transpose(kept), rows, USUAL_SCATTER.get(name, 0))
+        total |= estimated(f"{name}_overlap", estimate, least=0, most=1)
     return total
+
+
+def mean_overlap(kept: Array, rows: Rows, usual_scatter: float) -> Estimate:
+    """Of a row for each borrower and a column for each draw, with the error that both bring.
+
+    The draws' variance is pooled with the usual one, as in the moderated t of Smyth (2004), so
+    that a single draw has an interval too.
+    """
+    by_rows = mean_estimate(kept.mean(axis=1), rows.weight, rows.cluster)
+    draws = kept.shape[1]
+    usual_variance = usual_scatter**2 * max(by_rows.value * (1 - by_rows.value), 0)
+    own_squares = draws * np.var(mean(kept, rows.weight))
+    freedom = USUAL_SCATTER_FREEDOM + draws - 1
+    variance = (USUAL_SCATTER_FREEDOM * usual_variance + own_squares) / freedom
+    by_draws = stdtrit(freedom, 0.975) / Z95 * np.sqrt(variance / draws)
+    return Estimate(by_rows.value, float(np.hypot(by_rows.error, by_draws)))
 
 
 def _order(values: Array, weight: Array) -> Array:
     return order_of(mean(np.abs(values), weight))
 
 
-def _rankings(comparisons: dict[str, Comparison], weight: Array) -> list[Row]:
+def _rankings(comparisons: dict[str, list[Comparison]], weight: Array) -> list[Row]:
     rows = []
-    for name, (first, second) in comparisons.items():
-        agreement = rank_biased_overlap(_order(first, weight), _order(second, weight))
+    for name, draws in comparisons.items():
+        orders = [(_order(first, weight), _order(second, weight)) for first, second in draws]
+        agreement = np.mean([rank_biased_overlap(*pair) for pair in orders])
         rows.append({"change": CHANGES[name], "rank_overlap": agreement})
     return rows
 

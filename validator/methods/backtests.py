@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from validator.methods.arrays import Array, by_cluster, mean, share
-from validator.methods.ranking import Estimate
+from validator.methods.ranking import MANY, Estimate
 from validator.methods.rates import Lumps, Rate
 from validator.methods.rates import rate_interval as rate_interval
 
@@ -134,8 +134,9 @@ def calibration_line(
 
     True PDs have a = 0 and b = 1 (Cox, 1958); b < 1 means that they are too extreme. The errors
     are from the sandwich H⁻¹ S H⁻¹ (White, 1982), where H is the information and S sums the outer
-    products of each row's, or cluster's, score. PDs are held 1e-6 away from 0 and 1. Both
-    estimates are NaN where no finite line fits.
+    products of each row's, or cluster's, score. With few defaults or unequal rows that runs low,
+    so it is held up to the error that the information gives for the effective number of rows. PDs
+    are held 1e-6 away from 0 and 1. Both estimates are NaN where no finite line fits.
     """
     x = special.logit(np.clip(pd, 1e-6, 1 - 1e-6))
     unknown = Estimate(np.nan, np.nan)
@@ -157,6 +158,10 @@ def calibration_line(
         return unknown, unknown
     scores = np.array([by_cluster(residual, cluster), by_cluster(residual * x, cluster)])
     errors = np.sqrt(np.diag(inverse @ (scores @ scores.T) @ inverse))
+    lumps = Lumps.of(y, weight, cluster, chance=fitted)
+    rate = mean(y, weight)
+    if not lumps.alike or round(min(rate, 1 - rate) * lumps.rows) < MANY:
+        errors = np.maximum(errors, np.sqrt(np.diag(inverse) * weight.sum() / lumps.rows))
     return Estimate(line[0], errors[0]), Estimate(line[1], errors[1])
 
 

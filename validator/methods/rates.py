@@ -44,20 +44,18 @@ class Lumps:
             return cls.equal(float(counted.sum()))
         event = event[counted] == 1
         weight = weight[counted] / weight.sum()
-        if chance is None:
-            chance = np.full(len(event), weight @ event)
-        else:
-            chance = chance[counted]
+        is_modelled = chance is not None
+        chance = np.full(len(event), weight @ event) if chance is None else chance[counted]
         chance = np.clip(chance, 1e-6, 1 - 1e-6, dtype=float)
         mass = weight * chance * (1 - chance)
         if cluster is None:
-            return cls._binned(_sizes(event, weight, chance, rows_per_lump=1), mass)
+            return cls._binned(_sizes(event, weight, chance, is_modelled, rows_per_lump=1), mass)
 
         borrower = np.unique(cluster[counted], return_inverse=True)[1]
         fellows = np.bincount(borrower)[borrower].mean() - 1
         unseen = max(weight @ (chance - event), 0) * len(event)
         together = _moving_together(event, borrower, fellows, unseen)
-        sizes = _sizes(event, weight, chance, rows_per_lump=1 + together * fellows)
+        sizes = _sizes(event, weight, chance, is_modelled, rows_per_lump=1 + together * fellows)
         joint_sizes = np.bincount(borrower, sizes)
         joint_mass = np.bincount(borrower, mass)
         return cls._binned(
@@ -145,13 +143,16 @@ def _moving_together(event: Array, borrower: Array, fellows: float, unseen: floa
     return float(np.clip((products + missed) / (if_identical + missed), 0, 1))
 
 
-def _sizes(event: Array, weight: Array, chance: Array, rows_per_lump: float) -> Array:
+def _sizes(
+    event: Array, weight: Array, chance: Array, is_modelled: bool, rows_per_lump: float
+) -> Array:
     """Each row's weight, unless rows were sampled by their outcome.
 
     Then a row that weighs a with the event and b without has the variance of a lump of
     (1 - p) a + p b: goods weighted up tenfold add little noise to a low default rate. The weight
     that a row would have had with the other outcome is scaled from its own, and the observed
-    variance corrects that guess as far as there are rows to trust it.
+    variance corrects that guess as far as there are rows to trust it. Without a model of the
+    chances, weights can follow the event through anything else, and no scaling is guessed.
     """
     if event.all() or not event.any() or np.ptp(weight) == 0:
         return weight
@@ -162,15 +163,20 @@ def _sizes(event: Array, weight: Array, chance: Array, rows_per_lump: float) -> 
 
     rarer = event if event.mean() < 0.5 else ~event
     evidence = rarer.sum() / rows_per_lump
-    fixed_by_design = evidence > 1 and np.ptp(weight[rarer]) == 0
+    own_weights = np.unique(weight[rarer])
+    is_alone = len(own_weights) == 1 and own_weights[0] not in weight[~rarer]
+    fixed_by_design = is_alone and evidence > 1
     residual = event - chance
-    factor = _weight_factor(event, weight, residual, np.inf if fixed_by_design else evidence)
+    factor = 1.0
+    if fixed_by_design or is_modelled:
+        factor = _weight_factor(event, weight, residual, np.inf if fixed_by_design else evidence)
     weight_with = np.where(event, weight, weight * factor)
     sizes = (1 - chance) * weight_with + chance * weight_with / factor
 
-    trust = 1 if fixed_by_design else evidence / (evidence + HALF_TRUSTED)
     observed = mean(weight, weight * residual**2)
     guessed = mean(sizes, weight * chance * (1 - chance))
+    # A sample can miss heavy rows by chance, but it cannot invent them.
+    trust = 1 if fixed_by_design or observed > guessed else evidence / (evidence + HALF_TRUSTED)
     return sizes * (1 - trust + trust * observed / guessed)
 
 
