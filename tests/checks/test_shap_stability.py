@@ -1,8 +1,12 @@
 import numpy as np
 import pandas as pd
+import pytest
 from helpers import Run, booster, borrowers, linear, logistic, relabel, true_pd
 from pytest import approx
 from scipy.special import expit
+
+from validator.checks.shap_stability import mean_overlap
+from validator.data.samples import Rows
 
 DATA = borrowers()
 TRAIN = borrowers(6000, seed=1)
@@ -12,7 +16,7 @@ def test_an_overfitted_booster_has_unstable_reasons():
     rng = np.random.default_rng(0)
 
     def mostly_noise(rows):
-        noise = {f"n{i}": rng.normal(size=len(rows)) for i in range(8)}
+        noise = {f"n{i}": rng.normal(size=len(rows)) for i in range(16)}
         return relabel(rows.assign(**noise), lambda X: 0.1 * linear(X) - 2)
 
     train = mostly_noise(TRAIN[:2500])
@@ -55,3 +59,31 @@ def test_heavy_borrowers_with_one_clear_reason_outweigh_light_ones_with_two_clos
     config = {"data": {"weight": "w"}, "checks": {"shap_stability": {"noise": 0.05}}}
     run = Run(lambda X: expit(X.a + X.b - 4), data, "shap_stability", config=config)
     assert run.row("shap_stability.total")["noise_overlap"] > 0.99
+
+
+@pytest.mark.parametrize("draws", [1, 8])
+def test_the_interval_covers_what_refits_give_on_average(draws):
+    rng = np.random.default_rng(0)
+    ones = np.ones(1000)
+    rows = Rows(np.arange(1000), ones, ones, ones, None, np.empty((1000, 0)))
+    covered = []
+    for _ in range(300):
+        chances = rng.normal(0.8, 0.035, draws)  # each refit moves every borrower alike
+        kept = rng.binomial(4, chances, (1000, draws)) / 4
+        _, low, high = mean_overlap(kept, rows, usual_scatter=0.07)
+        covered.append(low <= 0.8 <= high)
+    assert 0.92 < np.mean(covered) < 0.995
+
+
+def test_a_quick_model_is_refitted_more_often_and_has_a_narrower_interval(monkeypatch):
+    def measured():
+        run = Run(logistic(), DATA, "shap_stability", reference=borrowers(seed=100))
+        total = run.row("shap_stability.total")
+        width = total["refit_overlap_high"] - total["refit_overlap_low"]
+        return run.checks["shap_stability"].notes[0], width
+
+    note, width = measured()
+    monkeypatch.setattr("validator.analysis.refits.REFIT_BUDGET", 0)
+    single_note, single_width = measured()
+    assert "8 comparisons" in note and "1 comparison." in single_note
+    assert width < single_width

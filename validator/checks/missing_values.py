@@ -60,6 +60,7 @@ class MissingParameters(Parameters):
 @check(
     "Missing values and special codes",
     "soundness",
+    revision=2,
     depends_on=[*SPECIAL_VALUES],
     values=table(
         "Where the model puts them",

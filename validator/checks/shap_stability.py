@@ -17,7 +17,7 @@ from validator.analysis.scorer import scorer_of, scorer_of_refit
 from validator.analysis.wording import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
-from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
+from validator.checks.tables import ROWS, between, info, key, metric, table
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.data.tables.dates import periods
@@ -25,8 +25,10 @@ from validator.formats import percent, plural
 from validator.methods.arrays import Z95, Array, mean, members, quantiles
 from validator.methods.backtests import mean_estimate
 from validator.methods.columns import jitter
-from validator.methods.ranking import Estimate, order_of, rank_biased_overlap
+from validator.methods.ranking import order_of, rank_biased_overlap
+from validator.methods.rates import rate_interval
 from validator.methods.shapley import leaders, overlap, top_adverse
+from validator.methods.stability import kish_rows
 from validator.results import Chart, Row, Untested
 
 CHANGES = {
@@ -36,12 +38,7 @@ CHANGES = {
     "refit": "Refit",
 }
 FEWEST_IN_PERIOD = 30  # rows
-
-# A refit or a background moves every borrower's reasons at once, so more borrowers do not average
-# it out. These are typical standard deviations of an overlap v from one draw to the next, over
-# sqrt(v (1 - v)); docs/levels.md gives the coverage that they lead to.
-USUAL_SCATTER = {"refit": 0.06, "background": 0.03}
-USUAL_SCATTER_FREEDOM = 4  # degrees of freedom that it counts for, beside a run's own draws
+USUAL_SCATTER_FREEDOM = 4  # what the usual scatter counts for, beside a run's own draws
 
 Comparison = tuple[Array, Array]  # two sets of SHAP values for the same borrowers
 
@@ -108,7 +105,8 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
         comparisons["refit"] = _after_refit(ctx, params, rows.X, others, own)
     except NoRefit as reason:
         untested.append(Untested.because("reasons after a refit", reason, "refit_overlap"))
-    total = _reasons_kept(comparisons, rows, top=leaders(len(ctx.features)))
+    top = leaders(len(ctx.features))
+    total = _reasons_kept(comparisons, rows, top, _usual_scatter(len(others)))
     rankings = _rankings(comparisons, rows.weight) + _by_period(ctx)
 
     note = (
@@ -116,7 +114,8 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
         f"{scale_note(ctx)}"
     )
     if "refit" in comparisons:
-        note += f" The overlap after a refit rests on {plural(len(comparisons['refit']), 'comparison')}."
+        compared = plural(len(comparisons["refit"]), "comparison")
+        note += f" The overlap after a refit rests on {compared}."
     return Measurement(
         summary=_summary(total),
         tables={"total": [total], "rankings": rankings},
@@ -181,29 +180,49 @@ def _after_refit(
     return list(zip(refitted[::2], refitted[1::2], strict=False))
 
 
-def _reasons_kept(comparisons: dict[str, list[Comparison]], rows: Rows, top: int) -> Row:
+def _reasons_kept(
+    comparisons: dict[str, list[Comparison]], rows: Rows, top: int, scatter: dict[str, float]
+) -> Row:
     total: Row = {"rows": len(rows), "top": top}
     for name, draws in comparisons.items():
         kept = [overlap(top_adverse(one, top), top_adverse(other, top)) for one, other in draws]
-        estimate = mean_overlap(np.transpose(kept), rows, USUAL_SCATTER.get(name, 0))
-        total |= estimated(f"{name}_overlap", estimate, least=0, most=1)
+        value, low, high = mean_overlap(np.transpose(kept), rows, scatter.get(name, 0))
+        if all(np.array_equal(one, other) for one, other in draws):
+            low = high = value  # an exact explainer, or a background of every row: nothing is drawn
+        total |= between(f"{name}_overlap", value, low, high)
     return total
 
 
-def mean_overlap(kept: Array, rows: Rows, usual_scatter: float) -> Estimate:
-    """Of a row for each borrower and a column for each draw, with the error that both bring.
+def _usual_scatter(background_rows: int) -> dict[str, float]:
+    """The standard deviation of an overlap v from one draw to the next, over sqrt(v (1 - v)).
+
+    A refit or a background moves every borrower's reasons at once, so more borrowers do not average
+    it out. docs/levels.md gives the coverage that these figures lead to.
+    """
+    return {"refit": 0.07, "background": 1 / np.sqrt(background_rows)}
+
+
+def mean_overlap(kept: Array, rows: Rows, usual_scatter: float) -> tuple[float, float, float]:
+    """With its interval's ends. `kept` has a row for each borrower and a column for each draw.
 
     The draws' variance is pooled with the usual one, as in the moderated t of Smyth (2004), so
-    that a single draw has an interval too.
+    that a single draw has an interval too. The interval is that of a share with the same variance,
+    which keeps a width at 100%.
     """
     by_rows = mean_estimate(kept.mean(axis=1), rows.weight, rows.cluster)
+    value = float(np.clip(by_rows.value, 0, 1))
     draws = kept.shape[1]
-    usual_variance = usual_scatter**2 * max(by_rows.value * (1 - by_rows.value), 0)
-    own_squares = draws * np.var(mean(kept, rows.weight))
+    unit = value * (1 - value)  # of the variances below
+    if unit > 1e-12 and by_rows.error > 0:
+        of_rows = by_rows.error**2 / unit
+        own_squares = draws * np.var(mean(kept, rows.weight)) / unit
+    else:
+        of_rows = 1 / kish_rows(rows.weight, rows.cluster)
+        own_squares = 0
     freedom = USUAL_SCATTER_FREEDOM + draws - 1
-    variance = (USUAL_SCATTER_FREEDOM * usual_variance + own_squares) / freedom
-    by_draws = stdtrit(freedom, 0.975) / Z95 * np.sqrt(variance / draws)
-    return Estimate(by_rows.value, float(np.hypot(by_rows.error, by_draws)))
+    pooled = (USUAL_SCATTER_FREEDOM * usual_scatter**2 + own_squares) / freedom
+    of_draws = (stdtrit(freedom, 0.975) / Z95) ** 2 * pooled / draws
+    return value, *rate_interval(value, 1 / (of_rows + of_draws))
 
 
 def _order(values: Array, weight: Array) -> Array:
