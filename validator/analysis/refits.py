@@ -183,7 +183,8 @@ def _nominal_seconds(ctx: Context, rows: Rows) -> float:
         per_value = 5e-9 if bins_values else 1e-7
         explaining = 1e-3 * trees + 1e-2 * scorer.deep.sum()
         return float(overhead + per_value * trees * rows.X.size + explaining)
-    if scorer.exact_shapley and description.coefficients is not None:
+    tunes_itself = "CV" in description.kind
+    if scorer.exact_shapley and description.coefficients is not None and not tunes_itself:
         return overhead + 5e-7 * rows.X.size
     return np.inf
 
