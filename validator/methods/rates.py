@@ -156,7 +156,7 @@ def _sizes(
     """
     if event.all() or not event.any() or np.ptp(weight) == 0:
         return weight
-    chance = _at_observed_level(chance, weight, rate=weight @ event)
+    chance = _at_observed_level(chance, weight, rate=mean(event, weight))
     surprise = _surprise(weight, event, chance) + _surprise(weight, ~event, 1 - chance)
     if surprise / rows_per_lump < -np.log(SAMPLED_BY_OUTCOME_P):
         return weight
