@@ -29,7 +29,7 @@ from validator.checks import BUILT_IN, missing_values, regression_fit
 from validator.data.samples import Rows
 from validator.measuring.measure import open_context
 from validator.methods import backtests
-from validator.methods.arrays import mean, members
+from validator.methods.arrays import members
 from validator.methods.rates import Rate, rate_ratio
 from validator.methods.stability import Bins, kish_rows, psi
 from validator.plan.fresh import Work
@@ -171,14 +171,8 @@ def share_trials(rows):
     # As the checks call it: on a sample of rows, with no regard to borrowers.
     some = rows.take(rows.X[:, 2] < 0.3)
     violated = some.X[:, 0] > VIOLATED_FROM
-    size = backtests.effective_rows(violated, some.weight)
-    ends = backtests.rate_interval(mean(violated, some.weight), size)
+    ends = Rate.of(violated, some.weight, some.cluster).interval
     yield "Violation share", 95, within(ends, 0.03)
-    yield (
-        "A share by `Rate.interval`",
-        95,
-        within(Rate.of(violated, some.weight, some.cluster).interval, 0.03),
-    )
 
 
 def drift_trials(rows, earlier):

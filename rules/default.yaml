@@ -143,7 +143,7 @@ rules:
     warn: {above: 0.2}
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
     fail: [{above: 0.5}, {metric: main_driver, above: 0}]
-    explains: [pd-level, pd-odds, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
+    explains: [pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
     includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, wrong-sign, lenient-when-withheld]
     title: An input's feed is broken
     needs: &features It needs features, from the model or from model.features in the config.
@@ -165,7 +165,7 @@ rules:
     applies_to: classification
     where: {from_sampling: true}
     note: &any-gap {above: 1, below: 1}
-    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
+    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs still carry the development sample's default rate
     says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
     why: Sampling by outcome shifts every PD's log-odds by the same amount.
@@ -176,7 +176,7 @@ rules:
     applies_to: classification
     where: {from_class_weights: true}
     note: *any-gap
-    explains: [pd-level, pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
+    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration]
     title: Class weights have shifted the PDs
     says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
     why: A model trained with class weights gives scores, and not probabilities.
@@ -223,26 +223,14 @@ rules:
     metric: calibration.observed_to_expected
     applies_to: classification
     required: true
-    warn: {above: 1.2, below: 0.8}
-    fail: [{above: 1.4, below: 0.67}, {metric: two_sided_p, below: 0.002}]
+    # Where defaults are common, a ratio of rates near 1 can hide a large error in the odds.
+    warn: {above: 1.2, below: 0.8, or_else: {metric: odds_ratio, above: 1.3, below: 0.75}}
+    fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002}]
     min_evidence: {evidence: 10}
-    includes: [pd-odds, grade-calibration, decile-calibration, cutoff-calibration]
+    includes: [grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs do not match the default rate
     says: "The model expected {expected_defaults} defaults; {observed_defaults} occurred. {pattern}"
     why: Capital, provisions and prices rest on the level of PD.
-    action: Recalibrate to recent default experience, or explain why this period is unusual.
-    source: *measured
-  - id: pd-odds
-    metric: calibration.odds_ratio
-    applies_to: classification
-    where: {high_pd: true}
-    warn: [{above: 1.3, below: 0.77}, {metric: two_sided_p, below: 0.05}]
-    fail: [{above: 1.65, below: 0.6}, {metric: two_sided_p, below: 0.002}]
-    min_evidence: {evidence: 10}
-    includes: [grade-calibration, decile-calibration, cutoff-calibration]
-    title: The odds of default are off
-    says: "The mean PD is {mean_pd} and the default rate {default_rate}: the odds are {odds_ratio} times those predicted."
-    why: Where defaults are common, a ratio of rates near 1 can hide a large error.
     action: Recalibrate to recent default experience, or explain why this period is unusual.
     source: *measured
   - id: ranking-lost
@@ -294,26 +282,15 @@ rules:
     why: A model that cannot order outcomes adds nothing to their average.
     action: Review the features, or use the average.
     source: *unmeasured
-  - id: opposed-direction
-    metric: monotonicity.opposed_trend
-    where: {source: [declared, constraint]}
-    fail: {above: 0.2}
-    explains: [missed-signal, gam-comparison, scorecard-comparison, pd-slope]
-    includes: [expected-direction, tail-reversal, what-if-direction, wrong-sign, hidden-segment-calibration]
-    title: An effect runs the wrong way
-    needs: &directions It needs expected directions, from features.NAME.direction in the config.
-    says: "The score should be {direction} in {feature}, but on average it moves the other way, by {opposed_trend} in log-odds."
-    why: Borrowers are scored worse for improving, as a rule and not as an exception.
-    action: Check the feature's coding and the declared direction; then refit with the right sign, or drop it.
-    source: *measured
   - id: expected-direction
     metric: monotonicity.reversal_size
     where: {source: [declared, constraint]}
     warn: {above: 0.03}
-    fail: [{above: 0.5}, {bound: low, above: 0.4}]
-    includes: [tail-reversal, what-if-direction, unsupported-cliff]
+    fail: {above: 0.5, or_else: {metric: opposed_trend, above: 0.2}}
+    explains: [missed-signal, gam-comparison, scorecard-comparison, pd-slope]
+    includes: [tail-reversal, what-if-direction, wrong-sign, unsupported-cliff, hidden-segment-calibration]
     title: Scores move against the expected direction
-    needs: *directions
+    needs: &directions It needs expected directions, from features.NAME.direction in the config.
     says: "The score should be {direction} in {feature}. {extent}"
     why: A borrower can be scored worse for improving, which cannot be defended to them or to a supervisor.
     action: Refit with monotone constraints, or justify the shape.
@@ -333,7 +310,7 @@ rules:
     metric: data_quality.code_share
     note: {above: 0}
     warn: [{above: 0}, {metric: code_unlearnt, above: 0}]
-    includes: [wrong-sign, collinear-inputs, expected-direction, opposed-direction, tail-reversal, hidden-segment-calibration]
+    includes: [wrong-sign, collinear-inputs, expected-direction, tail-reversal, hidden-segment-calibration]
     title: Codes are read as amounts
     needs: *features
     says: "{feature} is {suspected_codes} in {code_share} of rows, far from its other values."
@@ -724,7 +701,7 @@ rules:
     source: *measured
   - id: reasons-after-refit
     metric: shap_stability.refit_overlap
-    warn: [{below: 0.6}, {bound: high, below: 0.65}]
+    warn: [{below: 0.6}, {bound: high, below: 0.68}]
     min_evidence: {rows: 20}
     title: Reasons depend on the training sample
     says: "Risky borrowers keep {refit_overlap} of their top reasons after a refit on a resample."

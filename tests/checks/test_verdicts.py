@@ -46,7 +46,12 @@ def test_few_defaults_can_reject_a_grade_exactly():
 def test_a_high_mean_pd_is_judged_by_its_odds():
     run = scores(np.linspace(0.7, 0.8, 2000), np.arange(2000) % 20 < 17)
     assert run.row("calibration.total")["odds_ratio"] == approx((0.85 / 0.15) / 3)
-    assert (run.status("pd-level"), run.status("pd-odds")) == ("pass", "fail")
+    finding = run.findings.findings[0]
+    assert (finding.id, finding.status, finding.limit) == (
+        "pd-level",
+        "fail",
+        "odds ratio 0.6 to 1.65",
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,12 +118,17 @@ def test_a_tie_with_the_gam_warns_only_where_complexity_must_be_justified(pack, 
 # Directions
 
 
-def test_a_flag_that_halves_the_odds_the_wrong_way_fails():
+@pytest.mark.parametrize("factor", [2, 1.3])
+def test_a_flag_that_moves_the_odds_the_wrong_way_fails(factor):
     data = DATA.assign(a=(DATA.a > 1.5).astype(int))
-    run = Run(function(lambda X: X.b - 3 - np.log(2) * X.a), data, "monotonicity", config=A_RISES)
+    run = Run(
+        function(lambda X: X.b - 3 - np.log(factor) * X.a), data, "monotonicity", config=A_RISES
+    )
     row = run.row("monotonicity.features", feature="a")
-    assert (row["reversal_size"], row["opposed_trend"]) == approx((np.log(2), np.log(2)), abs=0.01)
-    assert (run.verdict, issues(run.findings)[0].worst.id) == ("fail", "opposed-direction:a")
+    assert (row["reversal_size"], row["opposed_trend"]) == approx(
+        (np.log(factor), np.log(factor)), abs=0.01
+    )
+    assert (run.verdict, issues(run.findings)[0].worst.id) == ("fail", "expected-direction:a")
 
 
 @pytest.mark.parametrize(("outliers", "status"), [(1, "note"), (30, "warn")])
@@ -134,10 +144,10 @@ def test_a_reversal_in_a_tail_is_judged_by_the_rows_that_reach_it(outliers, stat
 
 def test_the_size_of_a_reversal_is_quoted_among_those_who_meet_it():
     data = DATA[:1000]
-    run = Run(lambda X: 0.3 - 0.1 * (X.b > 0) * (X.a > 0), data, "monotonicity", config=A_RISES)
+    run = Run(lambda X: 0.3 - 0.05 * (X.b > 0) * (X.a > 0), data, "monotonicity", config=A_RISES)
     message = next(f.message for f in run.findings.findings if f.id == "expected-direction:a")
     assert (
-        f"{(data.b > 0).mean():.1%} of borrowers meet a reversal, of 10.0 pp on average" in message
+        f"{(data.b > 0).mean():.1%} of borrowers meet a reversal, of 5.0 pp on average" in message
     )
 
 

@@ -103,10 +103,10 @@ def test_a_small_grade_is_judged_and_stays_judged():
     config = {"decision": {"grades": {"A": 0.005, "B": 1}}}
     text = everything_written(data, score="pd", config=config, only="calibration")
     assert "0.001234" not in text and "0.12%" not in text
-    assert cli("report", "out", "--out", "again", "--format", "junit") == 0
+    assert cli("report", "out", "--out", "again", "--format", "junit") == 1
     for folder in ("out", "again"):
         finding = next(f for f in stored(folder)["findings"] if f["id"] == "grade-calibration:A")
-        assert (finding["status"], finding["value"]) == ("warn", None)
+        assert (finding["status"], finding["value"]) == ("fail", None)
 
 
 def test_small_groups_are_judged_together():

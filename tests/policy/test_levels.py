@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from validator import InputError
 from validator.policy.causes import link
 from validator.policy.findings import Finding
+from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack, Rule
 from validator.report.digest import issues
 
@@ -124,3 +125,15 @@ def test_no_stored_finding_lapses_for_want_of_a_newer_column(name):
     raised = [found for found in stored(old)["findings"] if found["status"] in ("warn", "fail")]
     assert raised
     assert all(now[found["id"]] in (found["status"], "note") for found in raised)
+
+
+@pytest.mark.parametrize(("limit", "status"), [(0.3, "warn"), (0.9, "pass")])
+def test_an_alternative_will_do_in_place_of_a_condition(limit, status):
+    either = UNMET | {"or_else": {"metric": "ks", "above": limit}}
+    assert judged(auc_rule(warn=either)).status("r") == status
+
+
+def test_dropping_an_alternative_loosens_a_rule():
+    either = Rule(**auc_rule(warn=UNMET | {"or_else": {"metric": "ks", "above": 0.3}}))
+    alone = Rule(**auc_rule(warn=UNMET))
+    assert how_loosened(either, alone) and not how_loosened(alone, either)

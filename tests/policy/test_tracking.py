@@ -123,7 +123,7 @@ def test_dropping_a_protected_input_closes_nothing_that_was_not_measured():
     assert earlier(skipped, UNFAIR).kept_open == "Its check was not run."
     measured = fairness(true_pd, 0.3, baseline=skipped)
     assert earlier(measured, UNFAIR).trend == "closed"
-    assert earlier(measured, "protected-input:sex").trend == "closed"
+    assert earlier(skipped, "protected-input:sex").trend == "closed"
 
 
 def test_a_moved_cutoff_closes_nothing_however_often_it_is_run():
@@ -199,7 +199,7 @@ def test_a_band_of_a_number_keeps_its_id_and_its_waiver_from_sample_to_sample():
     second = Run(
         aged(2), None, "fairness", first, score="pd", config=config | {"waivers": [waiver]}
     )
-    (finding,) = second.findings.unresolved
+    (finding,) = [f for f in second.findings.unresolved if f.rule == "approval-ratio"]
     assert (finding.id, finding.status, finding.trend) == (young, "waived", "repeated")
     bound = float(finding.subject_label.removeprefix("age / up to "))
     assert bound == pytest.approx(aged(2).age.quantile(0.2), abs=0.05)
@@ -327,7 +327,9 @@ def test_adopting_the_simpler_model_closes_the_finding_that_advised_it():
     train = borrowers(seed=100)
     first = Run(booster(train), DATA, "gam_benchmark", reference=train, rules="interpretability")
     assert "gam-comparison" in first.raised
-    simpler = Run(logistic(), DATA, "gam_benchmark", first, reference=train)
+    simpler = Run(
+        logistic(), DATA, "gam_benchmark", first, reference=train, rules="interpretability"
+    )
     assert earlier(simpler, "gam-comparison").trend == "closed"
     weak = fit(LogisticRegression(), train, ["b", "c"])
     worse = Run(weak, DATA, "gam_benchmark", first, rules={"extends": "default", "rules": [NEVER]})

@@ -64,7 +64,7 @@ def report(tmp_path_factory):
         data,
         reference=train,
         config=config,
-        rules="us-sr-26-2",
+        rules={"extends": "us-sr-26-2", "rules": [{"id": "gam-comparison", "warn": {"below": 1}}]},
         out=tmp_path_factory.mktemp("run") / "out",
         quiet=True,
     )

@@ -58,7 +58,7 @@ def test_a_band_that_format_1_named_by_its_bounds_is_followed(penalty, trend):
     data = DATA.assign(age=age, pd=expit(-2 + DATA.a + penalty * (age < 30)))
     config = {"data": {"protected": ["age"]}, "decision": {"cutoff": 0.3}}
     found = Run(data, None, "fairness", baseline, score="pd", config=config).findings
-    (finding,) = found.earlier or found.unresolved
+    (finding,) = [f for f in found.earlier or found.unresolved if f.rule == "approval-ratio"]
     assert (finding.trend, finding.since) == (trend, baseline.results.run.created)
 
 
@@ -66,6 +66,8 @@ def test_the_migration_declares_what_the_checks_do():
     for folder in STORED.iterdir():
         for name, check in runs.read_results(folder).checks.items():
             declared = {n for n in BUILT_IN[name].depends_on if "*" not in n}
+            later_tables = [t for n, t in BUILT_IN[name].tables.items() if n not in check.tables]
+            declared -= {n for table in later_tables for n in table.depends_on}
             assert declared <= set(check.settings)
             for title, table in check.tables.items():
                 for column in table.columns:

@@ -93,8 +93,12 @@ def quality(ctx: Context, rows: Rows, score: Array) -> Estimate:
     """AR, or R² for a regression."""
     if ctx.classification:
         return rows.ranking(score).ar
-    errors = (rows.y - score) / spread(rows.y, rows.weight)
-    return mean_estimate(1 - errors**2, rows.weight, rows.cluster)
+    deviation = spread(rows.y, rows.weight)
+    unexplained = ((rows.y - score) / deviation) ** 2
+    # The outcomes' variance is estimated too. This term carries its error, and has a mean of zero.
+    beyond_variance = ((rows.y - mean(rows.y, rows.weight)) / deviation) ** 2 - 1
+    terms = 1 - unexplained + mean(unexplained, rows.weight) * beyond_variance
+    return mean_estimate(terms, rows.weight, rows.cluster)
 
 
 def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:

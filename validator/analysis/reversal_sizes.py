@@ -74,7 +74,7 @@ def bodies(ctx: Context, rows: Rows, grids: Grids, signs: dict[int, int]) -> dic
     for j, values in points.items():
         falls = np.concatenate([part[j][0] for part in parts])
         average = signs[j] * np.sum([part[j][1] for part in parts], axis=0) / rows.weight.sum()
-        size = mean_estimate(falls[:, 0], rows.weight)
+        size = mean_estimate(falls[:, 0], rows.weight, rows.cluster)
         found[j] = Body(size, _opposed(ctx, j, values, average), _span(values, falls, rows.weight))
     return found
 

@@ -22,7 +22,7 @@ from validator.checks.tables import (
 )
 from validator.context import Context
 from validator.data.samples import Rows
-from validator.formats import count, listing, percent
+from validator.formats import count, listing, percent, ratio
 from validator.methods.arrays import mean, members, quantiles
 from validator.methods.backtests import (
     LEAST_PD,
@@ -35,7 +35,7 @@ from validator.methods.backtests import (
 from validator.methods.ranking import Estimate
 from validator.results import WITHHELD, Chart, Column, Panel, Row, Series
 
-HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, and odds are judged too
+HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, so the odds are quoted too
 LEAST_GAP = 0.2  # in log-odds, of an error in level for which a cause is sought
 NEAR = 0.05  # share of the borrowers on each side of the cut-off
 SIGNIFICANCE = 0.05  # of a difference that the summary puts into words
@@ -76,7 +76,6 @@ def _band(name: str) -> list[Column]:
         metric("observed_to_expected", "Defaults, observed / expected", "ratio", interval=True),
         metric("two_sided_p", "Two-sided p", "p"),
         metric("odds_ratio", "Odds, observed / expected", "ratio", interval=True, printed=False),
-        info("high_pd", "Defaults are common", "flag", printed=False),
         info("pattern", "Pattern", printed=False),
         info("from_sampling", "Undersampling explains the gap", "flag", printed=False),
         info("from_class_weights", "Class weights explain the gap", "flag", printed=False),
@@ -148,6 +147,9 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
 
     total |= _likely_cause(ctx, whole)
     total["pattern"] = _pattern(grades, whole.ratio)
+    if max(whole.pd, whole.rate) > HIGH_PD:
+        odds = f"The odds of default are {ratio(total['odds_ratio'])} times those predicted."
+        total["pattern"] = f"{odds} {total['pattern']}"
     summary = (
         f"The model expected {count(total['expected_defaults'])} defaults; "
         f"{count(total['observed_defaults'])} occurred "
@@ -193,7 +195,6 @@ def _total(ctx: Context, rows: Rows, whole: Backtest) -> Row:
         **observed_to_expected("observed_to_expected", whole),
         "two_sided_p": whole.two_sided,
         **_odds("odds_ratio", whole),
-        "high_pd": max(whole.pd, whole.rate) > HIGH_PD,
     }
 
 

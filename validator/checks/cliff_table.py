@@ -1,13 +1,10 @@
 """The part of the robustness check that sets the score's steps beside the outcomes."""
 
-from scipy.special import ndtr
-
 from validator.analysis.cliffs import cliffs
 from validator.analysis.risk_scale import unit_of_risk
 from validator.analysis.wording import about, move_in_words
 from validator.checks.tables import FEATURE, correct_for_many, estimated, info, metric, table
 from validator.context import Context
-from validator.methods.arrays import share
 from validator.results import Row
 
 CLIFFS = table(
@@ -34,7 +31,7 @@ def cliff_rows(ctx: Context) -> list[Row]:
             rows.append({**about(ctx, j), "unsupported_step": 0.0})
             continue
         cliff = max(found, key=lambda cliff: cliff.unsupported.low)
-        chance = ndtr(-share(cliff.unsupported.value, cliff.unsupported.error))
+        chance = cliff.unsupported.p_above_zero
         row = {
             **about(ctx, j),
             "place": move_in_words(ctx, j, cliff.between),

@@ -1,5 +1,4 @@
 import numpy as np
-from scipy.special import ndtr
 
 from validator.analysis.groups import period_parts
 from validator.analysis.in_sample import doubt_if_in_sample
@@ -8,7 +7,7 @@ from validator.checks.tables import DEFAULTS, ROWS, estimated, info, metric, tab
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import index, percent, plural
-from validator.methods.arrays import Z95, Array, mean, share
+from validator.methods.arrays import Z95, Array, mean
 from validator.results import Chart, Panel, Row, Series
 
 LEAST_DEFAULTS = 10  # on each side of the point at which the latest periods start
@@ -18,6 +17,7 @@ MOST_STARTS = 6
 @check(
     "Discrimination",
     "discrimination",
+    revision=2,
     total=table(
         "Ranking power",
         ROWS,
@@ -114,7 +114,7 @@ def _fall(since: str, late: Rows, early: Rows) -> Row:
         **estimated("latest_auc", now, least=0, most=1),
         "earlier_auc": before.value,
         "latest_fall": fall.value,
-        "fall_p": float(np.nan_to_num(ndtr(-share(fall.value, fall.error)), nan=1)),
+        "fall_p": fall.p_above_zero,
     }
 
 

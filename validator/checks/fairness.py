@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 
 from validator.analysis.attribution import importance_shares
@@ -34,9 +36,8 @@ from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, show
 from validator.methods.arrays import Array, mean, quantiles, share
-from validator.methods.backtests import effective_rows, rate_interval
 from validator.methods.group_levels import group_levels
-from validator.methods.ranking import Estimate
+from validator.methods.rates import Rate, Ratio, rate_ratio
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
 PROTECTED = key("protected", "Protected column", "column")
@@ -54,7 +55,7 @@ OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
 @check(
     "Fairness",
     "fairness",
-    revision=3,
+    revision=2,
     groups=table(
         "By group",
         PROTECTED,
@@ -110,12 +111,12 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     """How decisions and accuracy differ between the groups of each protected column.
 
     The approval ratio is a group's approval rate at the cut-off over that of the most approved
-    group; its interval is Katz's, on the log scale. The benchmark has at least 30 rows, and is
-    never the rows with no recorded value; a group with under 5% of rows competes with the lower end
-    of its interval. The ratio depends on the cut-off, so it is also drawn across cut-offs. A
-    numeric column with over 30 values is cut into fifths, and groups of fewer than ten borrowers
-    are measured together. An age in years is also divided as in US Regulation B: 62 and over, with
-    under 62 as the benchmark.
+    group; its test allows for the benchmark being the best of several. The benchmark has at least
+    30 rows, and is never the rows with no recorded value; a group with under 5% of rows competes
+    with the lower end of its interval. The ratio depends on the cut-off, so it is also drawn across
+    cut-offs. A numeric column with over 30 values is cut into fifths, and groups of fewer than ten
+    borrowers are measured together. An age in years is also divided as in US Regulation B: 62 and
+    over, with under 62 as the benchmark.
 
     The relative odds are a group's observed odds of default over those of its mean PD, after the
     error in level and slope that the groups share. Where groups differ, the shared level is their
@@ -164,41 +165,46 @@ def _add_groups(ctx: Context, found: Measurement, column: str, division: Divisio
     label = column_label(ctx, column)
     if division.benchmark:
         label += f" {division.parts[0].words}"
-    found.notes.append(f"For {label}, the benchmark is '{benchmark.words}'.")
-    found.charts += _across_cutoffs(ctx, label, division.recorded, benchmark)
+    found.notes.append(f"For {label}, the benchmark is '{benchmark.part.words}'.")
+    found.charts += _across_cutoffs(ctx, label, division.recorded, benchmark.part)
 
 
 def _approved(rows: Rows, cut: float) -> float:
     return mean(rows.score <= cut, rows.weight)
 
 
-def _approval(ctx: Context, rows: Rows) -> tuple[float, float]:
-    """The rate, and the number of independent rows behind it."""
-    approved = rows.score <= cutoff(ctx)
-    return mean(approved, rows.weight), effective_rows(approved, rows.weight, rows.cluster)
+def _approval(ctx: Context, rows: Rows) -> Rate:
+    return Rate.of(rows.score <= cutoff(ctx), rows.weight, rows.cluster)
 
 
-def _benchmark(ctx: Context, recorded: list[Part]) -> Part | None:
-    def claim(part: Part) -> float:
-        rate, size = _approval(ctx, part.rows)
-        if len(part.rows) >= LARGE_SHARE * len(ctx.data.score):
-            return rate
-        return rate_interval(rate, size)[0]  # among many small groups, one always leads by chance
+@dataclass(frozen=True)
+class Benchmark:
+    part: Part
+    approval: Rate
+    candidates: int  # that it was the best of
+
+
+def _benchmark(ctx: Context, recorded: list[Part]) -> Benchmark | None:
+    def claim(benchmark: Benchmark) -> float:
+        if len(benchmark.part.rows) >= LARGE_SHARE * len(ctx.data.score):
+            return benchmark.approval.value
+        return benchmark.approval.interval[0]  # among many small groups, one always leads by chance
 
     eligible = [part for part in recorded if len(part.rows) >= LEAST_ROWS]
-    return max(eligible, key=claim, default=None)
+    rivals = [Benchmark(part, _approval(ctx, part.rows), len(eligible)) for part in eligible]
+    return max(rivals, key=claim, default=None)
 
 
-def _group(ctx: Context, column: str, part: Part, benchmark: Part | None) -> Row:
-    rate, size = _approval(ctx, part.rows)
+def _group(ctx: Context, column: str, part: Part, benchmark: Benchmark | None) -> Row:
+    approval = _approval(ctx, part.rows)
     row = {
         "protected": column,
         "group": part.name,
         "range": part.range,
         "rows": len(part.rows),
-        **between("approval_rate", rate, *rate_interval(rate, size)),
-        **_approval_ratio(ctx, part, benchmark),
-        "benchmark": benchmark.words if benchmark else None,
+        **between("approval_rate", approval.value, *approval.interval),
+        **_approval_ratio(part, approval, benchmark),
+        "benchmark": benchmark.part.words if benchmark else None,
         WITHHELD: too_few(ctx, part.rows),
     }
     known = part.rows.labelled
@@ -240,35 +246,22 @@ def _levels(ctx: Context, parts: list[Part]) -> list[Row]:
     return rows
 
 
-def _approval_ratio(ctx: Context, part: Part, benchmark: Part | None) -> Row:
+def _approval_ratio(part: Part, approval: Rate, benchmark: Benchmark | None) -> Row:
     if benchmark is None:
         reason = f"No recorded group has the {LEAST_ROWS} rows that a benchmark needs."
         return {"approval_ratio": np.nan, "p_value": np.nan, "doubt": reason}
-    rate, size = _approval(ctx, part.rows)
-    best_rate, best_size = _approval(ctx, benchmark.rows)
-    ratio = share(rate, best_rate)
-    if part is benchmark:
-        log_ratio = Estimate(0, 0)
-        p_value = np.nan
-    else:
-        log_ratio = _log_rate(rate, size).minus(_log_rate(best_rate, best_size))
-        p_value = log_ratio.p_value
-    low = min(ratio, np.exp(log_ratio.low))
+    ratio = Ratio(1, 1, 1, np.nan)
+    if part is not benchmark.part or not approval.value:
+        ratio = rate_ratio(approval, benchmark.approval, benchmark.candidates)
 
     doubt = part.doubt
     if doubt is None and len(part.rows) < LEAST_ROWS:
         doubt = f"It has fewer than {LEAST_ROWS} rows."
     return {
-        **between("approval_ratio", ratio, low, np.exp(log_ratio.high)),
-        "p_value": p_value,
+        **between("approval_ratio", ratio.value, ratio.low, ratio.high),
+        "p_value": ratio.p_value,
         "doubt": doubt,
     }
-
-
-def _log_rate(rate: float, size: float) -> Estimate:
-    held = max(rate, 0.5 / size)  # half an approval keeps the logarithm finite
-    variance = (1 - min(held, 1)) / (held * size)
-    return Estimate(np.log(held), np.sqrt(variance))
 
 
 def _least_approved_first(row: Row) -> tuple[bool, float]:

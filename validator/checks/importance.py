@@ -44,6 +44,7 @@ class ImportanceParameters(Parameters):
 @check(
     "Permutation importance",
     "explanations",
+    revision=2,
     features=table(
         "Loss when a feature is shuffled",
         FEATURE,

@@ -170,7 +170,7 @@ def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> d
             sizes = found[j][:, 0]
             line |= {
                 "points": len(grids[j]),
-                **_extent(ctx, sizes, rows.weight, tolerance),
+                **_extent(ctx, sizes, rows, tolerance),
                 "pdp_reversal": _pdp_reversal(ctx, j, direction),
                 "finding": _finding(sizes, proved=j in proved),
                 "counterexample": _counterexample(ctx, j, rows, grids[j], found[j]),
@@ -199,12 +199,12 @@ def _proved(ctx: Context, rows: Rows, grids: Grids, found: dict[int, Array]) -> 
     return {j for j in clean if directions(ctx)[j].sign in proofs.get(j, ())}
 
 
-def _extent(ctx: Context, sizes: Array, weight: Array, tolerance: float) -> Row:
-    average = mean_estimate(sizes, weight)
+def _extent(ctx: Context, sizes: Array, rows: Rows, tolerance: float) -> Row:
+    average = mean_estimate(sizes, rows.weight, rows.cluster)
     affected = sizes > tolerance
     return {
-        **proportion("violation_share", affected, weight),
-        "affected_reversal": mean(sizes[affected], weight[affected]),
+        **proportion("violation_share", affected, rows.weight, rows.cluster),
+        "affected_reversal": mean(sizes[affected], rows.weight[affected]),
         **estimated("mean_reversal", average, least=0),
         **estimated("relative_reversal", average.scaled(1 / mean_score(ctx)), least=0),
     }
@@ -228,6 +228,9 @@ def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
     if body is None:
         return None
     sentences = []
+    if body.opposed_trend > body.size.value / 3:
+        size = f"{ratio(body.opposed_trend)} {unit_of_risk(ctx)}"
+        sentences.append(f"Its average trend runs the other way, by {size}.")
     if line["violation_share"]:
         size = output_unit(ctx).show_change(line["affected_reversal"])
         affected = percent(line["violation_share"])

@@ -16,6 +16,7 @@ from validator.results import Chart, Row
 @check(
     "Overfitting",
     "discrimination",
+    revision=2,
     gap=table(
         "Development against validation",
         DEFAULTS,

@@ -40,6 +40,7 @@ class Moves:
 @check(
     "Rating scale",
     "calibration",
+    revision=2,
     depends_on=["decision.grades"],
     total=table(
         "Concentration",

@@ -109,9 +109,9 @@ def _total(ctx: Context, rows: Rows, given: dict[str, Array], chosen: str) -> Ro
     first_changes = given["all"][:, 0] != given["just_approved"][:, 0]
     return {
         "declines": len(rows),
-        **proportion("no_reason_share", count == 0, rows.weight),
+        **proportion("no_reason_share", count == 0, rows.weight, rows.cluster),
         "mean_reasons": mean(count, rows.weight),
-        **proportion("baseline_change", first_changes, rows.weight),
+        **proportion("baseline_change", first_changes, rows.weight, rows.cluster),
         "unworded_features": sum(not feature.settings.reason for feature in ctx.features),
     }
 

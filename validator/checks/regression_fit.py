@@ -13,13 +13,13 @@ from validator.formats import index, real
 from validator.methods.arrays import Z95, Array, equal_bands, mean, members, share, spread
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
-from validator.methods.stability import kish_rows
 from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 
 @check(
     "Regression fit",
     "discrimination",
+    revision=2,
     expected_for="regression",
     total=table(
         "Error and bias",
@@ -46,7 +46,8 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     """How close a model of an amount, such as LGD or EAD, comes to the outcomes.
 
     Bias is the mean prediction less the mean outcome, so a negative bias understates losses. The
-    rank correlation is Spearman's, with Fisher's interval. Bands are tenths of the predictions.
+    rank correlation is Spearman's, with a delta-method interval. Bands are tenths of the
+    predictions.
     """
     if ctx.classification:
         raise NotApplicable("This applies to regressions, and this is a PD model.")
@@ -89,13 +90,25 @@ def _spearman(rows: Rows) -> tuple[float, float, float]:
     """With the ends of its interval."""
     observed = _weighted_ranks(rows.y, rows.weight)
     predicted = _weighted_ranks(rows.score, rows.weight)
-    covariance = mean((observed - 0.5) * (predicted - 0.5), rows.weight)
-    value = share(covariance, spread(observed, rows.weight) * spread(predicted, rows.weight))
+    scale = spread(observed, rows.weight) * spread(predicted, rows.weight)
+    products = (observed - 0.5) * (predicted - 0.5)
+    value = share(mean(products, rows.weight), scale)
 
-    # Fisher's z, with the variance that Fieller, Hartley and Pearson (1957) give for ranks.
-    z = np.arctanh(np.clip(value, -0.999999, 0.999999))
-    reach = Z95 * np.sqrt(1.06 / max(kish_rows(rows.weight, rows.cluster) - 3, 1))
-    return value, np.tanh(z - reach), np.tanh(z + reach)
+    # A row counts through its own ranks, and through those of the rows that it pushes up.
+    pushed = _sum_above(observed, predicted - 0.5, rows) + _sum_above(
+        predicted, observed - 0.5, rows
+    )
+    error = _mean_of(share(products + pushed, scale), rows).error
+    held = np.clip(value, -0.999999, 0.999999)
+    reach = Z95 * error / (1 - held**2)
+    return value, np.tanh(np.arctanh(held) - reach), np.tanh(np.arctanh(held) + reach)
+
+
+def _sum_above(ranks: Array, values: Array, rows: Rows) -> Array:
+    """For each row, the values of those that outrank it, weighted. Ties count half."""
+    tier = np.unique(ranks, return_inverse=True)[1]
+    sums = np.bincount(tier, rows.weight * values) / rows.weight.sum()
+    return (sums.sum() - np.cumsum(sums) + sums / 2)[tier]
 
 
 def _weighted_ranks(values: Array, weight: Array) -> Array:

@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtri
 
 from validator.analysis import segment_search as search
 from validator.analysis.groups import (
@@ -39,7 +39,7 @@ from validator.context import Context
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
-from validator.methods.arrays import Array, mean, share
+from validator.methods.arrays import Array, mean
 from validator.methods.residuals import Residuals, odds_ratio
 from validator.results import WITHHELD, Chart, Column, Row
 
@@ -103,7 +103,7 @@ class SegmentParameters(Parameters):
 @check(
     "Segments",
     "segments",
-    revision=3,
+    revision=2,
     declared=table(
         "Declared segments and periods, weakest first",
         *DECLARED_KEYS,
@@ -341,7 +341,7 @@ def _pd_tests(rows: Rows, fair: Array, prefix: str) -> Row:
         shortfall = ar_shortfall(rows, fair)
         row |= estimated(f"{prefix}_ar", rows.ranking().ar, least=-1, most=1)
         row |= estimated(f"{prefix}_shortfall", shortfall)
-        row["shortfall_p"] = ndtr(-share(shortfall.value, shortfall.error))
+        row["shortfall_p"] = shortfall.p_above_zero
     return row
 
 

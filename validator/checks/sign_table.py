@@ -1,14 +1,11 @@
 """The part of the monotonicity check that sets each trend beside the outcomes."""
 
-from scipy.special import ndtr
-
 from validator.analysis import signs
 from validator.analysis.directions import clear_trend
 from validator.analysis.values import numeric_features
 from validator.analysis.wording import about
 from validator.checks.tables import FEATURE, correct_for_many, estimated, info, metric, table
 from validator.context import Context
-from validator.methods.arrays import share
 from validator.results import Row
 
 SIGNS = table(
@@ -37,7 +34,7 @@ def sign_rows(ctx: Context) -> list[Row]:
         found = signs.evidence(ctx, outcomes, j, sign) if sign else None
         if not sign or found is None:
             continue
-        chance = ndtr(-share(found.against.value, found.against.error))
+        chance = found.against.p_above_zero
         row = {
             **about(ctx, j),
             "trend": "rises" if sign > 0 else "falls",

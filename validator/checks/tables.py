@@ -6,8 +6,9 @@ from typing import Any, get_args
 import numpy as np
 
 from validator.formats import Format
-from validator.methods.arrays import Array, holm, mean
-from validator.methods.backtests import Backtest, effective_rows, rate_interval
+from validator.methods.arrays import Array, holm
+from validator.methods.backtests import Backtest
+from validator.methods.rates import Rate
 from validator.results import Column, Purpose, Row, SubjectKind, Table
 
 
@@ -90,10 +91,10 @@ def estimated(name: str, estimate: Any, least: float = -np.inf, most: float = np
     return between(name, estimate.value, max(estimate.low, least), min(estimate.high, most))
 
 
-def proportion(name: str, which: Array, weight: Array) -> Row:
+def proportion(name: str, which: Array, weight: Array, cluster: Array | None = None) -> Row:
     """A share of rows with Jeffreys' interval, which is not empty at 0% or 100%."""
-    value = float(np.clip(mean(which, weight), 0, 1))
-    return between(name, value, *rate_interval(value, effective_rows(which, weight)))
+    rate = Rate.of(which, weight, cluster)
+    return between(name, rate.value, *rate.interval)
 
 
 def observed_to_expected(name: str, test: Backtest) -> Row:

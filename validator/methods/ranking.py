@@ -47,6 +47,11 @@ class Estimate:
         tail = special.ndtr(t) if self.freedom == np.inf else special.stdtr(self.freedom, t)
         return float(2 * tail)
 
+    @property
+    def p_above_zero(self) -> float:
+        """One-sided: small where the value is surely positive."""
+        return self.p_value / 2 if self.value > 0 else 1 - self.p_value / 2
+
     def minus(self, independent: "Estimate") -> "Estimate":
         """The difference from an estimate on other rows: the variances add (Welch, 1947)."""
         error = float(np.hypot(self.error, independent.error))

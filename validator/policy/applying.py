@@ -109,7 +109,7 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     outcome = outcome_of(case)
     subject = _subject(case.table, case.row)
     reached = (conditions for level, conditions in rule.levels.items() if level == outcome.level)
-    first = next(reached, rule.first_limit)[0]
+    first = case.deciding(next(reached, rule.first_limit)[0])
     finding = Finding(
         id=f"{rule.id}:{subject}" if subject else rule.id,
         rule=rule.id,

@@ -30,6 +30,13 @@ def _catches_all(new: list[Condition], old: list[Condition], rule: Rule) -> bool
 
 
 def _implies(old: Condition, new: Condition, rule: Rule) -> bool:
+    return all(
+        any(_is_within(before, after, rule) for after in new.alternatives)
+        for before in old.alternatives
+    )
+
+
+def _is_within(old: Condition, new: Condition, rule: Rule) -> bool:
     if (rule.column_of(old), old.bound) != (rule.column_of(new), new.bound):
         return False
     above = old.above is None or (new.above is not None and new.above <= old.above)

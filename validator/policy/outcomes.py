@@ -54,6 +54,14 @@ class Case:
             return None
         return self.row[name] - self.previous[name]
 
+    def deciding(self, condition: Condition) -> Condition:
+        """The first of its alternatives that holds, or else itself."""
+        for alternative in condition.alternatives:
+            number = self.number(alternative)
+            if number is not None and alternative.holds(number):
+                return alternative
+        return condition
+
 
 def outcome_of(case: Case) -> Outcome:
     rule = case.rule
@@ -87,6 +95,7 @@ def _lacking_evidence(case: Case) -> str | None:
 
 def _at_level(case: Case, level: Level, conditions: list[Condition]) -> Outcome | None:
     """None if the row is clear of this level."""
+    conditions = [case.deciding(condition) for condition in conditions]
     numbers = [case.number(condition) for condition in conditions]
     unmet = [
         condition

@@ -27,6 +27,9 @@ class Condition(Strict):
         "value",
         description="Judge the value, an end of its interval, or its change since the baseline.",
     )
+    or_else: "Condition | None" = Field(
+        None, description="Another condition, which will do in place of this one."
+    )
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
@@ -35,6 +38,11 @@ class Condition(Strict):
         if self.above is not None and self.below is not None and self.below > self.above:
             raise ValueError("with 'below' greater than 'above', every value would meet it")
         return self
+
+    @property
+    def alternatives(self) -> list["Condition"]:
+        """Itself first."""
+        return [self, *(self.or_else.alternatives if self.or_else else [])]
 
     def holds(self, value: float) -> bool:
         return (self.above is not None and value > self.above) or (

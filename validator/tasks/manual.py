@@ -1,7 +1,7 @@
 """Reference text and JSON Schemas, derived from the declarations so that they cannot drift."""
 
 import json
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
@@ -44,8 +44,14 @@ def describe_fields(kind: type[BaseModel]) -> list[str]:
         unset = field.is_required() or field.default in (None, "", [], {})
         if field.description:
             default = "" if unset else f" (default {json.dumps(field.default)})"
-            lines.append(f"- `{name}`{default}: {field.description}")
+            lines.append(f"- `{name}`{default}: {field.description}{_choices(field.annotation)}")
     return lines
+
+
+def _choices(annotation: Any) -> str:
+    kinds = (annotation, *get_args(annotation))
+    values = [value for kind in kinds if get_origin(kind) is Literal for value in get_args(kind)]
+    return f" One of {', '.join(f'`{value}`' for value in values)}." if len(values) > 1 else ""
 
 
 def describe_check(check: Check) -> str:

@@ -76,13 +76,18 @@ def _outcome(findings: list[Finding], check: CheckResult) -> str:
 def _limits(rule: Rule, table: results.Table | None) -> list[str]:
     limits = []
     for level, conditions in reversed(rule.levels.items()):
-        spelt = [_condition(rule, condition, table) for condition in conditions]
+        spelt = [_with_alternatives(rule, condition, table) for condition in conditions]
         limits.append(f"{level.capitalize()}: {', and '.join(spelt)}")
     for name, values in rule.where.items():
         limits.append(_restriction(name, values, table))
     for name, least in rule.min_evidence.items():
         limits.append(f"Needs {least:g} {evidence_label(name, table)}")
     return limits
+
+
+def _with_alternatives(rule: Rule, condition: Condition, table: results.Table | None) -> str:
+    first, *others = (_condition(rule, one, table) for one in condition.alternatives)
+    return first + "".join(f" (or {other})" for other in others)
 
 
 def _condition(rule: Rule, condition: Condition, table: results.Table | None) -> str:
