@@ -309,7 +309,7 @@ rules:
   - id: suspected-code
     metric: data_quality.code_share
     note: {above: 0}
-    warn: [{above: 0}, {metric: code_unlearnt, above: 0}]
+    warn: [{above: 0.001}, {metric: code_unlearnt, above: 0}]
     includes: [wrong-sign, collinear-inputs, expected-direction, tail-reversal, hidden-segment-calibration]
     title: Codes are read as amounts
     needs: *features
@@ -395,7 +395,7 @@ rules:
   - id: overfitting
     metric: overfit.ar_gap
     applies_to: classification
-    warn: [{above: 0.15}, {metric: p_value, below: 0.01}]
+    warn: [{above: 0.15}, {metric: p_value, below: 0.01}, {metric: narrower_book, below: 1}]
     min_evidence: {defaults: 20}
     explains: [pd-slope, grade-calibration, decile-calibration, cutoff-calibration, reasons-under-noise, reasons-after-refit, noise-sensitivity, inferred-direction, distorted-effect, unsupported-cliff, gam-comparison, scorecard-comparison]
     title: The model does much better on its own data

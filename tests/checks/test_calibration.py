@@ -17,9 +17,10 @@ def test_pds_that_are_off_in_either_direction_fail(shift, word):
     run = Run(lambda X: expit(linear(X) + shift), DATA, "calibration")
     pds = expit(linear(DATA) + shift)
     assert run.status("pd-level") == "fail"
+    odds = DATA["default"].mean() / (1 - DATA["default"].mean()) * (1 / pds.mean() - 1)
     assert run.findings.findings[0].message == (
         f"The model expected {pds.sum():,.0f} defaults; {DATA['default'].sum():,} occurred. "
-        f"Every grade is too {word}."
+        f"The odds of default are {odds:.2f} times those predicted. Every grade is too {word}."
     )
     tests = run.row("calibration.tests")
     assert tests["brier"] == approx(brier_score_loss(DATA["default"], pds))
@@ -36,7 +37,7 @@ def test_a_wrong_slope_and_class_weights_are_named():
 def test_class_weights_are_not_blamed_for_pds_that_are_too_low():
     riskier = relabel(DATA, lambda X: linear(X) + 1.2)
     run = Run(booster(TRAIN, scale_pos_weight=1.3), riskier, "calibration")
-    assert run.row("calibration.total")["pattern"] == "Every grade is too optimistic."
+    assert run.row("calibration.total")["cause"] is None
 
 
 def test_weights_undo_a_sample_that_favours_defaults():

@@ -220,3 +220,9 @@ def test_a_cliff_is_raised_unless_the_outcomes_have_it_too(is_real):
     row = run.row("robustness.cliffs", feature="c")
     assert row["observed_step"] == approx(float(is_real), abs=0.3)
     assert ("unsupported-cliff:c" in run.raised) != is_real
+
+
+def test_a_book_without_its_riskiest_is_not_called_overfitted():
+    run = Run(logistic(), DATA[true_pd(DATA) < 0.25], "overfit", reference=TRAIN)
+    assert run.row("overfit.gap")["ar_gap_low"] > 0.1
+    assert run.status("overfitting") == "pass"

@@ -60,19 +60,19 @@ def flags(feature: Feature, tally: Tally) -> list[Flag]:
     return [flag for flag in found if flag.inside.any()]
 
 
-def encoding_p(ctx: Context, j: int, tally: Tally) -> float | None:
+def encoding_p(ctx: Context, j: int, tally: Tally, y: Array) -> float | None:
     """The chance that a feature which never saw these outcomes would track their luck so well."""
     values = tally.values[np.isfinite(tally.values)]
     repeated = len(values) >= leaks.LEAST_GROUPS and len(values) <= tally.rows.sum() / 2
     if ctx.kinds[j].categorical or not repeated:
         return None
-    luck = leaks.luck_by_value(tally)
+    luck = leaks.luck_by_value(tally, y)
     chances = [leaks.chance_of_so_little_luck(luck)]
     reference = ctx.inputs.reference
     if reference is not None and reference.y is not None:
         rows = reference.rows.labelled
         before = Tally.of(rows.X[:, j], rows.y, rows.weight)
         _, ours, theirs = np.intersect1d(tally.values, before.values, return_indices=True)
-        luck_before = leaks.luck_by_value(before)
+        luck_before = leaks.luck_by_value(before, rows.y)
         chances.append(leaks.chance_of_opposite_luck(luck[ours], luck_before[theirs]))
     return min(1.0, len(chances) * min(chances))

@@ -206,7 +206,7 @@ def _against_defaults(
         row["missing_auc"] = 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5)
     if region:
         row["given_where"] = giveaways.region_in_words(feature, tally, region)
-    chance = giveaways.encoding_p(ctx, j, tally)
+    chance = giveaways.encoding_p(ctx, j, tally, rows.y)
     row["encoding_tested"] = chance is not None
     return row if chance is None else row | {"encoding_p": chance}
 

@@ -1,6 +1,7 @@
 from scipy.special import ndtr
 
 from validator.analysis.held_out import has_separate_reference, quality, reference_yardstick
+from validator.analysis.sampling import comparable_reference
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import DEFAULTS, estimated, info, metric, table
@@ -8,7 +9,7 @@ from validator.context import Context
 from validator.data.samples import Sample
 from validator.errors import NotApplicable
 from validator.formats import index
-from validator.methods.arrays import share
+from validator.methods.arrays import mean, share
 from validator.methods.ranking import Estimate
 from validator.results import Chart, Row
 
@@ -25,6 +26,7 @@ from validator.results import Chart, Row
         metric("ar_gap", "Drop in AR", "index", interval=True),
         metric("r2_gap", "Drop in R²", "index", interval=True),
         info("p_value", "p", "p"),
+        info("narrower_book", "A narrower range of risk explains it", "flag", printed=False),
     ),
     initial=table(
         "AUC against its initial value",
@@ -42,10 +44,10 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
     initial validation.
 
     The drop in accuracy ratio (R² for a regression) has an interval from the two samples'
-    variances. It mixes overfitting with any real change in the population. The ECB's statistic is S
-    = (initial AUC - AUC now) / its standard error now. It treats the initial value as exact, so it
-    raises more false alarms than its level says, and it means nothing unless that value was
-    measured out of sample.
+    variances. It mixes overfitting with any real change in the population; a safer book explains it
+    if its PDs promise no higher an AR. The ECB's statistic is S = (initial AUC - AUC now) / its
+    standard error now. It treats the initial value as exact, so it raises more false alarms than
+    its level says, and it means nothing unless that value was measured out of sample.
     """
     rows = ctx.outcomes
     tables: dict[str, list[Row]] = {"gap": [], "initial": []}
@@ -93,7 +95,18 @@ def _gap(ctx: Context, before: Estimate, now: Estimate) -> Row:
         **estimated("validation", now, most=1),
         **estimated("ar_gap" if ctx.classification else "r2_gap", gap),
         "p_value": gap.p_value,
+        "narrower_book": _is_narrower(ctx, now),
     }
+
+
+def _is_narrower(ctx: Context, ar: Estimate) -> bool:
+    """Once the riskiest are no longer booked, a true model ranks the rest less well."""
+    if not ctx.classification or not ctx.inputs.score_is_pd:
+        return False
+    before = comparable_reference(ctx).everyone
+    now = ctx.outcomes.draw(100_000, ctx.rng("narrower book"))
+    is_safer = mean(now.score, now.weight) < 0.8 * mean(before.score, before.weight)
+    return bool(is_safer and 2 * now.promised_auc(now.score, now.score) - 1 < ar.high + 0.03)
 
 
 def _decline(initial: float, auc: Estimate) -> Row:

@@ -114,17 +114,18 @@ def chance_of_auc(seen: float, true: float, rarer_class: float) -> float:
     return float(special.gammainc(shape, shape * max(0.0, 1 - seen) / (1 - true)))
 
 
-def luck_by_value(tally: Tally) -> Array:
+def luck_by_value(tally: Tally, y: Array) -> Array:
     """How far each value's default rate lies from a smooth curve, in standard errors.
 
-    It is NaN for a value that is missing, or that expects less than half a default or survivor.
+    Rows are unweighted, so that each is one draw. It is NaN for a value that is missing, or that
+    expects less than half a default or survivor.
     """
-    known = np.isfinite(tally.values) & (tally.mass > 0)
+    known = np.isfinite(tally.values)
     luck = np.full(len(known), np.nan)
     if known.sum() < LEAST_GROUPS:
         return luck
     rows = tally.rows[known]
-    rate = tally.bad[known] / tally.mass[known]
+    rate = np.bincount(tally.code, y)[known] / rows
     curve = np.polynomial.Polynomial.fit(tally.values[known], rate, 3, w=np.sqrt(rows))
     expected = curve(tally.values[known])
     variance = expected * (1 - expected)
