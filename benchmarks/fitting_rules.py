@@ -2,7 +2,7 @@
 
 _RULES = {
     "leak": "outcome-given-away leaking-feature outcome-ruled-out too-good score-gives-away "
-    "settled-outcome leaking-amount too-good-amount",
+    "missing-marks-defaults settled-outcome leaking-amount too-good-amount",
     "in_sample": "in-sample-rows in-sample-borrowers memorised-rows looks-in-sample",
     "feed": "broken-feed unseen-levels more-missing constant-input",
     "decay": "ranking-lost",

@@ -5,11 +5,11 @@ rules:
   - id: outcome-given-away
     metric: leakage.given_share
     applies_to: classification
-    warn: {above: 0.08}
+    warn: [{above: 0.08}, {metric: given_rate, above: 0.8, or_else: {above: 0.3}}]
     fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97}]
     min_evidence: {defaults: 10}
     explains: [leaking-feature, outcome-ruled-out, score-gives-away, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
-    includes: [settled-outcome]
+    includes: [settled-outcome, missing-marks-defaults, leaking-feature, too-good]
     title: A feature gives defaults away
     says: "Where {feature} {given_where}, {given_rate} of borrowers default, against {rate_beside} just outside. That is {given_share} of all defaults. {without}"
     why: &leak A feature recorded after the outcome makes every other result here meaningless.
@@ -28,23 +28,47 @@ rules:
     why: *leak
     action: *rebuild
     source: *measured
+  - id: target-encoding
+    metric: leakage.encoding_p
+    applies_to: classification
+    where: {encoding_tested: true}
+    warn: {below: 0.0001}
+    includes: [outcome-given-away, outcome-ruled-out, settled-outcome, leaking-feature, too-good, hidden-segment-calibration, lenient-when-withheld]
+    title: A feature was computed from these outcomes
+    says: "Value by value, {feature} follows the chance variation of the validation outcomes, as an encoding fitted on all the data does."
+    why: The validation rows have then helped to make their own scores, which flatters every result.
+    action: Fit the encoding on the development rows alone, and validate again.
+    source: *measured
+  - id: missing-marks-defaults
+    metric: leakage.missing_odds
+    applies_to: classification
+    where: {has_missing: true}
+    warn: [{above: 20}, {bound: low, above: 10}, {metric: defaults_missing, above: 0.2}]
+    fail: [{above: 40}, {bound: low, above: 25}, {metric: defaults_missing, above: 0.3}]
+    explains: [too-good, score-gives-away, strong-interaction, distorted-effect]
+    includes: [outcome-given-away, settled-outcome, leaking-feature, too-good]
+    title: Being missing marks the defaults
+    says: "{feature} is missing for {defaults_missing} of the defaults, and for {others_missing} of the others. {without}"
+    why: A field that is emptied when an account defaults tells the model the outcome.
+    action: *rebuild
+    source: *measured
   - id: outcome-ruled-out
     metric: leakage.ruled_out
     applies_to: classification
+    warn: {above: 50}
     fail: {above: 100}
     explains: [score-gives-away, too-good]
     includes: [settled-outcome]
     title: A feature rules defaults out
-    says: "Where {feature} {ruled_out_where}, nobody defaults; at the portfolio's rate {ruled_out} would. {without}"
+    says: "Where {feature} {ruled_out_where}, nobody defaults; {ruled_out} defaults would be expected. {without}"
     why: *leak
     action: *rebuild
     source: *measured
   - id: too-good
     metric: leakage.model_auc
     applies_to: classification
-    warn: {above: 0.95}
+    warn: {above: 0.9}
     fail: [{above: 0.975}, {metric: honest_p, below: 0.01}]
-    note: {above: 0.9}
     min_evidence: {defaults: 10}
     explains: [score-gives-away, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     title: The model ranks so well that a leak must be ruled out
@@ -221,7 +245,7 @@ rules:
     source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
-    applies_to: classification
+    applies_to: pd
     required: true
     # Where defaults are common, a ratio of rates near 1 can hide a large error in the odds.
     warn: {above: 1.2, below: 0.8, or_else: {metric: odds_ratio, above: 1.3, below: 0.75}}
@@ -295,25 +319,14 @@ rules:
     why: A borrower can be scored worse for improving, which cannot be defended to them or to a supervisor.
     action: Refit with monotone constraints, or justify the shape.
     source: *measured
-  - id: target-encoding
-    metric: leakage.encoding_p
-    applies_to: classification
-    where: {encoding_tested: true}
-    warn: {below: 0.0001}
-    includes: [settled-outcome, leaking-feature, too-good]
-    title: A feature was computed from these outcomes
-    says: "Value by value, {feature} follows the chance variation of the validation outcomes, as an encoding fitted on all the data does."
-    why: The validation rows have then helped to make their own scores, which flatters every result.
-    action: Fit the encoding on the development rows alone, and validate again.
-    source: *measured
   - id: suspected-code
     metric: data_quality.code_share
     note: {above: 0}
     warn: [{above: 0.001}, {metric: code_unlearnt, above: 0}]
-    includes: [wrong-sign, collinear-inputs, expected-direction, tail-reversal, hidden-segment-calibration]
-    title: Codes are read as amounts
+    includes: [wrong-sign, collinear-inputs, missing-treatment, expected-direction, tail-reversal, hidden-segment-calibration]
+    title: Codes stand among an input's amounts
     needs: *features
-    says: "{feature} is {suspected_codes} in {code_share} of rows, far from its other values."
+    says: "{feature} is {suspected_codes} in {code_share} of rows, which looks like a code. {code_treatment}"
     why: A few such rows can set a coefficient's size and sign, and they get scores that mean nothing.
     action: Find what the codes mean, treat them apart in the model, and declare them in data.special_values.
     source: *measured
@@ -666,7 +679,7 @@ rules:
     metric: robustness.leniency
     applies_to: classification
     note: [{above: 0.25}, {metric: typical_fall, above: 0.25}]
-    warn: [{above: 0.45}, {metric: typical_fall, above: 0.35}, {metric: absence_is_safe, below: 1}]
+    warn: [{above: 0.5}, {metric: typical_fall, above: 0.35}, {metric: absence_is_safe, below: 1}]
     title: Withholding an input earns a better score
     needs: The model gives no score when an input is missing.
     says: "Without {feature}, the mean PD falls from {mean_before} to {mean_withheld}."

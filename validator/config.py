@@ -109,7 +109,7 @@ class DataSettings(Section):
     score: Text | None = Field(None, description="Column of the developer's own scores.")
     score_kind: Literal["pd", "percent", "higher_is_safer", "higher_is_riskier"] | None = Field(
         None,
-        description="What the score column holds: a PD, a PD in percent, or points that run either way.",
+        description="What the score column holds: a PD, a PD in percent, or points.",
     )
     reference: Text | None = Field(None, description="File of development data.")
     split: Split | None = Field(None, description="Or: how one table holds both samples.")

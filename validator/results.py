@@ -248,6 +248,10 @@ class Run(BaseModel):
         """The recorded config, as far as this release knows its keys."""
         return recall(Settings, self.config)
 
+    @property
+    def has_points(self) -> bool:
+        return self.score_kind in ("higher_is_safer", "higher_is_riskier")
+
     def files(self, kind: str) -> list[InputFile]:
         return [file for role, file in self.inputs.items() if _kind_of(role) == kind]
 

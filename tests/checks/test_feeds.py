@@ -31,7 +31,8 @@ BROKEN = {
     "is about -1 times": DATA.assign(a=-DATA.a),
     "has the values of b": DATA.assign(a=DATA.b, b=DATA.a),
     "alone had an AUC": DATA.assign(a=SHUFFLED),
-    "lies far outside": DATA.assign(a=DATA.a + 1900),
+    "is about 2,000 higher": DATA.assign(a=DATA.a + 2000),
+    "lies far outside": DATA.assign(a=DATA.a**2),
 }
 
 

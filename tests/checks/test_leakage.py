@@ -19,6 +19,7 @@ def test_leaks():
     assert run.raised == {
         "outcome-given-away:b",
         "outcome-given-away:c",
+        "outcome-ruled-out:c",
         "too-good",
         "score-gives-away",
         "leaking-feature:c",

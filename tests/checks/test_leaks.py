@@ -10,7 +10,7 @@ from pytest import approx
 from scipy.special import expit, ndtri
 from sklearn.metrics import roc_auc_score
 
-from validator.methods.leaks import Tally, chance_of_auc, pure_region
+from validator.methods.leaks import SETTLED, Tally, chance_of_auc, pure_region
 from validator.report.digest import issues
 
 DATA = borrowers(8000)
@@ -100,7 +100,7 @@ def test_outcomes_that_ignore_a_feature_give_no_region(seed, rate):
     rng = np.random.default_rng(seed)
     values = rng.integers(0, rng.integers(2, 400), 1500).astype(float)
     tally = Tally.of(values, (rng.random(1500) < rate).astype(float), np.ones(1500))
-    assert pure_region(tally, np.ones(len(tally.values), bool), 0.97) is None
+    assert pure_region(tally, np.ones(len(tally.values), bool), SETTLED) is None
 
 
 def test_a_loss_rate_that_is_known_from_its_inputs_fails_and_an_exposure_does_not():
@@ -147,3 +147,25 @@ def is_identifier(name, values):
 )
 def test_ids_and_dates_as_numbers(name, values, expected):
     assert is_identifier(name, values) == expected
+
+
+@pytest.mark.parametrize(("among_others", "status"), [(0.02, "fail"), (0.2, "pass")])
+def test_missing_values_that_mark_the_defaults_fail_though_others_have_some(among_others, status):
+    purged = RNG.random(len(DATA)) < np.where(BAD, 0.6, among_others)
+    run = validated(DATA.assign(d=DATA.d.mask(purged)))
+    cells = pd.crosstab(purged[4000:], BAD[4000:]).to_numpy() + 0.5
+    odds_ratio = cells[0, 0] * cells[1, 1] / cells[0, 1] / cells[1, 0]
+    assert run.row("leakage.features", feature="d")["missing_odds"] == approx(odds_ratio)
+    assert run.status("missing-marks-defaults:d") == status
+
+
+def test_a_tail_that_only_survivors_reach_fails():
+    run = validated(DATA.assign(d=DATA.d.mask(BAD, -DATA.d.abs())))
+    assert run.status("outcome-ruled-out:d") == "fail"
+
+
+def test_target_encoding_of_very_small_levels_is_named_as_the_cause():
+    dealer = pd.Series(RNG.integers(2000, size=len(DATA)))
+    known = DATA["default"].groupby(dealer)
+    run = validated(DATA.assign(d=dealer.map((known.sum() + 0.5) / (known.size() + 2))))
+    assert (run.verdict, issues(run.findings)[0].worst.id) == ("fail", "target-encoding:d")

@@ -177,7 +177,7 @@ CODED = COUNTS.assign(
 def test_isolated_codes_are_raised_and_count_in_the_vif():
     run = Run(logistic(), CODED, "data_quality")
     row = run.row("data_quality.features", feature="c")
-    assert (row["suspected_codes"], run.status("suspected-code:c")) == ("96 and 98", "warn")
+    assert (row["suspected_codes"], run.status("suspected-code:c")) == ("96 or 98", "warn")
     assert row["vif"] == approx(np.linalg.inv(CODED[FEATURES].corr())[2, 2])
 
 
@@ -226,3 +226,18 @@ def test_a_book_without_its_riskiest_is_not_called_overfitted():
     run = Run(logistic(), DATA[true_pd(DATA) < 0.25], "overfit", reference=TRAIN)
     assert run.row("overfit.gap")["ar_gap_low"] > 0.1
     assert run.status("overfitting") == "pass"
+
+
+def test_points_get_a_verdict_on_their_ranking_that_says_so():
+    data = DATA.assign(points=(600 - 30 * linear(DATA)).round())
+    run = Run(data, None, score="points", config={"data": {"score_kind": "higher_is_safer"}})
+    assert run.verdict == "pass"
+    assert "the verdict is on their ranking" in " ".join(run.results.run.cautions)
+
+
+@pytest.mark.parametrize(("knows_it", "status"), [(False, "warn"), (True, "pass")])
+def test_a_declared_code_is_raised_if_the_model_reads_it_as_an_amount(knows_it, status):
+    data = DATA.assign(c=np.exp(DATA.c).mask(DATA.index % 5 == 0, -7))
+    model = function(lambda X: X.a + 0.1 * (X.c.clip(lower=0) if knows_it else X.c))
+    run = Run(model, data, "data_quality", config={"data": {"special_values": [-7]}})
+    assert run.status("suspected-code:c") == status

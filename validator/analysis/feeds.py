@@ -37,7 +37,8 @@ def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Faul
         if j in moved and not usual.by_date and (fault is None or fault.share < 0.5):
             fault = _swapped(ctx, j, moved, known, now) or fault
         if fault is None or fault.share < 0.5:
-            fault = _rescaled(ctx, j, usual, now[j], rows) or fault or _far(ctx, j, usual, rows)
+            changed = _rescaled(ctx, j, usual, now[j], rows) or _offset(ctx, j, usual, now[j], rows)
+            fault = changed or fault or _far(ctx, j, usual, rows)
         if fault:
             found[j] = fault
     return found
@@ -121,7 +122,7 @@ def _rescaled(ctx: Context, j: int, usual: Usual, now: Usual, rows: Rows) -> Fau
         fits = left < 0.5 and 3 * left < _distance(now.deciles, usual.deciles)
         if not fits or (factor > 0 and size < LEAST_FACTOR) or (usual.by_date and size < 20):
             continue
-        evidence = _gain_from_undoing(ctx, j, factor, rows)
+        evidence = _gain(ctx, rows.labelled, _undone(ctx, j, rows.labelled, factor=factor))
         if evidence > 3 or ((size >= SURE_FACTOR or factor < 0) and evidence > -3):
             return Fault(1, f"is about {real(_rounded(factor))} times what it was before")
     return None
@@ -132,24 +133,53 @@ def _rounded(factor: float) -> float:
     return plain if abs(plain / factor - 1) < 0.08 else float(f"{factor:.2g}")
 
 
-def _gain_from_undoing(ctx: Context, j: int, factor: float, rows: Rows) -> float:
-    """How much better the outcomes fit with the old scale, as a z value; 0 if that is unknown.
+def _offset(ctx: Context, j: int, usual: Usual, now: Usual, rows: Rows) -> Fault | None:
+    """The same shape in another place. Populations move too, so only the outcomes can tell."""
+    moved = _distance(now.deciles, usual.deciles)
+    if not moved > 1.5 or usual.by_date:
+        return None
+    offset = now.deciles[4] - usual.deciles[4]
+    if _distance(np.array(now.deciles) - offset, usual.deciles) > 0.3:
+        return None
+    rows = rows.labelled
+    undone = _undone(ctx, j, rows, offset=offset)
+    if undone is None:
+        return None
+    before, after = (
+        mean_estimate(s - rows.y, rows.weight, rows.cluster) for s in (rows.score, undone)
+    )
+    mends_level = abs(before.value) > 5 * before.error and abs(after.value) < abs(before.value) / 3
+    if not mends_level and _gain(ctx, rows, undone) <= 3:
+        return None
+    side = "higher" if offset > 0 else "lower"
+    return Fault(
+        1, f"is about {real(_rounded(abs(offset)))} {side} than before, and the risk is not"
+    )
+
+
+def _undone(ctx: Context, j: int, rows: Rows, factor: float = 1, offset: float = 0) -> Array | None:
+    """The scores with the change taken back, if there are outcomes to set them against."""
+    if ctx.inputs.scoring is None or len(rows) < 50 or np.ptp(rows.y) == 0:
+        return None
+    X = rows.X.copy()
+    ordinary = ctx.kinds[j].ordinary(X[:, j])
+    X[ordinary, j] = (X[ordinary, j] - offset) / factor
+    try:
+        return ctx.scoring.output(X)
+    except Exception:  # a model may take only whole numbers, or none below zero
+        return None
+
+
+def _gain(ctx: Context, rows: Rows, undone: Array | None) -> float:
+    """How much better the outcomes fit those scores, as a z value; 0 if that is unknown.
 
     Each version gets the level that suits it, or any error in level would speak for one of them.
     """
-    rows = rows.labelled
-    if ctx.inputs.scoring is None or len(rows) < 50 or np.ptp(rows.y) == 0:
-        return 0
-    X = rows.X.copy()
-    ordinary = ctx.kinds[j].ordinary(X[:, j])
-    X[ordinary, j] /= factor
-    try:
-        undone = ctx.scoring.output(X)
-    except Exception:  # a model may take only whole numbers, or none below zero
+    if undone is None:
         return 0
     saved = _loss(ctx, rows, rows.score) - _loss(ctx, rows, undone)
     gain = mean_estimate(saved, rows.weight, rows.cluster)
-    return float(np.nan_to_num(gain.value / gain.error)) if gain.error else 0
+    return float(np.nan_to_num(gain.value / gain.error)) if gain.error > 1e-9 else 0
 
 
 def _loss(ctx: Context, rows: Rows, score: Array) -> Array:
@@ -190,16 +220,16 @@ def mismatches(ctx: Context, before: Rows, now: Rows) -> dict[int, Fault]:
         if then.value < 0.57:
             continue
         rates = learnt_rates(earlier, before.y, before.weight, both.max() + 1)
-        if fault := _lost_bearing(then, now, rates[later]):
+        pds = now.score if ctx.inputs.score_is_pd else rates[later]
+        if fault := _lost_bearing(then, now, rates[later], pds):
             found[j] = fault
     return found
 
 
-def _lost_bearing(then: Estimate, now: Rows, rates: Array) -> Fault | None:
-    """Against what today's values promise, as a tighter policy narrows them and lowers any AUC."""
+def _lost_bearing(then: Estimate, now: Rows, rates: Array, pds: Array) -> Fault | None:
+    """Against what today's PDs promise, since a tighter policy lowers any feature's AUC."""
     today = now.ranking(rates).auc
-    promised = now.promised_auc(rates, rates)
-    expected = min(promised, then.value)
+    expected = min(now.promised_auc(rates, pds), then.value)
     shortfall = Estimate(expected, then.error).minus(today)
     if expected < 0.57 or not shortfall.value > 4.5 * shortfall.error:
         return None

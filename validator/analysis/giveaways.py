@@ -12,7 +12,10 @@ from validator.methods import leaks
 from validator.methods.arrays import Array
 from validator.methods.leaks import LEAST_ROWS, Region, Tally
 
-PURITIES = (0.97, 0.8)  # a region that settles the outcome, or else one that nearly does
+NEARLY = 0.8  # share of defaults in a region that nearly settles the outcome
+TELLING_ODDS = (
+    20  # times the portfolio's; a region of a safe book tells much long before it is pure
+)
 FEW_VALUES = 3
 
 
@@ -20,7 +23,10 @@ def telling_region(tally: Tally, ordered: Array, rows: Rows) -> Region | None:
     rows_per_borrower = max(1, rows.defaults / max(1, rows.rarer_class))
     if rows.cluster is None:
         rows_per_borrower = 1
-    pure, looser = (leaks.pure_region(tally, ordered, p, rows_per_borrower) for p in PURITIES)
+    odds = TELLING_ODDS * tally.bad.sum() / (tally.mass - tally.bad).sum()
+    telling = leaks.Sought(purity=min(NEARLY, odds / (1 + odds)), beside=0.3)
+    pure = leaks.pure_region(tally, ordered, leaks.SETTLED, rows_per_borrower)
+    looser = leaks.pure_region(tally, ordered, telling, rows_per_borrower)
     if pure and looser and pure.share_of_defaults < looser.share_of_defaults / 2:
         return looser  # any large risky region holds a small pure one
     return pure or looser
@@ -36,8 +42,12 @@ def region_in_words(feature: Feature, tally: Tally, region: Region) -> str:
         names = [feature.describe(value) for value in tally.values[region.inside & common]]
         rare = ["a rare value"] if (region.inside & ~common).any() else []
         return f"is {listing(names + rare).replace(' and ', ' or ')}"
-    portion = percent(tally.rows[region.inside].sum() / tally.rows.sum())
-    return f"is in its {'highest' if region.side == 'high' else 'lowest'} {portion}"
+    return tail_in_words(tally, region.side, region.inside)
+
+
+def tail_in_words(tally: Tally, side: str, inside: Array) -> str:
+    portion = percent(tally.rows[inside].sum() / tally.rows.sum())
+    return f"is in its {'highest' if side == 'high' else 'lowest'} {portion}"
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,9 @@ def flags(feature: Feature, tally: Tally) -> list[Flag]:
     return [flag for flag in found if flag.inside.any()]
 
 
-def encoding_p(ctx: Context, j: int, tally: Tally, y: Array) -> float | None:
+def encoding_p(
+    ctx: Context, j: int, tally: Tally, y: Array, safe: leaks.SafeTail | None
+) -> float | None:
     """The chance that a feature which never saw these outcomes would track their luck so well."""
     values = tally.values[np.isfinite(tally.values)]
     repeated = len(values) >= leaks.LEAST_GROUPS and len(values) <= tally.rows.sum() / 2
@@ -68,6 +80,10 @@ def encoding_p(ctx: Context, j: int, tally: Tally, y: Array) -> float | None:
         return None
     luck = leaks.luck_by_value(tally, y)
     chances = [leaks.chance_of_so_little_luck(luck)]
+    # Small levels without a default get a few low fractions, which no level with one can have.
+    are_rates = (values % 1).any() and len(values) <= tally.rows.sum() / 20
+    if safe and are_rates and safe.expected >= 30:
+        chances.append(safe.chance)
     reference = ctx.inputs.reference
     if reference is not None and reference.y is not None:
         rows = reference.rows.labelled

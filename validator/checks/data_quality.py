@@ -80,6 +80,7 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
         info("suspected_codes", "Possible codes"),
         metric("code_share", "Rows with such a code", "percent", printed=False),
         info("code_unlearnt", "Read as an amount, or too rare to learn", "flag", printed=False),
+        info("code_treatment", "Treatment", printed=False),
         printed_rows=8,
     ),
     feeds=FEEDS,
@@ -109,8 +110,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     features as the model sees them: preprocessed, with outliers and codes left in, and the median
     for what is still missing. Each input is set beside what it held in development, or in an
     earlier run or period, over all rows and in the latest period: it may be stuck at one value,
-    recoded, rescaled, swapped with another, or no longer related to the outcome. A main driver has
-    a tenth of the model's importance on its earlier values, or is among the first three.
+    recoded, rescaled, offset, swapped with another, or no longer related to the outcome. A main
+    driver has a tenth of the model's importance on its earlier values, or is among the first three.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:
@@ -265,26 +266,31 @@ def _outside(values: Array, before: Array, categorical: bool) -> Array:
 
 
 def _codes(ctx: Context, j: int) -> Row:
-    codes = suspected_codes(ctx).get(j, [])
+    """Undeclared codes, and declared ones that the model does not know for codes."""
+    column = ctx.data.X[:, j]
+
+    def is_amount(code: float) -> bool:
+        return bool(optional(ctx, "codes", lambda: _reads_as_amount(ctx, j, code), []))
+
+    declared = [] if ctx.kinds[j].categorical else ctx.kinds[j].special
+    misread = [code for code in declared if (column == code).any() and is_amount(code)]
+    suspected = suspected_codes(ctx).get(j, [])
+    codes = sorted({*suspected, *misread})
     row: Row = {
-        "suspected_codes": listing(map(real, codes)) or None,
-        "code_share": np.isin(ctx.data.X[:, j], codes).mean(),
+        "suspected_codes": listing(map(real, codes)).replace(" and ", " or ") or None,
+        "code_share": np.isin(column, codes).mean(),
     }
-    if codes:
-        as_amount = optional(ctx, "", lambda: _reads_as_amount(ctx, j, codes), [])
-        row["code_unlearnt"] = bool(as_amount or row["code_share"] < LEARNABLE_SHARE)
-    return row
+    if misread or any(map(is_amount, suspected)):
+        return row | {"code_unlearnt": True, "code_treatment": "The model reads it as an amount."}
+    return row | {"code_unlearnt": bool(codes) and row["code_share"] < LEARNABLE_SHARE}
 
 
-def _reads_as_amount(ctx: Context, j: int, codes: list[float]) -> bool:
+def _reads_as_amount(ctx: Context, j: int, code: float) -> bool:
     """Whether the score goes on moving through a code. Trees and bins are flat out there."""
     rows = ctx.data.rows.representative(20, ctx.rng("codes"))
-    for code in codes:
-        around = np.sort(code * np.array([0.999, 1, 1.001]))
-        steps = np.diff(scorer_of(ctx).curves(rows, {j: around})[j], axis=1)
-        if (steps[:, 0] * steps[:, 1] > 0).any():
-            return True
-    return False
+    around = np.sort(code * np.array([0.999, 1, 1.001]))
+    steps = np.diff(scorer_of(ctx).curves(rows, {j: around})[j], axis=1)
+    return bool((steps[:, 0] * steps[:, 1] > 0).any())
 
 
 def _remarkable(row: Row) -> float:

@@ -27,8 +27,8 @@ from validator.formats import index, listing, percent
 from validator.methods.arrays import Array, mean, quantiles
 from validator.methods.backtests import rate_interval
 from validator.methods.columns import Kind, rank_correlation
-from validator.methods.leaks import Region, Tally, chance_of_auc
-from validator.methods.ranking import auc
+from validator.methods.leaks import Region, Tally, chance_of_auc, safe_tail
+from validator.methods.ranking import Estimate, auc
 from validator.methods.screening import binned, single_feature_auc
 from validator.results import Chart, Row, Untested
 
@@ -63,6 +63,12 @@ class LeakageParameters(Parameters):
         metric("single_auc", "AUC of the feature alone", "index", interval=True),
         info("honest_p", "p, if honest", "p", printed=False),
         metric("missing_auc", "AUC of being missing", "index"),
+        info("has_missing", "Is missing in some rows", "flag", printed=False),
+        metric(
+            "missing_odds", "Odds ratio of being missing", "ratio", interval=True, printed=False
+        ),
+        info("defaults_missing", "Missing among defaults", "percent", printed=False),
+        info("others_missing", "Missing among the others", "percent", printed=False),
         metric("outcome_correlation", "Rank correlation with the outcome", "ratio"),
         metric("settled_rows", "Rows whose outcome it settles", "count"),
         metric("given_share", "Defaults that it gives away", "percent", interval=True),
@@ -113,13 +119,13 @@ def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
 
     Each feature is binned, with missing values apart, and each half of the rows is scored by the
     other half's default rates. A feature, or the score, gives defaults away where a tail or some
-    levels hold little else, while the rows beside them are far safer; an honest driver rises
-    gradually. A feature settles the outcome where a flag or a value goes with nothing but defaults,
-    or with none where many are expected. Where the model is exceptional, a small booster is fitted
-    without one feature after another, to find those that it owes this to. A feature encoded from
-    the outcomes follows their chance variation, value by value. Rows in both samples are matched on
-    all their features, on their ids, and with their nearest neighbours, and count only if the
-    outcomes match too and the date is not later.
+    levels hold little else, or twenty times the odds, while the rows beside them are far safer; an
+    honest driver rises gradually. A feature settles the outcome where a flag or a value goes with
+    nothing but defaults, or with none where many are expected. Where the model is exceptional, a
+    small booster is fitted without one feature after another, to find those that it owes this to. A
+    feature encoded from the outcomes follows their chance variation, value by value. Rows in both
+    samples are matched on all their features, on their ids, and with their nearest neighbours, and
+    count only if the outcomes match too and the date is not later.
     """
     if borrower_overlap(ctx) is None and ctx.data.y is None:
         ctx.need_features()
@@ -202,13 +208,32 @@ def _against_defaults(
         **_given_away("given_share", region, rows),
         **_settled(tally, giveaways.flags(feature, tally), rows, params),
     }
-    if missing.any():
-        row["missing_auc"] = 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5)
+    safe = safe_tail(tally, ordered, rows.y)
+    if safe and safe.expected > row["ruled_out"]:
+        where = giveaways.tail_in_words(tally, safe.side, safe.inside)
+        row |= {"ruled_out": safe.expected, "ruled_out_where": where}
+    row["has_missing"] = bool(missing.any() and not missing.all())
+    if row["has_missing"]:
+        row |= _against_missing(missing, rows)
     if region:
         row["given_where"] = giveaways.region_in_words(feature, tally, region)
-    chance = giveaways.encoding_p(ctx, j, tally, rows.y)
+    chance = giveaways.encoding_p(ctx, j, tally, rows.y, safe)
     row["encoding_tested"] = chance is not None
     return row if chance is None else row | {"encoding_p": chance}
+
+
+def _against_missing(missing: Array, rows: Rows) -> Row:
+    """Half a row in each cell keeps the odds ratio finite."""
+    cell = 2 * missing + (rows.y == 1)
+    mass = np.bincount(cell, rows.weight, 4) + rows.weight.min() / 2
+    log_odds = np.log(mass[3] / mass[2] * mass[0] / mass[1])
+    odds = Estimate(log_odds, np.sqrt((1 / (np.bincount(cell, minlength=4) + 0.5)).sum()))
+    return {
+        "missing_auc": 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5),
+        **between("missing_odds", *np.exp([odds.value, odds.low, odds.high])),
+        "defaults_missing": mean(missing, rows.weight * rows.y),
+        "others_missing": mean(missing, rows.weight * (1 - rows.y)),
+    }
 
 
 def _given_away(name: str, region: Region | None, rows: Rows) -> Row:
@@ -271,11 +296,11 @@ def _model(ctx: Context, params: LeakageParameters, untested: list[Untested]) ->
 
 def _blame(ctx: Context, features: list[Row], model: Row) -> list[int]:
     """Adds the suspects, and what is left without them, to the rows that rules quote."""
-    known = [
-        j for j, row in enumerate(features) if row.get("given_share") or row.get("settled_rows")
-    ]
+    known = [j for j, row in enumerate(features) if _gives_much_away(row)]
     reached = 2 * model["model_auc"] - 1 if "model_auc" in model else model.get("model_r2", 0)
-    exceptional = reached > ordinary_quality(ctx) or model.get("score_given_share")
+    exceptional = (
+        reached > ordinary_quality(ctx) or (model.get("given_rate") or 0) > giveaways.NEARLY
+    )
     if not features or not model or not (known or exceptional):
         return []
     fresh = fresh_models(ctx)
@@ -297,6 +322,12 @@ def _blame(ctx: Context, features: list[Row], model: Row) -> list[int]:
     for row in [model, *(features[j] for j in found)]:
         row["without"] = f"{sentence}."
     return found
+
+
+def _gives_much_away(row: Row) -> bool:
+    """Enough to be worth refitting without it. Whether it is too much is for the rules."""
+    in_a_tail = row.get("given_share", 0) > 0.05 or row.get("ruled_out", 0) > 30
+    return bool(in_a_tail or row.get("settled_rows") or row.get("missing_auc", 0) > 0.6)
 
 
 def _as_shown(ctx: Context, reached: float) -> float:

@@ -17,7 +17,12 @@ from validator.inputs import groups, opening, score_checks, targets, versions
 from validator.inputs.disclosure import disclose
 from validator.inputs.orientation import orient
 from validator.inputs.passes import read_tables
-from validator.inputs.run_inputs import Inputs, Notes
+from validator.inputs.run_inputs import Inputs, Notes, is_pd
+
+POINTS_ONLY = (
+    "The scores are points, and not PDs: the verdict is on their ranking, "
+    "and says nothing of the level of risk."
+)
 
 
 def assemble(
@@ -57,6 +62,8 @@ def assemble(
         score_checks.check_given_score(task, samples[0], settings.data)
         _conceal(read.schema, samples, settings)
         disclose(samples[0], read.schema, settings, notes)
+        if task == "classification" and not is_pd(oriented.score_kind):
+            notes.cautions.append(POINTS_ONLY)
     versions.confirm(mismatches, samples[0], settings, allow_mismatch, notes)
     return Inputs(
         task=task,

@@ -9,10 +9,10 @@ from scipy import special
 from validator.methods.arrays import Array, mean, share
 
 LEAST_ROWS = 10  # of a region, and of a value that counts as a level
-ABRUPT = 0.65  # the default rate beside a region, as a share of that inside
 CHANCE = 1e-5  # every feature is searched in three orders, at every cut
 PLACEMENT_VARIANCE = 6  # in squares of 1 - AUC: a normal score of AUC 0.95 has about 4
 LEAST_GROUPS = 12
+LEAST_BESIDE = 12  # defaults just beside a tail that has none
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,15 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class Sought:
+    purity: float  # the least default rate inside a region
+    beside: float  # the most beside it, as a share of that inside
+
+
+SETTLED = Sought(purity=0.97, beside=0.65)
+
+
+@dataclass(frozen=True)
 class Region:
     """Values that go with little but defaults."""
 
@@ -44,7 +53,7 @@ class Region:
 
 
 def pure_region(
-    tally: Tally, ordered: Array, purity: float, rows_per_borrower: float = 1
+    tally: Tally, ordered: Array, sought: Sought, rows_per_borrower: float = 1
 ) -> Region | None:
     """The tail or the set of levels that holds most defaults at this purity, and ends abruptly.
 
@@ -57,7 +66,7 @@ def pure_region(
         "low": np.where(ordered, place, -1),
         "levels": _riskiest_first(tally),
     }
-    found = (_head(tally, side, step, purity, rows_per_borrower) for side, step in orders.items())
+    found = (_head(tally, side, step, sought, rows_per_borrower) for side, step in orders.items())
     return max(filter(None, found), key=lambda region: region.share_of_defaults, default=None)
 
 
@@ -73,7 +82,7 @@ def _head(
     tally: Tally,
     side: Literal["high", "low", "levels"],
     step: Array,
-    purity: float,
+    sought: Sought,
     rows_per_borrower: float,
 ) -> Region | None:
     """The first steps of one order. Values at step -1 are outside it."""
@@ -84,14 +93,14 @@ def _head(
         np.cumsum(np.bincount(step[used], part[used]))
         for part in (tally.rows, tally.mass, tally.bad)
     )
-    end = int(np.argmax(bad - purity * mass))  # past it, rows are less pure than asked
-    if bad[end] <= purity * mass[end] or not LEAST_ROWS <= rows[end] < rows[-1]:
+    end = int(np.argmax(bad - sought.purity * mass))  # past it, rows are less pure than asked
+    if bad[end] <= sought.purity * mass[end] or not LEAST_ROWS <= rows[end] < rows[-1]:
         return None
     reach = min(int(np.searchsorted(rows, rows[end] + max(30, rows[end] / 2))), len(rows) - 1)
     rate = bad[end] / mass[end]
     beside = (bad[reach] - bad[end]) / (mass[reach] - mass[end])
     sizes = np.array([rows[end], rows[reach] - rows[end]]) / rows_per_borrower
-    if beside > ABRUPT * rate or _chance_of_gap(np.array([rate, beside]), sizes) > CHANCE:
+    if beside > sought.beside * rate or _chance_of_gap(np.array([rate, beside]), sizes) > CHANCE:
         return None
     return Region(side, used & (step <= end), rate, beside, bad[end] / tally.bad.sum())
 
@@ -153,3 +162,35 @@ def chance_of_opposite_luck(first: Array, second: Array) -> float:
     correlation = np.nan_to_num(np.corrcoef(first[both], second[both])[0, 1]).clip(-0.999, 0.999)
     z = (np.arctanh(correlation) + np.arctanh(0.2)) * np.sqrt(both.sum() - 7)
     return float(special.ndtr(z))
+
+
+@dataclass(frozen=True)
+class SafeTail:
+    """Values at one end that go with no default at all."""
+
+    side: Literal["high", "low"]
+    inside: Array  # marks the tally's values
+    expected: float  # defaults, at the rate just beside it or the overall rate if less
+    chance: float  # that they would all fall beside it, were the rate the same
+
+
+def safe_tail(tally: Tally, ordered: Array, y: Array) -> SafeTail | None:
+    """It must end abruptly. Beside an honest driver's safe end, defaults are still rare."""
+    defaults = np.bincount(tally.code, y)
+    places = np.flatnonzero(ordered)
+    ends: dict[Literal["high", "low"], Array] = {"low": places, "high": places[::-1]}
+    found = []
+    for side, order in ends.items():
+        rows, bad = np.cumsum(tally.rows[order]), np.cumsum(defaults[order])
+        clear = int(np.searchsorted(bad, 0.5))
+        if not 0 < clear < len(order):
+            continue
+        size = rows[clear - 1]
+        reach = min(int(np.searchsorted(rows, size + max(30, size / 10))), len(rows) - 1)
+        if bad[reach] >= LEAST_BESIDE:
+            rate = min(bad[reach] / (rows[reach] - size), y.mean())
+            inside = np.isin(np.arange(len(ordered)), order[:clear])
+            found.append(
+                SafeTail(side, inside, size * rate, (1 - size / rows[reach]) ** bad[reach])
+            )
+    return max(found, key=lambda tail: tail.expected, default=None)

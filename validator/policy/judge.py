@@ -31,9 +31,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
         pack = fitted_to_stored(pack, results, policy.first_judged.pack)
     baseline = policy.baseline
     rules = [
-        rule
-        for rule in pack.rules
-        if rule.check in results.checks and rule.is_for(results.run.task)
+        rule for rule in pack.rules if rule.check in results.checks and rule.is_for(results.run)
     ]
     findings = [finding for rule in rules for finding in _findings(rule, results, policy)]
     waiver_notes = _waive(findings, policy.waivers, today)

@@ -64,4 +64,6 @@ def _applies_less_often(old: Rule, new: Rule) -> bool:
             return True
     if any(least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items()):
         return True
+    if {old.applies_to, new.applies_to} == {"classification", "pd"}:
+        return False  # points never gave it a number to judge
     return new.applies_to not in (None, old.applies_to)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import BeforeValidator, Field, model_validator
 
 from validator.config import Names, Text, Values
-from validator.results import Table, Task
+from validator.results import Run, Table
 from validator.yamlfile import Strict
 
 Catalogue = dict[str, dict[str, Table]]  # each check's tables
@@ -90,7 +90,10 @@ class Rule(Strict):
         [], description="Rules whose findings are merged into this one's, if about its subject."
     )
     required: bool = Field(False, description="If it cannot be assessed, the run is incomplete.")
-    applies_to: Task | None = Field(None, description="Only for this kind of model.")
+    applies_to: Literal["classification", "pd", "regression"] | None = Field(
+        None,
+        description="Only for this kind of model; `pd` is a classification that is not points.",
+    )
     enabled: bool = Field(True, description="false removes an inherited rule.")
     title: Text | None = Field(None, description="Headline of its finding.")
     says: Text | None = Field(
@@ -126,8 +129,10 @@ class Rule(Strict):
         """The conditions that a passing value is shown against."""
         return self.warn or self.incomplete or self.fail or self.note
 
-    def is_for(self, task: Task) -> bool:
-        return self.applies_to in (None, task)
+    def is_for(self, run: Run) -> bool:
+        if self.applies_to == "pd":
+            return run.task == "classification" and not run.has_points
+        return self.applies_to in (None, run.task)
 
     def column_of(self, condition: Condition) -> str:
         return (condition.metric or self.column).removeprefix(f"{self.check}.")

@@ -289,5 +289,5 @@ def _challenger_sentence(run: JudgedRun) -> str | None:
 
 def _required_but_set_aside(run: JudgedRun) -> int:
     facts = run.results.run
-    rules = [rule for rule in run.findings.pack.rules if rule.required and rule.is_for(facts.task)]
+    rules = [rule for rule in run.findings.pack.rules if rule.required and rule.is_for(facts)]
     return sum(facts.switched_off(rule.check) for rule in rules)
