@@ -2,8 +2,10 @@
 
 _RULES = {
     "leak": "outcome-given-away leaking-feature outcome-ruled-out too-good score-gives-away "
-    "missing-marks-defaults settled-outcome leaking-amount too-good-amount",
-    "in_sample": "in-sample-rows in-sample-borrowers memorised-rows looks-in-sample",
+    "missing-marks-defaults settled-outcome leaking-amount too-good-amount "
+    "leak-in-development too-good-in-part",
+    "in_sample": "in-sample-rows in-sample-borrowers memorised-rows looks-in-sample "
+    "too-good-in-part",
     "feed": "broken-feed unseen-levels more-missing constant-input",
     "decay": "ranking-lost",
     "weak": "ranking-power amount-ranking",

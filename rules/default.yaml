@@ -70,7 +70,7 @@ rules:
     warn: {above: 0.9}
     fail: [{above: 0.975}, {metric: honest_p, below: 0.01}]
     min_evidence: {defaults: 10}
-    explains: [score-gives-away, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    explains: [score-gives-away, too-good-in-part, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     title: The model ranks so well that a leak must be ruled out
     says: "{whose} has an AUC of {model_auc}; honest behavioural models reach 0.90 to 0.95. {without}"
     why: *leak
@@ -140,7 +140,7 @@ rules:
     explains: *of-training-rows
     title: The model has seen these borrowers and their outcomes
     needs: It needs the development data, from --reference.
-    says: "{changed_overlap} of the validation rows {seen_how}."
+    says: "{changed_overlap} of the validation {seen_how}."
     why: *flatters
     action: Split the samples by borrower or by date, and before any oversampling.
     source: *measured
@@ -164,16 +164,40 @@ rules:
     source: *judged
   - id: broken-feed
     metric: data_quality.feed_loss
-    warn: {above: 0.2}
+    warn: {above: 0.1}
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
-    fail: [{above: 0.5}, {metric: main_driver, above: 0}]
-    explains: [pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
-    includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, wrong-sign, lenient-when-withheld]
-    title: An input's feed is broken
+    fail: [{above: 0.5, or_else: {metric: harmed_share, above: 0.25}}, {metric: main_driver, above: 0}, {metric: vouched, below: 1}]
+    explains: [leak-in-development, too-good-in-part, pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
+    includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, wrong-sign, lenient-when-withheld, hidden-segment-calibration]
+    title: An input's feed looks broken
     needs: &features It needs features, from the model or from model.features in the config.
     says: "{feature} {symptom}."
     why: The model is then not given what it was built on, and its other faults may all follow from that.
     action: Mend the feed, rescore and validate again. Do not recalibrate around it.
+    source: *measured
+  - id: leak-in-development
+    metric: leakage.development_auc
+    applies_to: classification
+    where: {in_both_samples: true}
+    fail: [{above: 0.87}, {metric: shortfall, above: 0.1}, {metric: shortfall_p, below: 0.0001}]
+    explains: [pd-level, pd-slope, overfitting, score-drift, ranking-power, wrong-sign, strong-interaction, lenient-when-withheld, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison]
+    includes: [feature-drift]
+    title: A feature knew the development outcomes
+    says: "{feature} alone has an AUC of {development_auc} in the development data, and of {auc_today} here."
+    why: The model has learnt a strength that the feature has only after the outcome.
+    action: Check when its development values were recorded, and rebuild on values from before the outcome.
+    source: *measured
+  - id: too-good-in-part
+    metric: leakage.part_auc
+    applies_to: classification
+    warn: [{above: 0.93}, {metric: part_excess, above: 0.12}, {metric: excess_p, below: 0.001}]
+    incomplete: [{above: 0.95}, {metric: part_excess, above: 0.12}, {metric: excess_p, below: 0.001}, {metric: is_period, above: 0, or_else: {metric: honest_p, below: 0.001}}]
+    explains: [too-good, ranking-lost, overfitting, segment-ranking, segment-calibration, pd-slope, grade-calibration, decile-calibration, cutoff-calibration]
+    title: A part of the data is ranked too well
+    needs: It needs periods or segments with 20 defaults, from data.date or data.segments in the config.
+    says: "AUC is {part_auc} {part}, and {rest_auc} elsewhere."
+    why: Those rows were probably used in training, or scored after their outcome, and they flatter the whole.
+    action: Find out how those rows were scored, and validate without them.
     source: *measured
   - id: repeated-rows
     metric: data_quality.repeated_share
@@ -667,7 +691,7 @@ rules:
     source: *judged
   - id: unsupported-cliff
     metric: robustness.unsupported_step
-    warn: [{above: 0.4}, {metric: unsupported_share, above: 0.5}, {metric: p_value, below: 0.005}]
+    warn: [{above: 0.4}, {metric: step, above: 0.6, below: -0.6}, {metric: unsupported_share, above: 0.5}, {metric: p_value, below: 0.005}]
     includes: [hidden-segment-calibration]
     title: The score has a cliff that the outcomes do not
     needs: It needs outcomes, and a numeric feature.

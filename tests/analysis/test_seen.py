@@ -96,3 +96,9 @@ def test_copies_are_raised_and_add_no_precision(times):
 )
 def test_borrowers_who_only_look_alike_are_not_copies(data):
     assert "repeated-rows" not in Run(logistic(), data, "data_quality").raised
+
+
+def test_rows_that_return_under_new_ids_and_dates_are_development_rows():
+    migrated = TRAIN[:1600].assign(firm=np.arange(9000, 10_600))
+    run = checked(pd.concat([migrated, FRESH[:2400]]).assign(year=2024), BY_ID_AND_DATE)
+    assert run.row("leakage.samples")["row_overlap"] == approx(0.4)

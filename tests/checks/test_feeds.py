@@ -103,3 +103,30 @@ def test_a_model_that_no_longer_ranks_in_the_latest_periods_fails(lost_from, sta
     run = Run(MODEL, data, "discrimination", config=DATED)
     assert run.status("ranking-lost") == status
     assert status == "pass" or run.row("discrimination.latest")["since"] == "8"
+
+
+def test_a_feed_that_breaks_for_one_channel_is_found_there():
+    data = DATA.assign(channel=np.where(DATA.index % 5 < 2, "broker", "branch"))
+    data["a"] = data.a.mask((data.channel == "broker") & (data.month > 5), data.a / 12)
+    config = {"data": {"date": "month", "segments": ["channel"]}}
+    run = Run(MODEL, data, "data_quality", reference=TRAIN, config=config)
+    assert "(for channel broker, from 9 on)" in symptom(run)
+    assert run.row("data_quality.feeds", feature="a")["feed_loss"] == approx(0.4)
+    assert run.verdict == "fail"
+
+
+@pytest.mark.parametrize(("value", "status"), [(30.0, "fail"), (np.nan, "warn")])
+def test_a_partly_stuck_driver_fails_only_if_the_outcomes_show_harm(value, status):
+    model = fit(make_pipeline(SimpleImputer(), LogisticRegression(max_iter=500)), TRAIN)
+    data = DATA.assign(a=DATA.a.mask(DATA.index % 3 == 0, value))
+    assert Run(model, data, "data_quality", reference=TRAIN).status("broken-feed:a") == status
+
+
+def test_a_part_of_the_book_is_told_from_a_flag_that_is_stuck():
+    train, data = (
+        relabel(rows.assign(a=(rows.a > 110).astype(int)), lambda X: 1.5 * X.a - X.b - 2, seed)
+        for seed, rows in enumerate((TRAIN, DATA))
+    )
+    model = booster(train)
+    for rows, status in ((data[data.a == 0], "warn"), (data.assign(a=0), "fail")):
+        assert Run(model, rows, "data_quality", reference=train).status("broken-feed:a") == status

@@ -169,3 +169,24 @@ def test_target_encoding_of_very_small_levels_is_named_as_the_cause():
     known = DATA["default"].groupby(dealer)
     run = validated(DATA.assign(d=dealer.map((known.sum() + 0.5) / (known.size() + 2))))
     assert (run.verdict, issues(run.findings)[0].worst.id) == ("fail", "target-encoding:d")
+
+
+def test_a_leak_in_the_development_data_alone_fails_and_leads():
+    data = DATA.assign(a=DATA.a + 1.8 * (BAD & (DATA.index < 4000)))
+    run = validated(data, only="leakage,data_quality,calibration,overfit")
+    assert (run.verdict, issues(run.findings)[0].worst.id) == ("fail", "leak-in-development:a")
+
+
+def test_a_strong_driver_whose_risky_end_is_no_longer_booked_did_not_leak():
+    data = borrowers(8000, lambda X: 3 * X.a - 3)
+    run = validated(data[(data.index < 4000) | (data.a < 0.5)], only="leakage,data_quality")
+    assert run.row("leakage.features", feature="a")["development_auc"] > 0.9
+    assert run.verdict != "fail"
+
+
+def test_periods_that_were_scored_after_their_outcome_void_the_evidence():
+    data = DATA.assign(month=DATA.index // 1000)
+    data["pd"] = expit(linear(DATA) + 4 * (BAD & (data.month < 3)))
+    run = Run(data, None, "leakage,discrimination", score="pd", config={"data": {"date": "month"}})
+    assert run.row("leakage.parts")["part"] == "up to 2"
+    assert (run.verdict, issues(run.findings)[0].worst.id) == ("incomplete", "too-good-in-part")

@@ -1,17 +1,15 @@
-"""Inputs that no longer hold what they held: dead, recoded, rescaled, swapped or mismatched."""
+"""Inputs that no longer hold what they held: dead, recoded, rescaled, offset or swapped."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from validator.analysis.usual import MISSING, Usual, name_of, usual_of
 from validator.context import Context
 from validator.data.samples import Rows
-from validator.formats import index, percent, real
+from validator.formats import percent, real
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
-from validator.methods.ranking import Estimate
-from validator.methods.screening import binned, learnt_rates, single_feature_auc
 
 LEAST_SHARE = 0.1  # of rows, in a fault that is put into words
 LEAST_ROWS = 20  # that should have held another value
@@ -23,6 +21,8 @@ LEAST_FACTOR = 1.5  # one that counts if the outcomes speak against it
 class Fault:
     share: float  # of the rows, or of the feature's information, that is lost
     words: str  # follows the feature's name
+    rows: Rows | None = None  # those that it touches, where they are known
+    may_be_real: bool = False  # a level that was always there has taken over
 
 
 def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Fault]:
@@ -40,7 +40,7 @@ def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Faul
             changed = _rescaled(ctx, j, usual, now[j], rows) or _offset(ctx, j, usual, now[j], rows)
             fault = changed or fault or _far(ctx, j, usual, rows)
         if fault:
-            found[j] = fault
+            found[j] = fault if fault.rows else replace(fault, rows=rows.without_features())
     return found
 
 
@@ -56,9 +56,9 @@ def _stuck(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
     feature = ctx.features[j]
     distinct, code = np.unique(rows.X[:, j], return_inverse=True)
     shares = np.bincount(code, rows.weight) / rows.weight.sum()
-    common = np.flatnonzero(shares >= LEAST_SHARE)
     worst = None
-    for value, now in zip(distinct[common], shares[common], strict=True):
+    for place in np.flatnonzero(shares >= LEAST_SHARE):
+        value, now = distinct[place], shares[place]
         name = name_of(feature, value)
         before = usual.heaps.get(name, 0)
         lost = _excess(now, before, len(rows))
@@ -66,11 +66,12 @@ def _stuck(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
         if usual.by_date and not is_blank:
             continue  # each date has one value
         # A change of policy can crowd borrowers into a real level, but seldom all of them.
-        is_real_level = name != MISSING and (before > 0.05 or feature.categorical)
+        is_real_level = name != MISSING and (before > 0.02 or feature.categorical)
         if lost > (0.95 if is_real_level else 0) and (worst is None or lost > worst.share):
             earlier = percent(before) if before else "next to none"
             words = f"is {feature.describe(value)} for {percent(now)} of rows, against {earlier}"
-            worst = Fault(lost, f"{words} before")
+            stuck = rows.without_features().take(code == place)
+            worst = Fault(lost, f"{words} before", stuck, is_real_level and before > 0)
     return worst
 
 
@@ -80,11 +81,12 @@ def _recoded(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
         return None
     codes = [code for code in range(len(feature.levels)) if name_of(feature, code) in usual.heaps]
     values = rows.X[:, j]
-    now = mean(~np.isin(values, codes) & ~np.isnan(values), rows.weight)
+    strange = ~np.isin(values, codes) & ~np.isnan(values)
+    now = mean(strange, rows.weight)
     before = max(0, 1 - sum(usual.heaps.values()))
     lost = _excess(now, before, len(rows)) if before < 0.5 else 0
     words = f"has levels that were rare or absent before for {percent(now)} of rows"
-    return Fault(lost, words) if lost else None
+    return Fault(lost, words, rows.without_features().take(strange)) if lost else None
 
 
 def _distance(now: list[float] | Array, before: list[float]) -> float:
@@ -197,44 +199,8 @@ def _far(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
     if not usual.deciles or usual.by_date:
         return None
     values = rows.X[:, j]
-    now = mean(ctx.kinds[j].ordinary(values) & usual.is_far(values), rows.weight)
+    far = ctx.kinds[j].ordinary(values) & usual.is_far(values)
+    now = mean(far, rows.weight)
     lost = _excess(now, usual.far_share, len(rows))
     words = f"lies far outside its earlier range for {percent(now)} of rows"
-    return Fault(lost, words) if lost else None
-
-
-def mismatches(ctx: Context, before: Rows, now: Rows) -> dict[int, Fault]:
-    """Features that look as they did, and have lost their bearing on the outcome.
-
-    So does a column that is joined to the wrong borrowers, or swapped with one of the same shape.
-    """
-    rng = ctx.rng("mismatches")
-    before = before.draw_favouring_defaults(10_000, rng)
-    now = now.draw_favouring_defaults(10_000, rng)
-    half = rng.permutation(len(before)) % 2 == 0
-    found = {}
-    for j, kind in enumerate(ctx.kinds):
-        both = binned(np.append(before.X[:, j], now.X[:, j]), kind, bands=10)
-        earlier, later = np.split(both, [len(before)])
-        then = single_feature_auc(earlier, before.y, before.weight, half)
-        if then.value < 0.57:
-            continue
-        rates = learnt_rates(earlier, before.y, before.weight, both.max() + 1)
-        pds = now.score if ctx.inputs.score_is_pd else rates[later]
-        if fault := _lost_bearing(then, now, rates[later], pds):
-            found[j] = fault
-    return found
-
-
-def _lost_bearing(then: Estimate, now: Rows, rates: Array, pds: Array) -> Fault | None:
-    """Against what today's PDs promise, since a tighter policy lowers any feature's AUC."""
-    today = now.ranking(rates).auc
-    expected = min(now.promised_auc(rates, pds), then.value)
-    shortfall = Estimate(expected, then.error).minus(today)
-    if expected < 0.57 or not shortfall.value > 4.5 * shortfall.error:
-        return None
-    lost = min(1, shortfall.value / (expected - 0.5))
-    if lost < 0.65:
-        return None
-    words = f"alone had an AUC of {index(then.value)} before, and has {index(today.value)} now"
-    return Fault(lost, words)
+    return Fault(lost, words, rows.without_features().take(far)) if lost else None

@@ -95,14 +95,14 @@ def sample_status(ctx: Context) -> SampleStatus:
     """For page one. It is the same whichever checks run."""
     found = seen(ctx)
     if found and found.in_sample:
-        fact = f"{percent(found.share)} of the validation rows {found.how}"
+        fact = f"{percent(found.share)} of the validation {found.how}"
         return SampleStatus("in_sample", f"The results are in-sample: {fact}.")
     if _memorised(ctx):
         return SampleStatus("in_sample", _memorised_note(ctx), by_refit=True)
     if found and (borrower_overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
         return SampleStatus("out_of_sample", _same_borrowers_note(ctx))
     if found and found.share >= STRAY_COPIES and not found.exact:
-        fact = f"{percent(found.share)} of the validation rows {found.how}"
+        fact = f"{percent(found.share)} of the validation {found.how}"
         return SampleStatus("out_of_sample", f"Mostly out of sample: {fact}.")
     if found:
         fact = f"{_how_many(found.share)} validation rows are among the development rows given"

@@ -22,7 +22,7 @@ FARTHER = slice(2, 6)  # the neighbours that stand for chance
 @dataclass(frozen=True)
 class Seen:
     share: float
-    how: str  # completes "these validation rows ..."
+    how: str  # completes "this share of the validation ..."
     exact: bool = False
 
     @property
@@ -37,7 +37,7 @@ def seen(ctx: Context) -> Seen | None:
     changed = changed_copies(ctx)
     if copies is None or (changed and changed.share > copies):
         return changed
-    return Seen(copies, "are development rows", exact=True)
+    return Seen(copies, "rows are development rows", exact=True)
 
 
 @shared
@@ -45,9 +45,12 @@ def changed_copies(ctx: Context) -> Seen | None:
     """Sought only where exact copies have not settled the matter."""
     if (overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
         return None
+    examined = "rows"
+    if ctx.classification and ctx.data.outcomes.both_classes:
+        examined = "defaults" if ctx.data.outcomes.y.mean() < 0.5 else "non-defaults"
     routes = {
-        "are development borrowers, with the same outcomes": _by_id(ctx),
-        "are near-copies of development rows, with the same outcomes": _lookalikes(ctx),
+        "rows are development borrowers, with the same outcomes": _by_id(ctx),
+        f"{examined} have a near-copy with that outcome in the development data": _lookalikes(ctx),
     }
     found = [Seen(share, how) for how, share in routes.items() if share is not None]
     return max(found, key=lambda route: route.share, default=None)
@@ -61,16 +64,18 @@ def overlap(ctx: Context) -> float | None:
         return None
     theirs = pd.Series(reference.fingerprints)
     ours = pd.Series(ctx.data.fingerprints)
-    matched = ours.isin(theirs).to_numpy() & ~later(ctx.data, reference)
-    if not matched.any():
+    equal = ours.isin(theirs).to_numpy()
+    if not equal.any():
         return 0.0
+    matched = equal & ~later(ctx.data, reference)
     if _same_rows(ctx.data, reference):
         return float(matched.mean())
     if _rarely_match_by_chance(ctx, reference):
         # Such features still match in heaps, such as applicants with no bureau record.
         copies = theirs.value_counts()
         heaps = copies.index[copies > max(20, len(theirs) / 500)]
-        matched &= ~ours.isin(heaps).to_numpy()
+        equal = equal & ~ours.isin(heaps).to_numpy()
+        matched = (matched & equal) | _only_redated(ctx, equal & ~matched)
         agree = _same_outcomes(ctx, ctx.data.fingerprints, reference.fingerprints, matched)
         return 0.0 if agree is False else float(matched.mean())
     by_chance = theirs.duplicated(keep=False).mean()
@@ -85,6 +90,19 @@ def borrower_overlap(ctx: Context) -> float | None:
     if reference is None or reference.ids is None or ctx.data.ids is None:
         return None
     return float(pd.Series(pd.unique(ctx.data.ids)).isin(reference.ids).mean())
+
+
+def _only_redated(ctx: Context, equal_but_later: Array) -> Array:
+    """A later row with the very same values and outcome, under a new id, has been migrated."""
+    data, reference = ctx.data, ctx.reference
+    strangers = np.zeros(len(data.score), bool)
+    if data.ids is not None and reference.ids is not None:
+        strangers = equal_but_later & ~pd.Series(data.ids).isin(reference.ids).to_numpy()
+    if strangers.any() and _same_outcomes(
+        ctx, data.fingerprints, reference.fingerprints, strangers
+    ):
+        return strangers
+    return np.zeros(len(data.score), bool)
 
 
 def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:

@@ -1,33 +1,41 @@
 """The part of the data quality check that sets each input beside what it used to hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from validator.analysis import feeds
+from validator.analysis.bearings import bearings
 from validator.analysis.feeds import Fault
-from validator.analysis.groups import period_parts
-from validator.analysis.held_out import has_separate_reference
 from validator.analysis.optional import optional
+from validator.analysis.recent_feeds import LATEST_ROWS, recent_faults, window
 from validator.analysis.reliance import reliance, responds_to
 from validator.analysis.sampling import comparable_reference
 from validator.analysis.usual import Usual, usual_inputs
 from validator.analysis.wording import about
 from validator.checks.tables import DOUBT, FEATURE, info, metric, table
 from validator.context import Context
-from validator.methods.arrays import Array
+from validator.data.samples import Rows
+from validator.formats import index
+from validator.methods.arrays import Array, mean
+from validator.methods.backtests import mean_estimate
 from validator.results import Row, Untested
 
 MAIN_SHARE = 0.1  # of the model's importance
 LEADING, LEADING_SHARE = 3, 0.04  # or: among so many, with this much
-LATEST_ROWS = 50
+MOSTLY = 0.65  # of a feature's bearing on the outcome
+LEVEL_SLACK = 0.2  # of the outcomes over the scores
 NO_PAST = "There is nothing to compare it with: give --reference or --baseline."
 
 FEEDS = table(
     "Inputs against what they used to hold",
     FEATURE,
     metric("feed_loss", "Share of the input that is lost", "percent"),
+    info(
+        "harmed_share", "Lost, with outcomes that contradict the scores", "percent", printed=False
+    ),
+    info("vouched", "Outcomes show that the change is real", "flag"),
     info("symptom", "What is seen"),
     info("reliance", "Share of the model's importance", "percent"),
     info("main_driver", "A main driver", "flag"),
@@ -46,12 +54,13 @@ class Feeds:
 def measure_feeds(ctx: Context, untested: list[Untested]) -> Feeds:
     past = _past(ctx)
     found = feeds.faults(ctx, past, ctx.data.rows)
-    if _has_outcomes_to_compare(ctx):
-        found = feeds.mismatches(ctx, ctx.reference.rows.labelled, ctx.data.rows.labelled) | found
-    known, lately = _lately(ctx, past)
+    found = _mismatched(ctx) | found
+    dates = window(ctx)
+    known = past or (usual_inputs(ctx, ctx.data, dates.early) if dates else {})
+    lately = recent_faults(ctx, dates, known) if dates else {}
     for j, fault in (_dead_throughout(ctx, known) | lately).items():
         if j not in found or fault.share > found[j].share + 0.1:
-            found[j] = fault
+            found[j] = _with_all_its_rows(fault, found.get(j))
 
     what = "the importance of damaged inputs"
     weights = optional(ctx, what, lambda: reliance(ctx, known), untested) if found else None
@@ -75,29 +84,20 @@ def _past(ctx: Context) -> dict[str, Usual]:
     return {name: Usual.model_validate(usual) for name, usual in stored.items()}
 
 
-def _has_outcomes_to_compare(ctx: Context) -> bool:
-    if not ctx.classification or not has_separate_reference(ctx):
-        return False
-    return min(ctx.data.rows.rarer_class, ctx.reference.rows.rarer_class) >= 20
+def _mismatched(ctx: Context) -> dict[int, Fault]:
+    """As a column is that is joined to the wrong borrowers, or swapped with one of its shape."""
+    found = {}
+    for j, bearing in bearings(ctx).items():
+        if bearing.lost > MOSTLY:
+            before, today = index(bearing.before.value), index(bearing.today.value)
+            words = f"alone had an AUC of {before} before, and has {today} now"
+            found[j] = Fault(bearing.lost, words)
+    return found
 
 
-def _lately(ctx: Context, past: dict[str, Usual]) -> tuple[dict[str, Usual], dict[int, Fault]]:
-    """The past, or else the first periods; and the faults of the latest period against that."""
-    if ctx.data.dates is None:
-        return past, {}
-    rows = ctx.data.rows
-    dated = rows.take(ctx.data.dates.iloc[rows.index].notna().to_numpy())
-    periods = period_parts(ctx, dated)
-    if len(periods) < 2:
-        return past, {}
-    sizes = np.array([len(part.rows) for part in periods])
-    first_of_latest = max(1, int((np.cumsum(sizes[::-1])[::-1] >= LATEST_ROWS).sum()) - 1)
-    latest = np.concatenate([part.rows.index for part in periods[first_of_latest:]])
-    early = np.concatenate([part.rows.index for part in periods[: max(1, len(periods) // 3)]])
-    known = past or usual_inputs(ctx, ctx.data, np.isin(rows.index, early))
-    found = feeds.faults(ctx, known, rows.take(np.isin(rows.index, latest)))
-    since = f"from {periods[first_of_latest].name} on"
-    return known, {j: Fault(fault.share, f"{fault.words} ({since})") for j, fault in found.items()}
+def _with_all_its_rows(lately: Fault, overall: Fault | None) -> Fault:
+    """The latest period shows a fault's extent, and all periods show its harm."""
+    return replace(lately, rows=overall.rows) if overall and overall.rows else lately
 
 
 def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
@@ -117,7 +117,16 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
 
 
 def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
-    row: Row = {"feed_loss": fault.share, "symptom": fault.words, "unweighed": False}
+    touched = fault.rows.labelled if fault.rows else None
+    has_level = ctx.inputs.score_is_pd or not ctx.classification
+    harmed = has_level and touched and _contradict(touched, touched.score, LEVEL_SLACK)
+    row: Row = {
+        "feed_loss": fault.share,
+        "harmed_share": fault.share if harmed else 0.0,
+        "vouched": bool(fault.may_be_real and touched and _follow_the_change(ctx, touched)),
+        "symptom": fault.words,
+        "unweighed": False,
+    }
     if weights is None:
         return row
     if np.isnan(weights[j]):
@@ -126,3 +135,21 @@ def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
         return row | {"unweighed": bool(matters)}
     leads = (weights > weights[j]).sum() < LEADING and weights[j] >= LEADING_SHARE
     return row | {"reliance": weights[j], "main_driver": bool(leads or weights[j] >= MAIN_SHARE)}
+
+
+def _contradict(rows: Rows, expected: Array | float, slack: float) -> bool:
+    """Whether the outcomes are surely off, and by more than this share."""
+    if len(rows) < 30:
+        return False
+    gap = mean_estimate(rows.y - expected, rows.weight, rows.cluster)
+    outcome = mean(rows.y, rows.weight)
+    return gap.p_value < 0.01 and abs(gap.value) > slack * abs(outcome - gap.value)
+
+
+def _follow_the_change(ctx: Context, rows: Rows) -> bool:
+    """In a part of the book the risk moves with the scores. Under a stuck feed it stays put."""
+    if ctx.inputs.reference is None or not ctx.inputs.score_is_pd:
+        return False
+    before = comparable_reference(ctx).everyone
+    old_level = mean(before.score, before.weight)
+    return _contradict(rows, old_level, 0) and not _contradict(rows, rows.score, LEVEL_SLACK)

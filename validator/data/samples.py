@@ -72,6 +72,12 @@ class Rows:
     def backtest(self) -> Backtest:
         return Backtest.of(self.y, self.score, self.weight, self.cluster)
 
+    def half(self, rng: np.random.Generator) -> Array:
+        """Marks half of the borrowers, whose own other rows would give their outcomes away."""
+        if self.cluster is None:
+            return rng.permutation(len(self)) % 2 == 0
+        return (rng.random(self.cluster.max() + 1) < 0.5)[self.cluster]
+
     def draw(self, most: int, rng: np.random.Generator) -> "Rows":
         if len(self) <= most:
             return self

@@ -126,7 +126,8 @@ def issues(judged: Findings) -> list[Issue]:
         own = {finding.id for finding in issue.findings}
         symptoms = _by_rule([finding for finding in raised if finding.cause in own], judged)
         leading.append(replace(issue, symptoms=symptoms))
-    leading.sort(key=lambda issue: issue.gravest.severity)
+    # Evidence that cannot support a verdict ranks with the failures, which may rest on it.
+    leading.sort(key=lambda issue: max(issue.gravest.severity, SEVERITY["incomplete"]))
     return [_numbered(issue, number) for number, issue in enumerate(leading, 1)]
 
 
