@@ -164,7 +164,7 @@ rules:
     source: *judged
   - id: broken-feed
     metric: data_quality.feed_loss
-    warn: {above: 0.1}
+    warn: {above: 0.15, or_else: {metric: harmed_share, above: 0}}
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
     fail: [{above: 0.5, or_else: {metric: harmed_share, above: 0.25}}, {metric: main_driver, above: 0}, {metric: vouched, below: 1}]
     explains: [leak-in-development, too-good-in-part, pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]

@@ -1,5 +1,5 @@
 name: monitoring
-description: A quick periodic run of performance and stability. Nothing is refitted.
+description: A quick periodic run of performance and stability.
 extends: default
 only: [data_quality, leakage, parity, discrimination, regression_fit, overfit, segments, calibration, rating_scale, drift]
 rules:

@@ -1,6 +1,7 @@
 """Validation rows that the development data hold too: as copies, by id, or as lookalikes."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from validator.context import Context, shared
 from validator.data.copies import combined
 from validator.data.samples import Rows, Sample
-from validator.methods.arrays import Array, blocks
+from validator.methods.arrays import Array, blocks, share
 from validator.methods.backtests import mean_estimate
 
 IN_SAMPLE_SHARE = 0.2  # of validation rows found among the development rows
@@ -52,7 +53,7 @@ def changed_copies(ctx: Context) -> Seen | None:
         "rows are development borrowers, with the same outcomes": _by_id(ctx),
         f"{examined} have a near-copy with that outcome in the development data": _lookalikes(ctx),
     }
-    found = [Seen(share, how) for how, share in routes.items() if share is not None]
+    found = [Seen(part, how) for how, part in routes.items() if part is not None]
     return max(found, key=lambda route: route.share, default=None)
 
 
@@ -70,18 +71,21 @@ def overlap(ctx: Context) -> float | None:
     matched = equal & ~later(ctx.data, reference)
     if _same_rows(ctx.data, reference):
         return float(matched.mean())
+    copies = theirs.value_counts()
+    is_single = ours.isin(copies.index[copies == 1]).to_numpy()
+    redated = _only_redated(ctx, is_single & ~matched).mean()
     if _rarely_match_by_chance(ctx, reference):
         # Such features still match in heaps, such as applicants with no bureau record.
-        copies = theirs.value_counts()
         heaps = copies.index[copies > max(20, len(theirs) / 500)]
-        equal = equal & ~ours.isin(heaps).to_numpy()
-        matched = (matched & equal) | _only_redated(ctx, equal & ~matched)
-        agree = _same_outcomes(ctx, ctx.data.fingerprints, reference.fingerprints, matched)
-        return 0.0 if agree is False else float(matched.mean())
+        matched = matched & ~ours.isin(heaps).to_numpy()
+        are_others = _agreement(ctx, ours, theirs, matched) < SAME_OUTCOMES
+        return float(redated if are_others else redated + matched.mean())
     by_chance = theirs.duplicated(keep=False).mean()
     if by_chance > 0.8:
         return None
-    return max(0.0, float((matched.mean() - by_chance) / (1 - by_chance)))
+    if _agreement(ctx, ours, theirs, matched & is_single) < SAME_OUTCOMES / 2:
+        return float(redated)  # some matches are chance, but not so many
+    return float(redated + max(0, (matched.mean() - by_chance) / (1 - by_chance)))
 
 
 @shared
@@ -95,14 +99,11 @@ def borrower_overlap(ctx: Context) -> float | None:
 def _only_redated(ctx: Context, equal_but_later: Array) -> Array:
     """A later row with the very same values and outcome, under a new id, has been migrated."""
     data, reference = ctx.data, ctx.reference
-    strangers = np.zeros(len(data.score), bool)
-    if data.ids is not None and reference.ids is not None:
-        strangers = equal_but_later & ~pd.Series(data.ids).isin(reference.ids).to_numpy()
-    if strangers.any() and _same_outcomes(
-        ctx, data.fingerprints, reference.fingerprints, strangers
-    ):
-        return strangers
-    return np.zeros(len(data.score), bool)
+    if data.ids is None or reference.ids is None or not equal_but_later.any():
+        return np.zeros(len(data.score), bool)
+    strangers = equal_but_later & ~pd.Series(data.ids).isin(reference.ids).to_numpy()
+    agreement = _agreement(ctx, data.fingerprints, reference.fingerprints, strangers)
+    return strangers & (agreement > SAME_OUTCOMES)
 
 
 def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:
@@ -143,20 +144,19 @@ def later(data: Sample, reference: Sample) -> Array:
     return is_later | (ours.reset_index(drop=True) > last_seen.reset_index(drop=True)).to_numpy()
 
 
-def _same_outcomes(ctx: Context, ours: Array, theirs: Array, matched: Array) -> bool | None:
-    """Whether rows that share a key share the outcome, by Cohen's kappa. None if nothing tells."""
-    if ctx.data.y is None or ctx.reference.y is None:
-        return None
-    before = pd.Series(ctx.reference.y).groupby(theirs).mean().reindex(ours[matched]).to_numpy()
+def _agreement(ctx: Context, ours: Any, theirs: Any, matched: Array) -> float:
+    """Cohen's kappa of the outcomes of rows that share a key. NaN if nothing tells."""
+    if ctx.data.y is None or ctx.reference.y is None or not matched.any():
+        return np.nan
+    by_key = pd.Series(ctx.reference.y).groupby(np.asarray(theirs)).mean()
+    before = by_key.reindex(np.asarray(ours)[matched]).to_numpy()
     now = ctx.data.y[matched]
     known = ~np.isnan(before + now)
     if not known.any():
-        return None
+        return np.nan
     before, now = before[known], now[known]
     by_chance = np.abs(now - ctx.rng("same outcomes").permutation(before)).mean()
-    if by_chance == 0:
-        return None
-    return bool(1 - np.abs(now - before).mean() / by_chance > SAME_OUTCOMES)
+    return float(1 - share(np.abs(now - before).mean(), by_chance))
 
 
 def _by_id(ctx: Context) -> float | None:
@@ -170,11 +170,11 @@ def _by_id(ctx: Context) -> float | None:
         now, before = np.split(codes, [len(data.ids)])
         keys.append((combined(data.ids, now), combined(reference.ids, before)))
     not_later = ~later(data, reference)
-    shares = [0.0]
+    shares = []
     for ours, theirs in keys:
         matched = pd.Series(ours).isin(theirs).to_numpy() & not_later
-        if matched.any() and _same_outcomes(ctx, ours, theirs, matched) is not False:
-            shares.append(float(matched.mean()))
+        are_others = _agreement(ctx, ours, theirs, matched) < SAME_OUTCOMES
+        shares.append(0.0 if are_others else float(matched.mean()))
     return max(shares)
 
 
