@@ -16,6 +16,7 @@ from validator.errors import InputError, did_you_mean
 
 Place = tuple[str | int, ...]
 T = TypeVar("T", bound=BaseModel)
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times faster, where it is built
 
 
 class Strict(BaseModel):
@@ -96,7 +97,7 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
     document = Document(str(path), {}, path.resolve().parent)
     try:
         _refuse_deep_nesting(raw, document)
-        root = yaml.compose(raw, yaml.SafeLoader)
+        root = yaml.compose(raw, _LOADER)
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
@@ -112,7 +113,7 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
 
 def _refuse_deep_nesting(raw: bytes, document: Document) -> None:
     depth = 0
-    for event in yaml.parse(raw, yaml.SafeLoader):
+    for event in yaml.parse(raw, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
             event, yaml.CollectionEndEvent
         )

@@ -104,10 +104,16 @@ def order_resamples(ctx: Context) -> Recipe:
     first = _resample(ctx, rows, rng)
     second = _resample(ctx, rows, rng)
     developed_on = source is reference
-    # With development data the second refit is seldom needed, so it waits until it is asked for.
-    order_second = _later if developed_on else _start
+    # With development data, only a model that fits its noise needs the second refit.
+    order_second = _later if developed_on and not _fits_its_noise(ctx) else _start
     refits = [_start(ctx, rows.take(first)), order_second(ctx, rows.take(second))]
     return Recipe(rows, developed_on, [first, second], refits)
+
+
+def _fits_its_noise(ctx: Context) -> bool:
+    if not ctx.classification or not ctx.data.outcomes.both_classes:
+        return False
+    return bool(1 - ctx.reference.ranking.auc.value < (1 - ctx.data.ranking.auc.value) / 2)
 
 
 def _resample(ctx: Context, rows: Rows, rng: np.random.Generator) -> Array:

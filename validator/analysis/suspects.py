@@ -11,9 +11,11 @@ from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods.arrays import Array
 
-TRAINING_ROWS = 10_000
+TRAINING_ROWS = 6_000
 MOST_FEATURES = 40
 MOST_SUSPECTS = 8
+MOST_LEADERS = 3  # that are named where the model is strong, and no more than that
+NEAR_PERFECT = 0.92  # AR or R², from which the suspects are sought one by one
 TRIED_EACH_ROUND = 3
 ORDINARY_AR, ORDINARY_R2 = 0.8, 0.6  # the search for suspects ends here
 
@@ -96,6 +98,8 @@ def suspects(ctx: Context, known: list[int]) -> list[int]:
     fresh = fresh_models(ctx)
     ordinary = ordinary_quality(ctx)
     found = list(known)
+    if fresh.without(known).quality < NEAR_PERFECT:
+        return _with_leaders(fresh, found, ordinary)
     while fresh.without(found).quality > ordinary and len(found) < MOST_SUSPECTS:
         candidates = fresh.without(found).leaders[:TRIED_EACH_ROUND]
         left = {j: fresh.without([*found, j]).quality for j in candidates}
@@ -108,6 +112,13 @@ def suspects(ctx: Context, known: list[int]) -> list[int]:
         if fresh.without(others).quality <= ordinary:
             found = others
     return found + _partners(fresh, found[:-1], found[-1]) if len(found) > len(known) else found
+
+
+def _with_leaders(fresh: FreshModels, known: list[int], ordinary: float) -> list[int]:
+    found = list(known)
+    while fresh.without(found).quality > ordinary and len(found) < len(known) + MOST_LEADERS:
+        found.append(fresh.without(found).leaders[0])
+    return found
 
 
 def _partners(fresh: FreshModels, before: list[int], last: int) -> list[int]:

@@ -24,7 +24,7 @@ from validator.data.samples import Rows
 from validator.data.tables.values import comparable
 from validator.errors import InputError, did_you_mean
 from validator.formats import listing, plural, show
-from validator.methods.arrays import Array, mean, share
+from validator.methods.arrays import Array, blocks, mean, share
 from validator.methods.columns import jitter
 from validator.results import Chart, Row, Untested
 from validator.yamlfile import Strict
@@ -161,13 +161,28 @@ def _score_without(ctx: Context, rows: Array, j: int) -> Array:
 def _withheld(ctx: Context, rows: Rows, known: dict[int, Array]) -> list[Row]:
     """For the features without which the model still scores. `known` has the main ones' scores."""
     few = rows.draw(SCREENED_ROWS, ctx.rng("withheld"))
+    lesser = [j for j in range(len(ctx.features)) if j not in known]
+    screened = dict(zip(lesser, _scores_without_each(ctx, few.X, lesser), strict=True))
     found = []
-    for j in range(len(ctx.features)):
-        own, score = (rows, known[j]) if j in known else (few, _score_without(ctx, few.X, j))
+    for j, score in sorted((known | screened).items()):
+        own = rows if j in known else few
         scored = np.isfinite(score)
         if scored.any():
             found.append(_leniency(ctx, j, own.without_features().take(scored), score[scored]))
     return sorted(found, key=lambda row: -row["leniency"])
+
+
+def _scores_without_each(ctx: Context, rows: Array, features: list[int]) -> list[Array]:
+    """Several to a call, unless the model refuses one of them."""
+    scores: list[Array] = []
+    for part in blocks(len(features), max(1, 1_000_000 // rows.size)):
+        columns = np.arange(rows.shape[1])
+        stacked = [np.where(columns == j, np.nan, rows) for j in features[part]]
+        try:
+            scores += np.split(ctx.scoring.output(np.vstack(stacked)), len(stacked))
+        except Exception:
+            scores += [_score_without(ctx, rows, j) for j in features[part]]
+    return scores
 
 
 def _leniency(ctx: Context, j: int, rows: Rows, score: Array) -> Row:

@@ -128,7 +128,8 @@ def _no_findings(digest: Digest) -> str:
 def _highlight(issue: Issue) -> Highlight:
     title = Span(f"{issue.title}.", "bold", link=anchors.of_finding(issue.number))
     line = text(title, f" {issue.worst.message}")
-    if others := [shorten_name(finding.subject_label, 40) for finding in issue.findings[1:]]:
+    as_serious = [finding for finding in issue.findings[1:] if finding.open == issue.worst.open]
+    if others := [shorten_name(finding.subject_label, 40) for finding in as_serious]:
         line += text(f" Also {listing(others, 2)}.")
     if issue.symptoms:
         line += text(f" {what_goes_with(issue)}")
