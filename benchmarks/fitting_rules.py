@@ -3,7 +3,7 @@
 _RULES = {
     "leak": "outcome-given-away leaking-feature outcome-ruled-out too-good score-gives-away "
     "missing-marks-defaults settled-outcome leaking-amount too-good-amount "
-    "leak-in-development too-good-in-part",
+    "score-rules-out leak-in-development too-good-in-part",
     "in_sample": "in-sample-rows in-sample-borrowers memorised-rows looks-in-sample "
     "too-good-in-part",
     "feed": "broken-feed unseen-levels more-missing constant-input",
@@ -12,7 +12,7 @@ _RULES = {
     "level": "pd-level amount-bias uncorrected-sampling class-weights",
     "shape": "pd-slope grade-calibration decile-calibration cutoff-calibration grade-order",
     "direction": "expected-direction tail-reversal",
-    "sign": "wrong-sign",
+    "sign": "wrong-sign reversed-driver",
     "code": "suspected-code",
     "identifier": "identifier-input",
     "encoding": "target-encoding",

@@ -6,9 +6,9 @@ rules:
     metric: leakage.given_share
     applies_to: classification
     warn: [{above: 0.08}, {metric: given_rate, above: 0.8, or_else: {above: 0.3}}]
-    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97}]
+    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97, or_else: {metric: given_rate, bound: low, above: 0.92}}]
     min_evidence: {defaults: 10}
-    explains: [leaking-feature, outcome-ruled-out, score-gives-away, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    explains: [leaking-feature, outcome-ruled-out, score-gives-away, score-rules-out, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     includes: [settled-outcome, missing-marks-defaults, leaking-feature, too-good]
     title: A feature gives defaults away
     says: "Where {feature} {given_where}, {given_rate} of borrowers default, against {rate_beside} just outside. That is {given_share} of all defaults. {without}"
@@ -21,7 +21,7 @@ rules:
     warn: [{above: 0.93}]
     fail: [{above: 0.97}, {metric: honest_p, below: 0.01}]
     min_evidence: {defaults: 10}
-    explains: [outcome-ruled-out, score-gives-away, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    explains: [outcome-ruled-out, score-gives-away, score-rules-out, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     includes: [settled-outcome, too-good]
     title: A feature predicts the outcome too well
     says: "{feature} alone has an AUC of {single_auc}. {without}"
@@ -33,6 +33,7 @@ rules:
     applies_to: classification
     where: {encoding_tested: true}
     warn: {below: 0.0001}
+    explains: [score-rules-out, score-gives-away, pd-slope, grade-calibration, decile-calibration, cutoff-calibration]
     includes: [outcome-given-away, outcome-ruled-out, settled-outcome, leaking-feature, too-good, hidden-segment-calibration, lenient-when-withheld]
     title: A feature was computed from these outcomes
     says: "Value by value, {feature} follows the chance variation of the validation outcomes, as an encoding fitted on all the data does."
@@ -45,7 +46,7 @@ rules:
     where: {has_missing: true}
     warn: [{above: 20}, {bound: low, above: 10}, {metric: defaults_missing, above: 0.2}]
     fail: [{above: 40}, {bound: low, above: 25}, {metric: defaults_missing, above: 0.3}]
-    explains: [too-good, score-gives-away, strong-interaction, distorted-effect]
+    explains: [too-good, score-gives-away, score-rules-out, strong-interaction, distorted-effect]
     includes: [outcome-given-away, settled-outcome, leaking-feature, too-good]
     title: Being missing marks the defaults
     says: "{feature} is missing for {defaults_missing} of the defaults, and for {others_missing} of the others. {without}"
@@ -57,7 +58,7 @@ rules:
     applies_to: classification
     warn: {above: 50}
     fail: {above: 100}
-    explains: [score-gives-away, too-good]
+    explains: [score-gives-away, score-rules-out, too-good]
     includes: [settled-outcome]
     title: A feature rules defaults out
     says: "Where {feature} {ruled_out_where}, nobody defaults; {ruled_out} defaults would be expected. {without}"
@@ -70,7 +71,7 @@ rules:
     warn: {above: 0.9}
     fail: [{above: 0.975}, {metric: honest_p, below: 0.01}]
     min_evidence: {defaults: 10}
-    explains: [score-gives-away, too-good-in-part, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
+    explains: [score-gives-away, score-rules-out, too-good-in-part, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     title: The model ranks so well that a leak must be ruled out
     says: "{whose} has an AUC of {model_auc}; honest behavioural models reach 0.90 to 0.95. {without}"
     why: *leak
@@ -79,7 +80,7 @@ rules:
   - id: score-gives-away
     metric: leakage.score_given_share
     applies_to: classification
-    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97}]
+    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97, or_else: {metric: given_rate, bound: low, above: 0.92}}]
     min_evidence: {defaults: 10}
     explains: [too-good, strong-interaction, distorted-effect, pd-slope, grade-calibration, decile-calibration]
     title: The score knows some outcomes
@@ -87,12 +88,22 @@ rules:
     why: Honest risk rises gradually. A block of certain defaults has been told the outcome.
     action: *timing
     source: *measured
+  - id: score-rules-out
+    metric: leakage.score_ruled_out
+    applies_to: classification
+    fail: {above: 100}
+    explains: [too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration]
+    title: The score knows who will not default
+    says: "Among {ruled_out_rows} rows that the score sets apart nobody defaults, where the rows beside them lead one to expect {score_ruled_out}. {without}"
+    why: Honest risk falls gradually. A block of certain survivors has been told the outcome.
+    action: *timing
+    source: *measured
   - id: settled-outcome
     metric: leakage.settled_rows
     applies_to: classification
     warn: {above: 0}
     title: A feature settles some outcomes
-    says: "One value of {feature}, or its being missing, settles the outcome of {settled_rows} rows. {without}"
+    says: "{feature} alone tells the outcome of {settled_rows} rows. {without}"
     why: Honest risk drivers shift the odds; one that settles the outcome is usually recorded after it.
     action: Check when the feature is recorded.
     source: &judged A judgement, whose false alarms are measured in docs/error-rates.md.
@@ -124,7 +135,7 @@ rules:
     metric: leakage.row_overlap
     warn: {above: 0.05}
     incomplete: {above: 0.2}
-    explains: &of-training-rows [looks-in-sample, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-ranking]
+    explains: &of-training-rows [looks-in-sample, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-calibration, hidden-segment-ranking]
     includes: [in-sample-borrowers]
     title: Validation rows are development rows
     needs: It needs the development data, from --reference.
@@ -164,16 +175,17 @@ rules:
     source: *judged
   - id: broken-feed
     metric: data_quality.feed_loss
-    warn: {above: 0.15, or_else: {metric: harmed_share, above: 0}}
+    note: {above: 0.15}
+    warn: [{above: 0.15, or_else: {metric: harmed_share, above: 0}}, {metric: vouched, below: 1}]
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
     fail: [{above: 0.5, or_else: {metric: harmed_share, above: 0.25}}, {metric: main_driver, above: 0}, {metric: vouched, below: 1}]
-    explains: [leak-in-development, too-good-in-part, pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason]
-    includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, wrong-sign, lenient-when-withheld, hidden-segment-calibration]
-    title: An input's feed looks broken
+    explains: [leak-in-development, too-good-in-part, pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason, strong-interaction, distorted-effect, reasons-under-noise, reasons-after-refit, noise-sensitivity]
+    includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, reversed-driver, wrong-sign, lenient-when-withheld, hidden-segment-calibration]
+    title: An input is not what it was
     needs: &features It needs features, from the model or from model.features in the config.
-    says: "{feature} {symptom}."
+    says: "{where} {feature} {symptom}."
     why: The model is then not given what it was built on, and its other faults may all follow from that.
-    action: Mend the feed, rescore and validate again. Do not recalibrate around it.
+    action: Check its feed. If that is broken, mend it and validate again; do not recalibrate around it.
     source: *measured
   - id: leak-in-development
     metric: leakage.development_auc
@@ -204,7 +216,7 @@ rules:
     warn: {above: 0.05}
     title: Rows are repeated
     needs: *features
-    says: "{repeated_share} of the validation rows are copies of other rows, which leaves {distinct_rows}. Tests and intervals count a copy once; counts and averages do not."
+    says: "{repeated_share} of the validation rows repeat another's features and outcome, which leaves {distinct_rows}. Tests and intervals count a copy once; counts and averages do not."
     why: Copies are no fresh evidence, and tilt every average toward the rows that are repeated.
     action: Find the join that repeats them, and extract the data again.
     source: *measured
@@ -244,7 +256,7 @@ rules:
     warn: {above: 0.05}
     fail: {above: 0.5}
     title: Many borrowers have no score
-    says: "{unscored_rows} rows ({unscored_share}) have no score, and are left out of every check."
+    says: "{unscored_share} of the portfolio has no score, and is left out of every check: {unscored_rows} rows."
     why: The results then describe only a part of the portfolio.
     action: Document how these borrowers are decided, and validate that too.
     source: *unmeasured
@@ -332,11 +344,12 @@ rules:
     source: *unmeasured
   - id: expected-direction
     metric: monotonicity.reversal_size
+    former_metric: monotonicity.relative_reversal
     where: {source: [declared, constraint]}
     warn: {above: 0.03}
-    fail: {above: 0.5, or_else: {metric: opposed_trend, above: 0.2}}
+    fail: {above: 1, or_else: {metric: average_reversal, above: 0.6, or_else: {metric: opposed_trend, above: 0.2}}}
     explains: [missed-signal, gam-comparison, scorecard-comparison, pd-slope]
-    includes: [tail-reversal, what-if-direction, wrong-sign, unsupported-cliff, hidden-segment-calibration]
+    includes: [tail-reversal, what-if-direction, reversed-driver, wrong-sign, unsupported-cliff, hidden-segment-calibration]
     title: Scores move against the expected direction
     needs: &directions It needs expected directions, from features.NAME.direction in the config.
     says: "The score should be {direction} in {feature}. {extent}"
@@ -354,14 +367,25 @@ rules:
     why: A few such rows can set a coefficient's size and sign, and they get scores that mean nothing.
     action: Find what the codes mean, treat them apart in the model, and declare them in data.special_values.
     source: *measured
+  - id: reversed-driver
+    metric: monotonicity.opposing_ar
+    warn: [{above: 0.25}, {metric: p_value, below: 0.0001}, {metric: effect, above: 1.5}, {metric: borne_out, below: 1}]
+    explains: [ranking-power, pd-level, pd-slope, overfitting, missed-signal, gam-comparison, scorecard-comparison, grade-calibration, decile-calibration, cutoff-calibration, grade-order]
+    includes: [wrong-sign]
+    title: A strong driver runs against the outcomes
+    needs: &trend It needs outcomes, and a feature with a clear trend.
+    says: &contradicted "As {feature} rises the score {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. {remark}"
+    why: An effect this large with the wrong sign spoils the ranking and the PDs.
+    action: Check the feature's coding, and the sign of its coefficient.
+    source: *judged
   - id: wrong-sign
     metric: monotonicity.opposing_ar
-    note: [{above: 0.05}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.1}]
-    warn: [{above: 0.05}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.3}, {metric: borne_out, below: 1}]
+    note: [&against {above: 0.05, or_else: {metric: opposing_gap, above: 0.5}}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.1}]
+    warn: [*against, {metric: p_value, below: 0.01}, {metric: effect, above: 0.3}, {metric: borne_out, below: 1}]
     includes: [collinear-inputs, hidden-segment-calibration]
     title: An effect contradicts the observed outcomes
-    needs: It needs outcomes, and a feature with a clear trend.
-    says: "As {feature} rises the score {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. The model's sign holds with other inputs equal: {borne_out}."
+    needs: *trend
+    says: *contradicted
     why: A sign that the data contradict usually comes from correlated inputs, codes or a coding error, and gives wrong reasons.
     action: Look for the cause, and refit without it or under a constraint.
     source: *measured
@@ -401,7 +425,7 @@ rules:
     metric: calibration.grade_ratio
     applies_to: classification
     warn: [{above: 1.5, below: 0.67}, {metric: grade_holm_p, below: 0.01}]
-    fail: [{above: 3}, {bound: low, above: 2}, {metric: grade_exact_p, below: 0.001}]
+    fail: [{above: 3}, {bound: low, above: 2}, {metric: grade_exact_p, below: 0.001}, {metric: declared, above: 0, or_else: {metric: excess_share, above: 0.02}}]
     min_evidence: {evidence: 5}
     title: A grade's PD is off
     says: "Grade {grade} has a PD of {grade_pd} and a default rate of {grade_default_rate}."
@@ -425,7 +449,7 @@ rules:
     warn: [{above: 1.5, below: 0.67}, {metric: band_p, below: 0.01}]
     min_evidence: {evidence: 5}
     title: PDs are off in a part of their range
-    says: "Tenth {decile} by PD, counted from the safest, has a mean PD of {band_pd} and a default rate of {band_rate}."
+    says: "In decile {decile} of PD, where 1 is the safest, the mean PD is {band_pd} and the default rate {band_rate}."
     why: The total and the grades can be right while these borrowers are mispriced.
     action: Recalibrate with a curve that can bend there.
     source: *measured
@@ -479,7 +503,7 @@ rules:
     fail: [{below: -0.04}, {bound: high, below: -0.025}, {metric: defaults, above: 29}]
     min_evidence: {defaults: 30}
     includes: [scorecard-comparison]
-    title: The model has no clear lead over a simpler one
+    title: A simpler model does about as well, or better
     says: "{sentence}"
     why: Complexity that buys no ranking power costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
@@ -505,7 +529,7 @@ rules:
     note: {bound: low, below: 0.005}
     warn: [{below: -0.03}, {bound: high, below: 0}]
     fail: [{below: -0.1}, {bound: high, below: -0.05}]
-    title: The model has no clear lead over a simpler one
+    title: A simpler model does about as well, or better
     says: "{sentence}"
     why: Complexity that buys no accuracy costs transparency for nothing.
     action: Justify the complexity, or adopt the simpler model.
@@ -533,24 +557,25 @@ rules:
     source: *judged
   - id: segment-calibration
     metric: segments.segment_odds
+    former_metric: segments.segment_ratio
     applies_to: classification
-    warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
+    warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {evidence: 10}
     includes: [segment-ranking]
     title: PDs are off in a segment
     needs: &segments It needs segments or periods, from data.segments or data.date in the config.
-    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error, the odds of default are {segment_odds} times those expected."
+    says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error in level and slope, the odds of default are {segment_odds} times those expected."
     why: Errors that cancel in total still misprice the segment.
     action: Add the segment to the model, or adjust its PDs.
     source: *measured
   - id: segment-bias
     metric: segments.segment_bias
     applies_to: regression
-    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}]
+    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {rows: 30}
     title: Predictions are biased in a segment
     needs: *segments
-    says: "For {by} {segment}, the mean prediction is {mean_prediction} and the mean outcome {mean_outcome}. Allowing for the portfolio's own error, predictions are off by {segment_bias} of that outcome."
+    says: "For {by} {segment}, the mean prediction is {mean_prediction} and the mean outcome {mean_outcome}. Allowing for the portfolio's own error in level and slope, predictions are off by {segment_bias} of that outcome."
     why: Errors that cancel in total still misstate the segment's losses.
     action: Add the segment to the model, or adjust its predictions.
     source: *measured
@@ -566,8 +591,9 @@ rules:
     source: *measured
   - id: hidden-segment-calibration
     metric: segments.found_odds
+    former_metric: segments.found_ratio
     applies_to: classification
-    warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}]
+    warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {evidence: 10}
     includes: [hidden-segment-ranking]
     title: The search found a segment whose PDs are off
@@ -589,7 +615,7 @@ rules:
   - id: hidden-segment-bias
     metric: segments.found_bias
     applies_to: regression
-    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}]
+    warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {tested_rows: 15}
     title: The search found a segment whose predictions are biased
     needs: The search needs features and 200 outcomes.
@@ -669,6 +695,7 @@ rules:
     source: *judged
   - id: inferred-direction
     metric: monotonicity.reversal_size
+    former_metric: monotonicity.relative_reversal
     where: {source: inferred}
     note: {above: 0.3}
     warn: {above: 0.6}
@@ -685,7 +712,7 @@ rules:
     warn: [{above: 0.001}, {metric: tail_reversal, above: 0.5}, {metric: tail_rows, above: 9}]
     title: An effect turns round in a tail
     needs: *directions
-    says: "The score should be {direction} in {feature}, but turns the other way among its {tail_side} values, which {tail_share} of rows reach, by {tail_reversal} in log-odds."
+    says: "The score should be {direction} in {feature}, but turns the other way among its {tail_side} values, which {tail_share} of rows reach, by {tail_reversal} {unit}."
     why: Few borrowers are there, but they are scored against the expected direction.
     action: Cap the feature, or refit with a monotone constraint.
     source: *judged

@@ -109,11 +109,11 @@ def among(part: int, whole: int, noun: str) -> str:
     )
 
 
-def listing(items: Iterable[Any], most: int = 4) -> str:
+def listing(items: Iterable[Any], most: int = 4, last: str = "and") -> str:
     words = [str(item) for item in items]
     if len(words) > most:
         words = [*words[:most], f"{len(words) - most} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def plural(number: float, noun: str) -> str:

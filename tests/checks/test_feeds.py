@@ -62,7 +62,7 @@ def test_importance_is_that_of_the_earlier_values():
 def test_a_feed_that_dies_in_the_latest_period_fails(reference):
     data = DATA.assign(a=DATA.a.mask(DATA.month == 9, 0))
     run = Run(MODEL, data, "data_quality", reference=reference, config=DATED)
-    assert symptom(run).endswith("(from 9 on)")
+    assert run.row("data_quality.feeds", feature="a")["where"] == "In the latest rows (from 9 on),"
     assert run.verdict == "fail"
 
 
@@ -110,7 +110,7 @@ def test_a_feed_that_breaks_for_one_channel_is_found_there():
     data["a"] = data.a.mask((data.channel == "broker") & (data.month > 5), data.a / 12)
     config = {"data": {"date": "month", "segments": ["channel"]}}
     run = Run(MODEL, data, "data_quality", reference=TRAIN, config=config)
-    assert "(for channel broker, from 9 on)" in symptom(run)
+    assert run.row("data_quality.feeds", feature="a")["where"].endswith("of channel broker,")
     assert run.row("data_quality.feeds", feature="a")["feed_loss"] == approx(0.4)
     assert run.verdict == "fail"
 
@@ -128,5 +128,5 @@ def test_a_part_of_the_book_is_told_from_a_flag_that_is_stuck():
         for seed, rows in enumerate((TRAIN, DATA))
     )
     model = booster(train)
-    for rows, status in ((data[data.a == 0], "warn"), (data.assign(a=0), "fail")):
+    for rows, status in ((data[data.a == 0], "note"), (data.assign(a=0), "fail")):
         assert Run(model, rows, "data_quality", reference=train).status("broken-feed:a") == status

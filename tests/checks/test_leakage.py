@@ -20,6 +20,7 @@ def test_leaks():
         "outcome-given-away:b",
         "outcome-given-away:c",
         "outcome-ruled-out:c",
+        "score-rules-out",
         "too-good",
         "score-gives-away",
         "leaking-feature:c",

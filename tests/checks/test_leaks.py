@@ -10,7 +10,7 @@ from pytest import approx
 from scipy.special import expit, ndtri
 from sklearn.metrics import roc_auc_score
 
-from validator.methods.leaks import SETTLED, Tally, chance_of_auc, pure_region
+from validator.methods.leaks import SETTLED, Outcomes, Tally, chance_of_auc, pure_region
 from validator.report.digest import issues
 
 DATA = borrowers(8000)
@@ -99,7 +99,7 @@ def test_the_chance_of_a_high_auc_is_not_understated():
 def test_outcomes_that_ignore_a_feature_give_no_region(seed, rate):
     rng = np.random.default_rng(seed)
     values = rng.integers(0, rng.integers(2, 400), 1500).astype(float)
-    tally = Tally.of(values, (rng.random(1500) < rate).astype(float), np.ones(1500))
+    tally = Tally.of(values, Outcomes((rng.random(1500) < rate).astype(float), np.ones(1500)))
     assert pure_region(tally, np.ones(len(tally.values), bool), SETTLED) is None
 
 

@@ -1,10 +1,11 @@
 """Inputs that no longer hold what they held: dead, recoded, rescaled, offset or swapped."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from validator.analysis.usual import MISSING, Usual, name_of, usual_of
+from validator.analysis.usual import MISSING, Usual, amount_deciles, common_values, name_of
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import percent, real
@@ -22,14 +23,17 @@ class Fault:
     share: float  # of the rows, or of the feature's information, that is lost
     words: str  # follows the feature's name
     rows: Rows | None = None  # those that it touches, where they are known
-    may_be_real: bool = False  # a level that was always there has taken over
+    # The outcomes can show that the borrowers really changed: by matching the new scores, or,
+    # where a stuck feed would leave the scores as they were, by moving with them too.
+    real_if: Literal["never", "matched", "moved"] = "never"
+    where: str = ""  # precedes the feature's name, if it is not in all the rows
 
 
 def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Fault]:
     """For the features that have one."""
     known = {j: before[f.name] for j, f in enumerate(ctx.features) if f.name in before}
     rows = rows.draw(10_000, ctx.rng("feeds"))
-    now = {j: usual_of(ctx.features[j], np.ascontiguousarray(rows.X[:, j])) for j in known}
+    now = {j: _today(ctx, j, rows) for j in known}
     moved = [j for j in known if _distance(now[j].deciles, known[j].deciles) > 0.5]
     found = {}
     for j, usual in known.items():
@@ -44,6 +48,10 @@ def faults(ctx: Context, before: dict[str, Usual], rows: Rows) -> dict[int, Faul
     return found
 
 
+def _today(ctx: Context, j: int, rows: Rows) -> Usual:
+    return Usual(heaps={}, deciles=amount_deciles(ctx.features[j], rows.X[:, j], rows))
+
+
 def _excess(now: float, before: float, rows: int) -> float:
     """Of the rows that used to be otherwise, the share that has joined the rest; or 0."""
     lost = (now - before) / (1 - before) if before < 1 else 0
@@ -54,25 +62,28 @@ def _excess(now: float, before: float, rows: int) -> float:
 def _stuck(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
     """One value, or being missing, has taken over."""
     feature = ctx.features[j]
-    distinct, code = np.unique(rows.X[:, j], return_inverse=True)
-    shares = np.bincount(code, rows.weight) / rows.weight.sum()
-    worst = None
-    for place in np.flatnonzero(shares >= LEAST_SHARE):
-        value, now = distinct[place], shares[place]
+    found = []
+    for value, now, marked in common_values(rows.X[:, j], rows, LEAST_SHARE):
         name = name_of(feature, value)
         before = usual.heaps.get(name, 0)
         lost = _excess(now, before, len(rows))
         is_blank = name in (MISSING, "0", "(blank)") or value in feature.kind.special
-        if usual.by_date and not is_blank:
+        if not lost or (usual.by_date and not is_blank):
             continue  # each date has one value
         # A change of policy can crowd borrowers into a real level, but seldom all of them.
-        is_real_level = name != MISSING and (before > 0.02 or feature.categorical)
-        if lost > (0.95 if is_real_level else 0) and (worst is None or lost > worst.share):
-            earlier = percent(before) if before else "next to none"
-            words = f"is {feature.describe(value)} for {percent(now)} of rows, against {earlier}"
-            stuck = rows.without_features().take(code == place)
-            worst = Fault(lost, f"{words} before", stuck, is_real_level and before > 0)
-    return worst
+        is_level = name != MISSING and (before > 0.02 or feature.categorical)
+        is_exchanged = len(usual.heaps) == 2 and before < 0.35 and abs(now + before - 1) < 0.03
+        if is_level and lost < 0.95 and not is_exchanged:
+            continue
+        earlier = percent(before) if before else "next to none"
+        words = f"is {feature.describe(value)} for {percent(now)} of rows, against {earlier} before"
+        fault = Fault(lost, words, rows.without_features().take(marked))
+        if usual.by_date and name != MISSING:
+            fault = replace(fault, real_if="matched")
+        elif before > 0.02 or (is_level and before):
+            fault = replace(fault, real_if="moved")
+        found.append(fault)
+    return max(found, key=lambda fault: fault.share, default=None)
 
 
 def _recoded(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
@@ -203,4 +214,4 @@ def _far(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
     now = mean(far, rows.weight)
     lost = _excess(now, usual.far_share, len(rows))
     words = f"lies far outside its earlier range for {percent(now)} of rows"
-    return Fault(lost, words, rows.without_features().take(far)) if lost else None
+    return Fault(lost, words, rows.without_features().take(far), "matched") if lost else None

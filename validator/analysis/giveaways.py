@@ -10,44 +10,41 @@ from validator.data.samples import Rows
 from validator.formats import listing, percent
 from validator.methods import leaks
 from validator.methods.arrays import Array
-from validator.methods.leaks import LEAST_ROWS, Region, Tally
+from validator.methods.leaks import Outcomes, Region, SafeRegion, Tally
 
 NEARLY = 0.8  # share of defaults in a region that nearly settles the outcome
-TELLING_ODDS = (
-    20  # times the portfolio's; a region of a safe book tells much long before it is pure
-)
+# Times the portfolio's. In a safe book, a region tells much long before it is pure.
+TELLING_ODDS = 20
 FEW_VALUES = 3
+TAILS = {"high": "its highest", "low": "its lowest", "both": "its two tails, which hold"}
 
 
-def telling_region(tally: Tally, ordered: Array, rows: Rows) -> Region | None:
-    rows_per_borrower = max(1, rows.defaults / max(1, rows.rarer_class))
-    if rows.cluster is None:
-        rows_per_borrower = 1
+def tally_of(values: Array, rows: Rows) -> Tally:
+    return Tally.of(values, Outcomes(rows.y, rows.weight, rows.cluster))
+
+
+def telling_region(tally: Tally, ordered: Array) -> Region | None:
     odds = TELLING_ODDS * tally.bad.sum() / (tally.mass - tally.bad).sum()
-    telling = leaks.Sought(purity=min(NEARLY, odds / (1 + odds)), beside=0.3)
-    pure = leaks.pure_region(tally, ordered, leaks.SETTLED, rows_per_borrower)
-    looser = leaks.pure_region(tally, ordered, telling, rows_per_borrower)
+    telling = leaks.Sought(purity=min(NEARLY, odds / (1 + odds)), beside=0.25)
+    pure = leaks.pure_region(tally, ordered, leaks.SETTLED)
+    looser = leaks.pure_region(tally, ordered, telling)
     if pure and looser and pure.share_of_defaults < looser.share_of_defaults / 2:
         return looser  # any large risky region holds a small pure one
     return pure or looser
 
 
-def region_in_words(feature: Feature, tally: Tally, region: Region) -> str:
+def region_in_words(feature: Feature, tally: Tally, region: Region | SafeRegion) -> str:
     """Completes 'Where the feature ...'. A single borrower's value is never quoted."""
-    common = tally.rows >= LEAST_ROWS
+    common = tally.common
     outside = ~region.inside
     if outside.sum() <= 2 and common[outside].all():
-        return f"is not {' or '.join(map(feature.describe, tally.values[outside]))}"
+        return f"is not {listing(map(feature.describe, tally.values[outside]), last='or')}"
     if region.side == "levels" or (region.inside.sum() <= 2 and common[region.inside].all()):
         names = [feature.describe(value) for value in tally.values[region.inside & common]]
         rare = ["a rare value"] if (region.inside & ~common).any() else []
-        return f"is {listing(names + rare).replace(' and ', ' or ')}"
-    return tail_in_words(tally, region.side, region.inside)
-
-
-def tail_in_words(tally: Tally, side: str, inside: Array) -> str:
-    portion = percent(tally.rows[inside].sum() / tally.rows.sum())
-    return f"is in its {'highest' if side == 'high' else 'lowest'} {portion}"
+        return f"is {listing(names + rare, last='or')}"
+    portion = percent(tally.mass[region.inside].sum() / tally.mass.sum())
+    return f"is in {TAILS[region.side]} {portion}"
 
 
 @dataclass(frozen=True)
@@ -67,28 +64,30 @@ def flags(feature: Feature, tally: Tally) -> list[Flag]:
     elif not feature.categorical:
         zero = tally.values == 0
         found += [Flag("is 0", zero), Flag("is not 0", ~zero & ~absent)]
-    return [flag for flag in found if flag.inside.any()]
+    return [flag for flag in found if _is_sizeable(tally, flag.inside)]
 
 
-def encoding_p(
-    ctx: Context, j: int, tally: Tally, y: Array, safe: leaks.SafeTail | None
-) -> float | None:
+def _is_sizeable(tally: Tally, inside: Array) -> bool:
+    return tally.outcomes.borrowers(inside[tally.code]) >= leaks.LEAST_BORROWERS
+
+
+def encoding_p(ctx: Context, j: int, tally: Tally, safe: SafeRegion | None) -> float | None:
     """The chance that a feature which never saw these outcomes would track their luck so well."""
     values = tally.values[np.isfinite(tally.values)]
-    repeated = len(values) >= leaks.LEAST_GROUPS and len(values) <= tally.rows.sum() / 2
+    repeated = len(values) >= leaks.LEAST_GROUPS and len(values) <= tally.borrowers.sum() / 2
     if ctx.kinds[j].categorical or not repeated:
         return None
-    luck = leaks.luck_by_value(tally, y)
+    luck = leaks.luck_by_value(tally)
     chances = [leaks.chance_of_so_little_luck(luck)]
     # Small levels without a default get a few low fractions, which no level with one can have.
-    are_rates = (values % 1).any() and len(values) <= tally.rows.sum() / 20
-    if safe and are_rates and safe.expected >= 30:
+    are_rates = (values % 1).any() and len(values) <= tally.borrowers.sum() / 20
+    if safe and are_rates and safe.inside.sum() >= 3 and safe.expected >= 30:
         chances.append(safe.chance)
     reference = ctx.inputs.reference
     if reference is not None and reference.y is not None:
         rows = reference.rows.labelled
-        before = Tally.of(rows.X[:, j], rows.y, rows.weight)
+        before = tally_of(rows.X[:, j], rows)
         _, ours, theirs = np.intersect1d(tally.values, before.values, return_indices=True)
-        luck_before = leaks.luck_by_value(before, rows.y)
+        luck_before = leaks.luck_by_value(before)
         chances.append(leaks.chance_of_opposite_luck(luck[ours], luck_before[theirs]))
     return min(1.0, len(chances) * min(chances))

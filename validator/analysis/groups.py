@@ -37,6 +37,15 @@ class Part:
         return self.range or self.name
 
     @property
+    def start(self) -> str:
+        """Of a period, which can be a run such as '31 to 33'."""
+        return self.name.partition(" to ")[0]
+
+    @property
+    def end(self) -> str:
+        return self.name.rpartition(" to ")[2]
+
+    @property
     def doubt(self) -> str | None:
         if self.pooled < 2:
             return None

@@ -9,6 +9,7 @@ from validator.data.names import ID_WORDS, loose, word_set, words
 from validator.methods.arrays import Array
 
 WRITTEN_DATE = r"(19|20)\d\d[-/]\d\d?([-/]\d|$)"
+NO_DATE = (-1, 0, 9999, 999912, 999999, 99991231, 99999999)
 DATE_WORDS = word_set("date timestamp datetime dt")
 PLACE_WORDS = word_set("zip zipcode postcode")
 # Nearly unique whole numbers so named are ids; these other words make them amounts.
@@ -36,7 +37,8 @@ def is_identifier(ctx: Context, j: int) -> bool:
     if (distinct % 1).any():
         return False
     name = words(feature.name) or [""]
-    if _spell_dates(distinct) or (name[-1] in DATE_WORDS and len(distinct) > 2):
+    dated = distinct[~np.isin(distinct, NO_DATE)]
+    if (len(dated) > 1 and _spell_dates(dated)) or (name[-1] in DATE_WORDS and len(distinct) > 2):
         return True
     many_values = len(distinct) > max(60, len(values) / 50)
     if many_values and (name[-1] in ID_WORDS or PLACE_WORDS.intersection(name)):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from validator.analysis.held_out import held_out, lead, quality
 from validator.analysis.refits import NoRefit, Refit, cannot_score
-from validator.analysis.seen import IN_SAMPLE_SHARE, borrower_overlap, later, seen
+from validator.analysis.seen import IN_SAMPLE_SHARE, borrower_overlap, later, overlap, seen
 from validator.context import Context, shared
 from validator.formats import index, percent
 from validator.methods.arrays import Array
@@ -13,6 +13,7 @@ from validator.methods.ranking import Estimate
 
 CLEAR_LEAD = 0.03  # AUC (or R²) by which the model outscores its own out-of-sample refit
 STRAY_COPIES = 0.01  # share of development rows among the validation rows that gives no such lead
+PARTLY = 0.05  # share of rows from which page one no longer says 'out of sample'
 MEMORISED = 0.5  # share of the refit's advantage on its own training rows that the lead must reach
 
 
@@ -99,13 +100,17 @@ def sample_status(ctx: Context) -> SampleStatus:
         return SampleStatus("in_sample", f"The results are in-sample: {fact}.")
     if _memorised(ctx):
         return SampleStatus("in_sample", _memorised_note(ctx), by_refit=True)
+    if found and found.share >= PARTLY:
+        fact = f"{percent(found.share)} of the validation {found.how}"
+        return SampleStatus("out_of_sample", f"Partly in-sample: {fact}.")
     if found and (borrower_overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
         return SampleStatus("out_of_sample", _same_borrowers_note(ctx))
-    if found and found.share >= STRAY_COPIES and not found.exact:
-        fact = f"{percent(found.share)} of the validation {found.how}"
-        return SampleStatus("out_of_sample", f"Mostly out of sample: {fact}.")
     if found:
-        fact = f"{_how_many(found.share)} validation rows are among the development rows given"
+        fact = (
+            f"{_how_many(overlap(ctx) or 0)} validation rows are among the development rows given"
+        )
+        if overlap(ctx) is None:
+            fact = "no validation borrower has its id and outcome in the development data"
         return SampleStatus("out_of_sample", f"Out of sample: {fact}.")
     hint = "" if ctx.inputs.reference else " Give --reference to settle it."
     return SampleStatus("unknown", f"Whether these rows are in or out of sample is unknown.{hint}")

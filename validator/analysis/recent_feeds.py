@@ -38,13 +38,13 @@ def window(ctx: Context) -> Window | None:
         np.isin(rows.index, np.concatenate([part.rows.index for part in chosen]))
         for chosen in (periods[: max(1, len(periods) // 3)], periods[first_of_latest:])
     )
-    return Window(early, latest, periods[first_of_latest].name)
+    return Window(early, latest, periods[first_of_latest].start)
 
 
 def recent_faults(ctx: Context, dates: Window, before: dict[str, Usual]) -> dict[int, Fault]:
-    when = f"from {dates.since} on"
+    when = f"In the latest rows (from {dates.since} on)"
     found = faults(ctx, before, ctx.data.rows.take(dates.latest))
-    found = {j: replace(fault, words=f"{fault.words} ({when})") for j, fault in found.items()}
+    found = {j: replace(fault, where=f"{when},") for j, fault in found.items()}
     for words, inside in _large_segments(ctx):
         # Segments differ from each other, so each is set against its own first periods.
         own_past = usual_inputs(ctx, ctx.data, inside & dates.early)
@@ -54,8 +54,7 @@ def recent_faults(ctx: Context, dates: Window, before: dict[str, Usual]) -> dict
         size = mean(inside[dates.latest], ctx.data.rows.weight[dates.latest])
         for j, fault in faults(ctx, own_past, rows).items():
             if fault.share > 0.5 and (j not in found or found[j].share < 0.8 * size * fault.share):
-                where = f"{fault.words} (for {words}, {when})"
-                found[j] = replace(fault, share=size * fault.share, words=where)
+                found[j] = replace(fault, share=size * fault.share, where=f"{when} of {words},")
     return found
 
 

@@ -9,7 +9,7 @@ from validator.context import Context
 from validator.methods.arrays import Array, mean, quantiles, share
 
 ROWS = 200
-LEAST_SPLITS = 8  # of a feature whose thresholds can stand for its values
+LEAST_SPLITS = 5  # of a feature whose thresholds can stand for its values
 VAST = 1e9
 
 

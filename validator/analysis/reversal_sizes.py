@@ -17,6 +17,7 @@ from validator.methods.ranking import Estimate
 from validator.methods.scorers import Grids
 
 TAIL = 0.01
+LEAST_FLAGGED = 10  # rows
 BODY_ROWS = 3_000
 TAIL_ROWS = 300
 LEAST_MOVE = 0.1  # in log-odds, of a row that a tail's reversal reaches
@@ -28,6 +29,7 @@ class Body:
 
     size: Estimate  # of each row's largest reversal, on average
     opposed_trend: float  # how far the average curve ends up on the wrong side
+    of_average: float = 0  # the average curve's own largest reversal
     span: Array | None = None  # the values between which the reversals typically lie
 
 
@@ -41,6 +43,9 @@ class Tail:
 def body_ends(ctx: Context, j: int) -> Array:
     """However few the rows, the two most extreme on each side are outside."""
     values = ordinary_values(ctx, j)
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) == 2 and counts.min() >= LEAST_FLAGGED:  # a rare flag is no outlier
+        return distinct
     tail = max(TAIL, 2.5 / len(values)) if len(values) >= 30 else 0
     return quantiles(values, [tail, 1 - tail])
 
@@ -75,7 +80,9 @@ def bodies(ctx: Context, rows: Rows, grids: Grids, signs: dict[int, int]) -> dic
         falls = np.concatenate([part[j][0] for part in parts])
         average = signs[j] * np.sum([part[j][1] for part in parts], axis=0) / rows.weight.sum()
         size = mean_estimate(falls[:, 0], rows.weight, rows.cluster)
-        found[j] = Body(size, _opposed(ctx, j, values, average), _span(values, falls, rows.weight))
+        of_average = float((np.maximum.accumulate(average) - average).max())
+        span = _span(values, falls, rows.weight)
+        found[j] = Body(size, _opposed(ctx, j, values, average), of_average, span)
     return found
 
 

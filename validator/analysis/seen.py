@@ -46,46 +46,76 @@ def changed_copies(ctx: Context) -> Seen | None:
     """Sought only where exact copies have not settled the matter."""
     if (overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
         return None
-    examined = "rows"
-    if ctx.classification and ctx.data.outcomes.both_classes:
-        examined = "defaults" if ctx.data.outcomes.y.mean() < 0.5 else "non-defaults"
     routes = {
         "rows are development borrowers, with the same outcomes": _by_id(ctx),
-        f"{examined} have a near-copy with that outcome in the development data": _lookalikes(ctx),
+        _lookalikes_in_words(ctx): _lookalikes(ctx),
     }
     found = [Seen(part, how) for how, part in routes.items() if part is not None]
     return max(found, key=lambda route: route.share, default=None)
 
 
+def _lookalikes_in_words(ctx: Context) -> str:
+    reference = ctx.inputs.reference
+    if reference is None or reference.y is None or ctx.data.y is None:
+        return "rows, or more, have a near-copy in the development data"
+    examined = "rows"
+    if ctx.classification:
+        examined = "defaults" if ctx.data.outcomes.y.mean() < 0.5 else "non-defaults"
+    return f"{examined}, or more, have a near-copy with that outcome in the development data"
+
+
 @shared
 def overlap(ctx: Context) -> float | None:
-    """Share of validation rows that are development rows, beyond the matches that chance gives."""
+    """Share of validation rows that are development rows, beyond the matches that chance gives.
+
+    The date does not matter: the very same values and outcome are the same observation.
+    """
     reference = ctx.inputs.reference
-    if reference is None or not ctx.features:
+    if reference is None:
         return None
-    theirs = pd.Series(reference.fingerprints)
-    ours = pd.Series(ctx.data.fingerprints)
-    equal = ours.isin(theirs).to_numpy()
-    if not equal.any():
+    ours, theirs = _keys(ctx, ctx.data), _keys(ctx, reference)
+    if not ours.isin(theirs).any():
         return 0.0
-    matched = equal & ~later(ctx.data, reference)
-    if _same_rows(ctx.data, reference):
-        return float(matched.mean())
+    if _same_rows(ctx, ours, theirs):
+        return 1.0
+    # Even fine features match in heaps, such as applicants with no bureau record.
     copies = theirs.value_counts()
-    is_single = ours.isin(copies.index[copies == 1]).to_numpy()
-    redated = _only_redated(ctx, is_single & ~matched).mean()
-    if _rarely_match_by_chance(ctx, reference):
-        # Such features still match in heaps, such as applicants with no bureau record.
-        heaps = copies.index[copies > max(20, len(theirs) / 500)]
-        matched = matched & ~ours.isin(heaps).to_numpy()
-        are_others = _agreement(ctx, ours, theirs, matched) < SAME_OUTCOMES
-        return float(redated if are_others else redated + matched.mean())
-    by_chance = theirs.duplicated(keep=False).mean()
-    if by_chance > 0.8:
+    heaps = copies.index[copies > max(20, len(theirs) / 500)]
+    telling = ~ours.isin(heaps).to_numpy()
+    by_chance = _chance_of_a_match(ctx, ~theirs.isin(heaps).to_numpy())
+    if telling.mean() < 0.2 or not by_chance < 0.8:
         return None
-    if _agreement(ctx, ours, theirs, matched & is_single) < SAME_OUTCOMES / 2:
-        return float(redated)  # some matches are chance, but not so many
-    return float(redated + max(0, (matched.mean() - by_chance) / (1 - by_chance)))
+    matched = telling & ours.isin(theirs).to_numpy()
+    agreement = _agreement(ctx, ours, theirs, matched)
+    if np.isnan(agreement):  # only the dates can then tell another observation from the same
+        matched &= ~later(ctx.data, reference)
+    matched_share = matched.sum() / telling.sum()
+    excess = matched_share - by_chance
+    noise = np.sqrt(by_chance * (1 / telling.sum() + 2 / len(theirs)))
+    if excess <= 3 * noise:
+        return 0.0
+    found = float(excess / (1 - by_chance))
+    # Copies agree in their outcomes, and must be so large a part of the matches.
+    return 0.0 if agreement < SAME_OUTCOMES * found / matched_share else found
+
+
+def _keys(ctx: Context, sample: Sample) -> pd.Series:
+    """With no features, a score of many digits can still tell one row from another."""
+    return pd.Series(sample.fingerprints if ctx.features else combined(sample.score))
+
+
+def _chance_of_a_match(ctx: Context, outside_heaps: Array) -> float:
+    """The share of development rows that equal another by chance, and not by oversampling."""
+    keys = _keys(ctx, ctx.reference)[outside_heaps]
+    repeated = float(keys.duplicated(keep=False).mean())
+    agreement = np.nan
+    if repeated and ctx.reference.y is not None:
+        y = pd.Series(ctx.reference.y[outside_heaps], keys.index)
+        repeats = keys.duplicated()
+        agreement = _kappa(ctx, y[repeats], y.groupby(keys).transform("first")[repeats])
+    if np.isnan(agreement):
+        return 0.0 if repeated > 0.1 and _rarely_match_by_chance(ctx) else repeated
+    return 0.0 if agreement > SAME_OUTCOMES else repeated
 
 
 @shared
@@ -96,29 +126,25 @@ def borrower_overlap(ctx: Context) -> float | None:
     return float(pd.Series(pd.unique(ctx.data.ids)).isin(reference.ids).mean())
 
 
-def _only_redated(ctx: Context, equal_but_later: Array) -> Array:
-    """A later row with the very same values and outcome, under a new id, has been migrated."""
-    data, reference = ctx.data, ctx.reference
-    if data.ids is None or reference.ids is None or not equal_but_later.any():
-        return np.zeros(len(data.score), bool)
-    strangers = equal_but_later & ~pd.Series(data.ids).isin(reference.ids).to_numpy()
-    agreement = _agreement(ctx, data.fingerprints, reference.fingerprints, strangers)
-    return strangers & (agreement > SAME_OUTCOMES)
-
-
-def _rarely_match_by_chance(ctx: Context, reference: Sample) -> bool:
+def _rarely_match_by_chance(ctx: Context) -> bool:
     """Whether the features are so fine that shuffling each on its own makes few equal rows."""
-    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(reference.X[:20_000, :50], axis=0))
-    return shuffled.duplicated().mean() * len(reference.fingerprints) / len(shuffled) < 0.01
-
-
-def _same_rows(data: Sample, reference: Sample) -> bool:
-    if len(data.score) != len(reference.score):
+    if not ctx.features:
         return False
-    with_outcomes = data.y is not None and reference.y is not None
-    ours = combined(data.fingerprints, data.y if with_outcomes else None)
-    theirs = combined(reference.fingerprints, reference.y if with_outcomes else None)
-    return bool(ours.sum() == theirs.sum())
+    shuffled = pd.DataFrame(ctx.rng("overlap").permuted(ctx.reference.X[:20_000, :50], axis=0))
+    return shuffled.duplicated().mean() * len(ctx.reference.score) / len(shuffled) < 0.01
+
+
+def _same_rows(ctx: Context, ours: pd.Series, theirs: pd.Series) -> bool:
+    data, reference = ctx.data, ctx.reference
+    if len(ours) != len(theirs):
+        return False
+    if data.y is None or reference.y is None:
+        return bool(ours.sum() == theirs.sum() and not later(data, reference).any())
+    own = combined(ours.to_numpy(), data.y, data.weight if reference.weight is not None else None)
+    other = combined(
+        theirs.to_numpy(), reference.y, None if data.weight is None else reference.weight
+    )
+    return bool(own.sum() == other.sum())
 
 
 def _comparable_dates(data: Sample, reference: Sample) -> tuple[pd.Series, pd.Series] | None:
@@ -150,13 +176,16 @@ def _agreement(ctx: Context, ours: Any, theirs: Any, matched: Array) -> float:
         return np.nan
     by_key = pd.Series(ctx.reference.y).groupby(np.asarray(theirs)).mean()
     before = by_key.reindex(np.asarray(ours)[matched]).to_numpy()
-    now = ctx.data.y[matched]
-    known = ~np.isnan(before + now)
-    if not known.any():
+    return _kappa(ctx, ctx.data.y[matched], before)
+
+
+def _kappa(ctx: Context, first: Any, second: Any) -> float:
+    pairs = np.column_stack([first, second])
+    first, second = pairs[~np.isnan(pairs).any(axis=1)].T
+    if not len(first):
         return np.nan
-    before, now = before[known], now[known]
-    by_chance = np.abs(now - ctx.rng("same outcomes").permutation(before)).mean()
-    return float(1 - share(np.abs(now - before).mean(), by_chance))
+    by_chance = np.abs(first - ctx.rng("same outcomes").permutation(second)).mean()
+    return float(1 - share(np.abs(first - second).mean(), by_chance))
 
 
 def _by_id(ctx: Context) -> float | None:
@@ -184,21 +213,30 @@ def _lookalikes(ctx: Context) -> float | None:
     Among new borrowers they do about as well. A changed copy's original is never wrong.
     """
     reference = ctx.inputs.reference
-    if reference is None or reference.y is None or ctx.data.y is None or not ctx.features:
+    if reference is None or not ctx.features:
         return None
-    before = reference.rows.labelled
-    rows, not_later = _telling_rows(ctx, reference)
+    if overlap(ctx) is None:
+        return None  # features so coarse make near-copies of strangers
+    has_outcomes = reference.y is not None and ctx.data.y is not None
+    before = reference.rows.labelled if has_outcomes else reference.rows
+    rows, not_later = _telling_rows(ctx, has_outcomes)
     if len(rows) < 10 or len(before) < 50:
         return None
     distances, nearest = _neighbours(ctx, rows.X, before.X)
+    searched = len(reference.rows) / len(reference.score)
+    found = _closer_than_chance(distances)
+    if has_outcomes:
+        found = min(found, _foretold(rows, before, nearest))
+    return float(min(1, found / searched) * not_later)
+
+
+def _foretold(rows: Rows, before: Rows, nearest: Array) -> float:
     errors = np.abs(before.y[nearest] - rows.y[:, None])
     by_chance = errors[:, FARTHER].mean(axis=1)
     saved = mean_estimate(by_chance - errors[:, 0], np.ones(len(rows)))
     if not saved.value > 4 * saved.error or not by_chance.mean() > 0.1 * before.y.std():
         return 0.0
-    much_closer = _closer_than_chance(distances)
-    searched = len(reference.rows) / len(reference.score)
-    return float(min(1, min(saved.value / by_chance.mean(), much_closer) / searched) * not_later)
+    return float(saved.value / by_chance.mean())
 
 
 def _closer_than_chance(distances: Array) -> float:
@@ -207,7 +245,7 @@ def _closer_than_chance(distances: Array) -> float:
     Among strangers in D dimensions, (first distance / sixth)^D is Beta(1, 5), and the logarithm of
     the sixth over the third is about (1/3 + 1/4 + 1/5) / D.
     """
-    first, third, sixth = distances[distances[:, 2] > 0][:, [0, 2, 5]].T
+    first, third, sixth = distances[distances[:, 1] > 0][:, [0, 2, 5]].T
     if not len(first):
         return 0.0
     dimensions = (1 / 3 + 1 / 4 + 1 / 5) / max(np.log(sixth / third).mean(), 1e-3)
@@ -215,12 +253,12 @@ def _closer_than_chance(distances: Array) -> float:
     return float(max(0, oddly_near - 0.1) / 0.9)
 
 
-def _telling_rows(ctx: Context, reference: Sample) -> tuple[Rows, float]:
+def _telling_rows(ctx: Context, has_outcomes: bool) -> tuple[Rows, float]:
     """Those of the rarer outcome, which a stranger seldom shares; and the share not dated later."""
-    not_later = ~later(ctx.data, reference)
-    rows = ctx.data.rows.labelled
+    not_later = ~later(ctx.data, ctx.reference)
+    rows = ctx.data.rows.labelled if has_outcomes else ctx.data.rows
     chosen = not_later[rows.index]
-    if ctx.classification:
+    if ctx.classification and has_outcomes:
         chosen &= rows.y == (rows.y.mean() < 0.5)
     return rows.take(chosen).draw(LOOKALIKE_ROWS, ctx.rng("lookalikes")), float(not_later.mean())
 

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from validator import limits
 from validator.analysis.curves import curves
 from validator.analysis.held_out import has_separate_reference
+from validator.analysis.reversal_sizes import body_ends
 from validator.analysis.risk_scale import average_curve, risk_of_output
 from validator.analysis.values import correlation, ordinary_values, percentile
 from validator.context import Context
@@ -40,6 +42,8 @@ def evidence(ctx: Context, rows: Rows, j: int, sign: int) -> Evidence | None:
         return None
     middle = quantiles(values, 0.5, rows.weight)
     upper = values > middle if middle < values.max() else values == middle
+    if min(rows.take(side).borrowers for side in (upper, ~upper)) < limits.SMALLEST_GROUP:
+        return None
     low, high = (mean(rows.y[side], rows.weight[side]) for side in (~upper, upper))
     trend = rows.ranking(values).ar if ctx.classification else _rank_trend(values, rows)
     return Evidence(_effect(ctx, j), trend.scaled(-sign), low, high)
@@ -60,7 +64,7 @@ def _effect(ctx: Context, j: int) -> float:
     values = ordinary_values(ctx, j)
     ends = quantiles(values, [0.05, 0.95])
     if ends[0] == ends[1]:
-        ends = quantiles(values, [0.005, 0.995])
+        ends = body_ends(ctx, j)
     return float(np.ptp(np.interp(ends, effect.grid, average_curve(ctx, effect))))
 
 

@@ -3,15 +3,17 @@
 import numpy as np
 from pydantic import BaseModel
 
+from validator import limits
 from validator.context import Context
 from validator.data.features import Feature
-from validator.data.samples import Sample
+from validator.data.samples import Rows, Sample
 from validator.formats import level
-from validator.methods.arrays import Array, quantiles
+from validator.methods.arrays import Array, mean, quantiles
 
 DECILES = np.arange(1, 10) / 10
 LEAST_ROWS = 100
 LEAST_HEAP = 0.01  # share of rows at one value
+LEAST_LEVEL = 0.001  # the same, for a category
 MISSING = "(missing)"
 
 
@@ -33,26 +35,45 @@ def name_of(feature: Feature, value: float) -> str:
     return level(feature.levels[int(value)] if feature.categorical else float(value))
 
 
-def usual_of(feature: Feature, values: Array, dates: Array | None = None) -> Usual:
-    distinct, counts = np.unique(values, return_counts=True)
-    common = counts >= max(10, LEAST_HEAP * len(values) / (10 if feature.categorical else 1))
+def common_values(
+    feature_values: Array, rows: Rows, least: float
+) -> list[tuple[float, float, Array]]:
+    """Each value that ten borrowers hold, with its share of the weight, and its rows."""
+    distinct, code, counts = np.unique(feature_values, return_inverse=True, return_counts=True)
+    shares = np.bincount(code, rows.weight) / rows.weight.sum()
+    found = []
+    for place in np.flatnonzero((counts >= limits.SMALLEST_GROUP) & (shares >= least)):
+        marked = code == place
+        if rows.cluster is None or len(np.unique(rows.cluster[marked])) >= limits.SMALLEST_GROUP:
+            found.append((distinct[place], shares[place], marked))
+    return found
+
+
+def amount_deciles(feature: Feature, values: Array, rows: Rows) -> list[float]:
+    """Of a number's ordinary values other than zero; none if too few borrowers have one."""
+    counted = feature.kind.ordinary(values) & (values != 0)
+    if feature.categorical or rows.without_features().take(counted).borrowers < 30:
+        return []
+    deciles = quantiles(values[counted], DECILES, rows.weight[counted])
+    return (feature.rounded(deciles) if feature.like_id else deciles).tolist()
+
+
+def _usual_of(feature: Feature, values: Array, rows: Rows, dates: Array | None) -> Usual:
+    least = LEAST_LEVEL if feature.categorical else LEAST_HEAP
     heaps = {
-        name_of(feature, value): count / len(values)
-        for value, count in zip(distinct[common], counts[common], strict=True)
+        name_of(feature, value): part
+        for value, part, _ in common_values(values, rows, least)
         if feature.shows(value) or np.isnan(value)
     }
-    usual = Usual(heaps=heaps)
-    amounts = values[feature.kind.ordinary(values) & (values != 0)]
-    if feature.categorical or len(amounts) < 30:
-        return usual
-    deciles = quantiles(amounts, DECILES)
-    usual.deciles = (feature.rounded(deciles) if feature.like_id else deciles).tolist()
-    usual.far_share = usual.is_far(amounts).sum() / len(values)
-    usual.by_date = _follows_the_date(values, distinct, counts, dates)
+    usual = Usual(heaps=heaps, deciles=amount_deciles(feature, values, rows))
+    if usual.deciles:
+        usual.far_share = mean(feature.kind.ordinary(values) & usual.is_far(values), rows.weight)
+        usual.by_date = _follows_the_date(values, dates)
     return usual
 
 
-def _follows_the_date(values: Array, distinct: Array, counts: Array, dates: Array | None) -> bool:
+def _follows_the_date(values: Array, dates: Array | None) -> bool:
+    distinct, counts = np.unique(values, return_counts=True)
     if dates is None:  # then by its looks: few fractions, each shared by many rows
         fractions = np.nan_to_num(distinct % 1).any()
         few = 5 < len(distinct) <= min(150, len(values) / 30)
@@ -66,13 +87,10 @@ def usual_inputs(ctx: Context, sample: Sample, chosen: Array | None = None) -> d
     rows = sample.rows if chosen is None else sample.rows.take(chosen)
     if len(rows) < LEAST_ROWS:
         return {}
-    if np.ptp(rows.weight) > 0:
-        odds = rows.weight / rows.weight.sum()
-        rows = rows.take(ctx.rng("usual").choice(len(rows), min(len(rows), 10_000), p=odds))
     rows = rows.draw(10_000, ctx.rng("usual"))
     dates = None if sample.dates is None else sample.dates.iloc[rows.index].factorize()[0]
     return {
-        feature.name: usual_of(feature, np.ascontiguousarray(rows.X[:, j]), dates)
+        feature.name: _usual_of(feature, np.ascontiguousarray(rows.X[:, j]), rows, dates)
         for j, feature in enumerate(ctx.features)
         if not feature.secret
     }

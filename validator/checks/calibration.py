@@ -109,6 +109,8 @@ def _band(name: str) -> list[Column]:
         metric("grade_binomial_p", "Binomial p", "p", printed=False),
         metric("grade_correlated_p", "Correlated p", "p"),
         metric("grade_holm_p", "Two-sided p (Holm)", "p"),
+        info("declared", "The scale is declared", "flag", printed=False),
+        info("excess_share", "Its excess, as a share of all defaults", "percent", printed=False),
         info("grade_exact_p", "Binomial p (Holm)", "p", printed=False),
         printed_rows=25,
         depends_on=["decision.grades"],
@@ -287,6 +289,10 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
         "grade_correlated_p": test.binomial(correlation),
         "grade_holm_p": test.two_sided,
         "grade_exact_p": test.binomial(),
+        "declared": scale(ctx).declared,
+        "excess_share": rows.weight
+        @ (rows.y - rows.score)
+        / (ctx.outcomes.weight @ ctx.outcomes.y),
         WITHHELD: too_few(ctx, rows),
     }
 
@@ -326,10 +332,15 @@ def _likely_cause(ctx: Context, whole: Backtest) -> Row:
         rate = percent(sampled.development_rate)
         cause = f"the development data are {rate} defaults, so they look undersampled"
         return flags | {"from_sampling": True, "cause": cause}
-    if weighting := ctx.inputs.scoring and ctx.scoring.model.description.weighting:
-        cause = f"the model was trained with {weighting}, which shifts every PD"
-        return flags | {"from_class_weights": True, "cause": cause}
-    return flags
+    model = ctx.scoring.model.description if ctx.inputs.scoring else None
+    if model is None or not model.weighting:
+        return flags
+    # Weights that balance the classes take the odds to even.
+    shift = abs(np.log(model.weight_ratio) if model.weight_ratio else logit(whole.rate))
+    if not gap / 2 < shift < 3 * gap:
+        return flags
+    cause = f"the model was trained with {model.weighting}, which shifts every PD"
+    return flags | {"from_class_weights": True, "cause": cause}
 
 
 def _charts(deciles: list[Backtest], grades: list[Row]) -> list[Chart]:

@@ -140,7 +140,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     feeds = measure_feeds(ctx, untested)
     tables["feeds"] = feeds.rows
     if worst := next((row for row in feeds.rows if row.get("symptom")), None):
-        summary += f" {labels(ctx, [worst])[0]} {worst['symptom']}."
+        parts = [worst["where"], labels(ctx, [worst])[0], worst["symptom"]]
+        summary += f" {' '.join(filter(None, parts))}."
     tables["repeats"] = [_repeats(ctx)]
     if ctx.data.copies is not None:
         summary += f" {percent(tables['repeats'][0]['repeated_share'])} of the rows are copies."
@@ -277,7 +278,7 @@ def _codes(ctx: Context, j: int) -> Row:
     suspected = suspected_codes(ctx).get(j, [])
     codes = sorted({*suspected, *misread})
     row: Row = {
-        "suspected_codes": listing(map(real, codes)).replace(" and ", " or ") or None,
+        "suspected_codes": listing(map(real, codes), last="or") or None,
         "code_share": np.isin(column, codes).mean(),
     }
     if misread or any(map(is_amount, suspected)):

@@ -93,7 +93,7 @@ def _latest(ctx: Context) -> list[Row]:
         is_late[part.rows.index] = True
         late, early = rows.take(is_late[rows.index]), rows.take(~is_late[rows.index])
         if min(late.rarer_class, early.rarer_class) >= LEAST_DEFAULTS:
-            tried.append(_fall(part.name, late, early))
+            tried.append(_fall(part.start, late, early))
         if len(tried) == MOST_STARTS:
             break
     if not tried:

@@ -31,11 +31,12 @@ NO_PAST = "There is nothing to compare it with: give --reference or --baseline."
 FEEDS = table(
     "Inputs against what they used to hold",
     FEATURE,
-    metric("feed_loss", "Share of the input that is lost", "percent"),
+    metric("feed_loss", "Rows hit by a broken feed", "percent"),
     info(
         "harmed_share", "Lost, with outcomes that contradict the scores", "percent", printed=False
     ),
     info("vouched", "Outcomes show that the change is real", "flag"),
+    info("where", "Where"),
     info("symptom", "What is seen"),
     info("reliance", "Share of the model's importance", "percent"),
     info("main_driver", "A main driver", "flag"),
@@ -53,10 +54,9 @@ class Feeds:
 
 def measure_feeds(ctx: Context, untested: list[Untested]) -> Feeds:
     past = _past(ctx)
-    found = feeds.faults(ctx, past, ctx.data.rows)
-    found = _mismatched(ctx) | found
     dates = window(ctx)
     known = past or (usual_inputs(ctx, ctx.data, dates.early) if dates else {})
+    found = _mismatched(ctx) | feeds.faults(ctx, known, ctx.data.rows)
     lately = recent_faults(ctx, dates, known) if dates else {}
     for j, fault in (_dead_throughout(ctx, known) | lately).items():
         if j not in found or fault.share > found[j].share + 0.1:
@@ -69,7 +69,7 @@ def measure_feeds(ctx: Context, untested: list[Untested]) -> Feeds:
         if j in found:
             rows.append(about(ctx, j) | _damaged(ctx, j, found[j], weights))
         elif feature.name in known:
-            rows.append(about(ctx, j) | {"feed_loss": 0.0})
+            rows.append(about(ctx, j) | {"feed_loss": 0.0, "harmed_share": 0.0})
         else:
             rows.append(about(ctx, j) | {"doubt": NO_PAST})
     rows.sort(key=lambda row: -row.get("feed_loss", 0) * (1 + (row.get("reliance") or 0)))
@@ -101,7 +101,7 @@ def _with_all_its_rows(lately: Fault, overall: Fault | None) -> Fault:
 
 
 def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
-    """With no past to compare with, only a column that holds nothing at all stands out."""
+    """With no past to compare with, only a column that holds a single value stands out."""
     found = {}
     for j, feature in enumerate(ctx.features):
         usual = known.get(feature.name)
@@ -113,6 +113,9 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
             found[j] = Fault(1, "is missing in every row")
         elif not feature.categorical and not values.any():
             found[j] = Fault(1, "is 0 in every row")
+        elif np.ptp(values) == 0:  # so is a segment's own column, or a rate of interest
+            words = f"is {feature.describe(values[0])} in every row"
+            found[j] = Fault(1, words, ctx.data.rows.without_features(), real_if="matched")
     return found
 
 
@@ -123,8 +126,9 @@ def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
     row: Row = {
         "feed_loss": fault.share,
         "harmed_share": fault.share if harmed else 0.0,
-        "vouched": bool(fault.may_be_real and touched and _follow_the_change(ctx, touched)),
+        "vouched": bool(has_level and touched and not harmed and _is_real(ctx, fault, touched)),
         "symptom": fault.words,
+        "where": fault.where or None,
         "unweighed": False,
     }
     if weights is None:
@@ -146,10 +150,14 @@ def _contradict(rows: Rows, expected: Array | float, slack: float) -> bool:
     return gap.p_value < 0.01 and abs(gap.value) > slack * abs(outcome - gap.value)
 
 
-def _follow_the_change(ctx: Context, rows: Rows) -> bool:
-    """In a part of the book the risk moves with the scores. Under a stuck feed it stays put."""
-    if ctx.inputs.reference is None or not ctx.inputs.score_is_pd:
+def _is_real(ctx: Context, fault: Fault, rows: Rows) -> bool:
+    """Given that the outcomes of these rows do not contradict their scores."""
+    enough = max(rows.defaults, rows.score.sum()) >= 20 if ctx.classification else len(rows) >= 50
+    if fault.real_if == "never" or not enough:
+        return False
+    if fault.real_if == "matched":
+        return True
+    if ctx.inputs.reference is None:
         return False
     before = comparable_reference(ctx).everyone
-    old_level = mean(before.score, before.weight)
-    return _contradict(rows, old_level, 0) and not _contradict(rows, rows.score, LEVEL_SLACK)
+    return _contradict(rows, mean(before.score, before.weight), 0)

@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import Field
 
+from validator import limits
 from validator.analysis import giveaways
 from validator.analysis.bearings import bearings
 from validator.analysis.identifiers import is_identifier
@@ -18,17 +19,19 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
+from validator.data.names import word_set, words
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean, quantiles
 from validator.methods.backtests import rate_interval
 from validator.methods.columns import Kind, rank_correlation
-from validator.methods.leaks import Region, Tally, chance_of_auc, safe_tail
+from validator.methods.leaks import Outcomes, Region, Tally, chance_of_auc, safe_region
 from validator.methods.ranking import Estimate, auc
 from validator.methods.screening import binned, single_feature_auc
 from validator.results import Row
 
+EXPOSURE_WORDS = word_set("ead exposure balance util utilisation utilization usage drawn limit")
 WITHOUT = info("without", "Without the suspects", printed=False)
-IS_RATE = info("is_rate", "The outcome is a rate", "flag", printed=False)
+IS_RATE = info("is_rate", "The outcome is a loss rate", "flag", printed=False)
 
 FEATURES = table(
     "Single features against the outcome",
@@ -45,7 +48,7 @@ FEATURES = table(
     metric("settled_rows", "Rows whose outcome it settles", "count"),
     metric("given_share", "Defaults that it gives away", "percent", interval=True),
     info("given_where", "Where it", printed=False),
-    info("given_rate", "Default rate there", "percent", printed=False),
+    info("given_rate", "Default rate there", "percent", interval=True, printed=False),
     info("rate_beside", "Default rate beside", "percent", printed=False),
     metric("ruled_out", "Defaults expected where none occur", "count", printed=False),
     info("ruled_out_where", "Where it", printed=False),
@@ -97,7 +100,7 @@ def feature_rows(ctx: Context, params: LeakageParameters) -> list[Row]:
             matrix = rank_correlation(
                 np.column_stack([rows.X[:, j], rows.y]), [ctx.kinds[j], Kind()]
             )
-            row |= {"outcome_correlation": matrix[0, 1], "is_rate": is_rate(rows)}
+            row |= {"outcome_correlation": matrix[0, 1], "is_rate": is_rate(ctx, rows)}
     for j, bearing in bearings(ctx).items():
         shortfall = bearing.shortfall(bearing.by_old_rates)
         features[j] |= {
@@ -112,8 +115,10 @@ def feature_rows(ctx: Context, params: LeakageParameters) -> list[Row]:
     return features
 
 
-def is_rate(rows: Rows) -> bool:
-    """Such as LGD or CCF. An amount, such as EAD, can honestly follow today's balance closely."""
+def is_rate(ctx: Context, rows: Rows) -> bool:
+    """Such as LGD. An exposure, even as a share of the limit, honestly follows today's closely."""
+    if EXPOSURE_WORDS.intersection(words(ctx.inputs.target or "")):
+        return False
     return bool(np.abs(quantiles(rows.y, [0.05, 0.95])).max() <= 2)
 
 
@@ -124,36 +129,39 @@ def _against_defaults(
     values = np.ascontiguousarray(rows.X[:, j])
     alone = single_feature_auc(binned(values, feature.kind), rows.y, rows.weight, half)
     missing = ~feature.kind.ordinary(values)
-    tally = Tally.of(values, rows.y, rows.weight)
+    tally = giveaways.tally_of(values, rows)
     ordered = feature.kind.ordinary(tally.values) & (not feature.categorical)
-    region = giveaways.telling_region(tally, ordered, rows)
+    region = giveaways.telling_region(tally, ordered)
     row = {
         "defaults": rows.defaults,
         **estimated("single_auc", alone, least=0, most=1),
         "honest_p": chance_of_auc(alone.value, params.honest_auc, rows.rarer_class),
         **given_away("given_share", region, rows),
-        **_settled(tally, giveaways.flags(feature, tally), rows, params),
+        **_settled(tally, giveaways.flags(feature, tally), params),
     }
-    safe = safe_tail(tally, ordered, rows.y)
+    safe = safe_region(tally, ordered)
     if safe and safe.expected > row["ruled_out"]:
-        where = giveaways.tail_in_words(tally, safe.side, safe.inside)
+        where = giveaways.region_in_words(feature, tally, safe)
         row |= {"ruled_out": safe.expected, "ruled_out_where": where}
-    row["has_missing"] = bool(missing.any() and not missing.all())
+    row["has_missing"] = (
+        min(map(tally.outcomes.borrowers, (missing, ~missing))) >= limits.SMALLEST_GROUP
+    )
     if row["has_missing"]:
-        row |= _against_missing(missing, rows)
+        row |= _against_missing(missing, tally.outcomes)
     if region:
         row["given_where"] = giveaways.region_in_words(feature, tally, region)
-    chance = giveaways.encoding_p(ctx, j, tally, rows.y, safe)
+    chance = giveaways.encoding_p(ctx, j, tally, safe)
     row["encoding_tested"] = chance is not None
     return row if chance is None else row | {"encoding_p": chance}
 
 
-def _against_missing(missing: Array, rows: Rows) -> Row:
+def _against_missing(missing: Array, rows: Outcomes) -> Row:
     """Half a row in each cell keeps the odds ratio finite."""
     cell = 2 * missing + (rows.y == 1)
     mass = np.bincount(cell, rows.weight, 4) + rows.weight.min() / 2
     log_odds = np.log(mass[3] / mass[2] * mass[0] / mass[1])
-    odds = Estimate(log_odds, np.sqrt((1 / (np.bincount(cell, minlength=4) + 0.5)).sum()))
+    sizes = np.array([rows.borrowers(cell == number) for number in range(4)])
+    odds = Estimate(log_odds, np.sqrt((1 / (sizes + 0.5)).sum()))
     return {
         "missing_auc": 0.5 + abs(auc(rows.y, missing, rows.weight) - 0.5),
         **between("missing_odds", *np.exp([odds.value, odds.low, odds.high])),
@@ -168,24 +176,23 @@ def given_away(name: str, region: Region | None, rows: Rows) -> Row:
     given = region.share_of_defaults
     return {
         **between(name, given, *rate_interval(given, rows.rarer_class)),
-        "given_rate": region.rate,
+        **between("given_rate", region.rate, *rate_interval(region.rate, region.evidence)),
         "rate_beside": region.rate_beside,
     }
 
 
-def _settled(
-    tally: Tally, flags: list[giveaways.Flag], rows: Rows, params: LeakageParameters
-) -> Row:
+def _settled(tally: Tally, flags: list[giveaways.Flag], params: LeakageParameters) -> Row:
     """The rows whose outcome can be read from this feature."""
-    settled = (tally.rows >= params.value_rows) & (tally.bad >= params.value_purity * tally.mass)
+    is_pure = tally.bad >= params.value_purity * tally.mass
+    settled = (tally.borrowers >= params.value_rows) & is_pure
     found: Row = {"ruled_out": 0.0}
     for flag in flags:
-        size = tally.rows[flag.inside].sum()
-        rate = tally.bad[flag.inside].sum() / tally.mass[flag.inside].sum()
-        expected = size * mean(rows.y, rows.weight)
+        size = tally.outcomes.borrowers(flag.inside[tally.code])
+        rate = tally.rate(flag.inside)
+        expected = tally.expected(flag.inside) if rate == 0 else 0
         only_defaults = size >= params.flag_rows and rate >= params.flag_purity
-        if only_defaults or (rate == 0 and expected >= params.absent_defaults):
+        if only_defaults or expected >= params.absent_defaults:
             settled |= flag.inside
-        if rate == 0 and expected > found["ruled_out"]:
+        if expected > found["ruled_out"]:
             found = {"ruled_out": expected, "ruled_out_where": flag.words}
     return found | {"settled_rows": tally.rows[settled].sum()}

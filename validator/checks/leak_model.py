@@ -29,7 +29,7 @@ from validator.data.grouping import MISSING
 from validator.data.samples import Rows
 from validator.formats import index, listing
 from validator.methods.arrays import Array
-from validator.methods.leaks import Tally, chance_of_auc
+from validator.methods.leaks import chance_of_auc, safe_region
 from validator.results import Row, Untested
 
 OWN = "The model"
@@ -44,8 +44,10 @@ MODEL = table(
     info("honest_p", "p, if honest", "p"),
     metric("model_r2", "R²", "index"),
     metric("score_given_share", "Defaults that it gives away", "percent", interval=True),
-    info("given_rate", "Default rate there", "percent", printed=False),
+    info("given_rate", "Default rate there", "percent", interval=True, printed=False),
     info("rate_beside", "Default rate beside", "percent", printed=False),
+    metric("score_ruled_out", "Defaults expected where none occur", "count", printed=False),
+    info("ruled_out_rows", "Rows there", "count", printed=False),
     info("suspects", "Suspects"),
     metric("auc_without", "AUC without them", "index"),
     metric("r2_without", "R² without them", "index"),
@@ -80,17 +82,20 @@ def model_row(ctx: Context, params: LeakageParameters, untested: list[Untested])
         whose = "Out of sample, a fresh model on the same inputs"
     if not ctx.classification:
         r2 = quality(ctx, rows, score).value
-        return {"whose": whose, "model_r2": r2, "is_rate": is_rate(rows)}
+        return {"whose": whose, "model_r2": r2, "is_rate": is_rate(ctx, rows)}
     own = (ctx.data.ranking if score is rows.score else rows.ranking(score)).auc.value
     some = np.linspace(0, len(rows) - 1, min(len(rows), 200_000)).astype(int)
-    tally = Tally.of(score[some], rows.y[some], rows.weight[some])
-    region = giveaways.telling_region(tally, np.isfinite(tally.values), rows)
+    tally = giveaways.tally_of(score[some], rows.without_features().take(some))
+    region = giveaways.telling_region(tally, np.isfinite(tally.values))
+    safe = safe_region(tally, np.isfinite(tally.values))
     return {
         "defaults": rows.defaults,
         "whose": whose,
         "model_auc": own,
         "honest_p": chance_of_auc(own, params.honest_auc, rows.rarer_class),
         **given_away("score_given_share", region, rows),
+        "score_ruled_out": safe.expected if safe else 0.0,
+        "ruled_out_rows": tally.rows[safe.inside].sum() * len(rows) / len(some) if safe else None,
     }
 
 
@@ -172,7 +177,7 @@ def _stretches(ctx: Context, rows: Rows) -> dict[tuple[str, bool], Array]:
     for k, part in enumerate(periods):
         runs = {f"in {part.name}": [part]}
         if 0 < k < len(periods) - 1:
-            runs |= {f"up to {part.name}": periods[: k + 1], f"from {part.name} on": periods[k:]}
+            runs |= {f"up to {part.end}": periods[: k + 1], f"from {part.start} on": periods[k:]}
         for words, run in runs.items():
             found[words, True] = np.concatenate([one.rows.index for one in run])
     return found

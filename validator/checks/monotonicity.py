@@ -62,6 +62,8 @@ class MonotonicityParameters(Parameters):
         metric("mean_reversal", "Mean over all", "score_change", interval=True, printed=False),
         metric("reversal_size", "Reversal in log-odds, tails apart", "ratio", interval=True),
         metric("opposed_trend", "Trend against it, log-odds", "ratio", printed=False),
+        metric("average_reversal", "Reversal of the average, log-odds", "ratio", printed=False),
+        info("unit", "Unit of these sizes", printed=False),
         metric("tail_share", "Rows reversed in a tail", "percent", printed=False),
         info("tail_rows", "Their number", "count", printed=False),
         metric("tail_reversal", "Their reversal, log-odds", "ratio", printed=False),
@@ -217,6 +219,8 @@ def _sizes(ctx: Context, j: int, sign: int, body: Body | None) -> Row:
     return {
         **estimated("reversal_size", body.size if body else Estimate(0, 0), least=0),
         "opposed_trend": body.opposed_trend if body else 0.0,
+        "average_reversal": body.of_average if body else 0.0,
+        "unit": unit_of_risk(ctx),
         "tail_share": ends.rows / len(ctx.data.score),
         "tail_rows": round(ends.rows),
         "tail_reversal": ends.size,
@@ -237,19 +241,18 @@ def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
         sentences.append(
             f"{affected} of borrowers meet a reversal, of {size} on average among them."
         )
-    if body.span is None:
-        sentences.append("No reversal lies outside its rarest or most extreme values.")
-    else:
+    if body.span is not None:
         size = f"{ratio(body.size.value)} {unit_of_risk(ctx)}"
-        sentences.append(
-            f"Tails apart, the mean over all borrowers is {size}, typically "
-            f"{move_in_words(ctx, j, body.span)}."
-        )
+        move = move_in_words(ctx, j, body.span)
+        sentences.append(f"Tails apart, the mean over all borrowers is {size}.")
+        sentences.append(f"A typical reversal runs {move}.")
     if line["tail_rows"] and line["tail_reversal"] > body.size.value:
         reach = percent(line["tail_share"])
         sentences.append(
-            f"It is larger at its {line['tail_side']} values, which {reach} of rows reach."
+            f"The largest lie at its {line['tail_side']} values, which {reach} of rows reach."
         )
+    elif body.span is None:
+        sentences.append("They lie only among its rarest or most extreme values.")
     return " ".join(sentences)
 
 

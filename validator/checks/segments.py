@@ -2,7 +2,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtri
+from scipy.special import logit, ndtri
 
 from validator.analysis import segment_search as search
 from validator.analysis.groups import (
@@ -39,7 +39,7 @@ from validator.context import Context
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
-from validator.methods.arrays import Array, mean
+from validator.methods.arrays import Array, mean, share
 from validator.methods.residuals import Residuals, odds_ratio
 from validator.results import WITHHELD, Chart, Column, Row
 
@@ -61,6 +61,7 @@ DECLARED_KEYS = (
     RANGE,
 )
 FOUND_KEYS = (key("segment", "Segment", "group", printed=False), info("definition", "Where"))
+PLAINLY = info("plainly_off", "Off the same way before any allowance", "flag", printed=False)
 TESTED_ROWS = info("tested_rows", "Rows tested", "count", printed=False)
 
 
@@ -83,6 +84,7 @@ def _pd_columns(prefix: str) -> list[Column]:
         ),
         metric(f"{prefix}_odds", "Odds of default, relative", "ratio", interval=True),
         info("ratio_p", "p (Holm)", "p"),
+        PLAINLY,
     ]
 
 
@@ -93,6 +95,7 @@ def _amount_columns(prefix: str) -> list[Column]:
         info("mean_outcome", "Mean outcome", "real"),
         metric(f"{prefix}_bias", "Bias / mean outcome, relative", "percent", interval=True),
         info("bias_p", "p (Holm)", "p"),
+        PLAINLY,
     ]
 
 
@@ -161,6 +164,8 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         weak = [_marked(ctx, part) for row, part in measured if _is_weak(row, "segment")]
         tested = _found(ctx, list(groupings.values()), weak[:MOST_APART])
     found = [test.row for test in tested]
+    for row in declared + found:
+        row["plainly_off"] = _is_plainly_off(row)
     if not declared and not found:
         raise NotApplicable(_what_is_needed(ctx))
 
@@ -361,6 +366,17 @@ def _is_weak(row: Row, prefix: str, tests: int = 1) -> bool:
     return ranks_poorly or (is_off and row["evidence"] >= LEAST_OF_EACH_CLASS)
 
 
+def _is_plainly_off(row: Row) -> bool:
+    """If not, its relative error is one of the portfolio's level or slope, seen from the side."""
+    prefix = "found" if "definition" in row else "segment"
+    if "bias_p" in row:
+        plain = share(row["mean_prediction"] - row["mean_outcome"], abs(row["mean_outcome"]))
+        return bool(share(plain, row[f"{prefix}_bias"]) > 1 / 3)
+    plain = logit(row["default_rate"]) - logit(row["mean_pd"])
+    relative = np.log(row[f"{prefix}_odds"])
+    return bool(plain * relative > 0 and abs(plain) > min(0.15, abs(relative) / 3))
+
+
 def _correct(rows: list[Row]) -> None:
     for column in P_COLUMNS:
         correct_for_many(rows, column)
@@ -388,7 +404,7 @@ def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
 
 def _weakness(row: Row) -> str:
     prefix = "found" if "definition" in row else "segment"
-    allowing = "after the portfolio's own error"
+    allowing = "after the portfolio's own error in level and slope"
     if prefix == "found":
         allowing = "on the half that the search did not see, and after errors found elsewhere"
     if "bias_p" in row:

@@ -1,13 +1,20 @@
 """The part of the monotonicity check that sets each trend beside the outcomes."""
 
+import numpy as np
+
 from validator.analysis import signs
 from validator.analysis.directions import clear_trend
+from validator.analysis.risk_scale import risk_of_output
 from validator.analysis.values import numeric_features
 from validator.analysis.wording import about
 from validator.checks.tables import FEATURE, correct_for_many, estimated, info, metric, table
 from validator.context import Context
 from validator.results import Row
 
+REMARKS = {
+    True: "With other inputs held equal, though, the outcomes bear the model out.",
+    False: "Nor do they bear the model out with other inputs held equal.",
+}
 SIGNS = table(
     "The model's trends against the outcomes",
     FEATURE,
@@ -15,7 +22,9 @@ SIGNS = table(
     info("effect", "By (log-odds)", "ratio"),
     info("outcome_low", "Outcome at lower values", "score"),
     info("outcome_high", "At higher values", "score"),
-    metric("opposing_ar", "Its AR against the model's sign", "index", interval=True),
+    metric("opposing_ar", "Outcomes against the score's trend (AR)", "index", interval=True),
+    info("opposing_gap", "The same in log-odds", "ratio", printed=False),
+    info("remark", "In words", printed=False),
     info("p_value", "p (Holm)", "p"),
     info("borne_out", "The sign holds with other inputs equal", "flag"),
     printed_rows=0,
@@ -42,10 +51,13 @@ def sign_rows(ctx: Context) -> list[Row]:
             "outcome_low": found.low,
             "outcome_high": found.high,
             **estimated("opposing_ar", found.against, least=-1, most=1),
+            "opposing_gap": sign
+            * np.diff(risk_of_output(ctx, np.array([found.high, found.low])))[0],
             "p_value": chance,
         }
         if chance < 0.05:
             row["borne_out"] = signs.holds_with_others_equal(ctx, j, sign)
+            row["remark"] = REMARKS[row["borne_out"]]
         rows.append(row)
     correct_for_many(rows, "p_value")
     return sorted(rows, key=lambda row: -row["opposing_ar"])

@@ -81,7 +81,7 @@ def _cautions(validation: "Validation") -> list[str]:
 def _as_data(validation: "Validation") -> dict[str, Any]:
     run, judged = validation.results.run, validation.findings
     statuses: tuple[Status, ...] = ("fail", "warn", "waived", "note", "pass", "not_assessed")
-    fields = {"id", "status", "value", "message", "trend", "cause"}
+    fields = {"id", "status", "value", "message", "trend", "cause", "voids_evidence"}
     raised = [finding for finding in judged.findings if finding.open]
     noted = [finding for finding in judged.findings if finding.status == "note"]
     return {
@@ -118,7 +118,7 @@ def _say_findings(validation: "Validation") -> None:
     say(click.style(f"\nVerdict: {verdict.upper()}", fg=COLOURS[verdict], bold=True))
     found = issues(validation.findings)
     for issue in found[:MOST_FINDINGS]:
-        status = click.style(f"{issue.gravest.status:>6}", fg=COLOURS[issue.gravest.level])
+        status = click.style(f"{issue.gravest.level:>6}", fg=COLOURS[issue.gravest.level])
         finding = f"{issue.title}. {issue.worst.message}"
         if issue.symptoms:
             finding += f" {what_goes_with(issue)}"

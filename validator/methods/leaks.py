@@ -1,18 +1,38 @@
 """Marks that knowledge of the outcome leaves in a feature or a score."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from validator.methods.arrays import Array, mean, share
+from validator.methods.stability import kish_rows
 
-LEAST_ROWS = 10  # of a region, and of a value that counts as a level
+LEAST_BORROWERS = 10  # of a region, and of a value that counts as a level
+MOST_LEVELS = 5  # in a region, or outside it; more may each be one borrower without an id
 CHANCE = 1e-5  # every feature is searched in three orders, at every cut
 PLACEMENT_VARIANCE = 6  # in squares of 1 - AUC: a normal score of AUC 0.95 has about 4
 LEAST_GROUPS = 12
-LEAST_BESIDE = 12  # defaults just beside a tail that has none
+LEAST_BESIDE = 12  # borrowers who default just beside a region that has none
+LEAST_EXPECTED = 8  # defaults in a level, for it to have none by more than chance
+
+Side = Literal["high", "low", "both", "levels"]
+
+
+class Outcomes(NamedTuple):
+    y: Array
+    weight: Array
+    cluster: Array | None = None
+
+    def borrowers(self, marked: Array) -> int:
+        return int(marked.sum()) if self.cluster is None else len(np.unique(self.cluster[marked]))
+
+    def evidence(self, marked: Array) -> float:
+        """Independent, unweighted rows that would tell as much."""
+        return kish_rows(
+            self.weight[marked], None if self.cluster is None else self.cluster[marked]
+        )
 
 
 @dataclass(frozen=True)
@@ -21,88 +41,135 @@ class Tally:
 
     values: Array
     code: Array  # each row's place among the values
+    outcomes: Outcomes
     rows: Array
+    borrowers: Array
     mass: Array
     bad: Array  # weighted, like the mass
 
     @classmethod
-    def of(cls, values: Array, y: Array, weight: Array) -> "Tally":
+    def of(cls, values: Array, outcomes: Outcomes) -> "Tally":
+        y, weight, cluster = outcomes
         distinct, code = np.unique(values, return_inverse=True)
-        mass = np.bincount(code, weight)
-        return cls(distinct, code, np.bincount(code), mass, np.bincount(code, weight * y))
+        rows = borrowers = np.bincount(code)
+        if cluster is not None:
+            pairs = np.unique(cluster.astype(np.int64) * len(distinct) + code)
+            borrowers = np.bincount(pairs % len(distinct))
+        mass, bad = np.bincount(code, weight), np.bincount(code, weight * y)
+        return cls(distinct, code, outcomes, rows, borrowers, mass, bad)
+
+    @property
+    def common(self) -> Array:
+        return self.borrowers >= LEAST_BORROWERS
+
+    def rate(self, inside: Array) -> float:
+        return float(self.bad[inside].sum() / self.mass[inside].sum())
+
+    def expected(self, inside: Array, rate: float = 1) -> float:
+        """Borrowers who would default there, at the overall rate or at a lower one."""
+        y, weight, _ = self.outcomes
+        overall = mean(y, weight)
+        part = self.mass[inside].sum() / self.mass.sum()
+        borrowers = self.outcomes.borrowers(y == 1)
+        return float(part * min(borrowers, overall * len(y)) * min(1, rate / overall))
 
 
 @dataclass(frozen=True)
 class Sought:
     purity: float  # the least default rate inside a region
-    beside: float  # the most beside it, as a share of that inside
+    beside: float  # the most beside it, as a share of the way from the other rows' rate to that
 
 
-SETTLED = Sought(purity=0.97, beside=0.65)
+SETTLED = Sought(purity=0.95, beside=0.42)
 
 
 @dataclass(frozen=True)
 class Region:
     """Values that go with little but defaults."""
 
-    side: Literal["high", "low", "levels"]
+    side: Side
     inside: Array  # marks the tally's values
     rate: float
     rate_beside: float
     share_of_defaults: float
+    evidence: float
 
 
-def pure_region(
-    tally: Tally, ordered: Array, sought: Sought, rows_per_borrower: float = 1
-) -> Region | None:
-    """The tail or the set of levels that holds most defaults at this purity, and ends abruptly.
+def pure_region(tally: Tally, ordered: Array, sought: Sought) -> Region | None:
+    """The tails or the set of levels that hold most defaults at this purity, and end abruptly.
 
     A strong honest driver has a risky end too, but the rows beside it are nearly as risky.
     `ordered` marks the values that have a place in the order.
     """
-    place = np.cumsum(ordered) - 1
-    orders: dict[Literal["high", "low", "levels"], Array] = {
-        "high": np.where(ordered, place.max(initial=0) - place, -1),
-        "low": np.where(ordered, place, -1),
-        "levels": _riskiest_first(tally),
-    }
-    found = (_head(tally, side, step, sought, rows_per_borrower) for side, step in orders.items())
+    high, low = (_head(tally, side, step, sought) for side, step in _tails(ordered).items())
+    levels = _head(tally, "levels", _by_rate(tally, tally.common, -1), sought)
+    if (
+        levels
+        and min((tally.common & on).sum() for on in (levels.inside, ~levels.inside)) > MOST_LEVELS
+    ):
+        levels = None
+    found = [high, low, levels, _joined(tally, high, low) if high and low else None]
     return max(filter(None, found), key=lambda region: region.share_of_defaults, default=None)
 
 
-def _riskiest_first(tally: Tally) -> Array:
-    """Each value's step in that order. Rare values share one, or each default would be a level."""
-    common = tally.rows >= LEAST_ROWS
-    level = np.where(common, np.cumsum(common), 0)
-    rate = np.nan_to_num(share(np.bincount(level, tally.bad), np.bincount(level, tally.mass)))
-    return np.argsort(np.argsort(-rate, kind="stable"))[level]
+def _tails(ordered: Array) -> dict[Side, Array]:
+    """Each value's step from either end; -1 for one that has no place in the order."""
+    place = np.cumsum(ordered) - 1
+    from_top = place.max(initial=0) - place
+    return {"high": np.where(ordered, from_top, -1), "low": np.where(ordered, place, -1)}
 
 
-def _head(
-    tally: Tally,
-    side: Literal["high", "low", "levels"],
-    step: Array,
-    sought: Sought,
-    rows_per_borrower: float,
-) -> Region | None:
-    """The first steps of one order. Values at step -1 are outside it."""
-    used = step >= 0
-    if not used.any():
+def _by_rate(tally: Tally, own: Array, sign: int) -> Array:
+    """Each value's step by default rate. All but those marked share one, as if one level."""
+    level = np.where(own, np.cumsum(own), 0)
+    rate = share(np.bincount(level, tally.bad), np.bincount(level, tally.mass))
+    return np.argsort(np.argsort(sign * rate, kind="stable"))[level]
+
+
+def _running(step: Array, totals: Array) -> Array:
+    return np.cumsum(np.bincount(step[step >= 0], totals[step >= 0]))
+
+
+def _with_neighbours(tally: Tally, step: Array, end: int, portion: float) -> tuple[Array, Array]:
+    """The values up to a step, and the next ones that hold this portion of their rows."""
+    rows = _running(step, tally.rows)
+    reach = np.searchsorted(rows, rows[end] + max(30, portion * rows[end]))
+    return (step >= 0) & (step <= end), (step > end) & (step <= reach)
+
+
+def _head(tally: Tally, side: Side, step: Array, sought: Sought) -> Region | None:
+    surplus = _running(step, tally.bad - sought.purity * tally.mass)
+    if not len(surplus) or surplus.max() <= 0:
         return None
-    rows, mass, bad = (
-        np.cumsum(np.bincount(step[used], part[used]))
-        for part in (tally.rows, tally.mass, tally.bad)
+    inside, beside = _with_neighbours(tally, step, int(np.argmax(surplus)), 0.5)
+    if not beside.any():
+        return None
+    rate, next_rate, elsewhere = tally.rate(inside), tally.rate(beside), tally.rate(~inside)
+    if next_rate > elsewhere + sought.beside * (rate - elsewhere):
+        return None
+    y, weight, _ = outcomes = tally.outcomes
+    sizes = np.array([outcomes.evidence(marked[tally.code]) for marked in (inside, beside)])
+    # Where survivors were sampled, one more of them would count for many.
+    with_one_more = tally.bad[inside].sum() / (tally.mass[inside].sum() + weight[y == 0].mean())
+    if sizes[0] < LEAST_BORROWERS or with_one_more < 0.9 * sought.purity:
+        return None
+    if _chance_of_gap(np.array([rate, next_rate]), sizes) > CHANCE:
+        return None
+    return Region(
+        side, inside, rate, next_rate, tally.bad[inside].sum() / tally.bad.sum(), sizes[0]
     )
-    end = int(np.argmax(bad - sought.purity * mass))  # past it, rows are less pure than asked
-    if bad[end] <= sought.purity * mass[end] or not LEAST_ROWS <= rows[end] < rows[-1]:
-        return None
-    reach = min(int(np.searchsorted(rows, rows[end] + max(30, rows[end] / 2))), len(rows) - 1)
-    rate = bad[end] / mass[end]
-    beside = (bad[reach] - bad[end]) / (mass[reach] - mass[end])
-    sizes = np.array([rows[end], rows[reach] - rows[end]]) / rows_per_borrower
-    if beside > sought.beside * rate or _chance_of_gap(np.array([rate, beside]), sizes) > CHANCE:
-        return None
-    return Region(side, used & (step <= end), rate, beside, bad[end] / tally.bad.sum())
+
+
+def _joined(tally: Tally, high: Region, low: Region) -> Region:
+    inside = high.inside | low.inside
+    return Region(
+        side="both",
+        inside=inside,
+        rate=tally.rate(inside),
+        rate_beside=(high.rate_beside + low.rate_beside) / 2,
+        share_of_defaults=tally.bad[inside].sum() / tally.bad.sum(),
+        evidence=high.evidence + low.evidence,
+    )
 
 
 def _chance_of_gap(rates: Array, sizes: Array) -> float:
@@ -123,18 +190,21 @@ def chance_of_auc(seen: float, true: float, rarer_class: float) -> float:
     return float(special.gammainc(shape, shape * max(0.0, 1 - seen) / (1 - true)))
 
 
-def luck_by_value(tally: Tally, y: Array) -> Array:
+def luck_by_value(tally: Tally) -> Array:
     """How far each value's default rate lies from a smooth curve, in standard errors.
 
-    Rows are unweighted, so that each is one draw. It is NaN for a value that is missing, or that
-    expects less than half a default or survivor.
+    A borrower counts once, unweighted, so that each is one draw. It is NaN for a value that is
+    missing, or that expects less than half a default or survivor.
     """
-    known = np.isfinite(tally.values)
+    y, _, cluster = tally.outcomes
+    once = slice(None) if cluster is None else np.unique(cluster, return_index=True)[1]
+    counts = np.bincount(tally.code[once], minlength=len(tally.values))
+    known = np.isfinite(tally.values) & (counts > 0)
     luck = np.full(len(known), np.nan)
     if known.sum() < LEAST_GROUPS:
         return luck
-    rows = tally.rows[known]
-    rate = np.bincount(tally.code, y)[known] / rows
+    rows = counts[known]
+    rate = np.bincount(tally.code[once], y[once], len(known))[known] / rows
     curve = np.polynomial.Polynomial.fit(tally.values[known], rate, 3, w=np.sqrt(rows))
     expected = curve(tally.values[known])
     variance = expected * (1 - expected)
@@ -165,32 +235,31 @@ def chance_of_opposite_luck(first: Array, second: Array) -> float:
 
 
 @dataclass(frozen=True)
-class SafeTail:
-    """Values at one end that go with no default at all."""
+class SafeRegion:
+    """Values that go with no default at all."""
 
-    side: Literal["high", "low"]
+    side: Side
     inside: Array  # marks the tally's values
     expected: float  # defaults, at the rate just beside it or the overall rate if less
     chance: float  # that they would all fall beside it, were the rate the same
 
 
-def safe_tail(tally: Tally, ordered: Array, y: Array) -> SafeTail | None:
-    """It must end abruptly. Beside an honest driver's safe end, defaults are still rare."""
-    defaults = np.bincount(tally.code, y)
-    places = np.flatnonzero(ordered)
-    ends: dict[Literal["high", "low"], Array] = {"low": places, "high": places[::-1]}
+def safe_region(tally: Tally, ordered: Array) -> SafeRegion | None:
+    """A tail, or some large levels. Beside an honest driver's safe end, defaults are still rare."""
+    y = tally.outcomes.y
+    large = tally.borrowers * y.mean() >= LEAST_EXPECTED
     found = []
-    for side, order in ends.items():
-        rows, bad = np.cumsum(tally.rows[order]), np.cumsum(defaults[order])
-        clear = int(np.searchsorted(bad, 0.5))
-        if not 0 < clear < len(order):
+    orders = _tails(ordered)
+    orders["levels"] = _by_rate(tally, large, 1)
+    for side, step in orders.items():
+        clear = int((_running(step, tally.bad) == 0).sum())
+        if not clear:
             continue
-        size = rows[clear - 1]
-        reach = min(int(np.searchsorted(rows, size + max(30, size / 10))), len(rows) - 1)
-        if bad[reach] >= LEAST_BESIDE:
-            rate = min(bad[reach] / (rows[reach] - size), y.mean())
-            inside = np.isin(np.arange(len(ordered)), order[:clear])
+        inside, beside = _with_neighbours(tally, step, clear - 1, 0.1)
+        defaults = tally.outcomes.borrowers(beside[tally.code] & (y == 1))
+        if defaults >= LEAST_BESIDE:
+            chance = (tally.mass[beside].sum() / tally.mass[inside | beside].sum()) ** defaults
             found.append(
-                SafeTail(side, inside, size * rate, (1 - size / rows[reach]) ** bad[reach])
+                SafeRegion(side, inside, tally.expected(inside, tally.rate(beside)), chance)
             )
-    return max(found, key=lambda tail: tail.expected, default=None)
+    return max(found, key=lambda region: region.expected, default=None)

@@ -41,6 +41,7 @@ class Description:
     # Its training settings.
     constraints: dict[int, int] = field(default_factory=dict)  # by the last step's column
     weighting: str | None = None  # a setting that distorts probabilities
+    weight_ratio: float | None = None  # of the two classes under it; None if it balances them
     can_refit: bool = False
     takes_constraints: bool = False  # its library can train it with monotone constraints
     shares_thread_count: bool = False  # its library keeps one thread count for the whole process

@@ -94,7 +94,7 @@ def _rules(pack: Pack, earlier: Pack) -> list[str]:
 def _loosened(results: Results, pack: Pack, baseline: JudgedRun) -> list[str]:
     lines = []
     for old in baseline.findings.pack.rules:
-        if how := how_loosened(old, pack.rule(old.id)):
+        if old.is_for(results.run) and (how := how_loosened(old, pack.rule(old.id))):
             lines.append(f"The rule '{old.id}' {how}.")
     for name, check in baseline.results.checks.items():
         if name not in results.checks:

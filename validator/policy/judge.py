@@ -37,6 +37,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     waiver_notes = _waive(findings, policy.waivers, today)
     causes.link(findings, pack)
     gaps = _gaps(results, pack, findings)
+    _withdraw_passes(findings, pack)
     earlier = tracking.track(findings, results, pack, baseline) if baseline else []
     return Findings(
         verdict=_verdict(findings, gaps),
@@ -96,6 +97,18 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     if len(unassessed) == len(findings):
         gaps.append("No rule was assessed.")
     return gaps
+
+
+def _withdraw_passes(findings: list[Finding], pack: Pack) -> None:
+    """What the pack requires cannot be shown on evidence that supports no verdict."""
+    if not any(finding.level == "incomplete" for finding in findings):
+        return
+    required = {rule.id for rule in pack.rules if rule.required}
+    for finding in findings:
+        if finding.rule in required and finding.status == "pass":
+            finding.status = "not_assessed"
+            finding.inconclusive = True
+            finding.message = "It is within its limit, on evidence that cannot support a verdict."
 
 
 def _required_gap(rule: Rule, finding: Finding, check: CheckResult) -> str:

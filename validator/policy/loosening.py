@@ -1,7 +1,7 @@
 """Whether a rule has become easier to pass."""
 
-from validator.formats import listing
 from validator.policy.rules import LEVELS, Condition, Rule
+from validator.policy.wording import BOUNDS
 
 
 def how_loosened(old: Rule, new: Rule | None) -> str | None:
@@ -49,13 +49,13 @@ def _moved(level: str, old: list[Condition], new: list[Condition]) -> str:
 
 
 def _limits(conditions: list[Condition]) -> str:
-    words = []
-    for condition in conditions:
-        if condition.above is not None:
-            words.append(f"above {condition.above:g}")
-        if condition.below is not None:
-            words.append(f"below {condition.below:g}")
-    return listing(words)
+    return " and ".join(" or ".join(map(_limit, one.alternatives)) for one in conditions)
+
+
+def _limit(condition: Condition) -> str:
+    sides = (("above", condition.above), ("below", condition.below))
+    limits = " or ".join(f"{side} {limit:g}" for side, limit in sides if limit is not None)
+    return f"{condition.metric or ''} {BOUNDS[condition.bound]}{limits}".strip()
 
 
 def _applies_less_often(old: Rule, new: Rule) -> bool:

@@ -55,12 +55,11 @@ class Case:
         return self.row[name] - self.previous[name]
 
     def deciding(self, condition: Condition) -> Condition:
-        """The first of its alternatives that holds, or else itself."""
-        for alternative in condition.alternatives:
-            number = self.number(alternative)
-            if number is not None and alternative.holds(number):
-                return alternative
-        return condition
+        """The first of its alternatives that holds, or else one with no number, or else itself."""
+        numbers = [(one, self.number(one)) for one in condition.alternatives]
+        held = (one for one, number in numbers if number is not None and one.holds(number))
+        unknown = (one for one, number in numbers if number is None)
+        return next(held, None) or next(unknown, condition)
 
 
 def outcome_of(case: Case) -> Outcome:

@@ -130,7 +130,7 @@ def _changed(inherited: Rule, change: Rule, pack: str) -> Rule:
         fields = {"source": f"Set in the pack '{pack}'.", "basis": "own"} | fields
     if "where" in fields:  # if no row matches now, the inherited advice would name the wrong cause
         fields = {"needs": ""} | fields
-    if fields.get("metric", inherited.metric) != inherited.metric:
+    if fields.get("metric", inherited.metric) not in (inherited.metric, inherited.former_metric):
         return change
     return inherited.model_copy(update=fields)
 

@@ -67,6 +67,9 @@ class Rule(Strict):
         description="Stable name. In a pack that extends another, the same id changes that rule."
     )
     metric: str = Field("", description="check.metric, as `validate checks NAME` lists them.")
+    former_metric: str = Field(
+        "", description="An earlier release's metric. A pack that names it keeps the other keys."
+    )
     warn: Conditions = Field(
         [], description="A condition, or a list of conditions that must all hold."
     )

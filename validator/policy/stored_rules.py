@@ -23,7 +23,8 @@ def _fitted(rule: Rule, results: Results, earlier: Rule | None) -> Rule:
     held = {column.name for column in found[0].columns}
     taken: dict[str, Any] = {} if own else {"metric": earlier.metric}
     for level in LEVELS:
-        others = {rule.column_of(condition) for condition in getattr(rule, level)} - {rule.column}
+        conditions = [one for given in getattr(rule, level) for one in given.alternatives]
+        others = set(map(rule.column_of, conditions)) - {rule.column}
         if not others <= held:
             taken[level] = getattr(earlier, level)
     if not set(PLACEHOLDER.findall(rule.says or "")) <= held:

@@ -6,7 +6,7 @@ from validator.formats import Format, exact, show
 from validator.policy.rules import PLACEHOLDER, Condition, Rule
 from validator.results import Row, Table
 
-_BOUNDS = {"value": "", "low": "lower end ", "high": "upper end ", "change": "change "}
+BOUNDS = {"value": "", "low": "lower end ", "high": "upper end ", "change": "change "}
 
 
 def cell(table: Table, row: Row, name: str, labels: dict[str, str]) -> str:
@@ -40,7 +40,7 @@ def evidence_label(name: str, table: Table | None) -> str:
 
 def describe_limit(rule: Rule, condition: Condition, form: Format) -> str:
     """The acceptable side."""
-    what = _BOUNDS[condition.bound]
+    what = BOUNDS[condition.bound]
     column = rule.column_of(condition)
     if column != rule.column:
         what = f"{column.replace('_', ' ')} {what}"

@@ -269,7 +269,8 @@ def _gravity(finding: Finding) -> float:
 
 
 def _says_little(finding: Finding) -> bool:
-    return finding.format == "flag" and not finding.raised
+    """A pass that is past its first limit rests on a further condition, which is not shown."""
+    return finding.status == "pass" and (finding.format == "flag" or finding.excess > 0)
 
 
 def _not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:

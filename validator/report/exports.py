@@ -21,6 +21,8 @@ _FINDING_FIELDS = [
     "limit",
     "previous",
     "trend",
+    "cause",
+    "voids_evidence",
     "message",
 ]
 
@@ -101,6 +103,8 @@ def _outcome(finding: Finding, fail_on: str) -> str | None:
     """JUnit's tag for it; a success has none."""
     if finding.status in ("fail", fail_on):
         return "failure"
+    if finding.level == "incomplete":
+        return "error"
     if finding.status in ("not_assessed", "waived"):
         return "skipped"
     return None

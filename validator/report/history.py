@@ -156,7 +156,7 @@ def _open_row(aged: Unresolved) -> Row:
     remark = " (not reassessed)" if finding.trend == "not_reassessed" else ""
     cells = [
         cell(code(finding.id)),
-        cell(badge(finding.status), remark),
+        cell(badge(finding.level), remark),
         cell(aged.since[:10]),
         number_cell(str(_days(aged))),
         number_cell(str(aged.runs)),

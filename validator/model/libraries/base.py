@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from numbers import Real
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -113,6 +114,16 @@ class Step:
             value = settings.get(name)
             if value is True or value not in (None, False, 1):
                 return f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+        return None
+
+    def weight_ratio(self) -> float | None:
+        for value in map(self.settings().get, _WEIGHTING_SETTINGS):
+            if isinstance(value, dict | list) and len(value):
+                weights = list(value.values()) if isinstance(value, dict) else value
+                first, second = [*weights, 1][:2]  # a class that is not named weighs 1
+                return second / first if first else None
+            if isinstance(value, Real) and not isinstance(value, bool) and value != 1:
+                return float(value)
         return None
 
     # Predicting.

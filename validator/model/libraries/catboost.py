@@ -66,6 +66,7 @@ class _CatBoostModel(Model):
             is_tree_ensemble=True,
             constraints=constraint_signs(constraints, estimator.feature_names_),
             weighting="class weights" if weights and len(set(weights)) > 1 else None,
+            weight_ratio=weights[-1] / weights[0] if weights and weights[0] else None,
             can_refit=type(estimator).__name__ != "CatBoost",  # as which a .cbm file is loaded
         )
 

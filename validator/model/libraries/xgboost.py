@@ -118,6 +118,7 @@ class _BoosterModel(Model):
             why_trees_unread=why_unread,
             constraints=constraint_signs(training.get("monotone_constraints")),
             weighting=f"scale_pos_weight={weight:.3g}" if weight != 1 else None,
+            weight_ratio=weight,
             notes=_early_stopping_notes(booster),
         )
 

@@ -37,6 +37,7 @@ from validator.report.outline.tables import interval_cell, previous_cell, subjec
 
 MOST_CAUTIONS = 6
 MOST_FINDINGS = 5
+MOST_LOOSENED = 3
 
 
 def page_one(digest: Digest) -> Part:
@@ -95,9 +96,13 @@ def _data(digest: Digest) -> Text:
 
 def _cautions(digest: Digest) -> list[Block]:
     run, judged = digest.run, digest.judged
-    cautions = [run.sample_note] if run.sample_status == "in_sample" else []
+    is_a_finding = any(finding.level == "incomplete" for finding in judged.findings)
+    cautions = [run.sample_note] if run.sample_status == "in_sample" and not is_a_finding else []
     cautions += judged.incomplete_because + run.cautions
     loosened = judged.changes.loosened if judged.changes else []
+    if len(loosened) > MOST_LOOSENED:
+        looser = f"{len(loosened)} rules or checks are looser than in the baseline"
+        loosened = [f"{looser}: see “{changes.TITLE}”."]
     lines = [text(caution) for caution in (cautions + loosened)[:MOST_CAUTIONS]]
     if more := len(cautions) + len(loosened) - len(lines):
         where = _where_the_rest_stand(len(cautions) > MOST_CAUTIONS, bool(loosened))

@@ -88,6 +88,7 @@ class _EstimatorModel(Model):
             coefficients=np.ravel(last.estimator.coef_) if is_linear else None,
             constraints=last.constraints(),
             weighting=last.weighting(),
+            weight_ratio=last.weight_ratio(),
             can_refit=True,
             takes_constraints=last.monotone_parameter() is not None,
             shares_thread_count=last.shares_thread_count,
