@@ -80,11 +80,12 @@ rules:
   - id: score-gives-away
     metric: leakage.score_given_share
     applies_to: classification
-    fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97, or_else: {metric: given_rate, bound: low, above: 0.92}}]
+    warn: [{above: 0.03}, {metric: given_rate, bound: low, above: 0.92}]
+    fail: [{above: 0.08}, {metric: given_rate, bound: low, above: 0.92}]
     min_evidence: {defaults: 10}
     explains: [too-good, strong-interaction, distorted-effect, pd-slope, grade-calibration, decile-calibration]
     title: The score knows some outcomes
-    says: "At one end of the score {given_rate} of borrowers default, against {rate_beside} just beside it. That is {score_given_share} of all defaults. {without}"
+    says: "In one part of the score's range {given_rate} of borrowers default, against {rate_beside} just beside it. That is {score_given_share} of all defaults. {without}"
     why: Honest risk rises gradually. A block of certain defaults has been told the outcome.
     action: *timing
     source: *measured

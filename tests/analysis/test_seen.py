@@ -102,3 +102,17 @@ def test_rows_that_return_under_new_ids_and_dates_are_development_rows():
     migrated = TRAIN[:1600].assign(firm=np.arange(9000, 10_600))
     run = checked(pd.concat([migrated, FRESH[:2400]]).assign(year=2024), BY_ID_AND_DATE)
     assert run.row("leakage.samples")["row_overlap"] == approx(0.4)
+
+
+@pytest.mark.parametrize("copied", [0, 300, 900])
+def test_copies_are_counted_beyond_the_matches_that_chance_gives(copied):
+    before, now = (data.assign(**(data[FEATURES] * 6).round() / 6) for data in (TRAIN, FRESH))
+    run = checked(pd.concat([before[:copied], now]), reference=before)
+    assert run.row("leakage.samples")["row_overlap"] == approx(copied / (4000 + copied), abs=0.012)
+
+
+def test_the_very_same_rows_are_in_sample_whatever_their_date_and_with_scores_alone():
+    assert checked(TRAIN.assign(year=2024), BY_ID_AND_DATE).verdict == "incomplete"
+    scored = TRAIN.assign(pd=logistic().predict_proba(TRAIN[FEATURES])[:, 1])
+    run = Run(scored[:2000], None, "leakage,discrimination", score="pd", reference=scored)
+    assert (run.verdict, run.status("ranking-power")) == ("incomplete", "not_assessed")

@@ -130,3 +130,23 @@ def test_a_part_of_the_book_is_told_from_a_flag_that_is_stuck():
     model = booster(train)
     for rows, status in ((data[data.a == 0], "note"), (data.assign(a=0), "fail")):
         assert Run(model, rows, "data_quality", reference=train).status("broken-feed:a") == status
+
+
+def test_more_applicants_with_a_missing_value_that_the_model_has_learnt_are_no_dead_feed():
+    def with_thin_files(data, share, seed):
+        thin = data.assign(a=data.a.mask(data.index % 100 < share))
+        return relabel(thin, lambda X: np.where(X.a.isna(), 0, X.a / 50 - 4), seed)
+
+    train = with_thin_files(TRAIN, 15, 1)
+    run = Run(booster(train), with_thin_files(DATA, 70, 2), "data_quality", reference=train)
+    assert run.status("broken-feed:a") == "note"
+
+
+def test_months_on_book_may_pass_the_development_range():
+    def truth(X):
+        return X.b - 1 - 0.06 * X.a
+
+    train = relabel(TRAIN.assign(a=TRAIN.index % 12 + 1), truth)
+    later = relabel(DATA.assign(a=DATA.index % 12 + 29), truth, seed=3)
+    model = fit(LogisticRegression(), train)
+    assert Run(model, later, "data_quality", reference=train).verdict == "warn"

@@ -33,6 +33,8 @@ def validated(data, features=FEATURES, only="leakage", **settings):
         (np.exp(DATA.d) * SOME, "is not 0"),
         (DATA.d + 9 * SOME, "is in its highest"),
         (DATA.d - 9 * SOME, "is in its lowest"),
+        (DATA.d + 9 * SOME * np.sign(DATA.d), "is in its two tails"),
+        (np.where(SOME, DATA.d / 50, DATA.d + np.sign(DATA.d)), "is in a band"),
         (np.where(SOME, 3, 2 * (DATA.index % 4)), "is 3"),
     ],
 )
@@ -190,3 +192,48 @@ def test_periods_that_were_scored_after_their_outcome_void_the_evidence():
     run = Run(data, None, "leakage,discrimination", score="pd", config={"data": {"date": "month"}})
     assert run.row("leakage.parts")["part"] == "up to 2"
     assert (run.verdict, issues(run.findings)[0].worst.id) == ("incomplete", "too-good-in-part")
+
+
+def test_smoothed_target_encoding_of_many_levels_is_raised():
+    dealer = pd.Series(RNG.integers(800, size=len(DATA)))
+    for rows, raised in ((len(DATA), True), (4000, False)):
+        known = DATA["default"][:rows].groupby(dealer)
+        encoded = dealer.map((known.sum() + 2.5) / (known.size() + 10))
+        assert ("target-encoding:d" in validated(DATA.assign(d=encoded)).raised) == raised
+
+
+def test_a_level_in_the_middle_without_a_default_fails():
+    status = np.where(~BAD & (NOISE > 0.5), 2, RNG.choice([0, 1, 3, 4], len(DATA)))
+    run = validated(DATA.assign(d=status))
+    assert run.row("leakage.features", feature="d")["ruled_out_where"] == "is 2"
+    assert run.verdict == "fail"
+
+
+def test_a_score_that_knows_some_survivors_fails():
+    data = DATA.assign(pd=true_pd(DATA).mask(~BAD & (NOISE > 0), 0.0003))
+    assert Run(data, None, "leakage", score="pd").status("score-rules-out") == "fail"
+
+
+@pytest.mark.parametrize("roles", [{"id": "firm", "date": "month"}, {"date": "month"}, {}])
+def test_a_borrowers_own_repeated_rows_are_no_leak(roles):
+    panel = pd.concat([DATA[:400].assign(firm=range(400), month=month) for month in range(12)])
+    assert not Run(
+        true_pd, panel, "leakage", config={"data": roles, "model": {"features": FEATURES}}
+    ).raised
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_few_heavy_weights_make_no_block_of_certain_defaults(seed):
+    data = borrowers(3000, lambda X: 2.2 * X.a - 3, seed)
+    data = data.assign(pd=expit(2.2 * data.a - 3), w=np.exp(2 * data.d))
+    assert (
+        Run(data, None, "leakage", score="pd", config={"data": {"weight": "w"}}).verdict != "fail"
+    )
+
+
+def test_the_outcomes_of_a_few_missing_values_and_a_borrowers_own_values_are_not_stored():
+    panel = pd.concat([DATA[:40].assign(firm=range(40), d=np.arange(40) * 1111.0 + 123457)] * 30)
+    panel = panel.assign(a=RNG.normal(size=1200), c=panel.c.mask(panel.firm < 3))
+    run = Run(booster(panel), panel, "leakage,data_quality", config={"data": {"id": "firm"}})
+    assert run.row("leakage.features", feature="c")["defaults_missing"] is None
+    assert run.checks["data_quality"].memory["usual"]["d"]["heaps"] == {}

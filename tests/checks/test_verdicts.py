@@ -241,3 +241,25 @@ def test_a_declared_code_is_raised_if_the_model_reads_it_as_an_amount(knows_it, 
     model = function(lambda X: X.a + 0.1 * (X.c.clip(lower=0) if knows_it else X.c))
     run = Run(model, data, "data_quality", config={"data": {"special_values": [-7]}})
     assert run.status("suspected-code:c") == status
+
+
+def test_class_weights_too_slight_to_explain_the_gap_are_not_blamed():
+    model = fit(LogisticRegression(class_weight={0: 1, 1: 1.05}), TRAIN)
+    run = Run(model, relabel(DATA, lambda X: linear(X) - 0.9), "calibration")
+    assert [issue.rule.id for issue in issues(run.findings)] == ["pd-level"]
+
+
+def test_a_rare_flag_is_no_outlier():
+    data = DATA.assign(a=(DATA.index < 30).astype(int))
+    assert (
+        Run(function(lambda X: X.b - X.a), data, "monotonicity", config=A_RISES).verdict == "fail"
+    )
+
+
+def test_a_segment_whose_pds_are_right_is_not_blamed_for_the_portfolios_slope():
+    risky = true_pd(DATA) > 0.4
+    data = DATA.assign(pd=expit(linear(DATA) + np.where(risky, 0, 0.9 * (linear(DATA) + 0.4))))
+    data["band"] = np.where(risky, "risky", "safe")
+    run = Run(data, None, "segments", score="pd", config={"data": {"segments": ["band"]}})
+    assert not run.row("segments.declared", segment="risky")["plainly_off"]
+    assert "segment-calibration:band / risky" not in run.raised

@@ -137,3 +137,15 @@ def test_dropping_an_alternative_loosens_a_rule():
     either = Rule(**auc_rule(warn=UNMET | {"or_else": {"metric": "ks", "above": 0.3}}))
     alone = Rule(**auc_rule(warn=UNMET))
     assert how_loosened(either, alone) and not how_loosened(alone, either)
+
+
+def test_an_alternative_without_a_number_does_not_pass():
+    either = UNMET | {"or_else": {"bound": "change", "below": -0.02}}
+    assert judged(auc_rule(warn=either)).status("r") == "not_assessed"
+
+
+def test_a_pack_that_restates_a_rules_former_metric_keeps_its_other_keys():
+    own = {"id": "expected-direction", "metric": "monotonicity.relative_reversal", "warn": MET}
+    run = Run(logistic(), DATA, "monotonicity", rules={"extends": "default", "rules": [own]})
+    rule = run.findings.pack.rule("expected-direction")
+    assert (rule.column, list(rule.where)) == ("relative_reversal", ["source"])

@@ -66,21 +66,22 @@ def _stuck(ctx: Context, j: int, usual: Usual, rows: Rows) -> Fault | None:
     for value, now, marked in common_values(rows.X[:, j], rows, LEAST_SHARE):
         name = name_of(feature, value)
         before = usual.heaps.get(name, 0)
-        lost = _excess(now, before, len(rows))
+        lost = _excess(now, before, len(rows)) if marked.mean() >= LEAST_SHARE / 2 else 0
         is_blank = name in (MISSING, "0", "(blank)") or value in feature.kind.special
         if not lost or (usual.by_date and not is_blank):
             continue  # each date has one value
         # A change of policy can crowd borrowers into a real level, but seldom all of them.
-        is_level = name != MISSING and (before > 0.02 or feature.categorical)
+        is_level = name != MISSING and (before > 0 or feature.categorical)
+        is_sudden = not feature.categorical and now > max(0.3, 10 * before)
         is_exchanged = len(usual.heaps) == 2 and before < 0.35 and abs(now + before - 1) < 0.03
-        if is_level and lost < 0.95 and not is_exchanged:
+        if is_level and lost < 0.95 and not (is_exchanged or is_sudden):
             continue
         earlier = percent(before) if before else "next to none"
         words = f"is {feature.describe(value)} for {percent(now)} of rows, against {earlier} before"
         fault = Fault(lost, words, rows.without_features().take(marked))
         if usual.by_date and name != MISSING:
             fault = replace(fault, real_if="matched")
-        elif before > 0.02 or (is_level and before):
+        elif before > 0.02 or (feature.categorical and before):
             fault = replace(fault, real_if="moved")
         found.append(fault)
     return max(found, key=lambda fault: fault.share, default=None)

@@ -16,7 +16,12 @@ NEARLY = 0.8  # share of defaults in a region that nearly settles the outcome
 # Times the portfolio's. In a safe book, a region tells much long before it is pure.
 TELLING_ODDS = 20
 FEW_VALUES = 3
-TAILS = {"high": "its highest", "low": "its lowest", "both": "its two tails, which hold"}
+TAILS = {
+    "high": "its highest",
+    "low": "its lowest",
+    "both": "its two tails, which hold",
+    "band": "a band that holds",
+}
 
 
 def tally_of(values: Array, rows: Rows) -> Tally:
@@ -80,7 +85,8 @@ def encoding_p(ctx: Context, j: int, tally: Tally, safe: SafeRegion | None) -> f
     luck = leaks.luck_by_value(tally)
     chances = [leaks.chance_of_so_little_luck(luck)]
     # Small levels without a default get a few low fractions, which no level with one can have.
-    are_rates = (values % 1).any() and len(values) <= tally.borrowers.sum() / 20
+    is_fraction = (values % 1).any()
+    are_rates = is_fraction and len(values) <= tally.borrowers.sum() / 20
     if safe and are_rates and safe.inside.sum() >= 3 and safe.expected >= 30:
         chances.append(safe.chance)
     reference = ctx.inputs.reference
@@ -90,4 +96,12 @@ def encoding_p(ctx: Context, j: int, tally: Tally, safe: SafeRegion | None) -> f
         _, ours, theirs = np.intersect1d(tally.values, before.values, return_indices=True)
         luck_before = leaks.luck_by_value(before)
         chances.append(leaks.chance_of_opposite_luck(luck[ours], luck_before[theirs]))
+        if is_fraction and rows.cluster is None and tally.outcomes.cluster is None:
+            counts = tally.rows[ours] + before.rows[theirs]
+            defaults = _defaults(tally)[ours] + _defaults(before)[theirs]
+            chances.append(leaks.chance_of_simple_ratios(counts, defaults))
     return min(1.0, len(chances) * min(chances))
+
+
+def _defaults(tally: Tally) -> Array:
+    return np.bincount(tally.code, tally.outcomes.y).astype(int)

@@ -104,7 +104,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
 
     Missing values include infinities and declared special codes. Where the scores are a column, a
     row with an empty cell or a special code there is unscored. A duplicate row repeats another in
-    every feature. A copy repeats its date and outcome too, where that cannot be chance, and counts
+    every feature. A copy repeats its outcome too, where that cannot be chance, and counts
     once in every test and interval. Values outside the development range, and levels that the model
     never saw, are places where it extrapolates. The variance inflation factor (VIF) is of numeric
     features as the model sees them: preprocessed, with outliers and codes left in, and the median

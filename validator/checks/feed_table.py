@@ -40,7 +40,7 @@ FEEDS = table(
     info("symptom", "What is seen"),
     info("reliance", "Share of the model's importance", "percent"),
     info("main_driver", "A main driver", "flag"),
-    info("unweighed", "Empty, and of unknown importance", "flag", printed=False),
+    info("unweighed", "Dead, and of unknown importance", "flag", printed=False),
     DOUBT,
     printed_rows=0,
 )
@@ -112,7 +112,7 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
         if not feature.kind.ordinary(values).any():
             found[j] = Fault(1, "is missing in every row")
         elif not feature.categorical and not values.any():
-            found[j] = Fault(1, "is 0 in every row")
+            found[j] = Fault(1, "is 0 in every row", ctx.data.rows.without_features())
         elif np.ptp(values) == 0:  # so is a segment's own column, or a rate of interest
             words = f"is {feature.describe(values[0])} in every row"
             found[j] = Fault(1, words, ctx.data.rows.without_features(), real_if="matched")
@@ -122,7 +122,9 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
 def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
     touched = fault.rows.labelled if fault.rows else None
     has_level = ctx.inputs.score_is_pd or not ctx.classification
-    harmed = has_level and touched and _contradict(touched, touched.score, LEVEL_SLACK)
+    # A model that meets values which are new and real is often somewhat off.
+    slack = 2 * LEVEL_SLACK if fault.real_if == "matched" else LEVEL_SLACK
+    harmed = has_level and touched and _contradict(touched, touched.score, slack)
     row: Row = {
         "feed_loss": fault.share,
         "harmed_share": fault.share if harmed else 0.0,
@@ -135,10 +137,17 @@ def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
         return row
     if np.isnan(weights[j]):
         is_empty = not ctx.kinds[j].ordinary(ctx.data.X[:, j]).any()
-        matters = is_empty and optional(ctx, "", lambda: responds_to(ctx, j), [])
+        matters = (is_empty or (harmed and _is_the_one_constant(ctx))) and optional(
+            ctx, "", lambda: responds_to(ctx, j), []
+        )
         return row | {"unweighed": bool(matters)}
     leads = (weights > weights[j]).sum() < LEADING and weights[j] >= LEADING_SHARE
     return row | {"reliance": weights[j], "main_driver": bool(leads or weights[j] >= MAIN_SHARE)}
+
+
+def _is_the_one_constant(ctx: Context) -> bool:
+    """Among few rows, or among dummies, a constant column is no surprise."""
+    return len(ctx.data.X) >= 1000 and (np.ptp(ctx.data.X, axis=0) == 0).sum() == 1
 
 
 def _contradict(rows: Rows, expected: Array | float, slack: float) -> bool:

@@ -33,13 +33,14 @@ def _chance_of_a_match(distinct: Array, rows: int) -> float:
 
 
 def with_copies_marked(sample: Sample) -> Sample:
-    """A copy has another row's features, date and outcome, where that cannot be chance."""
+    """A copy has another row's features and outcome, where that cannot be chance."""
     if not sample.X.shape[1]:
         return sample
     repeats = pd.Series(sample.fingerprints).duplicated().to_numpy()
     if repeats.mean() < NEGLIGIBLE:
         return replace(sample, repeated_share=0.0)
-    alike = combined(sample.fingerprints, sample.dates)
+    # An id shows a borrower's other dates for what they are. Without one they are no fresher.
+    alike = combined(sample.fingerprints, None if sample.ids is None else sample.dates)
     distinct = ~pd.Series(sample.fingerprints[sample.kept]).duplicated().to_numpy()
     chance = _chance_of_a_match(sample.X[distinct], int((~repeats).sum()))
     if chance < (1e-4 if sample.y is None else 0.05):  # outcomes give a second test

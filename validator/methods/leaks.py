@@ -17,7 +17,7 @@ LEAST_GROUPS = 12
 LEAST_BESIDE = 12  # borrowers who default just beside a region that has none
 LEAST_EXPECTED = 8  # defaults in a level, for it to have none by more than chance
 
-Side = Literal["high", "low", "both", "levels"]
+Side = Literal["high", "low", "both", "band", "levels"]
 
 
 class Outcomes(NamedTuple):
@@ -108,7 +108,8 @@ def pure_region(tally: Tally, ordered: Array, sought: Sought) -> Region | None:
         and min((tally.common & on).sum() for on in (levels.inside, ~levels.inside)) > MOST_LEVELS
     ):
         levels = None
-    found = [high, low, levels, _joined(tally, high, low) if high and low else None]
+    both = _joined(tally, high, low) if high and low else None
+    found = [high, low, levels, both, _band(tally, ordered, sought)]
     return max(filter(None, found), key=lambda region: region.share_of_defaults, default=None)
 
 
@@ -158,6 +159,24 @@ def _head(tally: Tally, side: Side, step: Array, sought: Sought) -> Region | Non
     return Region(
         side, inside, rate, next_rate, tally.bad[inside].sum() / tally.bad.sum(), sizes[0]
     )
+
+
+def _band(tally: Tally, ordered: Array, sought: Sought) -> Region | None:
+    """The best run of values between the ends. Short runs of defaults occur by chance."""
+    places = np.flatnonzero(ordered)
+    surplus = np.append(0, np.cumsum((tally.bad - sought.purity * tally.mass)[places]))
+    stop = int(np.argmax(surplus - np.minimum.accumulate(surplus)))
+    start = int(np.argmin(surplus[: stop + 1]))
+    if (
+        start == 0
+        or stop == len(places)
+        or tally.bad[places[start:stop]].sum() < 0.05 * tally.bad.sum()
+    ):
+        return None
+    along = np.arange(len(places))
+    step = np.full(len(ordered), -1)
+    step[places] = np.maximum(start - along, along + 1 - stop).clip(0)
+    return _head(tally, "band", step, sought)
 
 
 def _joined(tally: Tally, high: Region, low: Region) -> Region:
@@ -263,3 +282,13 @@ def safe_region(tally: Tally, ordered: Array) -> SafeRegion | None:
                 SafeRegion(side, inside, tally.expected(inside, tally.rate(beside)), chance)
             )
     return max(found, key=lambda region: region.expected, default=None)
+
+
+def chance_of_simple_ratios(rows: Array, defaults: Array) -> float:
+    """By value. Where k levels share the value of s defaults in n rows, both counts divide by k.
+
+    Two unrelated counts have a common factor of five or more about one time in seven.
+    """
+    counted = (rows >= 40) & (defaults > 0) & (defaults < rows)
+    divisible = int((np.gcd(rows[counted], defaults[counted]) >= 5).sum())
+    return float(special.bdtrc(divisible - 1, int(counted.sum()), 0.2)) if divisible else 1.0
