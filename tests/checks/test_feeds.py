@@ -80,6 +80,12 @@ def test_with_no_earlier_data_an_empty_driver_still_stops_the_run():
     assert Run(regression, dead, "data_quality").verdict == "incomplete"
 
 
+def test_a_constant_driver_is_weighed_though_the_data_never_vary_it():
+    first = Run(MODEL, DATA, "data_quality")
+    for baseline in (None, first):
+        assert Run(MODEL, DATA.assign(a=0.0), "data_quality", baseline).verdict == "fail"
+
+
 def test_a_real_move_to_larger_amounts_and_a_tighter_policy_are_no_broken_feed():
     def truth(X):
         return linear(X.assign(a=2 * np.log(X.a / 100)))

@@ -256,10 +256,10 @@ def test_a_rare_flag_is_no_outlier():
     )
 
 
-def test_a_segment_whose_pds_are_right_is_not_blamed_for_the_portfolios_slope():
-    risky = true_pd(DATA) > 0.4
-    data = DATA.assign(pd=expit(linear(DATA) + np.where(risky, 0, 0.9 * (linear(DATA) + 0.4))))
-    data["band"] = np.where(risky, "risky", "safe")
+def test_a_segment_whose_pds_are_right_is_not_blamed_for_the_portfolios_error():
+    middle = linear(DATA).between(-1.5, -0.5)
+    data = DATA.assign(pd=expit(linear(DATA) + np.where(middle, 0, 0.7)))
+    data["band"] = np.where(middle, "middle", "ends")
     run = Run(data, None, "segments", score="pd", config={"data": {"segments": ["band"]}})
-    assert not run.row("segments.declared", segment="risky")["plainly_off"]
-    assert "segment-calibration:band / risky" not in run.raised
+    assert run.row("segments.declared", segment="middle")["segment_odds"] > 1.3
+    assert "segment-calibration:band / middle" not in run.raised

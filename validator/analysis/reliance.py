@@ -2,27 +2,36 @@
 
 import numpy as np
 
-from validator.analysis.scorer import scorer_of
+from validator.analysis.risk_scale import risk_of_output
 from validator.analysis.usual import MISSING, Usual, name_of
 from validator.analysis.values import ordinary_values
 from validator.context import Context
 from validator.methods.arrays import Array, mean, quantiles, share
 
-ROWS = 200
-LEAST_SPLITS = 5  # of a feature whose thresholds can stand for its values
-VAST = 1e9
+ROWS = 100
+PROBED_ROWS = 10
+LEAST_STEPS = 3  # in a feature's curve; fewer could be a rare flag's
+_SIZES = np.geomspace(1e-3, 1e8, 800)
+ANY_NUMBER = np.concatenate([-_SIZES[::-1], [0], _SIZES])
 
 
 def reliance(ctx: Context, before: dict[str, Usual]) -> Array:
-    """Shares of the mean absolute effect on the margin. NaN where its old values are unknown."""
-    points = {j: _points(ctx, j, before.get(f.name)) for j, f in enumerate(ctx.features)}
-    grids = {j: values for j, (values, _) in points.items() if len(values)}
-    rows = ctx.data.rows.representative(ROWS, ctx.rng("reliance"))
+    """Shares of the mean absolute effect on the score. NaN where its old values are unknown."""
     effects = np.full(len(ctx.features), np.nan)
-    for j, curves in scorer_of(ctx).curves(rows, grids).items():
-        mass = points[j][1]
-        effects[j] = mean(np.abs(curves.T - mean(curves.T, mass)), mass).mean()
+    for j, feature in enumerate(ctx.features):
+        values, mass = _points(ctx, j, before.get(feature.name))
+        if len(values):
+            curves = _curves(ctx, j, values, ROWS)
+            effects[j] = mean(np.abs(curves - mean(curves, mass)), mass).mean()
     return share(effects, np.nansum(effects))
+
+
+def _curves(ctx: Context, j: int, values: Array, most_rows: int) -> Array:
+    """[value, row], from the model itself: the fast routes know only the values in the data."""
+    rows = ctx.data.rows.representative(most_rows, ctx.rng("reliance"))
+    stacked = np.tile(rows, (len(values), 1))
+    stacked[:, j] = np.repeat(values, len(rows))
+    return risk_of_output(ctx, ctx.scoring.output(stacked)).reshape(len(values), -1)
 
 
 def _points(ctx: Context, j: int, usual: Usual | None) -> tuple[Array, Array]:
@@ -52,14 +61,16 @@ def _from_today(ctx: Context, j: int) -> tuple[Array, Array]:
     elif ctx.kinds[j].categorical:
         values = np.arange(ctx.features[j].known_levels or 0, dtype=float)
     else:
-        whole_line = {j: np.array([-VAST, VAST])}
-        points = scorer_of(ctx).test_points(ctx.data.X[0], whole_line, set())
-        values = points[j] if points and len(points[j]) >= LEAST_SPLITS else np.empty(0)
+        moves = np.diff(_curves(ctx, j, ANY_NUMBER, PROBED_ROWS), axis=0).any(axis=1)
+        is_stepped = ctx.scoring.model.description.is_tree_ensemble
+        has_range = is_stepped and moves.sum() >= LEAST_STEPS
+        values = ANY_NUMBER[1:][moves] if has_range else np.empty(0)
     return values, np.ones(len(values))
 
 
 def responds_to(ctx: Context, j: int) -> bool:
     """A column that was empty in training too is ignored by the model, and harms nobody."""
-    rows = ctx.data.rows.representative(20, ctx.rng("reliance"))
-    curves = scorer_of(ctx).curves(rows, {j: np.array([0.0, 1.0, 1000.0, VAST])})[j]
-    return bool(np.ptp(curves, axis=1).any())
+    probes = np.array([0.0, 1.0, 1000.0])
+    if ctx.kinds[j].categorical:
+        probes = np.arange(len(ctx.features[j].levels), dtype=float)[:20]
+    return bool(len(probes) and np.ptp(_curves(ctx, j, probes, PROBED_ROWS), axis=0).any())
