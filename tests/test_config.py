@@ -38,7 +38,7 @@ TREES = st.recursive(
         ("decision: {grades: {A: 0.1, B: 0.05, C: 1}}\n", "rise"),
         ("data: {id: [1\n", "line 2: not valid YAML"),
         ("rules: defualt\n", "'default'"),
-        ("a: " + "[" * 5000, "nested deeper"),
+        ("a: " + "[" * 5000, "nested deeper|nesting depth"),
         (
             "a: &a [1,1,1,1,1,1,1,1,1]\n"
             + "".join(

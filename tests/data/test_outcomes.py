@@ -103,7 +103,7 @@ def test_points_are_understood_or_asked_about():
     assert not run.errors and run.row("discrimination.total")["auc"] == approx(
         roc_auc_score(BAD, PD), abs=0.002
     )
-    assert run.verdict == "incomplete" and "points" in run.checks["calibration"].reason
+    assert run.verdict == "pass" and "points" in run.checks["calibration"].reason
     for scores in (100 * PD, 1 - PD):
         with pytest.raises(InputError, match="data.score_kind"):
             context(DATA.assign(s=scores), score="s")

@@ -20,6 +20,7 @@ from validator.data.samples import Rows
 from validator.formats import index
 from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
+from validator.methods.columns import USUAL_CODES
 from validator.results import Row, Untested
 
 MAIN_SHARE = 0.1  # of the model's importance
@@ -113,9 +114,12 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
             found[j] = Fault(1, "is missing in every row")
         elif not feature.categorical and not values.any():
             found[j] = Fault(1, "is 0 in every row", ctx.data.rows.without_features())
-        elif np.ptp(values) == 0:  # so is a segment's own column, or a rate of interest
+        elif np.ptp(values) == 0:
             words = f"is {feature.describe(values[0])} in every row"
-            found[j] = Fault(1, words, ctx.data.rows.without_features(), real_if="matched")
+            # So is a segment's own column, or a rate of interest on one date.
+            may_be_real = feature.categorical or not (known or values[0] in USUAL_CODES)
+            rows = ctx.data.rows.without_features()
+            found[j] = Fault(1, words, rows, real_if="matched" if may_be_real else "never")
     return found
 
 

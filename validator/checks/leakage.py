@@ -48,7 +48,8 @@ def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
     feature encoded from the outcomes follows their chance variation, value by value. Each feature's
     AUC in development, and the model's in runs of periods and in segments, show a leak that is
     confined there. Rows in both samples are matched on all their features, on their ids, and with
-    their nearest neighbours, and count only if the outcomes match too and, for changed copies, the
+    their nearest neighbours. They count only if the outcomes match too and, for changed copies, the
+    date is not later.
     date is not later.
     """
     if borrower_overlap(ctx) is None and ctx.data.y is None:

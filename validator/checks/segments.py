@@ -165,7 +165,7 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         tested = _found(ctx, list(groupings.values()), weak[:MOST_APART])
     found = [test.row for test in tested]
     for row in declared + found:
-        row["plainly_off"] = _is_plainly_off(row)
+        row["plainly_off"] = None if row[WITHHELD] else _is_plainly_off(row)
     if not declared and not found:
         raise NotApplicable(_what_is_needed(ctx))
 
