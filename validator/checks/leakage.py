@@ -50,7 +50,6 @@ def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
     confined there. Rows in both samples are matched on all their features, on their ids, and with
     their nearest neighbours. They count only if the outcomes match too and, for changed copies, the
     date is not later.
-    date is not later.
     """
     if borrower_overlap(ctx) is None and ctx.data.y is None:
         ctx.need_features()
