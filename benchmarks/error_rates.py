@@ -1,9 +1,9 @@
 """How often the default rules miss a defect, let an unusable model through, or stop a sound one.
 
-    python benchmarks/error_rates.py sound defects [--seed 1] [--repeats 5]
-    python benchmarks/error_rates.py blind_first --repeats 1
+    python benchmarks/error_rates.py sound defects [--seed 2] [--repeats 5]
+    python benchmarks/error_rates.py blind_first --seed 1 --repeats 1
 
-Each name is a module of trials. The thresholds were set on seed 0.
+Each name is a module of trials. The rules were set on seeds 0 and 1.
 """
 
 import argparse
@@ -122,7 +122,7 @@ def print_surprises(results):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="+")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=5, help="of each trial")
     parser.add_argument("--only", nargs="+", help="trials by name")
     parser.add_argument("--explain", action="store_true", help="print the findings of each miss")

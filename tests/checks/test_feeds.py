@@ -156,3 +156,15 @@ def test_months_on_book_may_pass_the_development_range():
     later = relabel(DATA.assign(a=DATA.index % 12 + 29), truth, seed=3)
     model = fit(LogisticRegression(), train)
     assert Run(model, later, "data_quality", reference=train).verdict == "warn"
+
+
+def test_earlier_rows_that_were_really_missing_do_not_vouch_for_a_feed_that_died():
+    def thin(data, seed):
+        gappy = data.assign(a=data.a.mask(data.index % 5 == 0))
+        return relabel(gappy, lambda X: np.where(X.a.isna(), 0, X.a / 50 - 4), seed)
+
+    train, data = thin(TRAIN, 1), thin(DATA, 2)
+    data["a"] = data.a.mask(data.month >= 8)
+    assert (
+        Run(booster(train), data, "data_quality", reference=train, config=DATED).verdict == "fail"
+    )

@@ -97,8 +97,13 @@ def _mismatched(ctx: Context) -> dict[int, Fault]:
 
 
 def _with_all_its_rows(lately: Fault, overall: Fault | None) -> Fault:
-    """The latest period shows a fault's extent, and all periods show its harm."""
-    return replace(lately, rows=overall.rows) if overall and overall.rows else lately
+    """The latest period shows a fault's extent, and all periods show its harm.
+
+    Earlier rows that really had the value must not vouch for it.
+    """
+    if overall and overall.rows and lately.real_if == "never":
+        return replace(lately, rows=overall.rows)
+    return lately
 
 
 def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
