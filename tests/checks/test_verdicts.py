@@ -154,6 +154,7 @@ def test_the_size_of_a_reversal_is_quoted_among_those_who_meet_it():
 def test_a_sign_that_the_outcomes_contradict_warns():
     run = Run(function(lambda X: linear(X.assign(c=-X.c))), DATA, "monotonicity")
     assert run.raised == {"wrong-sign:c"}
+    assert run.checks["monotonicity"].summary.endswith("against the trend in c.")
 
 
 def test_a_sign_that_holds_with_other_inputs_equal_is_only_noted():

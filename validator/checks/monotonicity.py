@@ -9,6 +9,7 @@ from validator.analysis.scorer import affordable_rows, scorer_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, label_of, move_in_words, output_unit, rows_used
 from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, Measurement, Parameters, check
+from validator.checks.plots import labels
 from validator.checks.sign_table import SIGNS, sign_rows
 from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
@@ -111,9 +112,13 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         f"On {rows_used(ctx, rows)}. "
         f"A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}."
     )
+    signs = sign_rows(ctx)
+    summary = _summary(ctx, ranked)
+    if opposed := [row for row in signs if row["p_value"] < 0.05]:
+        summary += f" The outcomes run against the trend in {listing(labels(ctx, opposed))}."
     return Measurement(
-        summary=_summary(ctx, ranked),
-        tables={"features": list(ranked.values()), "signs": sign_rows(ctx)},
+        summary=summary,
+        tables={"features": list(ranked.values()), "signs": signs},
         charts=_charts(ctx, rows, ranked),
         notes=[note],
         untested=_undirected(ctx, expected),
@@ -246,10 +251,11 @@ def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
         move = move_in_words(ctx, j, body.span)
         sentences.append(f"Tails apart, the mean over all borrowers is {size}.")
         sentences.append(f"A typical reversal runs {move}.")
-    if line["tail_rows"] and line["tail_reversal"] > body.size.value:
+    if line["tail_rows"]:
         reach = percent(line["tail_share"])
+        side = line["tail_side"]
         sentences.append(
-            f"The largest lie at its {line['tail_side']} values, which {reach} of rows reach."
+            f"The effect turns round at its {side} values, which {reach} of rows reach."
         )
     elif body.span is None:
         sentences.append("They lie only among its rarest or most extreme values.")
@@ -319,11 +325,11 @@ def _counterexample(ctx: Context, j: int, rows: Rows, values: Array, found: Arra
 
 
 def _undirected(ctx: Context, expected: dict[int, Direction]) -> list[Untested]:
-    labels = [feature.label for j, feature in enumerate(ctx.features) if j not in expected]
-    if not labels:
+    names = [feature.label for j, feature in enumerate(ctx.features) if j not in expected]
+    if not names:
         return []
     reason = "no direction is declared, and there is no clear trend"
-    return [Untested.because(listing(labels, 6), reason)]
+    return [Untested.because(listing(names, 6), reason)]
 
 
 def _summary(ctx: Context, ranked: dict[int, Row]) -> str:
