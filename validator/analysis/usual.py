@@ -6,6 +6,7 @@ from pydantic import BaseModel
 from validator import limits
 from validator.context import Context
 from validator.data.features import Feature
+from validator.data.grouping import MISSING
 from validator.data.samples import Rows, Sample
 from validator.formats import level
 from validator.methods.arrays import Array, mean, quantiles
@@ -14,7 +15,6 @@ DECILES = np.arange(1, 10) / 10
 LEAST_ROWS = 100
 LEAST_HEAP = 0.01  # share of rows at one value
 LEAST_LEVEL = 0.001  # the same, for a category
-MISSING = "(missing)"
 
 
 class Usual(BaseModel):

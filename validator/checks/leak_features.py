@@ -22,10 +22,10 @@ from validator.context import Context
 from validator.data.names import word_set, words
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean, quantiles
-from validator.methods.backtests import rate_interval
 from validator.methods.columns import Kind, rank_correlation
 from validator.methods.leaks import Outcomes, Region, Tally, chance_of_auc, safe_region
 from validator.methods.ranking import Estimate, auc
+from validator.methods.rates import rate_interval
 from validator.methods.screening import binned, single_feature_auc
 from validator.results import Row
 

@@ -1,4 +1,4 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
@@ -126,13 +126,8 @@ def _gaps(ctx: Context) -> list[Gap]:
     return [gap for gap in gaps if gap.marks(ctx.data.rows).any()]
 
 
-def _without_features(rows: Rows, chosen: Array) -> Rows:
-    """Saves copying every column for each gap."""
-    return replace(rows, X=rows.X[:, :0]).take(chosen)
-
-
 def _subject(ctx: Context, gap: Gap) -> Row:
-    rows = _without_features(ctx.data.rows, gap.marks(ctx.data.rows))
+    rows = ctx.data.rows.without_features().take(gap.marks(ctx.data.rows))
     return {
         **about(ctx, gap.feature),
         "value": ctx.features[gap.feature].describe(gap.value),
@@ -146,8 +141,8 @@ def _outcomes(ctx: Context, gap: Gap) -> Row:
     marked = gap.marks(rows)
     if not ctx.classification or not rows.both_classes or marked.all() or not marked.any():
         return {}
-    own = _without_features(rows, marked)
-    others = _without_features(rows, ~marked)
+    own = rows.without_features().take(marked)
+    others = rows.without_features().take(~marked)
     test = own.backtest()
     misplacement = _misplacement(test, others.backtest())
     bads = np.array([own.weight @ own.y, others.weight @ others.y])

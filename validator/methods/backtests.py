@@ -13,17 +13,8 @@ from scipy import special
 from validator.methods.arrays import Array, by_cluster, mean, share
 from validator.methods.ranking import MANY, Estimate
 from validator.methods.rates import Lumps, Rate
-from validator.methods.rates import rate_interval as rate_interval
 
 LEAST_PD = 1e-9  # in a ratio, so that defaults at a PD of zero give a number to judge
-
-
-def effective_rows(y: Array, weight: Array, cluster: Array | None = None) -> float:
-    """The number of independent, unweighted rows that would measure the rate of y as precisely.
-
-    It matches the variance alone. `Rate.interval` also allows for the skew of unequal weights.
-    """
-    return Lumps.of(y, weight, cluster).rows
 
 
 @dataclass(frozen=True)
