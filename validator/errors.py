@@ -1,5 +1,7 @@
 """The two ways in which work stops on purpose."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from difflib import get_close_matches
 

@@ -1,5 +1,7 @@
 """What a model expects in an input column. Models state it and data meet it, so it lies apart."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any

@@ -1,5 +1,7 @@
 """Libraries beyond the core, imported when an input needs them."""
 
+from __future__ import annotations
+
 import sys
 from importlib import import_module
 from types import ModuleType

@@ -1,5 +1,7 @@
 """Slow work that runs beside the checks."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from concurrent.futures import Future
 from threading import Thread

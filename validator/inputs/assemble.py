@@ -18,6 +18,7 @@ from validator.inputs.disclosure import disclose
 from validator.inputs.orientation import orient
 from validator.inputs.passes import read_tables
 from validator.inputs.run_inputs import Inputs, Notes, is_pd
+from validator.model.opening import stated_in
 
 POINTS_ONLY = (
     "The scores are points, and not PDs: the verdict is on their ranking, "
@@ -40,7 +41,7 @@ def assemble(
     mismatches = loaded.mismatches if loaded else ()
     notes = Notes()
     with versions.gate(mismatches, settings, allow_mismatch):
-        adapted = loaded.adapt(settings.model) if loaded else None
+        adapted = loaded.adapt(stated_in(settings.model)) if loaded else None
         notes.assumptions.extend(adapted.description.notes if adapted else ())
         tables = opening.open_tables(adapted, data, reference, settings, notes)
         read = read_tables(adapted, tables, settings, notes)

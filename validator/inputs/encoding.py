@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from validator.host.trees import Unsupported
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array, quantiles
 from validator.methods.scorers import Encoding
-from validator.model.trees import Unsupported
 
 MOST_ENCODED_COLUMNS = 3_000
 

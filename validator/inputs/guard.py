@@ -10,12 +10,12 @@ from validator.data.tables.table import Table
 from validator.errors import InputError
 from validator.expectation import Expectation
 from validator.formats import listing, real
+from validator.host.model import Model
 from validator.inputs.defining import define_feature
 from validator.inputs.probing import own_column, replaced, same, try_scores
 from validator.inputs.reading import RawSample
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
-from validator.model.model import Model
 
 ROWS_OF_A_BATCH = 1_000
 

@@ -14,8 +14,8 @@ from validator.data.tables.values import holds_numbers
 from validator.errors import InputError, did_you_mean
 from validator.expectation import Expectation
 from validator.formats import listing, plural
+from validator.host.model import Model
 from validator.inputs.defining import define_feature
-from validator.model.model import Model
 
 
 def role_columns(settings: Settings) -> list[str]:

@@ -15,11 +15,12 @@ from validator.data.tables.table import Table
 from validator.data.tables.values import comparable, settle_decimal_mark, to_labels
 from validator.errors import InputError, did_you_mean
 from validator.formats import plural
+from validator.host import files
+from validator.host.model import Model
 from validator.inputs import matching
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
-from validator.model import files
-from validator.model.model import Model
+from validator.model.locating import locate
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ def load_model(source: Any, trusted: bool, settings: Settings) -> files.Loaded:
         raise InputError(
             f"{Path(source).name} looks like data, not a model. The order is: validate MODEL DATA."
         )
+    if isinstance(source, str | Path) and ".py:" not in str(source):
+        source = locate(Path(source)).file
     return files.load(source, trusted, settings.model.code)
 
 

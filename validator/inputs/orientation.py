@@ -7,13 +7,13 @@ from validator.config import Settings
 from validator.data import score_column
 from validator.data.outcomes import meaning, ranks, settle_output
 from validator.data.tables.values import comparable
+from validator.host.description import Description
 from validator.inputs import score_checks
 from validator.inputs.passes import Pass
 from validator.inputs.run_inputs import Notes, is_pd
 from validator.inputs.scoring import Scoring
 from validator.inputs.targets import Outcomes
 from validator.methods.arrays import Array
-from validator.model.description import Description
 from validator.results import Task
 
 _FACTORS = {"percent": 0.01, "higher_is_safer": -1}  # by the kind of a score column

@@ -7,12 +7,12 @@ from validator.config import Settings
 from validator.data import outcomes
 from validator.data.schema import Schema
 from validator.data.tables.table import Table
+from validator.host.model import Model
 from validator.inputs import guard, matching, picking, reading, score_checks, spelling
 from validator.inputs.opening import Tables
 from validator.inputs.reading import RawSample
 from validator.inputs.run_inputs import Notes
 from validator.inputs.scoring import Scoring
-from validator.model.model import Model
 from validator.results import Task
 
 

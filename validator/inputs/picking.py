@@ -13,11 +13,11 @@ from validator.data.schema import Schema
 from validator.data.tables.table import Table
 from validator.errors import InputError, brief
 from validator.formats import listing
+from validator.host.model import Model
 from validator.inputs.probing import first_rows, own_frame, reacts, same, scores_of, try_scores
 from validator.inputs.scoring import Scoring
 from validator.inputs.spelling import probed_schema
 from validator.methods.arrays import Array
-from validator.model.model import Model
 
 # Columns in the table's order, with False for one that is handed over empty.
 Offer = dict[str, bool]

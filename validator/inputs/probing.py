@@ -10,8 +10,8 @@ from validator.data.features import STR_NA_VALUES, Feature
 from validator.data.tables.table import Table
 from validator.data.tables.values import parse_numbers
 from validator.errors import InputError
+from validator.host.model import Model
 from validator.methods.arrays import Array
-from validator.model.model import Model
 
 PROBED_ROWS = 2_000
 _USUAL_FLAGS = ["Y", "N", "yes", "no", "Yes", "No", "1", "0"]

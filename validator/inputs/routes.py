@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from validator.formats import real
+from validator.host.trees import Unsupported, dense, why_unsupported
 from validator.inputs.encoding import find_encoding, transformed
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
 from validator.methods.links import Link
 from validator.methods.scorers import AdditiveScorer, Encoding, Scorer
 from validator.methods.trees.scorer import TreeScorer
-from validator.model.trees import Unsupported, dense, why_unsupported
 
 FLOOR = 1e-4  # for an opaque model whose output reaches 0 or 1
 

@@ -10,9 +10,9 @@ from validator.data.privacy import MANY_LEVELS
 from validator.data.schema import Schema
 from validator.errors import InputError, brief
 from validator.formats import listing
+from validator.host.model import Model
 from validator.inputs.probing import scores_of
 from validator.methods.arrays import Array
-from validator.model.model import Model
 from validator.results import Task
 
 

@@ -15,10 +15,10 @@ from validator.data.tables.table import Table
 from validator.data.tables.values import holds_codes, holds_numbers, parse_numbers
 from validator.expectation import Expectation
 from validator.formats import listing
+from validator.host.model import Model
 from validator.inputs.defining import flags_among
 from validator.inputs.matching import build_schema
 from validator.inputs.probing import first_rows, own_frame, reacts, replaced, same, try_scores
-from validator.model.model import Model
 
 TEXT = Expectation(categorical=True, text=True, guessed=True)
 LENIENT = Expectation(numeric=True, guessed=True, lenient=True)

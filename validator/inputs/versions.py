@@ -7,9 +7,9 @@ from validator.config import Settings
 from validator.data.samples import Sample
 from validator.errors import InputError, brief
 from validator.formats import real
+from validator.host.versions import Mismatch
 from validator.inputs.run_inputs import Notes
 from validator.inputs.score_checks import parity_gaps
-from validator.model.versions import Mismatch
 
 
 @contextmanager

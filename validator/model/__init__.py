@@ -1,1 +1,1 @@
-"""A model file or object, as a description in plain data and a narrow way to call it."""
+"""A model as the user names it: finds its file, starts its host and speaks for it here."""

@@ -1,18 +1,20 @@
 """Sees the files that the user's code opens, and keeps Python from running stale bytecode in place
 of that code."""
 
+from __future__ import annotations
+
 import os
 import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 _OWN_FOLDER = Path(__file__).resolve().parents[1]
-_SYSTEM_FOLDERS = (
+_SYSTEM_FOLDERS = {
     *map(Path, ("/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share")),
     *(Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "platstdlib")),
     *(Path(sys.prefix, name).resolve() for name in ("lib", "share")),
@@ -21,7 +23,7 @@ _SYSTEM_FOLDERS = (
         for name in (".cache", ".config", ".matplotlib", "Library/Caches")
     ),
     _OWN_FOLDER,
-)
+}
 _LIBRARY_FOLDER_NAMES = {"site-packages", "dist-packages"}
 
 
@@ -52,7 +54,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
         _watchers.remove(watcher)
 
 
-@cache
+@lru_cache(maxsize=None)
 def switch_on() -> None:
     """An audit hook cannot be removed, so a process gets it only once it is to run the user's
     code."""
@@ -61,12 +63,12 @@ def switch_on() -> None:
 
 def is_installed(path: Path) -> bool:
     """Part of Python, a library or the system, which are recorded by their versions."""
-    if _LIBRARY_FOLDER_NAMES & set(path.parts) or any(map(path.is_relative_to, _SYSTEM_FOLDERS)):
+    if _LIBRARY_FOLDER_NAMES & set(path.parts) or not _SYSTEM_FOLDERS.isdisjoint(path.parents):
         return True
-    return any(map(_holds_distributions, path.parents[1:]))
+    return any(map(_holds_distributions, path.parent.parents))
 
 
-@cache
+@lru_cache(maxsize=None)
 def _holds_distributions(folder: Path) -> bool:
     """As after `pip install --target`."""
     return str(folder) in sys.path and any(folder.glob("*.dist-info"))
@@ -104,11 +106,11 @@ def _opener(frame: FrameType | None, code: set[Path]) -> tuple[bool, Path | None
             frame.f_code.co_name == "find_class"
         ):  # a pickle imports the module of one of its classes
             return True, None
-        by_this_tool = by_this_tool or file.is_relative_to(_OWN_FOLDER)
+        by_this_tool = by_this_tool or _OWN_FOLDER in file.parents
         frame = frame.f_back
     return False, None
 
 
-@cache
+@lru_cache(maxsize=None)
 def real_path(name: str) -> Path:
     return Path(os.path.realpath(name))

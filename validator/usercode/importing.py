@@ -3,6 +3,8 @@
 They run as they are on disk now.
 """
 
+from __future__ import annotations
+
 import importlib.util
 import sys
 from collections.abc import Iterator

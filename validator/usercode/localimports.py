@@ -1,5 +1,7 @@
 """What a user's Python file refers to beside itself, read from its text without running it."""
 
+from __future__ import annotations
+
 import ast
 import glob
 import os
@@ -36,7 +38,7 @@ def native_files(code: Path) -> Iterator[Path]:
     """
     nodes = _nodes(code)
     script_parts = [
-        node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)
+        node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.dump(node.test)
     ]
     never_run = {
         inner for part in script_parts for statement in part.body for inner in ast.walk(statement)
@@ -62,7 +64,7 @@ def _file_pattern(node: ast.AST) -> str | None:
             glob.escape(str(part.value)) if isinstance(part, ast.Constant) else "*"
             for part in node.values
         ]
-        pattern = "".join(pieces).removeprefix("*/")  # most likely the code's own folder
+        pattern = re.sub(r"^\*/", "", "".join(pieces))  # most likely the code's own folder
     else:
         return None
     return (

@@ -10,13 +10,13 @@ from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
 from validator.analysis.scorer import route_of
+from validator.host.libraries import xgboost as xgboost_library
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.reversals import reversals
 from validator.methods.scorers import Encoding, Scorer
-from validator.methods.trees.ensemble import Tree
 from validator.methods.trees.scorer import TreeScorer
-from validator.model.libraries import xgboost as xgboost_library
+from validator.methods.trees.tree import Tree
 
 VALUES = np.array([-1, 0, 1, 2, 3, np.nan])  # thresholds are among them
 LINK = Link("log-odds")

@@ -1,11 +1,11 @@
 """One form for every library's trees."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from validator.methods.arrays import Array, inner_kernel, kernel
+from validator.methods.trees.tree import Tree
 
 # A row goes to node `first + (sign * x > bar)`: one comparison and no branch, which is several
 # times faster. NaN fails every comparison, so the child that takes missing values is stored first,
@@ -23,19 +23,6 @@ NODE = np.dtype(
     ],
     align=True,
 )
-
-
-@dataclass
-class Tree:
-    """Node 0 is the root. A row goes left when x <= threshold, or x is in the node's set."""
-
-    left: Array  # negative at a leaf
-    right: Array
-    column: Array
-    threshold: Array
-    missing_left: Array
-    value: Array
-    left_sets: dict[int, list[int]] = field(default_factory=dict)
 
 
 class Forest(NamedTuple):

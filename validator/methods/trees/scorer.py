@@ -11,7 +11,7 @@ from validator.methods.arrays import Array, blocks, in_threads
 from validator.methods.links import Link
 from validator.methods.scorers import Encoding, Grids, Pairs, Reducer, Scorer
 from validator.methods.trees import ensemble, patterns, proof, sweep
-from validator.methods.trees.ensemble import Tree
+from validator.methods.trees.tree import Tree
 
 T = TypeVar("T")
 MOST_TABLE_WORK = 20_000_000  # in one tree; a costlier tree is walked pair by pair

@@ -1,0 +1,151 @@
+"""Any estimator with scikit-learn's interface, as a model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from validator.errors import InputError
+from validator.host.description import Description
+from validator.host.libraries.base import Library, Step
+from validator.host.libraries.common import two_classes
+from validator.host.libraries.scikit_learn import preprocessing, refitting
+from validator.host.libraries.scikit_learn.own_steps import own_step
+from validator.host.libraries.scikit_learn.pipelines import AsStep, inner_models, steps_of
+from validator.host.libraries.scikit_learn.versions import find_mismatches
+from validator.host.model import Model
+from validator.host.stated import Stated
+from validator.host.trees import try_reading
+from validator.host.versions import Mismatch
+
+if TYPE_CHECKING:
+    from validator.methods.links import Scale
+
+
+class ScikitLearn(Library):
+    package = "sklearn"
+
+    def __init__(self, others: Sequence[Library]) -> None:
+        """`others` are the libraries whose estimators may be steps."""
+        self._others = others
+
+    def mismatches(self, raw: bytes, notices: list[Any]) -> list[Mismatch]:
+        return find_mismatches(raw, notices)
+
+    def recognises(self, thing: Any) -> bool:
+        return hasattr(thing, "predict") and self.made(thing)
+
+    def adapt(self, thing: Any, stated: Stated) -> Model:
+        return _EstimatorModel(thing, self.as_step)
+
+    def as_step(self, estimator: Any) -> Step:
+        for library in self._others:
+            if step := library.as_step(estimator):
+                return step
+        return own_step(estimator)
+
+
+class _EstimatorModel(Model):
+    def __init__(self, whole: Any, as_step: AsStep) -> None:
+        from sklearn.base import is_classifier
+
+        *self._preprocessing, last = steps_of(whole)
+        self._whole = whole
+        self._as_step = as_step
+        self._last = as_step(last)
+        kind = self._last.kind() + (" in a pipeline" if self._preprocessing else "")
+        if not self._last.is_fitted():
+            raise InputError(f"This {kind} has not been fitted.")
+        self._is_classifier = is_classifier(whole) or "Classifier" in type(last).__name__
+        if self._is_classifier and not hasattr(whole, "predict_proba"):
+            raise InputError(
+                f"This {kind} gives no probabilities. "
+                "Calibrate it, or give its scores with --score."
+            )
+        self.description = self._describe(kind)
+
+    def _describe(self, kind: str) -> Description:
+        last = self._last
+        names, width = _names_and_width(self._whole, self._as_step)
+        stored = preprocessing.follow_inputs(self._whole, width, self._as_step)
+        trees, why_unread = try_reading(last.trees)
+        is_linear = "coef_" in vars(last.estimator)
+        return Description(
+            kind=kind,
+            task="classification" if self._is_classifier else "regression",
+            scale=self._scale(),
+            classes=two_classes(self._whole.classes_, kind) if self._is_classifier else (0, 1),
+            names=names,
+            width=width,
+            expects=stored.expects,
+            unused=preprocessing.unused_inputs(self._whole, width),
+            unplaced_levels=stored.unplaced_levels,
+            transforms=bool(self._preprocessing) or last.recodes_for_trees(),
+            may_preprocess=True,
+            is_pipeline=bool(self._preprocessing),
+            is_tree_ensemble=last.is_tree_ensemble(),
+            trees=trees,
+            why_trees_unread=why_unread,
+            coefficients=np.ravel(last.estimator.coef_) if is_linear else None,
+            constraints=last.constraints(),
+            weighting=last.weighting(),
+            weight_ratio=last.weight_ratio(),
+            can_refit=True,
+            takes_constraints=last.monotone_parameter() is not None,
+            shares_thread_count=last.shares_thread_count,
+        )
+
+    def _scale(self) -> Scale:
+        if not self._is_classifier:
+            return "identity"
+        return "probability" if self._last.averages_probabilities() else "log-odds"
+
+    def _given(self, frame: pd.DataFrame) -> Any:
+        """An estimator that was fitted on an array gets one, unless that would lose categories."""
+        if self.description.names is not None:
+            return frame
+        has_categories = any(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
+        return frame if has_categories else frame.to_numpy()
+
+    def predict(self, frame: pd.DataFrame) -> np.ndarray:
+        if self._last.must_be_called_directly():
+            return self.predict_transformed(self.transform(frame))
+        return Step(self._whole).predict(self._given(frame), self._is_classifier)
+
+    def transform(self, frame: pd.DataFrame, for_trees: bool = False) -> Any:
+        data = self._given(frame)
+        for step in self._preprocessing:
+            data = step.transform(data)
+        return self._last.recode_for_trees(data) if for_trees else data
+
+    def predict_transformed(self, matrix: np.ndarray) -> np.ndarray:
+        return self._last.predict(matrix, self._is_classifier)
+
+    def refit(
+        self,
+        frame: pd.DataFrame,
+        y: np.ndarray,
+        weight: np.ndarray | None,
+        monotone: list[int] | None,
+    ) -> Model:
+        data = self._given(frame)
+        fitted = refitting.refit(self._whole, data, y, weight, monotone, self._as_step)
+        return _EstimatorModel(fitted, self._as_step)
+
+
+def _names_and_width(whole: Any, as_step: AsStep) -> tuple[list[str] | None, int | None]:
+    first = steps_of(whole)[0]
+    while inner_models(first) and getattr(first, "feature_names_in_", None) is None:
+        first = steps_of(inner_models(first)[0])[0]
+    if stored := as_step(first).names_and_width():
+        return stored
+    names = getattr(first, "feature_names_in_", getattr(whole, "feature_names_in_", None))
+    if names is not None:
+        return [str(name) for name in names], len(names)
+    width = getattr(first, "n_features_in_", None)
+    if width is None:  # a step of the user's own, which takes a table and picks from it
+        return [], None
+    return None, int(width)
