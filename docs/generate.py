@@ -22,7 +22,9 @@ PARTS = {
         **{
             "Top level": config.Settings,
             "model": config.ModelSettings,
+            "model.calibration": config.Calibration,
             "data": config.DataSettings,
+            "data.points": config.PointsScale,
             "data.split": config.Split,
             "decision": config.Decision,
             "features.NAME": config.FeatureSettings,

@@ -25,6 +25,21 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--real-hosts", action="store_true", help="give every model its own process")
+
+
+@pytest.fixture(autouse=True)
+def _hosts(request, monkeypatch):
+    """A process takes over a second to start, so most tests talk to a host in their own."""
+    if request.config.getoption("--real-hosts") or request.node.get_closest_marker("real_hosts"):
+        return
+    from helpers import InnerHost
+
+    monkeypatch.setattr("validator.model.hosted.Process", InnerHost)
+    monkeypatch.setattr("validator.host.serving.confine", lambda raw, path: [])
+
+
 @pytest.fixture
 def files(tmp_path):
     """model.pkl and data.parquet of a sound logistic model, in the working directory."""

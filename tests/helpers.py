@@ -1,5 +1,6 @@
 """Data with a planted truth, and short ways to measure and judge it."""
 
+import io
 import json
 import shutil
 from dataclasses import replace
@@ -17,6 +18,8 @@ from validator.checks import BUILT_IN
 from validator.cli import exit_code
 from validator.config import DataSettings
 from validator.data.tables.files import open_table
+from validator.host.serving import Server
+from validator.host.wire import messages
 from validator.measuring.measure import measure, open_context
 from validator.plan.fresh import Work, make_plan
 from validator.plan.request import Request
@@ -94,6 +97,27 @@ def booster(data, features=FEATURES, **settings):
         data,
         features,
     )
+
+
+def over_the_wire(message):
+    stream = io.BytesIO()
+    messages.send(stream, message)
+    stream.seek(0)
+    return messages.receive(stream)
+
+
+class InnerHost:
+    """Stands in for a host's process. All else is real, and messages still pass as bytes."""
+
+    def __init__(self, python):
+        assert python is None, "mark this test with real_hosts"
+        self.server = Server()
+
+    def exchange(self, request, doing, seconds):
+        return over_the_wire(self.server.answer(*over_the_wire(request)))
+
+    def close(self):
+        pass
 
 
 def context(model, data=None, **options):

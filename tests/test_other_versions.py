@@ -72,6 +72,6 @@ def test_right_or_refused(written, file, with_scores):
     try:
         score = context(written / file, data, score=name if with_scores else None).data.score
     except InputError as refusal:
-        assert "pip install " in str(refusal) or "features.job.levels" in str(refusal)
+        assert "validate env " in str(refusal) or "features.job.levels" in str(refusal)
     else:
         np.testing.assert_allclose(score, data[name], atol=1e-5)

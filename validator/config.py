@@ -48,6 +48,21 @@ class Section(Strict):
         return self.model_copy(update=changes)
 
 
+class Calibration(Section):
+    intercept: float = Field(0, allow_inf_nan=False, description="Added to the log-odds.")
+    slope: float = Field(
+        1, gt=0, allow_inf_nan=False, description="Multiplies the model's log-odds first."
+    )
+
+
+class PointsScale(Section):
+    at: float = Field(allow_inf_nan=False, description="A number of points.")
+    odds: float = Field(
+        gt=0, allow_inf_nan=False, description="Borrowers who repay for each who defaults, there."
+    )
+    double: float = Field(gt=0, allow_inf_nan=False, description="Points that double those odds.")
+
+
 class ModelSettings(Section):
     name: Text | None = Field(
         None, description="Name on page one; by default the model file's name."
@@ -82,6 +97,25 @@ class ModelSettings(Section):
     code: Names = Field(
         [], description="Python files that define a pickle's own classes; needs --trust-model."
     )
+    python: Text | None = Field(
+        None, description="Interpreter in which the model is loaded and called; by default ours."
+    )
+    timeout: float | None = Field(
+        None,
+        gt=0,
+        le=1e6,
+        description="Seconds after which one call to the model counts as hanging; by default 60, "
+        "more for many rows, and an hour for a refit.",
+    )
+    prepare: Text | None = Field(
+        None, description="Function from the extract's columns to the model's inputs: file.py:name."
+    )
+    parts: Names = Field(
+        [], description="Keys of a pickled dictionary, in the order in which they apply."
+    )
+    calibration: Calibration | None = Field(
+        None, description="The step that is applied to the model's PDs, on their log-odds."
+    )
 
 
 class Split(Section):
@@ -111,6 +145,7 @@ class DataSettings(Section):
         None,
         description="What the score column holds: a PD, a PD in percent, or points.",
     )
+    points: PointsScale | None = Field(None, description="The scale that turns points into PDs.")
     reference: Text | None = Field(None, description="File of development data.")
     split: Split | None = Field(None, description="Or: how one table holds both samples.")
     id: Text | None = Field(None, description="Borrower identifier.")
@@ -282,8 +317,13 @@ def _with_paths(settings: Settings, beside: Callable[[str], str]) -> Settings:
         return path and beside(path)
 
     look = settings.report
+    model = settings.model
     return settings.replace(
-        model=settings.model.replace(code=list(map(beside, settings.model.code))),
+        model=model.replace(
+            code=list(map(beside, model.code)),
+            prepare=if_given(model.prepare),
+            python=model.python and locate_interpreter(model.python, beside),
+        ),
         data=settings.data.replace(reference=if_given(settings.data.reference)),
         custom_checks=list(map(beside, settings.custom_checks)),
         report=look.replace(logo=if_given(look.logo), templates=if_given(look.templates)),
@@ -298,3 +338,9 @@ def load_waivers(path: str | Path) -> list[Waiver]:
 def is_rule_file(name: str) -> bool:
     """Built-in packs have bare names."""
     return bool(Path(name).suffix) or Path(name).name != name
+
+
+def locate_interpreter(name: str, beside: Callable[[str], str]) -> str:
+    """A bare name is sought on the PATH, unless it is a folder beside the file that gives it."""
+    is_bare = Path(name).name == name
+    return name if is_bare and not Path(beside(name)).is_dir() else beside(name)

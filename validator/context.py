@@ -102,8 +102,8 @@ class Context:
         self.need_classifier()
         if not self.inputs.score_is_pd:
             raise NotApplicable(
-                "This needs PDs, and the score column holds points. "
-                "Give a column of PDs with --score."
+                "This needs PDs, and the scores are points. "
+                "Give their scale with data.points, or a column of PDs with --score."
             )
 
     def need_features(self) -> None:

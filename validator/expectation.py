@@ -36,5 +36,6 @@ class Expectation:
     as_category: bool = False  # it takes pandas' category type, whose codes it reads
     guessed: bool = False  # the model does not say, so it gets the column as the file holds it
     lenient: bool = False  # it takes a cell that is not a number as missing
+    special: tuple[float, ...] = ()  # codes that it treats apart from the order of its numbers
     missing_as: Any = np.nan
     garbled_levels: GarbledLevels | None = None

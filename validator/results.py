@@ -232,6 +232,7 @@ class Run(BaseModel):
     ]  # by kind; further files of a kind are numbered: code, code 2, code 3
     all_inputs_recorded: bool = False  # if not, only the model, data, reference and config are
     versions: dict[str, str]
+    confinement: list[str] = []  # what held the process of a model file that was not trusted
     config: dict[str, Any]  # a record, which no later change of the settings can invalidate
     labels: dict[str, str] = {}  # by feature
     samples: dict[str, SampleFacts]

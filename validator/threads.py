@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from concurrent.futures import Future
-from threading import Thread
-from typing import Any, TypeVar
+from threading import Thread, local
+from typing import Any, Callable, TypeVar
 
 T = TypeVar("T")
 AT_ONCE = 2
+_this_thread = local()
+
+
+def cores_of_side_job() -> int | None:
+    """None outside a side job."""
+    return getattr(_this_thread, "cores", None)
 
 
 class SideJobs:
@@ -18,23 +23,28 @@ class SideJobs:
         self.accepting = False
         self.jobs: list[tuple[Thread, Future[Any]]] = []
 
-    def start(self, work: Callable[[], T]) -> Callable[[], T]:
-        """Returns a function that waits for the result."""
+    def start(self, work: Callable[[], T], cores: int) -> Future[T]:
+        from threadpoolctl import ThreadpoolController
+
+        openmp = ThreadpoolController().select(user_api="openmp")
         future: Future[T] = Future()
         ahead = self.jobs[-AT_ONCE][0] if len(self.jobs) >= AT_ONCE else None
 
         def run() -> None:
+            _this_thread.cores = cores
             if ahead:
                 ahead.join()
             try:
                 if future.set_running_or_notify_cancel():
-                    future.set_result(work())
+                    with openmp.limit(limits=cores):  # OpenMP keeps a limit for each thread
+                        future.set_result(work())
             except BaseException as error:
                 future.set_exception(error)
 
-        self.jobs.append((thread := Thread(target=run, daemon=True), future))
+        thread = Thread(target=run, daemon=True)
+        self.jobs.append((thread, future))
         thread.start()
-        return future.result
+        return future
 
     def cancel(self) -> None:
         """Drops what has not begun."""

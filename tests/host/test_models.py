@@ -29,8 +29,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from validator.host.files import load
-from validator.host.stated import Stated
+from validator.config import ModelSettings
+from validator.model.opening import open_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 TREES = "the exact tree engine"
@@ -358,7 +358,7 @@ def assert_plain(value):
 def test_the_description_is_plain_data_and_true_to_the_kind(kind):
     build, route = KINDS[kind]
     file, _ = build(with_lgd(mixed(300, 1)))
-    description = load(file, False, []).adapt(Stated()).description
+    description = open_model(file, False, ModelSettings()).adapt().description
     assert_plain(description)
     assert (description.trees is not None) == (route == TREES)
     assert (description.coefficients is not None) == (route == ADDITIVE)

@@ -273,7 +273,7 @@ def test_columns_that_a_pipeline_drops_are_not_features():
         ),
         (lambda data: LogisticRegression(), "not been fitted"),
         (lambda data: fit(LinearSVC(), data), "no probabilities"),
-        (lambda data: {"model": logistic()}, "cannot predict"),
+        (lambda data: {"rows": 3}, "cannot predict"),
         (lambda data: lambda X: X.a, "outside a probability's range"),
         (lambda data: lambda X: 0.1 + 0 * X.a, "same score"),
         (lambda data: lambda X: X.a.rank(pct=True), "not repeatable"),
@@ -358,7 +358,9 @@ def test_version_gate(monkeypatch):
     model = fit(RandomForestClassifier(3, max_depth=3), data)
     path = written_by_another_scikit_learn(model, monkeypatch)
     data["theirs"] = own(model, data)
-    with pytest.raises(InputError, match="pip install scikit-learn==1.2.2"):
+    with pytest.raises(
+        InputError, match="(?s)scikit-learn 1.2.2.*validate env model.pkl.*--python"
+    ):
         context(path, data)
     assert not context(path, data, score="theirs").inputs.cautions
     with pytest.raises(InputError, match="differ"):
@@ -376,5 +378,5 @@ def test_a_newer_xgboost_is_refused(name, monkeypatch):
     dumped(model) if name.endswith("pkl") else model.save_model(name)
     written = xgboost.__version__
     monkeypatch.setattr(xgboost, "__version__", "2.0.3")
-    with pytest.raises(InputError, match=f"pip install xgboost=={written}"):
+    with pytest.raises(InputError, match=f"(?s)saved with xgboost {written}"):
         context(name, data)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from validator.analysis.likeness import how_unlike
 from validator.analysis.scorer import scorer_of
@@ -63,13 +62,8 @@ def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pendi
     """Trains now, in a thread, if the run is being prepared and that is safe."""
     if not (ctx.side_jobs.accepting and CORES > 1 and _trains_in_isolation(ctx)):
         return _later(ctx, rows, monotone)
-    openmp = ThreadpoolController().select(user_api="openmp")
-
-    def train() -> Scoring:
-        with openmp.limit(limits=max(1, CORES // AT_ONCE)):  # OpenMP keeps a limit for each thread
-            return _refit(ctx, rows, monotone)
-
-    return ctx.side_jobs.start(train)
+    train = partial(_refit, ctx, rows, monotone)
+    return ctx.side_jobs.start(train, cores=max(1, CORES // AT_ONCE)).result
 
 
 def _trains_in_isolation(ctx: Context) -> bool:

@@ -8,8 +8,6 @@ from validator.context import Context, shared
 from validator.methods import columns
 from validator.methods.arrays import Array, percentile_of
 
-LEAST_CODE_SHARE = 0.0003  # of rows
-
 
 @shared
 def population(ctx: Context) -> Array:
@@ -51,25 +49,5 @@ def correlation(ctx: Context) -> Array:
 @shared
 def suspected_codes(ctx: Context) -> dict[int, list[float]]:
     """Undeclared values that look like codes for 'missing' or 'not applicable'."""
-    found = {j: _codes_apart(ordinary_values(ctx, j)) for j in numeric_features(ctx)}
+    found = {j: columns.codes_apart(ordinary_values(ctx, j)) for j in numeric_features(ctx)}
     return {j: codes for j, codes in found.items() if codes}
-
-
-def _codes_apart(values: Array) -> list[float]:
-    """Heaps that lie beyond the other values: usual codes, and any that lie very far out."""
-    distinct, counts = np.unique(values, return_counts=True)
-    heaped = counts >= max(3, LEAST_CODE_SHARE * len(values))
-    usual = np.isin(distinct, columns.USUAL_CODES)
-    is_end = np.isin(np.arange(len(distinct)), [0, len(distinct) - 1])
-    far = is_end & (counts >= max(10, 10 * LEAST_CODE_SHARE * len(values))) & (distinct != 0)
-    rest = distinct[~(usual | far)]
-    if len(rest) < 2:
-        return []
-    reach = np.abs(rest[[0, -1]]).max()
-    below_zero = (distinct < 0) & (rest[0] >= 0)
-    beyond = np.abs(distinct) > np.where(usual, 2, 5) * reach
-    apart = (usual | far) & heaped & (beyond | (below_zero & (usual | (len(rest) > 20))))
-    if not apart.any():
-        return []
-    # Once one is found, its rarer fellows count too, as 96 does beside 98.
-    return distinct[apart | (usual & (beyond | below_zero))].tolist()

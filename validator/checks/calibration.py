@@ -326,6 +326,8 @@ def _likely_cause(ctx: Context, whole: Backtest) -> Row:
     flags = {"from_sampling": False, "from_class_weights": False}
     toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)
     gap = abs(logit(whole.pd) - logit(whole.rate))
+    if ctx.settings.model.calibration:  # it is there to correct both
+        return flags
     if not (toward_half and whole.two_sided < SIGNIFICANCE and gap > LEAST_GAP):
         return flags
     if (sampled := undersampling(ctx)) and gap > sampled.shift / 2:

@@ -31,6 +31,9 @@ _OPTIONS = {
     "baseline": click.option("--baseline", metavar="DIR", help="An earlier run to compare with."),
     "waivers": click.option("--waivers", metavar="FILE", help="Accepted findings, in YAML."),
     "seed": click.option("--seed", type=int, help="Seed of every random stream (default 0)."),
+    "python": click.option(
+        "--python", metavar="PATH", help="The interpreter in which the model is loaded and called."
+    ),
     "trust_model": click.option(
         "--trust-model", is_flag=True, help="Load a pickle that may run code."
     ),
@@ -51,7 +54,7 @@ _OPTIONS = {
     "json": click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
     "quiet": click.option("--quiet", is_flag=True, help="Print no progress and no summary."),
 }
-LOADING = ("trust_model", "code", "allow_version_mismatch")
+LOADING = ("python", "trust_model", "code", "allow_version_mismatch")
 
 
 def options(*names: str) -> Callable[[Any], Any]:

@@ -27,11 +27,17 @@ def init(model: str, data: str | None, out: Path, **given: Any) -> None:
     """Write a commented validation.yaml for this model."""
     from validator.plan.request import Request
     from validator.store.folder import new_file
-    from validator.tasks.starter import starter
+    from validator.tasks.starter import STUB, starter
     from validator.usercode import importing
 
     with prints_to_stderr(), new_file(out) as staging, importing.session():
-        staging.write_text(starter(Request(model, data, **given)), "utf-8")
+        written = starter(Request(model, data, **given), out.parent)
+        staging.write_text(written.config, "utf-8")
+        if written.stub:
+            with new_file(out.with_name(STUB)) as stub:
+                stub.write_text(written.stub, "utf-8")
+    if written.stub:
+        say(f"Wrote {out.with_name(STUB)}. Fill in the inputs that the data lack.")
     say(f"Wrote {out}. Edit it, then add --config {out} to the command.")
 
 

@@ -120,7 +120,7 @@ def settle_score_kind(
     """
     if settings.score_kind:
         return settings.score_kind
-    direction = _direction(scores, outcomes)
+    direction = direction_of(scores, outcomes)
     low = scores[0].min()
     high = scores[0].max()
     could_be_pd = low >= 0 and high <= 1
@@ -145,7 +145,7 @@ def settle_score_kind(
     return kind
 
 
-def _direction(scores: list[Array], outcomes: list[Array | None]) -> int:
+def direction_of(scores: list[Array], outcomes: list[Array | None]) -> int:
     """1 if scores rise with risk, -1 if they fall, 0 if unclear. The earliest sample decides."""
     for score, y in zip(reversed(scores), reversed(outcomes), strict=True):
         if y is not None and (direction := ranks(y, score)):

@@ -25,8 +25,10 @@ class Description:
     scale: Scale = "log-odds"  # on which it adds up
     classes: tuple[Any, Any] = (0, 1)
     has_classes: bool = True  # false where the one output is meant to be the PD itself
+    gives_points: bool = False
 
     # Its inputs, by position.
+    is_wrapped: bool = False  # they are not the estimator's own, which model.features names
     names: list[str] | None = None
     width: int | None = None  # None: it picks its columns from a table
     expects: dict[int, Expectation] = field(default_factory=dict)

@@ -7,41 +7,58 @@ import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 from validator import limits
 from validator.errors import InputError, brief
 from validator.extras import require
-from validator.host import pickles
+from validator.host import parts, pickles
 from validator.host.guarded import pickles as guarded_pickles
 from validator.host.guarded import skops as guarded_skops
 from validator.host.guarded.refusals import Refused
 from validator.host.libraries import registry
 from validator.host.model import Model
 from validator.host.stated import Stated
-from validator.host.versions import Mismatch
-from validator.usercode import importing
+from validator.host.versions import Mismatch, remedy
+from validator.usercode import filewatch, importing
 
 
 @dataclass(frozen=True)
 class Loaded:
     thing: Any
-    path: Path | None = None
     mismatches: tuple[Mismatch, ...] = ()
 
     def adapt(self, stated: Stated) -> Model:
+        if stated.parts or parts.is_bundle(self.thing):
+            return parts.chained(self.thing, stated)
         return registry.adapt(self.thing, stated)
 
 
-def load(source: Any, trusted: bool, code: list[str]) -> Loaded:
-    """`source` is a file, scoring.py:function, or the model itself."""
-    if not isinstance(source, (str, Path)):
-        return Loaded(source)
-    if ".py:" in str(source):
-        file = str(source).rpartition(":")[0]
-        return Loaded(importing.import_name(str(source)), Path(file))
-    path = Path(source)
-    return _load_file(path, trusted, _own_code(code, trusted))
+def load(
+    file: str | Path,
+    trusted: bool,
+    code: list[str],
+    before_parsing: Callable[[bytes], None] = lambda _: None,
+) -> Loaded:
+    path = Path(file)
+    if trusted:  # the pickle may import the user's modules
+        filewatch.switch_on()
+    own_code = _own_code(code, trusted)
+    raw = b""
+    try:
+        raw = pickles.read_bytes(path)
+        before_parsing(raw)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            thing = _parse(raw, path, trusted, own_code)
+    except InputError:
+        raise
+    except Refused as cause:
+        raise _refusal(cause, raw, path) from None
+    except Exception as error:  # a damaged pickle can raise anything
+        raise _failure(error, raw, path) from error
+    notices = [warning.message for warning in caught]
+    return Loaded(thing, tuple(registry.mismatches(raw, notices)))
 
 
 def _own_code(files: list[str], trusted: bool) -> dict[str, Any]:
@@ -56,37 +73,20 @@ def _own_code(files: list[str], trusted: bool) -> dict[str, Any]:
     return defined
 
 
-def _load_file(path: Path, trusted: bool, own_code: dict[str, Any]) -> Loaded:
-    raw = b""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            raw = pickles.read_bytes(path)
-            thing = _parse(raw, path, trusted, own_code)
-        except InputError:
-            raise
-        except Refused as cause:
-            raise _refusal(cause, raw, path) from None
-        except Exception as error:  # a damaged pickle can raise anything
-            raise _failure(error, raw, path) from error
-    notices = [warning.message for warning in caught]
-    return Loaded(thing, path, tuple(registry.mismatches(raw, notices)))
-
-
 def _refusal(cause: Refused, raw: bytes, path: Path) -> InputError:
     """A name that is not on the list may be one that another version of its library used."""
     sentences = [str(cause.as_input_error(path.name))]
     for library in registry.LIBRARIES:
         if f"refers to {library.package}." in str(cause):
             for mismatch in library.mismatches(raw, []):
-                sentences.append(f"{mismatch}; first try: {mismatch.remedy}")
+                sentences.append(f"{mismatch}, so try this first.\n{remedy(path)}")
     return InputError(" ".join(sentences))
 
 
 def _failure(error: Exception, raw: bytes, path: Path) -> InputError:
     if mismatches := registry.mismatches(raw, []):
         first = mismatches[0]
-        return InputError(f"{first}, and {path.name} does not load. Run: {first.remedy}")
+        return InputError(f"{first}, and {path.name} does not load.\n{remedy(path)}")
     return InputError(
         f"Cannot load {path.name}; it may be truncated, or not a model. {brief(error)}"
     )

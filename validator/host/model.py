@@ -46,6 +46,10 @@ class Model(ABC):
         """
         raise NotImplementedError(f"a {self.description.kind} cannot be refitted")
 
+    def versions(self) -> dict[str, str]:
+        """Of the interpreter and the libraries in which it runs, if that is another process."""
+        return {}
+
     def described_as(self, **changes: Any) -> Model:
         """The same model, with what has been learnt of it elsewhere."""
         other = copy(self)

@@ -14,3 +14,4 @@ class Stated:
     task: Task | None = None
     missing: float | None = None  # the code that XGBoost was trained with
     parts: tuple[str, ...] = ()  # keys of a pickled dictionary, in the order in which they apply
+    features: tuple[str, ...] = ()  # the inputs, in order

@@ -15,10 +15,9 @@ from validator.data.schema import Schema
 from validator.errors import InputError
 from validator.inputs import groups, opening, score_checks, targets, versions
 from validator.inputs.disclosure import disclose
-from validator.inputs.orientation import orient
+from validator.inputs.orientation import gives_points, orient
 from validator.inputs.passes import read_tables
 from validator.inputs.run_inputs import Inputs, Notes, is_pd
-from validator.model.opening import stated_in
 
 POINTS_ONLY = (
     "The scores are points, and not PDs: the verdict is on their ranking, "
@@ -37,18 +36,19 @@ def assemble(
 ) -> Inputs:
     """`earlier_kind` is what the score column held in the baseline run."""
     _refuse_conflicts(model, reference, settings)
-    loaded = None if model is None else opening.load_model(model, trust_model, settings)
-    mismatches = loaded.mismatches if loaded else ()
+    loaded = None if model is None else opening.load_model(model, data, trust_model, settings)
     notes = Notes()
-    with versions.gate(mismatches, settings, allow_mismatch):
-        adapted = loaded.adapt(stated_in(settings.model)) if loaded else None
+    with versions.gate(loaded, settings, allow_mismatch):
+        adapted = loaded.adapt() if loaded else None
         notes.assumptions.extend(adapted.description.notes if adapted else ())
         tables = opening.open_tables(adapted, data, reference, settings, notes)
         read = read_tables(adapted, tables, settings, notes)
-        grouped = groups.read_all_rows(tables.all_rows, read.schema, settings.data, notes)
+        all_rows = read.validation.table if adapted else tables.all_rows
+        grouped = groups.read_all_rows(all_rows, read.schema, settings.data, notes)
         target = targets.settle_target(read, settings, notes)
         task = targets.settle_task(read, target, notes)
-        score_checks.check_scores(read.validation, is_pd=bool(adapted) and task != "regression")
+        gives_pds = bool(adapted) and task != "regression" and not gives_points(read, settings)
+        score_checks.check_scores(read.validation, gives_pds)
         outcomes = targets.read_outcomes(read, target, task, settings, notes)
         oriented = orient(read, task, outcomes, settings, earlier_kind, notes)
 
@@ -60,12 +60,12 @@ def assemble(
 
         if oriented.scoring:
             score_checks.check_missing_code(oriented.scoring, samples, notes)
-        score_checks.check_given_score(task, samples[0], settings.data)
+        score_checks.check_given_score(task, samples[0], settings.data, oriented.score_kind)
         _conceal(read.schema, samples, settings)
         disclose(samples[0], read.schema, settings, notes)
         if task == "classification" and not is_pd(oriented.score_kind):
             notes.cautions.append(POINTS_ONLY)
-    versions.confirm(mismatches, samples[0], settings, allow_mismatch, notes)
+    versions.confirm(loaded, samples[0], settings, allow_mismatch, notes)
     return Inputs(
         task=task,
         schema=read.schema,
@@ -76,6 +76,7 @@ def assemble(
         event=outcomes.event_as_written,
         score_kind=oriented.score_kind,
         model_path=loaded.path if loaded else None,
+        confinement=loaded.confinement if loaded else (),
         assumptions=tuple(notes.assumptions),
         cautions=tuple(notes.cautions),
     )

@@ -38,7 +38,9 @@ def define_feature(
         name=name,
         settings=settings,
         expects=expects,
-        kind=Kind(categorical, () if categorical else tuple(codes)),
+        kind=Kind(
+            categorical, () if categorical else tuple(dict.fromkeys([*codes, *expects.special]))
+        ),
         dtype=_own_type(cells, table, expects),
         as_stored=expects.guessed,
         numbered=categorical and _has_numbered_levels(cells, table, expects),

@@ -1,5 +1,7 @@
 """Which columns of the table are the model's inputs, and what each must hold."""
 
+from difflib import get_close_matches
+
 import numpy as np
 import pandas as pd
 
@@ -11,7 +13,7 @@ from validator.data.outcomes import two_valued
 from validator.data.schema import Schema
 from validator.data.tables.table import Table, is_saved_index
 from validator.data.tables.values import holds_numbers
-from validator.errors import InputError, did_you_mean
+from validator.errors import FeaturesLacking, InputError, did_you_mean
 from validator.expectation import Expectation
 from validator.formats import listing, plural
 from validator.host.model import Model
@@ -40,6 +42,8 @@ def stated_names(model: Model | None, settings: Settings) -> list[str]:
         return declared or list(settings.features)
     stored = model.description.names
     width = model.description.width
+    if model.description.is_wrapped:
+        return stored or []
     if declared and stored and declared != stored:
         raise InputError("model.features differs from the names that the model stores. Remove it.")
     if declared and width not in (None, len(declared)):
@@ -89,12 +93,7 @@ def feature_columns(table: Table, names: list[str]) -> list[str]:
     found = [table.names.find(name) for name in names]
     missing = [name for name, column in zip(names, found, strict=True) if column is None]
     if missing:
-        hint = did_you_mean(missing[0], set(table.columns) - set(found))
-        quoted = listing((f"'{name}'" for name in missing), most=8)
-        raise InputError(
-            f"{table.name} lacks {plural(len(missing), 'feature')} of the model: {quoted}."
-            + hint.replace("valid name", "column")
-        )
+        raise _lacking(table, missing, set(table.columns) - set(found))
     for name, column in zip(names, found, strict=True):
         if column != name and found.count(column) > 1:
             raise InputError(f"{table.name} lacks the model's feature '{name}'.")
@@ -177,3 +176,16 @@ def _keep_types_beside_short_floats(features: list[Feature]) -> None:
     if any(feature.dtype in (np.float16, np.float32) for feature in features):
         for feature in features:
             feature.as_stored = feature.as_stored or isinstance(feature.dtype, np.dtype)
+
+
+def _lacking(table: Table, missing: list[str], free: set[str]) -> InputError:
+    quoted = listing((f"'{name}'" for name in missing), most=8)
+    alike = get_close_matches(missing[0], free, n=1, cutoff=0.75)
+    hint = f" The nearest column is '{alike[0]}'." if alike else ""
+    message = (
+        f"{table.name} lacks {plural(len(missing), 'feature')} of the model: {quoted}.{hint}\n"
+        "If the model's inputs are derived from the extract, name the function that builds them "
+        "in the config, as model.prepare: features.py:build; `validate init` writes its stub. "
+        "If the file holds that step beside the model, list both under model.parts."
+    )
+    return FeaturesLacking(message, missing)

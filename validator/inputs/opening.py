@@ -10,17 +10,17 @@ import pandas as pd
 from validator.config import DataSettings, Settings, Split
 from validator.data import score_column
 from validator.data.tables import dates
-from validator.data.tables.files import DATA_SUFFIXES, open_table
+from validator.data.tables.files import ARROW, DATA_SUFFIXES, SAS, open_table
 from validator.data.tables.table import Table
 from validator.data.tables.values import comparable, settle_decimal_mark, to_labels
 from validator.errors import InputError, did_you_mean
 from validator.formats import plural
-from validator.host import files
 from validator.host.model import Model
 from validator.inputs import matching
+from validator.inputs.points import read_points_table
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
-from validator.model.locating import locate
+from validator.model.opening import Opened, open_model
 
 
 @dataclass(frozen=True)
@@ -31,20 +31,26 @@ class Tables:
     scored: Array | None = None  # which of all rows have one; None where a model gives the scores
 
 
-def load_model(source: Any, trusted: bool, settings: Settings) -> files.Loaded:
-    if isinstance(source, str | Path) and _looks_like_data(Path(source)):
+def load_model(source: Any, data: Any, trusted: bool, settings: Settings) -> Opened:
+    if not (isinstance(source, str | Path) and _is_a_table(Path(source))):
+        return open_model(source, trusted, settings.model)
+    path = Path(source)
+    if not path.exists():
+        raise InputError(f"There is no model file {path}.")
+    may_hold_points = path.is_file() and path.suffix.lower() not in ARROW
+    model = read_points_table(path, data, settings) if may_hold_points else None
+    if model is None:
         raise InputError(
-            f"{Path(source).name} looks like data, not a model. The order is: validate MODEL DATA."
+            f"{path.name} looks like data, not a model. The order is: validate MODEL DATA. "
+            "A points table, in CSV or Excel, needs the headings Variable, Bin and Points."
         )
-    if isinstance(source, str | Path) and ".py:" not in str(source):
-        source = locate(Path(source)).file
-    return files.load(source, trusted, settings.model.code)
+    return replace(open_model(model, trusted, settings.model), path=path)
 
 
-def _looks_like_data(path: Path) -> bool:
+def _is_a_table(path: Path) -> bool:
     if ".py:" in str(path) or path.suffix == ".py":
         return False
-    return path.is_dir() or any(suffix.lower() in DATA_SUFFIXES for suffix in path.suffixes[-2:])
+    return any(suffix.lower() in DATA_SUFFIXES - SAS for suffix in path.suffixes[-2:])
 
 
 def open_tables(

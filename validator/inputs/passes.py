@@ -9,6 +9,7 @@ from validator.data.schema import Schema
 from validator.data.tables.table import Table
 from validator.host.model import Model
 from validator.inputs import guard, matching, picking, reading, score_checks, spelling
+from validator.inputs.dummies import Regrouped, regroup
 from validator.inputs.opening import Tables
 from validator.inputs.reading import RawSample
 from validator.inputs.run_inputs import Notes
@@ -33,14 +34,40 @@ class Pass:
 
 
 def read_tables(model: Model | None, tables: Tables, settings: Settings, notes: Notes) -> Pass:
+    if model is None:
+        return _read(model, tables, settings, notes.assumptions)
+    if names := matching.stated_names(model, settings):
+        found = regroup(model, names, tables, settings, notes) or Regrouped(model, tables, settings)
+        return _read(found.model, found.tables, found.settings, notes.assumptions)
+    # Only a first reading shows this model's inputs.
+    assumed: list[str] = []
+    read = _read(model, tables, _only_columns_described(settings, tables), assumed)
+    regrouped = regroup(model, list(read.schema.inputs), tables, settings, notes)
+    if regrouped or settings != _only_columns_described(settings, tables):
+        found = regrouped or Regrouped(model, tables, settings)
+        if model.description.width is None:
+            assumed.clear()
+        read = _read(found.model, found.tables, found.settings, assumed)
+    notes.assumptions.extend(dict.fromkeys(assumed))
+    return read
+
+
+def _only_columns_described(settings: Settings, tables: Tables) -> Settings:
+    """The config may also describe a feature that a set of dummies has yet to become."""
+    is_column = tables.validation.names.find
+    features = {name: entry for name, entry in settings.features.items() if is_column(name)}
+    return settings.replace(features=features)
+
+
+def _read(model: Model | None, tables: Tables, settings: Settings, assumptions: list[str]) -> Pass:
     """Reads again if some row shows that the model reads a column which the first rows did not."""
     known: set[str] = set()
     while True:
-        assumptions: list[str] = []
-        read = _read_once(model, tables, settings, known, assumptions)
+        assumed: list[str] = []
+        read = _read_once(model, tables, settings, known, assumed)
         unread = _unread_columns(read)
         if not unread:
-            notes.assumptions.extend(assumptions)
+            assumptions.extend(assumed)
             return read
         known |= unread
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,6 +17,7 @@ from validator.inputs.probing import first_rows, own_frame, reacts, same, scores
 from validator.inputs.scoring import Scoring
 from validator.inputs.spelling import probed_schema
 from validator.methods.arrays import Array
+from validator.model.wrapper import Wrapper
 
 # Columns in the table's order, with False for one that is handed over empty.
 Offer = dict[str, bool]
@@ -36,16 +36,15 @@ class _Accepted:
         return reacts(self.model, self.frame, self.scores, name)
 
 
-class _Indexed(Model):
+class _Indexed(Wrapper):
     """The model, given some columns as the frame's index, which is how its user holds them."""
 
     def __init__(self, model: Model, index: list[str]) -> None:
-        self.description = model.description
-        self._model = model
+        super().__init__(model, may_preprocess=model.description.may_preprocess)
         self._index = index
 
-    def predict(self, frame: pd.DataFrame) -> Any:
-        return self._model.predict(frame.set_index(self._index))
+    def build(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return frame.set_index(self._index)
 
 
 def picked_scoring(
@@ -71,10 +70,8 @@ def picked_scoring(
     fillers = {name: accepted.frame[name] for name in with_cells if name not in read}
     needed = _needed(accepted, read)
     inputs = {name: accepted.offered[name] if name in read else None for name in needed}
-    assumptions.append(
-        f"The model stores no feature names; it reads {len(read)} of the data's columns: "
-        f"{listing(read, 6)}."
-    )
+    reader = "model.prepare" if settings.model.prepare else "The model stores no feature names; it"
+    assumptions.append(f"{reader} reads {len(read)} of the data's columns: {listing(read, 6)}.")
     return Scoring(accepted.model, Schema(inputs, fillers, accepted.offered))
 
 

@@ -92,7 +92,7 @@ def _confirm(scorer: Scorer, scoring: Scoring, rows: Array, output: Array) -> fl
     ours = scorer.link.output(np.concatenate([margins, *curves]))
     altered = np.vstack([mixed, _rows_along(few, grids)])
     own = np.append(output, scoring.output(altered))
-    if scoring.model.description.task == "regression":
+    if scoring.model.description.task == "regression" or not scoring.conversion.gives_pd:
         allowed = 1e-4 * output.std() + 1e-5 * np.abs(own)
     else:  # boosters add their leaves in single precision
         clipping = 0 if scorer.exact_shapley else scorer.link.floor
@@ -134,8 +134,10 @@ def _tree_scorer(
     if ensemble is None:
         return None
     trees = ensemble.trees
-    if scoring.flipped:
-        trees = [replace(tree, value=-tree.value) for tree in trees]
+    if not all(tree.is_sound() for tree in trees):
+        raise Unsupported("its trees are damaged")
+    if (slope := scoring.conversion.slope) != 1:
+        trees = [replace(tree, value=slope * tree.value) for tree in trees]
 
     def split_values(rows: Array) -> Array:
         return ensemble.split_values(transformed(scoring, rows, for_trees=True))
@@ -154,7 +156,7 @@ def _additive_scorer(
     if coefficients is None:
         return None
     encoding = _dense_encoding(scoring, population)
-    slopes = -coefficients if scoring.flipped else coefficients
+    slopes = scoring.conversion.slope * coefficients
     places = (encoding.owner, np.arange(len(slopes)))
     by_feature = sparse.csr_array((slopes, places), (rows.shape[1], len(slopes)))
 
@@ -178,6 +180,6 @@ def _encoded_scorer(
     def margin(encoded: Array) -> Array:
         with warnings.catch_warnings(action="ignore"):
             value = np.asarray(scoring.model.predict_transformed(encoded), float).ravel()
-        return _margin(link, 1 - value if scoring.flipped else value)
+        return _margin(link, scoring.conversion.apply(value))
 
     return Scorer(margin, _dense_encoding(scoring, population), link, rows.shape[1])

@@ -21,6 +21,7 @@ class Inputs:
     event: Any = None
     score_kind: str = "pd"  # what the user gave; here, every score rises with risk
     model_path: Path | None = None
+    confinement: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
 

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from validator.config import DataSettings
+from validator.config import DataSettings, Settings
 from validator.data.samples import Sample
 from validator.data.score_column import holds_labels, refuse_labels
 from validator.errors import InputError
 from validator.formats import real
+from validator.inputs.conversion import POINTS, could_be_pds, of_points
+from validator.inputs.probing import try_scores
 from validator.inputs.reading import RawSample
-from validator.inputs.run_inputs import Notes
+from validator.inputs.run_inputs import Notes, is_pd
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
 from validator.methods.backtests import mean_estimate
@@ -16,6 +18,7 @@ from validator.results import Task
 
 _PLAIN_CODES = (-999, -9999, -99999, -999999)
 _AMBIGUOUS_CODES = (-1, -9, -99, 0)  # often ordinary values, so suspect only if outcomes say so
+ROWS_TRIED_ALONE = 20
 
 Suspect = tuple[int, float]  # a feature, and a code in it
 
@@ -36,7 +39,7 @@ def check_is_probability(score: Array, what: str, source: str) -> None:
         raise InputError(
             f"{what} runs from {real(score.min())} to {real(score.max())} on {source}, "
             "which is outside a probability's range. For a regression set model.task: regression; "
-            "for points, use --score with data.score_kind."
+            "for points, set data.points or data.score_kind."
         )
 
 
@@ -50,6 +53,27 @@ def check_repeatable(scoring: Scoring, sample: RawSample) -> None:
             "The model's scores are not repeatable: the same rows scored again gave other values. "
             "Switch off dropout and sampling, and use no statistic of the batch."
         )
+    if scoring.schema.offered:
+        _check_alone(scoring, sample.X[chosen], first)
+
+
+def _check_alone(scoring: Scoring, rows: Array, scores: Array) -> None:
+    """Checks hand over batches in which a column has one level, and the user's code may mind."""
+    tried = [np.arange(min(3, len(rows)))]
+    for column in rows.T:
+        _, first_of_each = np.unique(column, return_index=True)
+        if len(first_of_each) <= 50:
+            tried.append(first_of_each[-1:])
+    for row in np.unique(np.concatenate(tried))[:ROWS_TRIED_ALONE]:
+        alone = try_scores(scoring.model, scoring.schema.frame(rows[[row]]))
+        if alone is None or not np.isfinite(alone).all():
+            continue
+        if not np.allclose(alone, scores[row], rtol=1e-4, atol=1e-4 * scores.std()):
+            raise InputError(
+                "A row that is scored alone gets another score than among others. "
+                "Use no statistic of the batch, and give a column fixed categories with "
+                "pandas.Categorical before get_dummies or cat.codes."
+            )
 
 
 def check_missing_code(scoring: Scoring, samples: list[Sample], notes: Notes) -> None:
@@ -103,25 +127,43 @@ def _code_by_outcomes(scoring: Scoring, sample: Sample, is_numeric: Array) -> Su
     return None
 
 
-def check_given_score(task: Task, sample: Sample, settings: DataSettings) -> None:
+def check_given_score(task: Task, sample: Sample, settings: DataSettings, kind: str) -> None:
+    """`kind` is that of the model's scores."""
     given = sample.given_score
     if given is None or task != "classification" or settings.score_kind:
         return
+    if settings.points or kind in POINTS:
+        return
     if not holds_labels(sample.score):  # an unpruned tree's PDs are 0 and 1
         refuse_labels(given, f"The column '{settings.score}'")
-    if np.nanmin(given) < 0 or np.nanmax(given) > 1:
+    if not could_be_pds(given):
         raise InputError(
             f"'{settings.score}' runs up to {real(np.nanmax(given))}, so it is not a PD. "
             "Set data.score_kind in the config."
         )
 
 
-def parity_gaps(sample: Sample, settings: DataSettings) -> tuple[Array, float]:
-    """The distance from each of the developer's scores, and the distance that rounding explains."""
+def given_in_points(sample: Sample, settings: DataSettings) -> bool:
+    """Of the developer's scores beside a PD model."""
     assert sample.given_score is not None
-    factor = 0.01 if settings.score_kind == "percent" else 1
+    return not is_pd(settings.score_kind or "") and not could_be_pds(sample.given_score)
+
+
+def parity_gaps(sample: Sample, settings: Settings, kind: str = "pd") -> tuple[Array, float]:
+    """The distance from each of the developer's scores, and the distance that rounding explains.
+
+    `kind` is that of the model's scores. Points are compared as points.
+    """
+    assert sample.given_score is not None
+    data = settings.data
     scored = ~np.isnan(sample.given_score)
     given = sample.given_score[scored]
+    if given_in_points(sample, data) and (data.points or kind in POINTS):
+        way = kind if kind in POINTS else data.score_kind
+        own = of_points(way, settings).as_points(sample.score[scored])
+        rounding = 0.5 if (given % 1 == 0).all() else _half_step(given, from_decimals=1)
+        return np.abs(own - given), rounding + 1e-5 * float(np.abs(given).max())
+    factor = 0.01 if data.score_kind == "percent" else 1
     gaps = np.abs(sample.score[scored] - given * factor)
     # Scores rounded to two decimals are too coarse to confirm a PD.
     rounding = min(_half_step(given) * factor, 5e-4 * max(1, sample.score.std()))
@@ -129,9 +171,9 @@ def parity_gaps(sample: Sample, settings: DataSettings) -> tuple[Array, float]:
     return gaps, rounding + arithmetic
 
 
-def _half_step(values: Array) -> float:
+def _half_step(values: Array, from_decimals: int = 2) -> float:
     """Half of the last decimal place to which all are rounded; 0 if they are not."""
-    for decimals in range(2, 8):
+    for decimals in range(from_decimals, 8):
         if np.abs(values - values.round(decimals)).max() < 1e-12:
             return 0.5 * 10.0**-decimals
     return 0

@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from validator.data.schema import Schema
 from validator.errors import InputError, brief
 from validator.formats import listing
 from validator.host.model import Model
+from validator.inputs.conversion import Conversion
 from validator.inputs.probing import scores_of
 from validator.methods.arrays import Array
 from validator.results import Task
@@ -20,19 +22,35 @@ from validator.results import Task
 class Scoring:
     model: Model
     schema: Schema
-    flipped: bool = False  # the model's second class is the good one
+    conversion: Conversion = Conversion()
+
+    @property
+    def flipped(self) -> bool:
+        """The model's own output falls with risk, as when its second class is the good one."""
+        return self.conversion.flipped
 
     def for_task(self, task: Task) -> "Scoring":
         """A scoring function does not say what it is for: the outcome shows that."""
         scale = "identity" if task == "regression" else self.model.description.scale
         return replace(self, model=self.model.described_as(task=task, scale=scale))
 
+    def converted(self, conversion: Conversion) -> "Scoring":
+        own = self.model.description
+        changes: dict[str, Any] = {}
+        if conversion.in_points:
+            changes["scale"] = "log-odds" if conversion.gives_pd else "identity"
+        elif conversion.calibration:
+            changes = {"scale": "log-odds", "weighting": None}  # that is what it corrects
+            if own.scale != "log-odds" and (own.trees or own.coefficients is not None):
+                why = f"the model adds up as a {own.scale}, and its calibration acts on log-odds"
+                changes |= {"trees": None, "why_trees_unread": why}
+        return replace(self, model=self.model.described_as(**changes), conversion=conversion)
+
     def output(self, rows: Array) -> Array:
         """The PD, or a regression's value."""
         with warnings.catch_warnings(action="ignore"):
             frame = self.schema.frame(rows)
-        output = scores_of(self.model, frame)
-        return 1 - output if self.flipped else output
+        return self.conversion.apply(scores_of(self.model, frame))
 
     def checked_output(self, rows: Array, source: str) -> Array:
         """For the user's real rows, where a failure is the input's fault."""

@@ -1,24 +1,25 @@
 """The gate against models that another library version would score wrongly without an error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from validator.config import Settings
 from validator.data.samples import Sample
 from validator.errors import InputError, brief
 from validator.formats import real
-from validator.host.versions import Mismatch
+from validator.host.versions import Mismatch, remedy
 from validator.inputs.run_inputs import Notes
 from validator.inputs.score_checks import parity_gaps
+from validator.model.opening import Opened
 
 
 @contextmanager
-def gate(mismatches: Sequence[Mismatch], settings: Settings, allowed: bool) -> Iterator[None]:
+def gate(opened: Opened | None, settings: Settings, allowed: bool) -> Iterator[None]:
     """Stops unless a mismatch is allowed or can be tested; names it if the model then breaks."""
-    risky = _risky(mismatches)
+    risky = _risky(opened)
     if risky and not allowed and not settings.data.score:
         raise InputError(
-            f"{_warning(risky[0])}\n"
+            f"{_warning(opened)}\n"
             "Or confirm the scores against the developer's own with --score COLUMN, "
             "or go on unconfirmed with --allow-version-mismatch."
         )
@@ -28,27 +29,27 @@ def gate(mismatches: Sequence[Mismatch], settings: Settings, allowed: bool) -> I
         if not risky:
             raise
         fault = error if isinstance(error, InputError) else brief(error)
-        raise InputError(f"{fault}\n{_warning(risky[0])}") from error
+        raise InputError(f"{fault}\n{_warning(opened)}") from error
 
 
 def confirm(
-    mismatches: Sequence[Mismatch], sample: Sample, settings: Settings, allowed: bool, notes: Notes
+    opened: Opened | None, sample: Sample, settings: Settings, allowed: bool, notes: Notes
 ) -> None:
     """Tests each mismatch against the developer's scores, or cautions that it is untested."""
-    for mismatch in mismatches:
+    for mismatch in opened.mismatches if opened else ():
         if mismatch.harmless:
             notes.assumptions.append(f"{mismatch}; its parts are known to score the same in both.")
-    risky = _risky(mismatches)
+    risky = _risky(opened)
     if not risky:
         return
     confirmed = False
     if sample.given_score is not None:
-        gaps, tolerance = parity_gaps(sample, settings.data)
+        gaps, tolerance = parity_gaps(sample, settings)
         confirmed = gaps.max() <= tolerance
         if not confirmed and not allowed:
             raise InputError(
                 f"The scores differ from '{settings.data.score}' by up to {real(gaps.max())}. "
-                f"{_warning(risky[0])}"
+                f"{_warning(opened)}"
             )
     for mismatch in risky:
         if confirmed:
@@ -61,9 +62,11 @@ def confirm(
             )
 
 
-def _risky(mismatches: Sequence[Mismatch]) -> list[Mismatch]:
-    return [mismatch for mismatch in mismatches if not mismatch.harmless]
+def _risky(opened: Opened | None) -> list[Mismatch]:
+    return [mismatch for mismatch in opened.mismatches if not mismatch.harmless] if opened else []
 
 
-def _warning(mismatch: Mismatch) -> str:
-    return f"{mismatch}, which can change its scores without any error. Run: {mismatch.remedy}"
+def _warning(opened: Opened | None) -> str:
+    assert opened is not None
+    danger = f"{_risky(opened)[0]}, which can change its scores without any error."
+    return f"{danger}\n{remedy(opened.path)}"

@@ -17,7 +17,6 @@ from validator.policy.findings import JudgedRun
 from validator.provenance import describe
 from validator.provenance.ledger import Ledger
 from validator.results import Results, Run
-from validator.usercode import filewatch
 
 
 def measure(
@@ -44,8 +43,6 @@ def measure(
 def open_context(work: Work) -> Context:
     request = work.request
     before = work.baseline.results.run if work.baseline else None
-    if request.trust_model:  # the pickle may import the user's modules
-        filewatch.switch_on()
     inputs = assemble(
         request.model,
         request.data,
@@ -98,7 +95,8 @@ def _record(ctx: Context, work: Work, created: str) -> Run:
         route=route,
         inputs={},
         all_inputs_recorded=True,
-        versions=describe.versions(),
+        versions=describe.versions(inputs.scoring.model.versions() if inputs.scoring else {}),
+        confinement=list(inputs.confinement),
         config=_without_borrowers(settings).model_dump(mode="json"),
         labels=labels_by_name(ctx),
         samples=samples,

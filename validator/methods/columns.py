@@ -10,6 +10,7 @@ _NINES = [10.0**digits - 1 for digits in range(2, 10)]
 # Numbers that often stand for 'missing' and the like.
 _LARGE_CODES = [*(nines - less for nines in _NINES for less in range(5)), 77, 88, 777, 888, 8888]
 USUAL_CODES = [*(-code for code in _LARGE_CODES), -9, -8, -7, *_LARGE_CODES]
+LEAST_CODE_SHARE = 0.0003  # of rows
 
 
 @dataclass(frozen=True)
@@ -83,3 +84,23 @@ def correlation(columns: Array) -> Array:
     matrix = scaled.T @ scaled
     np.fill_diagonal(matrix, 1)
     return matrix
+
+
+def codes_apart(values: Array) -> list[float]:
+    """Heaps that lie beyond the other values: usual codes, and any that lie very far out."""
+    distinct, counts = np.unique(values, return_counts=True)
+    heaped = counts >= max(3, LEAST_CODE_SHARE * len(values))
+    usual = np.isin(distinct, USUAL_CODES)
+    is_end = np.isin(np.arange(len(distinct)), [0, len(distinct) - 1])
+    far = is_end & (counts >= max(10, 10 * LEAST_CODE_SHARE * len(values))) & (distinct != 0)
+    rest = distinct[~(usual | far)]
+    if len(rest) < 2:
+        return []
+    reach = np.abs(rest[[0, -1]]).max()
+    below_zero = (distinct < 0) & (rest[0] >= 0)
+    beyond = np.abs(distinct) > np.where(usual, 2, 5) * reach
+    apart = (usual | far) & heaped & (beyond | (below_zero & (usual | (len(rest) > 20))))
+    if not apart.any():
+        return []
+    # Once one is found, its rarer fellows count too, as 96 does beside 98.
+    return distinct[apart | (usual & (beyond | below_zero))].tolist()

@@ -40,6 +40,7 @@ class Request:
     trust_model: bool = False
     allow_version_mismatch: bool = False
     fail_on: str = "fail"
+    python: str | Path | None = None
 
     def __post_init__(self) -> None:
         if self.data is None:  # validate DATA --score COLUMN
@@ -62,7 +63,10 @@ class Request:
             announce("waivers", self.waivers)
             waivers = waivers + load_waivers(self.waivers)
         overruled = settings.replace(
-            model=settings.model.replace(code=[*settings.model.code, *map(str, self.code)]),
+            model=settings.model.replace(
+                code=[*settings.model.code, *map(str, self.code)],
+                python=str(self.python) if self.python else settings.model.python,
+            ),
             data=self._data_settings(settings.data),
             rules=str(self.rules) if isinstance(self.rules, str | Path) else settings.rules,
             seed=settings.seed if self.seed is None else self.seed,

@@ -33,6 +33,8 @@ def of_measuring(request: Request, settings: Settings) -> Sources:
         code.insert(0, scoring_file)
     else:
         yield "model", request.model
+    if settings.model.prepare:
+        code.append(_file_of(settings.model.prepare))
     yield "data", request.data
     yield "reference", settings.data.reference or request.reference
     for kind, entries in (("code", code), ("custom checks", map(_file_of, settings.custom_checks))):

@@ -3,51 +3,23 @@
 import contextlib
 import hashlib
 import pickle
-import platform
-import sys
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from validator import __version__
+from validator.host.versions import in_use
 from validator.results import InputFile
 from validator.store.evidence import hash_if_stored
-
-_LIBRARIES = {
-    "numpy": "numpy",
-    "pandas": "pandas",
-    "scipy": "scipy",
-    "pyarrow": "pyarrow",
-    "numba": "numba",
-    "sklearn": "scikit-learn",
-    **{
-        name: name
-        for name in (
-            "xgboost",
-            "lightgbm",
-            "catboost",
-            "statsmodels",
-            "optbinning",
-            "onnxruntime",
-            "pygam",
-            "shap",
-            "lime",
-        )
-    },
-}
-
 
 IN_MEMORY = " in memory"
 
 
-def versions() -> dict[str, str]:
-    found = {"credit-model-validator": __version__, "python": platform.python_version()}
-    for module, name in _LIBRARIES.items():
-        if module in sys.modules:
-            found[name] = getattr(sys.modules[module], "__version__", None) or metadata.version(
-                name
-            )
-    return found
+def versions(of_model: dict[str, str]) -> dict[str, str]:
+    """A plain name stands for what the model ran on. Ours is added where it is another."""
+    own = in_use()
+    others = {name: own[name] for name in own if of_model.get(name, own[name]) != own[name]}
+    labelled = {f"{name} (for the checks)": version for name, version in others.items()}
+    return {"credit-model-validator": __version__} | own | of_model | labelled
 
 
 def describe_input(source: Any) -> InputFile:

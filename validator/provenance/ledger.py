@@ -13,24 +13,10 @@ from validator.errors import InputError
 from validator.provenance.describe import describe_input
 from validator.results import InputFile
 from validator.usercode import filewatch
+from validator.usercode.filewatch import Stamp, stamp_of
 from validator.usercode.localimports import native_files
 
 Sources = Iterator[tuple[str, Any]]  # the kind of input, and a path, an object in memory or None
-Stamp = list[tuple[str, int, int, int]]
-
-
-def _stamp(path: Path) -> Stamp | None:
-    """Differs after any write, even one that keeps the size and sets the time back."""
-    try:
-        parts = (
-            sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
-        )
-        states = [(part, part.stat()) for part in parts]
-    except (OSError, ValueError):
-        return None
-    return [
-        (str(part), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for part, state in states
-    ]
 
 
 @dataclass
@@ -48,7 +34,7 @@ class _Entry:
         is_pipe = (
             self.path is not None and os.path.exists(self.source) and not _is_stored(self.path)
         )
-        return self.path is not None and not is_pipe and _stamp(self.path) != self.stamp
+        return self.path is not None and not is_pipe and stamp_of(self.path) != self.stamp
 
 
 def _is_stored(path: Path) -> bool:
@@ -61,7 +47,10 @@ class Ledger(filewatch.Watcher):
         self._entries: list[_Entry] = []
         self._written: set[Path] = set()
 
-    def note(self, kind: str, source: Any, may_be_scratch: bool = False) -> None:
+    def note(
+        self, kind: str, source: Any, may_be_scratch: bool = False, stamp: Stamp | None = None
+    ) -> None:
+        """`stamp` is given for a file that may have been read by now."""
         if source is None:
             return
         if not isinstance(source, str | Path):
@@ -75,7 +64,9 @@ class Ledger(filewatch.Watcher):
             entry.path == path and (may_be_scratch or entry.kind in same_kind)
             for entry in self._entries
         ):
-            self._entries.append(_Entry(kind, source, path, _stamp(path), may_be_scratch))
+            self._entries.append(
+                _Entry(kind, source, path, stamp or stamp_of(path), may_be_scratch)
+            )
             if path.suffix == ".py":
                 for file in native_files(path):
                     self.note(_kind_of_data(kind), file, may_be_scratch=True)
@@ -84,14 +75,14 @@ class Ledger(filewatch.Watcher):
         for kind, source in sources:
             self.note(kind, source)
 
-    def reading(self, path: Path, reader: Path | None) -> None:
-        super().reading(path, reader)
+    def reading(self, path: Path, reader: Path | None, stamp: Stamp | None) -> None:
+        super().reading(path, reader, stamp)
         kinds = {entry.kind for entry in self._entries if reader and entry.path == reader}
         kind = "custom checks" if kinds == {"custom checks"} else "code"
         if path.suffix == ".py" and path not in self._written:
-            self.note(kind, path)
+            self.note(kind, path, stamp=stamp)
         else:
-            self.note(_kind_of_data(kind), path, may_be_scratch=True)
+            self.note(_kind_of_data(kind), path, may_be_scratch=True, stamp=stamp)
 
     def writing(self, path: Path) -> None:
         self._written.add(path)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from validator import yamlfile
-from validator.config import Names, Text, Value, is_rule_file
+from validator.config import Names, Text, Value, is_rule_file, locate_interpreter
 from validator.yamlfile import Strict
 
 PATHS = ("model", "data", "reference", "config", "waivers")
@@ -30,6 +30,7 @@ class Options(Strict):
     format: Names | None = None
     seed: int | None = None
     code: Names = []
+    python: Text | None = Field(None, description="Interpreter of the model's environment.")
     trust_model: bool = False
     allow_version_mismatch: bool = False
     timeout: float = Field(
@@ -76,6 +77,8 @@ def read_inventory(path: Path) -> tuple[str, list[Job]]:
             raise document.error(("models", place), f"'{entry.name}' has no data.")
         own = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
         options |= _paths_from(document.folder, options)
+        if not options["python"]:  # or the fingerprints in earlier stores would all change
+            del options["python"]
         jobs[folder.casefold()] = Job(folder=folder, options=options, **own)
     return inventory.name, list(jobs.values())
 
@@ -87,4 +90,6 @@ def _paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
         keys.append("rules")
     paths: dict[str, Any] = {key: str(folder / options[key]) for key in keys}
     paths["code"] = [str(folder / file) for file in options["code"]]
+    if options["python"]:
+        paths["python"] = locate_interpreter(options["python"], lambda path: str(folder / path))
     return paths

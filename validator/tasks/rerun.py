@@ -71,8 +71,13 @@ def _settings(run: Run, given: Settings) -> Settings:
     if "reference" in run.inputs and given.data.reference is None:
         name = run.inputs["reference"].name
         raise InputError(f"The run used development data ({name}): give it with --reference.")
+    if stored.model.prepare and not given.model.prepare:
+        raise InputError("The run used model.prepare: give its config with --config.")
+    named_now = {name: getattr(given.model, name) for name in ("code", "prepare", "python")}
     return stored.replace(
-        model=stored.model.replace(code=given.model.code),
+        model=stored.model.replace(
+            **named_now, timeout=given.model.timeout or stored.model.timeout
+        ),
         data=stored.data.replace(reference=given.data.reference),
         custom_checks=given.custom_checks,
         cases=cases,

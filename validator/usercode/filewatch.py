@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from types import FrameType
-from typing import Any
+from typing import Any, List, Tuple
 
 _OWN_FOLDER = Path(__file__).resolve().parents[1]
 _SYSTEM_FOLDERS = {
@@ -26,6 +26,22 @@ _SYSTEM_FOLDERS = {
 }
 _LIBRARY_FOLDER_NAMES = {"site-packages", "dist-packages"}
 
+Stamp = List[Tuple[str, int, int, int]]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """Differs after any write, even one that keeps the size and sets the time back."""
+    try:
+        parts = (
+            sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
+        )
+        states = [(part, part.stat()) for part in parts]
+    except (OSError, ValueError):
+        return None
+    return [
+        (str(part), state.st_size, state.st_mtime_ns, state.st_ctime_ns) for part, state in states
+    ]
+
 
 class Watcher:
     """Follows the user's code from file to file. A subclass can do more with what is opened."""
@@ -33,7 +49,7 @@ class Watcher:
     def __init__(self) -> None:
         self.code: set[Path] = set()
 
-    def reading(self, path: Path, reader: Path | None) -> None:
+    def reading(self, path: Path, reader: Path | None, stamp: Stamp | None) -> None:
         """`reader` is the file of code that opens it; None stands for a pickle that imports it."""
         if path.suffix == ".py":
             self.code.add(path)
@@ -92,7 +108,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
             # compiles the source.
             raise FileNotFoundError(name)
         elif os.path.isfile(path) and path.parent.name != "__pycache__":
-            watcher.reading(path, reader)
+            watcher.reading(path, reader, stamp_of(path))
 
 
 def _opener(frame: FrameType | None, code: set[Path]) -> tuple[bool, Path | None]:

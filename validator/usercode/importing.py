@@ -8,14 +8,14 @@ from __future__ import annotations
 import importlib.util
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, Callable
 
-from validator.errors import InputError, brief, did_you_mean
+from validator.errors import InputError, ModelLost, brief, did_you_mean
 from validator.usercode import filewatch
 from validator.usercode.localimports import local_imports
 
@@ -25,6 +25,7 @@ class _Session:
     watcher: filewatch.Watcher = field(default_factory=filewatch.Watcher)
     modules_before: dict[str, ModuleType] = field(default_factory=lambda: sys.modules.copy())
     displaced: set[str] = field(default_factory=set)
+    at_end: ExitStack = field(default_factory=ExitStack)
 
 
 _session: ContextVar[_Session | None] = ContextVar("session", default=None)
@@ -39,8 +40,10 @@ def session(watcher: filewatch.Watcher | None = None) -> Iterator[None]:
     current = _Session(watcher or filewatch.Watcher())
     token = _session.set(current)
     try:
-        with filewatch.watching(current.watcher):
+        with filewatch.watching(current.watcher), current.at_end:
             yield
+    except ModelLost as error:
+        raise InputError(str(error)) from None
     except SystemExit as error:
         raise InputError(
             f"The model's code called sys.exit({error.code!r}) in place of returning scores."
@@ -52,6 +55,13 @@ def session(watcher: filewatch.Watcher | None = None) -> Iterator[None]:
                 current.displaced |= _forget(name)
         for name in current.displaced & current.modules_before.keys():
             sys.modules[name] = current.modules_before[name]
+
+
+def join_session(close: Callable[[], Any]) -> filewatch.Watcher:
+    """For a process that runs the user's code: it is closed with the job, and reports to this."""
+    current = _session.get() or _Session()
+    current.at_end.callback(close)
+    return current.watcher
 
 
 def import_file(path: str | Path) -> ModuleType:

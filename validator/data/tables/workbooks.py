@@ -25,11 +25,16 @@ from validator.formats import listing
 Rows = list[list[str]]
 
 
-def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Table:
+def read_sheets(path: Path) -> dict[str, pd.DataFrame]:
+    """Every cell from A1 on, with an empty one as empty text."""
     _refuse_too_large(path)
-    sheets = pd.read_excel(
+    return pd.read_excel(
         path, sheet_name=None, header=None, dtype=object, engine="calamine", na_filter=False
     )
+
+
+def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Table:
+    sheets = read_sheets(path)
     if sheet:
         sheet = Names(sheets, f"the sheets of {path.name}").require(sheet, "data.sheet")
         sheets = {sheet: sheets[sheet]}

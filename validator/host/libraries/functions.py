@@ -45,7 +45,7 @@ class _FunctionModel(Model):
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
         answer = self._method(frame.copy())  # it may change its argument
-        if _is_reordered(answer, frame):
+        if is_reordered(answer, frame):
             answer = answer.reindex(frame.index)
         output = np.asarray(answer)
         return _last_column(output) if output.ndim == 2 else output
@@ -55,7 +55,7 @@ def _method(thing: Any) -> Any:
     return getattr(thing, "predict_proba", None) or getattr(thing, "predict", thing)
 
 
-def _is_reordered(answer: Any, frame: pd.DataFrame) -> bool:
+def is_reordered(answer: Any, frame: pd.DataFrame) -> bool:
     """Whether it is labelled with the frame's own rows, in another order."""
     if not isinstance(answer, (pd.Series, pd.DataFrame)) or answer.index.equals(frame.index):
         return False

@@ -84,6 +84,9 @@ def _provenance(digest: Digest) -> Part:
         rows.append((role.capitalize(), text(file.name, LINE_BREAK, code(_identity(role, file)))))
     software = ", ".join(f"{name} {release}" for name, release in run.versions.items())
     rows.append(("Software", text(software)))
+    if run.confinement:
+        layers = " and ".join(run.confinement)
+        rows.append(("Confinement", text(f"The model file ran in a process held by {layers}.")))
     proof = (
         " checks this folder against its manifest, and can confirm the numbers by running again. "
     )

@@ -1,0 +1,124 @@
+"""A points table in Excel or CSV, as a model. It is only data, so it needs no host."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validator.config import Settings
+from validator.data.names import Names
+from validator.data.tables.files import open_table
+from validator.data.tables.table import Table
+from validator.data.tables.values import holds_numbers, parse_numbers, settle_decimal_mark
+from validator.errors import InputError
+from validator.host.description import Description
+from validator.host.model import Model
+from validator.inputs import matching
+from validator.inputs.points import levels, ranges
+from validator.inputs.points.bins import Characteristic
+from validator.inputs.points.numbers import Numbers
+from validator.inputs.points.sheet import Line, Sheet, read_sheet
+from validator.methods.arrays import Array
+from validator.methods.columns import codes_apart
+
+_ROUNDED = (
+    "The bins are bounded as the points table prints them. optbinning rounds bounds for its "
+    "export, so a value next to one may have had another bin in the fitted scorecard."
+)
+
+
+class PointsTable(Model):
+    def __init__(self, characteristics: dict[str, Characteristic], base: float) -> None:
+        self._characteristics = list(characteristics.values())
+        self._base = base
+        self.description = Description(
+            kind="points table",
+            task="classification",
+            scale="identity",
+            has_classes=False,
+            gives_points=True,
+            names=list(characteristics),
+            width=len(characteristics),
+            expects={place: one.expectation() for place, one in enumerate(self._characteristics)},
+            transforms=True,
+            coefficients=np.ones(len(characteristics)),
+        )
+
+    def transform(self, frame: pd.DataFrame, for_trees: bool = False) -> Array:
+        columns = zip(self._characteristics, frame.items(), strict=True)
+        return np.column_stack([one.points(cells) for one, (_, cells) in columns])
+
+    def predict(self, frame: pd.DataFrame) -> Array:
+        return self._base + self.transform(frame).sum(axis=1)
+
+
+def read_points_table(path: Path, data: Any, settings: Settings) -> Model | None:
+    """None if the file is none. The data show whether '18-25' is a range or a level's name."""
+    sheet = read_sheet(path, settings.data.encoding)
+    if sheet is None:
+        return None
+    names = list(sheet.lines)
+    matching.refuse_too_many(len(names))
+    table = open_table(data, [*names, *matching.role_columns(settings)], settings.data)
+    columns = {name: column for name in names if (column := table.names.find(name))}
+    if not settings.model.prepare:
+        matching.feature_columns(table, names)
+    settle_decimal_mark(table, list(columns.values()))
+    head = table.head(list(columns.values())) if columns else pd.DataFrame()
+    numbers = Numbers.of(sheet, settings.data.decimal)
+    characteristics = {}
+    for name, lines in sheet.lines.items():
+        cells = head[columns[name]] if name in columns else None
+        characteristics[name] = _characteristic(name, lines, cells, table, numbers, settings)
+    base = numbers.points(sheet.base) if sheet.base else 0.0
+    model = PointsTable(characteristics, base)
+    return model.described_as(notes=(_ROUNDED,) if _is_optbinnings(sheet) else ())
+
+
+def _characteristic(
+    name: str,
+    lines: list[Line],
+    cells: pd.Series | None,
+    table: Table,
+    numbers: Numbers,
+    settings: Settings,
+) -> Characteristic:
+    """`cells` are the first of its column, unless model.prepare makes that."""
+    codes = _declared_codes(name, settings)
+    is_numeric = ranges.has_ranges(name, lines) and (cells is None or holds_numbers(cells, table))
+    if cells is not None and holds_numbers(cells, table):
+        values = parse_numbers(cells, table)[0]
+        values = values[np.isfinite(values)]
+        if codes is None:
+            _refuse_unknown_codes(name, lines, values)
+        numbers = numbers.for_column(values, cells.dtype)
+    if is_numeric:
+        return ranges.read(name, lines, numbers, codes or [])
+    observed = [] if cells is None else cells.dropna().unique().tolist()
+    return levels.read(name, lines, numbers, codes or [], observed)
+
+
+def _declared_codes(name: str, settings: Settings) -> list[float] | None:
+    described = Names(settings.features, "the config's features").find(name)
+    own = settings.features[described].special_values if described else None
+    if own is not None:
+        return own
+    return settings.data.special_values or None
+
+
+def _refuse_unknown_codes(name: str, lines: list[Line], values: Array) -> None:
+    """optbinning's export has a row for special codes, and does not say which those are."""
+    for line in filter(Line.is_special, lines):
+        suspects = codes_apart(values) if len(values) else []
+        if suspects or line.has_borrowers:
+            example = [int(code) for code in suspects] or [-9]
+            raise InputError(
+                f"{line.bin}: the table does not say which values of '{name}' are special. "
+                f"List them in the config under features.{name}.special_values or "
+                f"data.special_values, such as {example}; or give the first as [] if none is."
+            )
+
+
+def _is_optbinnings(sheet: Sheet) -> bool:
+    return all(any(map(Line.is_special, lines)) for lines in sheet.lines.values())
