@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,8 @@ from validator.host.guarded import allowed, arrays
 from validator.host.guarded.constructors import checked_arguments, is_check_array
 from validator.host.guarded.contents import CONTAINERS, SCALARS, Maker, consists_of, everything_in
 from validator.host.guarded.refusals import Refused, unknown_name
-from validator.host.guarded.state import TOP, check_attributes, check_contents, without_folders
+from validator.host.guarded.replacing import split_state
+from validator.host.guarded.state import TOP, check_attributes, check_contents
 
 
 class Assembler:
@@ -37,6 +39,9 @@ class Assembler:
         starts = _is_among(maker, allowed.STARTERS)
         if not (starts or _is_among(maker, allowed.FINISHERS)) or type(arguments) is not tuple:
             raise Refused(f"calls {_label(maker)} while it loads")
+        if maker.name == "partial" and len(arguments) == 1 and _is_new_block(arguments[0]):
+            # pandas 1.3 makes a table's blocks so. The keyword is ours, and never the file's.
+            return replace(arguments[0], target=partial(arguments[0].target, ndim=2))
         checked = checked_arguments(maker, arguments)
         self.seal(arguments)
         if maker.name in ("set", "frozenset"):
@@ -57,10 +62,20 @@ class Assembler:
         self._awaiting_state[id(made)] = made
         return made
 
+    def named_tuple(self, maker: Any, members: Any) -> Any:
+        """Its members are checked wherever it is put, as those of any tuple are."""
+        if not is_named_tuple(maker) or type(members) is not tuple:
+            raise Refused("passes arguments to a class while it loads")
+        return tuple.__new__(maker.target, members)
+
     def set_state(self, instance: Any, state: Any) -> None:
+        if _is_new_block(instance):
+            return
         self.claim(instance, state)
-        state = without_folders(instance, state)
+        state, our_own = split_state(instance, state)
         _check_state(instance, state)
+        if our_own:
+            state = {**state, **our_own}
         if hasattr(type(instance), "__setstate__"):
             # Some classes alter what they are given, so they get a copy.
             instance.__setstate__(dict(state) if isinstance(state, dict) else state)
@@ -132,6 +147,14 @@ def _check_partial(state: Any) -> None:
                 check_contents(name, value)
             return
     raise Refused("holds a partial function other than scikit-learn's own")
+
+
+def _is_new_block(maker: Any) -> bool:
+    return isinstance(maker, Maker) and maker.name == "new_block"
+
+
+def is_named_tuple(maker: Any) -> bool:
+    return _is_among(maker, allowed.NAMED_TUPLES)
 
 
 def _is_among(maker: Any, names: frozenset[allowed.Name]) -> bool:

@@ -11,12 +11,20 @@ from validator.host.guarded.contents import Maker, begins_with, consists_of
 from validator.host.guarded.refusals import Refused
 from validator.host.guarded.state import check_contents
 
+_INDEXES = {"Index", "RangeIndex", "CategoricalIndex", "Int64Index", "UInt64Index", "Float64Index"}
+_DISTANCES = {
+    "EuclideanDistance",
+    "ManhattanDistance",
+    "EuclideanDistance64",
+    "ManhattanDistance64",
+}
+
 # These take classes or other constructors among their first arguments, and call them.
 _MAKERS_TAKEN = {
     "_reconstruct": [{"ndarray"}],
     "_mareconstruct": [{"MaskedArray"}, {"ndarray"}],
-    "_new_Index": [{"Index", "RangeIndex"}],
-    "newObj": [{"KDTree", "BallTree", "EuclideanDistance64", "ManhattanDistance64"}],
+    "_new_Index": [_INDEXES],
+    "newObj": [{"KDTree", "BallTree", *_DISTANCES}],
     "__bit_generator_ctor": [{"MT19937", "PCG64"}],
     "__generator_ctor": [set(), {"__bit_generator_ctor"}],
     "__randomstate_ctor": [set(), {"__bit_generator_ctor"}],

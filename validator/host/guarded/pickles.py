@@ -46,9 +46,10 @@ class _Unpickler(Unpickler):
 
     def load_newobj(self) -> None:
         arguments = self.stack.pop()
-        if type(arguments) is not tuple or arguments:
-            raise Refused("passes arguments to a class while it loads")
-        self.stack[-1] = self.assembler.blank(self.stack[-1])
+        if type(arguments) is tuple and not arguments:
+            self.stack[-1] = self.assembler.blank(self.stack[-1])
+        else:
+            self.stack[-1] = self.assembler.named_tuple(self.stack[-1], arguments)
 
     def load_build(self) -> None:
         state = self.stack.pop()

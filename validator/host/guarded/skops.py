@@ -13,7 +13,7 @@ from typing import Any, Callable, Dict
 
 import numpy as np
 
-from validator.host.guarded.assembler import Assembler
+from validator.host.guarded.assembler import Assembler, is_named_tuple
 from validator.host.guarded.contents import Maker
 from validator.host.guarded.refusals import Refused
 
@@ -51,7 +51,9 @@ class _Reader:
         return json.loads(node["content"])
 
     def _tuple(self, node: Node) -> tuple[Any, ...]:
-        return tuple(self._items(node))
+        kind = self._named(node)
+        members = tuple(self._items(node))
+        return self.assembler.named_tuple(kind, members) if is_named_tuple(kind) else members
 
     def _slice(self, node: Node) -> slice:
         return slice(*(node["content"][part] for part in ("start", "stop", "step")))

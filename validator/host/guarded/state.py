@@ -28,7 +28,8 @@ _HOLD_FUNCTIONS = _words("func inverse_func score_func _score_func eval_metric s
 _HOLD_TABLES = _words("""
     categorical_features categories monotonic_cst feature_weights priors class_prior fill_value
     orig_endog orig_exog freq_weights var_weights weights offset exposure start_params mle_settings
-    _df_scorecard cov_kwds
+    _df_scorecard cov_kwds mapping hierarchy feature_importances_ feature_importances_std_
+    probe_features_ relevance_
 """)
 
 # Whatever can be called, or answers to attribute names of the file's choosing, is refused outside
@@ -37,11 +38,12 @@ _PLACES = {
     "type": _RECORDS | _words("dtype dtype_include dtype_exclude kw_args"),
     "function": _RECORDS | _HOLD_FUNCTIONS,
     "partial": _words("func"),
-    "scorer": _words("scoring scorer_ _scorer _scorers _curve_scorer"),
+    "scorer": _words("scoring scorer_ _scorer _scorers _curve_scorer owner"),
     "column selector": _COLUMN_CHOICES,
     "spline": _words("bsplines_"),
-    "loss": _words("loss _loss _base_loss base_loss"),
-    "link": _words("link _link variance"),
+    "loss": _words("loss loss_ _loss _base_loss base_loss"),
+    "distribution": _words("dbn"),
+    "link": _words("link _link _link_instance variance"),
     "Bunch": _words("named_estimators_"),
     "table": _COLUMN_CHOICES | _HOLD_TABLES | {TOP},
 }
@@ -50,7 +52,11 @@ _CALLABLE_KINDS = {
     "sklearn.metrics._scorer": "scorer",
     "sklearn.compose._column_transformer": "column selector",
     "scipy.interpolate._bsplines": "spline",
+    "scipy.stats._continuous_distns": "distribution",
     "sklearn._loss.loss": "loss",
+    "sklearn.ensemble._gb_losses": "loss",
+    "sklearn.ensemble._hist_gradient_boosting.loss": "loss",
+    "sklearn.linear_model._glm.link": "link",
     "statsmodels.genmod.families.links": "link",
     "statsmodels.genmod.families.varfuncs": "link",
 }
@@ -60,8 +66,12 @@ _HOLD_ESTIMATORS = _words("""
     best_estimator_ final_estimator final_estimator_ named_estimators_ regressor regressor_
     transformer transformer_ init init_ steps transformers transformers_ transformer_list remainder
     calibrated_classifiers_ calibrators binning_process binning_process_ _preprocessor
+    initial_imputer_ ordinal_encoder sampler sampler_ base_sampler_ samplers_ pipelines_
 """)
-_ESTIMATOR_PACKAGES = _words("sklearn xgboost lightgbm catboost optbinning pygam")
+_ESTIMATOR_PACKAGES = _words("""
+    sklearn xgboost lightgbm catboost optbinning pygam imblearn category_encoders feature_engine
+    interpret
+""")
 _STATSMODELS_PARTS = _words("_results model data family")
 
 # Libraries look these up with getattr.
@@ -74,27 +84,22 @@ _LOOKED_UP = {
     "importance_getter": r"auto|([A-Za-z]\w*\.)*(coef_|feature_importances_)",
     "_term_location": "_?terms",
 }
+# feature-engine hands `func` to pandas, which takes text for the name of any of a table's methods.
+_ARITHMETIC = _words("""
+    sum prod mean median min max std var sem skew kurt count
+    add sub mul div truediv floordiv mod pow
+""")
 _FORMULAS = _words("formula model_spec design_info")
 _SEARCH_GRIDS = _words("param_grid param_distributions")
 _PARAMETER_DICTIONARIES = _words("kwargs _other_params")
 _CATBOOST_RESULTS = _words(
     "__model _test_eval _test_evals _prediction_values_change _loss_value_change"
 )
-_CATBOOST_OUTPUT = _words("train_dir snapshot_file save_snapshot name")
-# By statsmodels and pygam.
-_SHADOWED_BY_LIBRARIES = _words("variance normalized_cov_params _cache _terms")
+# By statsmodels, pygam and category_encoders.
+_SHADOWED_BY_LIBRARIES = _words("""
+    variance normalized_cov_params _cache _summary_cache _terms invariant_cols composite_members_
+""")
 _TABLE_STATE = _words("_mgr _typ _metadata attrs _attrs _flags name _name")
-
-
-def without_folders(instance: Any, state: Any) -> Any:
-    """Where training kept its cache or log is no part of a model, so it is dropped, not refused."""
-    if not isinstance(state, dict):
-        return state
-    if package_of(instance) == "catboost":
-        return {name: value for name, value in state.items() if name not in _CATBOOST_OUTPUT}
-    if type(instance).__name__ == "Pipeline" and isinstance(state.get("memory"), str):
-        return {**state, "memory": None}
-    return state
 
 
 def check_attributes(instance: Any, attributes: dict[Any, Any]) -> None:
@@ -137,7 +142,9 @@ def _restricted_kind(item: Any) -> str | None:
         return "Bunch"
     if not callable(item):
         return None
-    # The only functions that a file can name are the pure ones on the list.
+    if inspect.isfunction(item) and item.__name__ == "_passthrough_scorer":
+        return "scorer"
+    # The only other functions that a file can name are the pure ones on the list.
     if isinstance(item, (np.ufunc, type(np.mean))) or inspect.isfunction(item):
         return "function"
     return _CALLABLE_KINDS.get(type(item).__module__, "callable object")
@@ -174,7 +181,7 @@ def _check_attribute(name: str, value: Any) -> None:
         raise Refused("stores a formula, which statsmodels would evaluate")
     if name == "memory" and value is not None:
         raise Refused("sets memory, a folder of pickles that a pipeline would read and write")
-    if name in _SEARCH_GRIDS:
+    if name in _SEARCH_GRIDS and value is not None:
         _check_parameters(candidates(value))
     elif name in _PARAMETER_DICTIONARIES and value is not None:
         if not isinstance(value, dict):
@@ -184,6 +191,8 @@ def _check_attribute(name: str, value: Any) -> None:
         check_contents(name, value)
     if name in _LOOKED_UP:
         _check_looked_up(name, value)
+    if name == "func":
+        _check_arithmetic(value)
     if name in _HOLD_ESTIMATORS:
         _check_estimators(name, value)
 
@@ -198,8 +207,19 @@ def _check_looked_up(name: str, value: Any) -> None:
     for text in value if isinstance(value, (list, tuple)) else [value]:
         is_listed = isinstance(text, str) and re.fullmatch(_LOOKED_UP[name], text)
         if text is not None and not is_listed:
-            shown = repr(text) if isinstance(text, str) else f"a {type(text).__name__}"
-            raise Refused(f"has {shown} in {name}, which is not a name that a model looks up there")
+            raise _unknown_look_up(name, text)
+
+
+def _check_arithmetic(value: Any) -> None:
+    for entry in value if type(value) is list else [value]:
+        is_listed = isinstance(entry, str) and entry in _ARITHMETIC
+        if not (entry is None or is_listed or callable(entry)):
+            raise _unknown_look_up("func", entry)
+
+
+def _unknown_look_up(name: str, held: Any) -> Refused:
+    shown = repr(held) if isinstance(held, str) else f"a {type(held).__name__}"
+    return Refused(f"has {shown} in {name}, which is not a name that a model looks up there")
 
 
 def _check_estimators(name: str, value: Any) -> None:

@@ -55,6 +55,16 @@ class Library(ABC):
         return None
 
 
+class StepLibrary(Library):
+    """One whose estimators are all read as scikit-learn's are, with the help of `as_step`."""
+
+    def recognises(self, thing: Any) -> bool:
+        return False
+
+    def adapt(self, thing: Any, stated: Stated) -> Model:
+        raise NotImplementedError
+
+
 @dataclass(frozen=True)
 class StoredInputs:
     """What an estimator that handles categories itself has stored of its columns."""
@@ -69,6 +79,8 @@ class Step:
     labels: ClassVar[dict[str, str]] = {}  # the library's name, by the package of its own classes
     quiet_settings: ClassVar[dict[str, Any]] = {}  # that keep a refit from writing files
     shares_thread_count: ClassVar[bool] = False
+    picks_columns_by_type: ClassVar[bool] = False  # and takes no column of numbers for a category
+    why_never_refitted: ClassVar[str | None] = None
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
@@ -93,6 +105,14 @@ class Step:
 
     def stored_inputs(self) -> StoredInputs | None:
         return None
+
+    def passed_on(self) -> list[int | None]:
+        """For each column of its output, the input that it holds unchanged but for imputing."""
+        return []
+
+    def fits_fractions(self) -> bool:
+        """Whether this classifier's loss also takes shares, such as LGD."""
+        return False
 
     def is_tree_ensemble(self) -> bool:
         return False
@@ -147,6 +167,9 @@ class Step:
         return data
 
     # Refitting.
+
+    def complete_settings(self) -> None:
+        """Add those that the version which pickled it did not have."""
 
     def unfitted(self) -> Any:
         from sklearn.base import clone

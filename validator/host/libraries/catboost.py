@@ -33,18 +33,19 @@ class CatBoost(Library):
         return require("catboost").CatBoost().load_model(blob=raw)
 
     def adapt(self, thing: Any, stated: Stated) -> Model:
-        return _CatBoostModel(thing)
+        return _CatBoostModel(thing, stated)
 
     def as_step(self, estimator: Any) -> Step | None:
         return _CatBoostStep(estimator) if self.made(estimator) else None
 
 
 class _CatBoostModel(Model):
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, stated: Stated) -> None:
         if not estimator.is_fitted():
             raise InputError(f"This {_KIND} has not been fitted.")
         settings = estimator.get_all_params()
         self._estimator = estimator
+        self._stated = stated
         self._step = _CatBoostStep(estimator)
         self._categorical = estimator.get_cat_feature_indices()
         self._loss = settings["loss_function"]
@@ -57,10 +58,12 @@ class _CatBoostModel(Model):
         stores_classes = self._is_classifier and len(estimator.classes_)
         weights = settings.get("class_weights")
         constraints = settings.get("monotone_constraints")
+        gives_shares = self._stated.task == "regression" and self._step.fits_fractions()
+        gives_pds = self._is_classifier and not gives_shares
         return Description(
             kind=_KIND,
-            task="classification" if self._is_classifier else "regression",
-            scale="log-odds" if self._is_classifier else "identity",
+            task="classification" if gives_pds else "regression",
+            scale="log-odds" if gives_pds else "identity",
             classes=two_classes(estimator.classes_, _KIND) if stores_classes else (0, 1),
             names=names,
             width=width,
@@ -102,7 +105,8 @@ class _CatBoostModel(Model):
     ) -> Model:
         fresh = self._step.unfitted()
         options = self._step.settle_for_refit(fresh)
-        return _CatBoostModel(fresh.fit(self._given(frame), y, sample_weight=weight, **options))
+        fresh.fit(self._given(frame), y, sample_weight=weight, **options)
+        return _CatBoostModel(fresh, self._stated)
 
 
 class _CatBoostStep(Step):
@@ -126,6 +130,9 @@ class _CatBoostStep(Step):
             else:
                 expects[position] = Expectation(numeric=True)
         return StoredInputs(expects)
+
+    def fits_fractions(self) -> bool:
+        return self.estimator.get_all_params()["loss_function"] == "CrossEntropy"
 
     def is_tree_ensemble(self) -> bool:
         return True

@@ -54,6 +54,12 @@ def with_levels(levels: Iterable[Any]) -> Expectation:
     return Expectation(levels=known, categorical=True, missing_as=missing_as)
 
 
+def passed_by_name(inputs: list[Any], outputs: Iterable[Any], altered: Any) -> list[int | None]:
+    """`Step.passed_on`, for a step that takes a table and alters some of its columns."""
+    kept = {name: position for position, name in enumerate(inputs) if name not in altered}
+    return [kept.get(name) for name in outputs]
+
+
 def constraint_signs(constraints: Any, names: Any = None) -> dict[int, int]:
     """Monotone constraints by position, from text, a sequence, or a dictionary."""
     if constraints is None:

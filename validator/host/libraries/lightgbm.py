@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import cycle
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,12 +72,13 @@ class _BoosterModel(Model):
             trees=trees,
             why_trees_unread=why_unread,
             constraints=_constraints(booster),
-            takes_constraints=True,
+            takes_constraints=not _scores_each_class(booster),
             shares_thread_count=True,
         )
 
     def predict(self, frame: pd.DataFrame) -> np.ndarray:
-        return self._booster.predict(frame)
+        output = self._booster.predict(frame)
+        return output[:, 1] if _scores_each_class(self._booster) else output
 
 
 class _Wrapper(Step):
@@ -103,7 +105,7 @@ class _Wrapper(Step):
         return _constraints(self._booster)
 
     def settle_for_refit(self, fresh: Any) -> dict[str, Any]:
-        rounds = self.estimator.best_iteration_ or self.estimator.n_estimators_
+        rounds = self.estimator.best_iteration_ or self._booster.current_iteration()
         no_stopping = {}
         for name in fresh.get_params():
             if "early_stopping" in name or name == "n_iter_no_change":
@@ -111,12 +113,17 @@ class _Wrapper(Step):
         fresh.set_params(n_estimators=rounds, verbosity=-1, **no_stopping)
         return {"categorical_feature": _categorical_columns(self._booster) or "auto"}
 
-    def monotone_parameter(self) -> str:
-        return "monotone_constraints"
+    def monotone_parameter(self) -> str | None:
+        return None if _scores_each_class(self._booster) else "monotone_constraints"
+
+
+def _scores_each_class(booster: Any) -> bool:
+    """Constraints then bind each class's score, and not the difference that gives the PD."""
+    return booster.num_model_per_iteration() > 1
 
 
 def _task(booster: Any, stated: Stated) -> Task:
-    if booster.num_model_per_iteration() > 1:
+    if booster.num_model_per_iteration() > 2:
         raise multi_class("LightGBM booster", booster.num_model_per_iteration())
     objective = booster.dump_model(num_iteration=1).get("objective", "").partition(" ")[0]
     if not objective:
@@ -124,6 +131,8 @@ def _task(booster: Any, stated: Stated) -> Task:
             "This LightGBM booster has a custom objective. "
             "Turn its output into PDs in scoring.py:function."
         )
+    if _scores_each_class(booster):
+        return "classification"
     if objective in ("binary", "cross_entropy"):
         return stated.task or "classification"  # the loss also fits fractions, such as LGD
     return "regression"
@@ -142,6 +151,8 @@ def _setting(booster: Any, name: str) -> str:
 
 
 def _constraints(booster: Any) -> dict[int, int]:
+    if _scores_each_class(booster):
+        return {}
     return constraint_signs(_setting(booster, "monotone_constraints"))
 
 
@@ -172,15 +183,25 @@ def _read_trees(booster: Any) -> Trees:
     header, *blocks = text.split("\nTree=")
     sigmoid = re.search(r"sigmoid:([\d.e+-]+)", header)
     scale = float(sigmoid[1]) if sigmoid else 1.0
+    signs = _signs_in_a_round(booster, header)
     if "\naverage_output" in header:  # a random forest
-        scale /= len(blocks)
+        scale /= len(blocks) / len(signs)
     stored = [_StoredTree(block) for block in blocks]
     missing_at_zero = {column for tree in stored for column in tree.columns_missing_at_zero()}
     return Trees(
-        [tree.read(scale) for tree in stored],
+        [tree.read(scale * sign) for tree, sign in zip(stored, cycle(signs))],
         zero_within=_ZERO_WITHIN,
         missing_at_zero=sorted(missing_at_zero),
     )
+
+
+def _signs_in_a_round(booster: Any, header: str) -> list[int]:
+    """Under a softmax, the log-odds are the second class's score less the first's."""
+    if not _scores_each_class(booster):
+        return [1]
+    if "\nobjective=multiclass " not in header:
+        raise Unsupported("it scores each class on its own")
+    return [-1, 1]
 
 
 class _StoredTree:

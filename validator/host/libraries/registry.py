@@ -7,16 +7,19 @@ from typing import Any
 from validator.errors import InputError
 from validator.host.libraries import (
     catboost,
+    category_encoders,
+    feature_engine,
     functions,
+    interpret,
     lightgbm,
     onnx,
     optbinning,
     pygam,
     statsmodels,
-    xgboost,
 )
 from validator.host.libraries.base import Library
 from validator.host.libraries.scikit_learn.estimators import ScikitLearn
+from validator.host.libraries.xgboost.models import XGBoost
 from validator.host.model import Model
 from validator.host.stated import Stated
 from validator.host.versions import Mismatch
@@ -24,11 +27,14 @@ from validator.host.versions import Mismatch
 _SPECIFIC: list[Library] = [
     onnx.Onnx(),
     catboost.CatBoost(),
-    xgboost.XGBoost(),
+    XGBoost(),
     lightgbm.LightGbm(),
     statsmodels.Statsmodels(),
     pygam.PyGam(),
     optbinning.OptBinning(),
+    category_encoders.CategoryEncoders(),
+    feature_engine.FeatureEngine(),
+    interpret.Interpret(),
 ]
 
 # The first that recognises a model gets it. Other libraries' estimators can be steps of a pipeline.

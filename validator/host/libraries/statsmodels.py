@@ -63,7 +63,7 @@ class _DesignModel(Model):
             expects=all_numeric(len(names)),
             transforms=self._constant is not None,
             coefficients=np.asarray(result.params),
-            can_refit=True,
+            can_refit=not _is_elastic_net(result),
         )
 
     def transform(self, frame: pd.DataFrame, for_trees: bool = False) -> np.ndarray:
@@ -89,7 +89,10 @@ class _DesignModel(Model):
             result = make(y, design, family=family, var_weights=weight).fit()
         elif make.__name__ == "WLS":
             result = make(y, design, weights=1.0 if weight is None else weight).fit()
-        elif _is_binary(source):
+        elif type(self._result).__name__.startswith("L1"):
+            penalty = self._result.mle_settings["alpha"]
+            result = make(y, design).fit_regularized(alpha=penalty, disp=0)
+        elif make.__module__.startswith("statsmodels.discrete"):
             result = make(y, design).fit(disp=0)
         else:
             result = make(y, design).fit()
@@ -107,6 +110,12 @@ def _refuse_unusable(result: Any) -> None:
             f"This {name} was fitted with an offset, which it does not store. "
             "Use scoring.py:function."
         )
+
+
+def _is_elastic_net(result: Any) -> bool:
+    """Such a result does not keep its penalty."""
+    is_marked = getattr(result, "regularized", False)
+    return is_marked or type(result).__name__.startswith("Regularized")
 
 
 def _kind(source: Any) -> str:

@@ -39,7 +39,7 @@ class ScikitLearn(Library):
         return hasattr(thing, "predict") and self.made(thing)
 
     def adapt(self, thing: Any, stated: Stated) -> Model:
-        return _EstimatorModel(thing, self.as_step)
+        return _EstimatorModel(thing, self.as_step, stated)
 
     def as_step(self, estimator: Any) -> Step:
         for library in self._others:
@@ -49,12 +49,13 @@ class ScikitLearn(Library):
 
 
 class _EstimatorModel(Model):
-    def __init__(self, whole: Any, as_step: AsStep) -> None:
+    def __init__(self, whole: Any, as_step: AsStep, stated: Stated) -> None:
         from sklearn.base import is_classifier
 
         *self._preprocessing, last = steps_of(whole)
         self._whole = whole
         self._as_step = as_step
+        self._stated = stated
         self._last = as_step(last)
         kind = self._last.kind() + (" in a pipeline" if self._preprocessing else "")
         if not self._last.is_fitted():
@@ -75,9 +76,9 @@ class _EstimatorModel(Model):
         is_linear = "coef_" in vars(last.estimator)
         return Description(
             kind=kind,
-            task="classification" if self._is_classifier else "regression",
+            task="classification" if self._gives_pds() else "regression",
             scale=self._scale(),
-            classes=two_classes(self._whole.classes_, kind) if self._is_classifier else (0, 1),
+            classes=self._classes(kind),
             names=names,
             width=width,
             expects=stored.expects,
@@ -98,8 +99,17 @@ class _EstimatorModel(Model):
             shares_thread_count=last.shares_thread_count,
         )
 
+    def _gives_pds(self) -> bool:
+        gives_shares = self._stated.task == "regression" and self._last.fits_fractions()
+        return self._is_classifier and not gives_shares
+
+    def _classes(self, kind: str) -> tuple[Any, Any]:
+        if not self._is_classifier or self._last.fits_fractions():
+            return 0, 1
+        return two_classes(self._whole.classes_, kind)
+
     def _scale(self) -> Scale:
-        if not self._is_classifier:
+        if not self._gives_pds():
             return "identity"
         return "probability" if self._last.averages_probabilities() else "log-odds"
 
@@ -131,9 +141,18 @@ class _EstimatorModel(Model):
         weight: np.ndarray | None,
         monotone: list[int] | None,
     ) -> Model:
+        if any(self._as_step(step).picks_columns_by_type for step in self._preprocessing):
+            frame = self._with_categories_as_objects(frame)
         data = self._given(frame)
         fitted = refitting.refit(self._whole, data, y, weight, monotone, self._as_step)
-        return _EstimatorModel(fitted, self._as_step)
+        return _EstimatorModel(fitted, self._as_step, self._stated)
+
+    def _with_categories_as_objects(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A file gives levels that are numbers the type of a number."""
+        expects = self.description.expects
+        categories = [frame.columns[place] for place in expects if expects[place].categorical]
+        numbers = frame[categories].select_dtypes(["number", "bool"])
+        return frame.astype(dict.fromkeys(numbers, object))
 
 
 def _names_and_width(whole: Any, as_step: AsStep) -> tuple[list[str] | None, int | None]:
@@ -143,6 +162,8 @@ def _names_and_width(whole: Any, as_step: AsStep) -> tuple[list[str] | None, int
     if stored := as_step(first).names_and_width():
         return stored
     names = getattr(first, "feature_names_in_", getattr(whole, "feature_names_in_", None))
+    if names is None:  # a ColumnTransformer before 1.0
+        names = getattr(first, "_feature_names_in", None)
     if names is not None:
         return [str(name) for name in names], len(names)
     width = getattr(first, "n_features_in_", None)

@@ -12,7 +12,7 @@ from validator.host.libraries.common import all_numeric, constraint_signs, with_
 from validator.host.trees import Trees, Unsupported, dense, set_bits
 from validator.methods.trees.tree import Tree
 
-_FORESTS = ("RandomForest", "ExtraTrees")
+_FORESTS = ("RandomForest", "ExtraTrees", "BalancedRandomForest")
 
 
 def own_step(estimator: Any) -> Step:
@@ -22,7 +22,7 @@ def own_step(estimator: Any) -> Step:
 
 
 class _OwnStep(Step):
-    labels = {"sklearn": "scikit-learn"}
+    labels = {"sklearn": "scikit-learn", "imblearn": "imbalanced-learn"}
 
     @property
     def _name(self) -> str:
@@ -54,7 +54,8 @@ class _OwnStep(Step):
             raise Unsupported("its trees split on categories")
         if self._name.startswith("GradientBoosting"):
             members = estimator.estimators_[:, 0]
-            scale = estimator.learning_rate
+            # The exponential loss adds up half the log-odds.
+            scale = estimator.learning_rate * (2 if estimator.loss == "exponential" else 1)
         elif self._name.startswith(_FORESTS):
             members = estimator.estimators_
             scale = 1 / len(members)
@@ -81,6 +82,22 @@ class _HistogramBoosting(_OwnStep):
     def is_tree_ensemble(self) -> bool:
         return True
 
+    def _known_codes(self) -> dict[int, np.ndarray]:
+        """By column. Before 1.4 it had no preprocessor, and took categories as small numbers."""
+        is_categorical = getattr(self.estimator, "is_categorical_", None)
+        if self._preprocessor is not None or is_categorical is None:
+            return {}
+        codes = self.estimator._bin_mapper.bin_thresholds_
+        return {column: codes[column] for column in np.flatnonzero(is_categorical).tolist()}
+
+    def stored_inputs(self) -> StoredInputs | None:
+        if not self._known_codes():
+            return super().stored_inputs()
+        expects = all_numeric(self.estimator.n_features_in_)
+        for column, codes in self._known_codes().items():
+            expects[column] = with_levels(codes.astype(int))
+        return StoredInputs(expects)
+
     def _original_columns(self) -> np.ndarray:
         """The input behind each column of the trees: its preprocessor puts categories first."""
         if self._preprocessor is None:
@@ -92,11 +109,13 @@ class _HistogramBoosting(_OwnStep):
         return Trees([_read_predictor(one, columns) for (one,) in self.estimator._predictors])
 
     def recodes_for_trees(self) -> bool:
-        return self._preprocessor is not None
+        return self._preprocessor is not None or bool(self._known_codes())
 
     def recode_for_trees(self, data: Any) -> Any:
         if not self.recodes_for_trees():
             return data
+        if self._preprocessor is None:
+            return _with_unknown_codes_missing(data, self._known_codes())
         recoded = dense(self._preprocessor.transform(data))
         return recoded[:, np.argsort(self._original_columns())]
 
@@ -104,6 +123,15 @@ class _HistogramBoosting(_OwnStep):
         if self._preprocessor is not None and version("scikit-learn").startswith("1.4."):
             return None  # it moves categorical columns to the front, but not their constraints
         return "monotonic_cst"
+
+
+def _with_unknown_codes_missing(data: Any, known: dict[int, np.ndarray]) -> np.ndarray:
+    matrix = dense(data)
+    for column, codes in known.items():
+        # A category column holds the codes as its levels; its own numbering of them is not read.
+        values = np.asarray(np.asarray(data)[:, column], float)
+        matrix[:, column] = np.where(np.isin(values, codes), values, np.nan)
+    return matrix
 
 
 def _read_tree(tree: Any, scale: float) -> Tree:
@@ -115,7 +143,8 @@ def _read_tree(tree: Any, scale: float) -> Tree:
         right=tree.children_right,
         column=tree.feature,
         threshold=tree.threshold,
-        missing_left=tree.missing_go_to_left,
+        # Before 1.3 a tree refused missing values.
+        missing_left=getattr(tree, "missing_go_to_left", np.zeros(tree.node_count, bool)),
         value=value * scale,
     )
 

@@ -35,9 +35,14 @@ def inner_models(thing: Any) -> list[Any]:
     """Fitted models that a wrapper hands its whole input to."""
     name = type(thing).__name__
     if name == "CalibratedClassifierCV":
-        return [member.estimator for member in thing.calibrated_classifiers_]
+        return [_calibrated(member) for member in thing.calibrated_classifiers_]
     if name.startswith(("Stacking", "Voting")):
         return list(thing.estimators_)
     if name == "FeatureUnion":
         return [part for _, part in thing.transformer_list if not isinstance(part, str)]
     return [getattr(thing, _HELD_IN[name])] if name in _HELD_IN else []
+
+
+def _calibrated(member: Any) -> Any:
+    """The attribute was renamed in scikit-learn 1.2."""
+    return member.estimator if hasattr(member, "estimator") else member.base_estimator

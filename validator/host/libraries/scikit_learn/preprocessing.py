@@ -62,10 +62,11 @@ class _Follower:
             return sources if step.func is None else []
         if name == "SimpleImputer":
             return self._through_imputer(step, sources)
-        self._end_at(step, sources)
-        return []
+        self._note_inputs(step, sources)
+        passed = self._as_step(step).passed_on()
+        return [None if place is None else _source_at(sources, place) for place in passed]
 
-    def _end_at(self, step: Any, sources: Sources) -> None:
+    def _note_inputs(self, step: Any, sources: Sources) -> None:
         if hasattr(step, "categories_"):
             for source, levels in zip(sources, step.categories_):
                 self._expect(source, with_levels(levels))
@@ -73,7 +74,7 @@ class _Follower:
             self.unplaced_levels += stored.unplaced_levels
             for position, expectation in stored.expects.items():
                 self._expect(_source_at(sources, position), expectation)
-        elif type(step).__module__.startswith("sklearn"):
+        elif type(step).__module__.startswith(("sklearn", "imblearn")):
             for source in sources:
                 self._expect(source, Expectation(numeric=True))
 
@@ -87,15 +88,16 @@ class _Follower:
         return [source for source, keep in zip(sources, kept) if keep]
 
     def _through_columns(self, step: Any, sources: Sources) -> Sources:
-        width = max((place.stop for place in step.output_indices_.values()), default=0)
+        places = getattr(step, "output_indices_", {})  # from scikit-learn 1.0
+        width = max((place.stop for place in places.values()), default=0)
         outputs: Sources = [None] * width
         for name, part, _ in step.transformers_:
             if part == "drop":
                 continue
             chosen = [_source_at(sources, position) for position in _positions(step, name)]
             passed = chosen if part == "passthrough" else self.follow(part, chosen)
-            place = step.output_indices_[name]
-            if len(passed) == place.stop - place.start:
+            place = places.get(name)
+            if place and len(passed) == place.stop - place.start:
                 outputs[place] = passed
         return outputs
 
@@ -118,4 +120,11 @@ def _source_at(sources: Sources, position: int) -> int | None:
 
 def _positions(transformer: Any, name: str) -> list[int]:
     """The public `transformers_` holds columns as the user chose them: by name, mask or slice."""
-    return list(transformer._transformer_to_input_indices.get(name, []))
+    if hasattr(transformer, "_transformer_to_input_indices"):
+        return list(transformer._transformer_to_input_indices.get(name, []))
+    from sklearn.utils import _get_column_indices  # before 1.0
+
+    (chosen,) = [columns for own, _, columns in transformer.transformers_ if own == name]
+    names = transformer._feature_names_in
+    header = pd.DataFrame(columns=range(transformer._n_features) if names is None else names)
+    return list(_get_column_indices(header, chosen))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,11 @@ def refit(
 
     steps = steps_of(whole, with_samplers=True)
     _refuse_frozen(steps[-1])
+    for estimator in _estimators_in(steps):
+        step = as_step(estimator)
+        if step.why_never_refitted:
+            raise ValueError(step.why_never_refitted)
+        step.complete_settings()
     fresh = [_unfitted(step, as_step) for step in steps]
     for place, step in enumerate(steps):
         _keep_chosen_columns(fresh[place], step, is_first=place == 0)
@@ -60,6 +66,18 @@ def _refuse_frozen(last: Any) -> None:
     held = getattr(last, "estimator", last)
     if "Frozen" in type(held).__name__ or getattr(last, "cv", None) == "prefit":
         raise ValueError("its inner model is frozen")
+
+
+def _estimators_in(value: Any) -> Iterator[Any]:
+    """At any depth of its settings. get_params would raise on one that lacks a newer setting."""
+    if isinstance(value, (list, tuple)):
+        for member in value:
+            yield from _estimators_in(member)
+    elif hasattr(value, "get_params") and not isinstance(value, type):
+        yield value
+        for name, setting in list(vars(value).items()):
+            if not name.startswith("_") and not name.endswith("_"):
+                yield from _estimators_in(setting)
 
 
 def _unfitted(step: Any, as_step: AsStep) -> Any:

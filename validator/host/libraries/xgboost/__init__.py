@@ -1,0 +1,1 @@
+"""XGBoost: bare boosters, its own files, and its scikit-learn wrappers."""

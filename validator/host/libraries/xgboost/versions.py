@@ -1,0 +1,59 @@
+"""Which version of XGBoost wrote a file, and whether that matters."""
+
+from __future__ import annotations
+
+import re
+import struct
+from importlib import import_module
+
+from validator.host.versions import Mismatch, minor_version
+
+_VERSION_IN_UBJSON = re.compile(rb"version\[#L\x00{7}\x03i(.)i(.)i(.)", re.DOTALL)
+_VERSION_IN_JSON = re.compile(rb'"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]')
+
+# The old binary format: 136 bytes of numbers, then two names, each after its length.
+_BINARY = re.compile(
+    rb"(?:binf)?.{20}(?P<version>.{8}).{108}.\x00{7}[\w:-]+.\x00{7}(?:gbtree|gblinear|dart)",
+    re.DOTALL,
+)
+_OLD_PICKLED_STATE = re.compile(rb'\{"Config":|CONFIG-offset:')  # before 1.6
+_FIRST_WITHOUT_OLD_FORMATS = [3, 1]
+_LAST_UNNUMBERED = "0.90"
+
+
+def installed() -> str:
+    return import_module("xgboost").__version__
+
+
+def is_binary(raw: bytes) -> bool:
+    return _BINARY.match(raw) is not None
+
+
+def find_mismatches(raw: bytes) -> list[Mismatch]:
+    """A newer version is a danger, and so is a format or a class that the library has lost."""
+    if binary := _BINARY.match(raw):
+        return _binary_mismatches(*struct.unpack("<II", binary["version"]))
+    if b"learner" not in raw:
+        return []
+    found = [list(map(ord, parts)) for parts in _VERSION_IN_UBJSON.findall(raw)]
+    found += [list(map(int, parts)) for parts in _VERSION_IN_JSON.findall(raw)]
+    if not found:
+        return []
+    newest = max(found)
+    if newest[:2] <= minor_version(installed()) and not _is_too_old(raw):
+        return []
+    return [Mismatch("xgboost", ".".join(map(str, newest)), installed())]
+
+
+def _is_too_old(raw: bytes) -> bool:
+    if _OLD_PICKLED_STATE.search(raw) and minor_version(installed()) >= _FIRST_WITHOUT_OLD_FORMATS:
+        return True
+    name = "XGBoostLabelEncoder"  # which classifiers once held
+    return name.encode() in raw and not hasattr(import_module("xgboost.compat"), name)
+
+
+def _binary_mismatches(major: int, minor: int) -> list[Mismatch]:
+    if [major, minor] <= minor_version(installed()) < _FIRST_WITHOUT_OLD_FORMATS:
+        return []
+    written = f"{major}.{minor}" if major else _LAST_UNNUMBERED
+    return [Mismatch("xgboost", written, installed())]
