@@ -36,6 +36,7 @@ from scipy.special import expit, logit
 from sklearn import model_selection
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.impute import IterativeImputer
@@ -429,6 +430,12 @@ def tree_sums(trees, data):
     return sums
 
 
+def test_trees_fitted_to_the_exponential_loss_add_up_to_the_log_odds():
+    original = GradientBoostingClassifier(loss="exponential", n_estimators=3, random_state=0)
+    trees = confirmed(original, NUMBERS).trees
+    assert np.ptp(tree_sums(trees, NUMBERS) - logit(scores(original, NUMBERS))) < 1e-9
+
+
 SOFTMAX = {
     "softprob": lambda: xgboost.XGBClassifier(objective="multi:softprob"),
     "softmax": lambda: xgboost.XGBClassifier(objective="multi:softmax", num_parallel_tree=2),
@@ -440,8 +447,8 @@ SOFTMAX = {
 @pytest.mark.parametrize("kind", SOFTMAX)
 def test_two_class_softmax_boosters(kind, is_bare):
     original = SOFTMAX[kind]().set_params(n_estimators=3, num_class=2).fit(NUMBERS, Y)
-    expected = scores(original, NUMBERS)
     booster = original.booster_ if kind == "multiclass" else original.get_booster()
+    expected = booster.predict(NUMBERS)[:, 1] if kind == "multiclass" else scores(original, NUMBERS)
     for model in opened(booster if is_bare else original):
         np.testing.assert_allclose(model.predict(NUMBERS), expected, atol=1e-6)
     assert model.description.task == "classification"

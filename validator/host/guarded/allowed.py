@@ -329,7 +329,7 @@ interpret.glassbox._ebm._ebm: ExplainableBoostingClassifier ExplainableBoostingR
 
 # What earlier versions wrote, for a model that is read in its own environment.
 CLASSES |= _names("""
-pandas.core.arrays.string_: StringArray
+pandas.core.arrays.string_: StringArray StringDtype
 pandas.core.arrays.string_arrow: ArrowStringArray
 sklearn._loss.glm_distribution: GammaDistribution PoissonDistribution TweedieDistribution
 sklearn.ensemble._gb_losses: BinomialDeviance ExponentialLoss HuberLossFunction LeastAbsoluteError

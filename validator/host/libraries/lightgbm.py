@@ -104,6 +104,15 @@ class _Wrapper(Step):
     def constraints(self) -> dict[int, int]:
         return _constraints(self._booster)
 
+    def must_be_called_directly(self) -> bool:
+        """In some versions, predict_proba garbles the two columns of such a booster."""
+        return _scores_each_class(self._booster)
+
+    def predict(self, data: Any, is_classifier: bool) -> np.ndarray:
+        if self.must_be_called_directly():
+            return self._booster.predict(data)[:, 1]
+        return super().predict(data, is_classifier)
+
     def settle_for_refit(self, fresh: Any) -> dict[str, Any]:
         rounds = self.estimator.best_iteration_ or self._booster.current_iteration()
         no_stopping = {}
