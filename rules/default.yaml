@@ -353,7 +353,7 @@ rules:
     includes: [tail-reversal, what-if-direction, reversed-driver, wrong-sign, unsupported-cliff, hidden-segment-calibration]
     title: Scores move against the expected direction
     needs: &directions It needs expected directions, from features.NAME.direction in the config.
-    says: "The score should be {direction} in {feature}. {extent}"
+    says: "Predicted risk should be {direction} in {feature}. {extent}"
     why: A borrower can be scored worse for improving, which cannot be defended to them or to a supervisor.
     action: Refit with monotone constraints, or justify the shape.
     source: *measured
@@ -375,7 +375,7 @@ rules:
     includes: [wrong-sign]
     title: A strong driver runs against the outcomes
     needs: &trend It needs outcomes, and a feature with a clear trend.
-    says: &contradicted "As {feature} rises the score {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. {remark}"
+    says: &contradicted "As {feature} rises, predicted risk {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. {remark}"
     why: An effect this large with the wrong sign spoils the ranking and the PDs.
     action: Check the feature's coding, and the sign of its coefficient.
     source: *judged
@@ -702,7 +702,7 @@ rules:
     warn: {above: 0.6}
     title: Borrowers' curves run against the average trend
     needs: No direction was inferred. Each feature has a declared one, or no clear trend.
-    says: "On average the score is {direction} in {feature}. {extent}"
+    says: "On average, predicted risk is {direction} in {feature}. {extent}"
     why: Large reversals are either noise or an effect that needs explaining. The direction is inferred, so this cannot fail.
     action: Declare the expected directions, and consider monotone constraints.
     source: *judged
@@ -713,7 +713,7 @@ rules:
     warn: [{above: 0.001}, {metric: tail_reversal, above: 0.5}, {metric: tail_rows, above: 9}]
     title: An effect turns round in a tail
     needs: *directions
-    says: "The score should be {direction} in {feature}, but turns the other way among its {tail_side} values, which {tail_share} of rows reach, by {tail_reversal} {unit}."
+    says: "Predicted risk should be {direction} in {feature}, but turns the other way among its {tail_side} values, which {tail_share} of rows reach, by {tail_reversal} {unit}."
     why: Few borrowers are there, but they are scored against the expected direction.
     action: Cap the feature, or refit with a monotone constraint.
     source: *judged
@@ -723,7 +723,7 @@ rules:
     includes: [hidden-segment-calibration]
     title: The score has a cliff that the outcomes do not
     needs: It needs outcomes, and a numeric feature.
-    says: "As {feature} goes {place}, the score steps by {step} {unit}, and the outcomes by {observed_step}."
+    says: "As {feature} goes {place}, predicted risk steps by {step} {unit}, and the outcomes by {observed_step}."
     why: Borrowers on the two sides are treated far apart for no reason, and can game the step.
     action: Smooth the step, or record the policy that it stands for.
     source: *measured
@@ -734,7 +734,7 @@ rules:
     warn: [{above: 0.5}, {metric: typical_fall, above: 0.35}, {metric: absence_is_safe, below: 1}]
     title: Withholding an input earns a better score
     needs: The model gives no score when an input is missing.
-    says: "Without {feature}, the mean PD falls from {mean_before} to {mean_withheld}."
+    says: "Without {feature}, the mean {output} goes from {mean_before} to {mean_withheld}."
     why: A failed feed, or an applicant who leaves a field blank, is then approved too easily.
     action: Refuse to score without it, or give a missing value a cautious score.
     source: *measured

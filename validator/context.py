@@ -50,6 +50,7 @@ class Context:
         self.features = inputs.schema.features
         self.kinds = [feature.kind for feature in self.features]
         self.classification = inputs.task == "classification"
+        self.in_points = self.classification and not inputs.score_is_pd
         self.assumptions = list(inputs.assumptions)
         self.cautions = list(inputs.cautions)
         self.unscored: list[Unscored] = []  # met by the check that is running

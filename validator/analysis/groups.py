@@ -148,8 +148,7 @@ def recalibrated(ctx: Context, rows: Rows) -> Rows:
 
 def residuals_of(ctx: Context, rows: Rows, apart: Sequence[Array] = ()) -> Residuals:
     """After these rows' own error in level and slope, and that of each part marked in `apart`."""
-    in_points = ctx.classification and not ctx.inputs.score_is_pd
-    predicted = recalibrated(ctx, rows).score if in_points else rows.score
+    predicted = recalibrated(ctx, rows).score if ctx.in_points else rows.score
     return Residuals.of(rows.y, predicted, rows.weight, rows.cluster, ctx.classification, apart)
 
 

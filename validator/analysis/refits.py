@@ -46,7 +46,8 @@ class Refit:
 def _refit(ctx: Context, rows: Rows, monotone: list[int] | None) -> Scoring:
     model = ctx.scoring.model.description
     if not model.can_refit:
-        raise NoRefit(f"a {model.kind} in this form does not keep its training settings")
+        usual = f"a {model.kind} in this form does not keep its training settings"
+        raise NoRefit(model.why_no_refit or usual)
     try:
         return ctx.scoring.refit(rows.X, rows.y, rows.weight, monotone)
     except Exception as error:  # training may need what the file lacks, such as an evaluation set

@@ -1,12 +1,16 @@
 """One scale on which to judge the size of any model's moves."""
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
+from validator.analysis.groups import recalibrated
 from validator.analysis.scorer import scorer_of
 from validator.context import Context, shared
-from validator.methods.arrays import Array, mean
+from validator.methods.arrays import Array, mean, spread
 from validator.methods.effects import Effect
+from validator.methods.residuals import log_odds
+
+LEAST_SPREAD = 0.1  # in log-odds, of points that rank nobody
 
 
 @shared
@@ -14,19 +18,50 @@ def mean_score(ctx: Context) -> float:
     return mean(np.abs(ctx.data.score), ctx.data.everyone.weight)
 
 
+@shared
+def line_of_points(ctx: Context) -> tuple[float, float]:
+    """The log-odds at no points, and for each point, that the outcomes imply.
+
+    Without outcomes, the spread of the points counts as one log-odds, which is usual.
+    """
+    rows = ctx.data.everyone.draw(100_000, ctx.rng("line of points"))
+    level, size = -3.0, 1.0
+    if ctx.data.y is not None and ctx.data.outcomes.both_classes:
+        implied = log_odds(recalibrated(ctx, rows).score)
+        level, size = mean(implied, rows.weight), spread(implied, rows.weight)
+    per_point = max(size, LEAST_SPREAD) / spread(rows.score, rows.weight)
+    return level - per_point * mean(rows.score, rows.weight), per_point
+
+
 def unit_of_risk(ctx: Context) -> str:
+    if ctx.in_points and ctx.data.y is None:
+        return "standard deviations of the points"
     return "log-odds" if ctx.classification else "times the mean prediction"
 
 
 def risk_of_output(ctx: Context, output: Array) -> Array:
     """Log-odds; for a regression, the prediction over its mean, which moves much as they do."""
+    if not ctx.in_points:
+        return risk_of_outcome(ctx, output)
+    intercept, per_point = line_of_points(ctx)
+    return intercept + per_point * output
+
+
+def as_level(ctx: Context, output: Array) -> Array:
+    """Something of which a relative change has a meaning: points become the PDs they imply."""
+    return expit(risk_of_output(ctx, output)) if ctx.in_points else output
+
+
+def risk_of_outcome(ctx: Context, rate: Array) -> Array:
+    """The same of a default rate or a mean outcome."""
     if not ctx.classification:
-        return output / mean_score(ctx)
-    rarer = min(mean_score(ctx), 1 - mean_score(ctx))
+        return rate / mean_score(ctx)
+    usual = as_level(ctx, ctx.data.score).mean() if ctx.in_points else mean_score(ctx)
+    rarer = min(usual, 1 - usual)
     if scorer_of(ctx).link.scale == "probability":  # one tree's vote beside none is no vast step
-        return logit((output.clip(0, 1) + rarer / 10) / (1 + rarer / 5))
+        return logit((rate.clip(0, 1) + rarer / 10) / (1 + rarer / 5))
     floor = max(rarer / 100, 1e-9)  # moves among PDs that are all but zero matter to nobody
-    return logit(output.clip(floor, 1 - floor))
+    return logit(rate.clip(floor, 1 - floor))
 
 
 def risk_of_margin(ctx: Context, margin: Array) -> Array:

@@ -32,7 +32,7 @@ class OutputUnit:
 def output_unit(ctx: Context) -> OutputUnit:
     is_pd = ctx.classification and ctx.inputs.score_is_pd
     return OutputUnit(
-        name="PD" if ctx.classification else "prediction",
+        name="PD" if is_pd else "score" if ctx.in_points else "prediction",
         format="percent" if is_pd else "real",
         sign=-1 if ctx.inputs.score_kind == "higher_is_safer" else 1,
     )

@@ -112,6 +112,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     earlier run or period, over all rows and in the latest period: it may be stuck at one value,
     recoded, rescaled, offset, swapped with another, or no longer related to the outcome. A main
     driver has a tenth of the model's importance on its earlier values, or is among the first three.
+    These comparisons use up to 10,000 rows of each sample, and look into segments that hold a tenth
+    of the rows or more.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:
@@ -152,7 +154,10 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         untested=untested,
         charts=_charts(ctx, incomplete),
         yardstick=reference_yardstick(ctx, "missing_rise", "outside_share", "feed_loss"),
-        notes=[f"Features are examined on {rows_used(ctx, ctx.data.rows)}."],
+        notes=[
+            f"Features are counted on {rows_used(ctx, ctx.data.rows)}, "
+            "and set beside their earlier values on up to 10,000."
+        ],
     )
 
 

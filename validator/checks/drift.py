@@ -273,11 +273,12 @@ def _contributions(ctx: Context) -> Array:
     for sample in (reference, ctx.data):
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
         values, base = explain(scorer, rows, background, ctx.settings.seed)
-        if ctx.classification and scorer.link.scale != "probability":
+        if ctx.classification and scorer.link.scale not in ("probability", "points"):
             values = values.clip(-SATURATED, SATURATED)  # a PD stops rising before its log-odds do
         means.append(values.mean(axis=0))
         margins.append(base + values.sum(axis=1))
-    return _average_slope(scorer.link, margins[0], margins[1]) * (means[1] - means[0])
+    slope = output_unit(ctx).sign * _average_slope(scorer.link, margins[0], margins[1])
+    return slope * (means[1] - means[0])
 
 
 def _average_slope(link: Link, margins_before: Array, margins_now: Array) -> float:

@@ -7,6 +7,7 @@ from validator.analysis.curves import curves, feature_panel
 from validator.analysis.held_out import held_out, lead, quality, standing_word
 from validator.analysis.in_sample import contender, ordered_clones
 from validator.analysis.optional import optional
+from validator.analysis.risk_scale import as_level
 from validator.analysis.scorer import scorer_of
 from validator.analysis.wording import about, label_of
 from validator.checks.declare import Measurement, Parameters, check
@@ -224,6 +225,8 @@ def _shapes(ctx: Context, ladder: Gams) -> tuple[list[Row], list[Chart]]:
 def _pdp_on_scale(ctx: Context, effect: Effect, link: Link) -> Array:
     if scorer_of(ctx).link.scale == link.scale:
         return effect.pdp
+    if ctx.in_points:
+        return link.margin(as_level(ctx, effect.pdp))
     if ctx.classification:
         return link.margin(effect.pdp_output.clip(1e-4, 1 - 1e-4))
     return link.margin(effect.pdp_output)

@@ -190,7 +190,7 @@ def _charts(ctx: Context, features: list[Row], drawn: Pairs) -> list[Chart]:
 def _surface(ctx: Context, grids: Grids, printed: bool) -> Chart:
     j, k = grids
     unit = output_unit(ctx)
-    joint = _joint_average(ctx, grids)
+    joint = unit.sign * _joint_average(ctx, grids)
     panels = [_heatmap(ctx, grids, joint, title=f"Average {unit.name}", form=unit.format)]
     alone = _interaction_alone(ctx, grids)
     if alone is not None:

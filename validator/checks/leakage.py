@@ -50,6 +50,11 @@ def leakage(ctx: Context, params: LeakageParameters) -> Measurement:
     confined there. Rows in both samples are matched on all their features, on their ids, and with
     their nearest neighbours. They count only if the outcomes match too and, for changed copies, the
     date is not later.
+
+    Beyond these sizes, samples are used. The score's range is searched on 200,000 rows, and periods
+    and segments, of a tenth of the rows or more, on 20,000. The small booster has 6,000 rows and
+    the 40 strongest features, and tries up to 8 suspects. Nearest neighbours are sought for 300
+    rows, on the first 40 features.
     """
     if borrower_overlap(ctx) is None and ctx.data.y is None:
         ctx.need_features()

@@ -49,13 +49,14 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     chosen = cases(ctx, params.cases)
     rows = np.array([case.row for case in chosen])
     values, base = scorer_of(ctx).output_shapley(rows, others, ctx.settings.seed)
+    sign = output_unit(ctx).sign
     totals: list[Row] = []
     steps: list[Row] = []
     panels = []
     for case, contributions in zip(chosen, values, strict=True):
         _confirm_sum(case, base, contributions)
-        totals.append({"case": case.name, "base": base, "case_score": case.score})
-        steps += _steps(ctx, case, contributions)
+        totals.append({"case": case.name, "base": sign * base, "case_score": sign * case.score})
+        steps += _steps(ctx, case, sign * contributions)
         panels.append(_waterfall(ctx, case, base, contributions))
 
     note = (
@@ -118,7 +119,7 @@ def _steps(ctx: Context, case: Case, contributions: Array) -> list[Row]:
 def _summary(ctx: Context, case: Case, base: float, contributions: Array) -> str:
     unit = output_unit(ctx)
     strongest = _largest_first(contributions)[0]
-    move = unit.show_change(contributions[strongest])
+    move = unit.show_change(unit.sign * contributions[strongest])
     return (
         f"The case '{case.name}' has a {unit.name} of {unit.show(case.score)} "
         f"against an average of {unit.show(base)}; "
@@ -137,7 +138,7 @@ def _waterfall(ctx: Context, case: Case, base: float, contributions: Array) -> P
     return Panel(
         title=case.name,
         categories=["Average", *names, "This borrower"],
-        series=[Series(x=[base, *moves, case.score])],
+        series=[Series(x=output_unit(ctx).sign * np.array([base, *moves, case.score]))],
         x_format=output_unit(ctx).format,
     )
 

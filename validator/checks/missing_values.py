@@ -6,6 +6,7 @@ from scipy.special import logit
 
 from validator.analysis.attribution import attribution
 from validator.analysis.curves import curves
+from validator.analysis.groups import recalibrated
 from validator.analysis.optional import optional
 from validator.analysis.rows import too_few
 from validator.analysis.scorer import scorer_of
@@ -90,7 +91,8 @@ def missing_values(ctx: Context, params: MissingParameters) -> Measurement:
     riskier). Misplacement is how far their observed log-odds exceed their predicted log-odds, less
     what other rows share of that gap. The data contradict the model when its shift and the evidence
     point opposite ways and the misplacement is significant and large. The share of importance is
-    the part of the variance of the feature's SHAP values that being missing explains.
+    the part of the variance of the feature's SHAP values that being missing explains. Points are
+    given the PDs that they have in the portfolio as a whole.
     """
     link = scorer_of(ctx).link
     gaps = _gaps(ctx)
@@ -141,6 +143,8 @@ def _outcomes(ctx: Context, gap: Gap) -> Row:
     marked = gap.marks(rows)
     if not ctx.classification or not rows.both_classes or marked.all() or not marked.any():
         return {}
+    if ctx.in_points:
+        rows = recalibrated(ctx, rows)
     own = rows.without_features().take(marked)
     others = rows.without_features().take(~marked)
     test = own.backtest()
@@ -205,9 +209,9 @@ def _placement(ctx: Context, gap: Gap, most_rows: int) -> Row:
     above_grid = margins[-1] - margins[:-1]
 
     if above_grid.min() > 1e-6:
-        scored_like = "above any value"
+        scored_like = "riskier than any value" if ctx.in_points else "above any value"
     elif above_grid.max() < -1e-6:
-        scored_like = "below any value"
+        scored_like = "safer than any value" if ctx.in_points else "below any value"
     else:
         scored_like = ctx.features[j].describe(grid[np.argmin(np.abs(above_grid))])
     return {"scored_like": scored_like, "model_shift": mean(above_grid, mass)}

@@ -4,7 +4,7 @@ from pydantic import Field
 from validator.analysis.curves import curves, feature_panel, grid
 from validator.analysis.directions import Direction, directions, ordered_levels
 from validator.analysis.reversal_sizes import Body, Tail, bodies, tail
-from validator.analysis.risk_scale import mean_score, unit_of_risk
+from validator.analysis.risk_scale import line_of_points, mean_score, unit_of_risk
 from validator.analysis.scorer import affordable_rows, scorer_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, label_of, move_in_words, output_unit, rows_used
@@ -34,7 +34,7 @@ class MonotonicityParameters(Parameters):
         gt=0,
         description=(
             "Smallest reversal that counts; by default half a point of PD, "
-            "or a tenth of the mean PD if less."
+            "or a tenth of the mean PD if less. For points, as many as make 0.05 log-odds."
         ),
     )
     points: int = Field(
@@ -93,7 +93,8 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     regression, in mean predictions), between the feature's 1st and 99th percentiles, averaged over
     all borrowers. Rows beyond those are set against their score at that edge. Each clear trend is
     also compared with the outcomes: for the feature alone, and with the rest of the score and its
-    most correlated features held equal.
+    most correlated features held equal. The size is measured on up to 3,000 rows, the tails on 300,
+    and the outcomes on 20,000.
     """
     expected = directions(ctx)
     if not expected:
@@ -151,7 +152,14 @@ def _numeric_points(ctx: Context, observed: Grids, points: int) -> Grids:
     return {j: exact[j][ctx.kinds[j].ordinary(exact[j])] for j in observed}
 
 
+def _usual_size(ctx: Context) -> float:
+    """A move of this size is about one log-odds."""
+    return 1 / line_of_points(ctx)[1] if ctx.in_points else mean_score(ctx)
+
+
 def _default_tolerance(ctx: Context) -> float:
+    if ctx.in_points:
+        return _usual_size(ctx) / 20
     if ctx.classification:
         return min(0.005, mean_score(ctx) / 10)
     return mean_score(ctx) / 100
@@ -213,7 +221,7 @@ def _extent(ctx: Context, sizes: Array, rows: Rows, tolerance: float) -> Row:
         **proportion("violation_share", affected, rows.weight, rows.cluster),
         "affected_reversal": mean(sizes[affected], rows.weight[affected]),
         **estimated("mean_reversal", average, least=0),
-        **estimated("relative_reversal", average.scaled(1 / mean_score(ctx)), least=0),
+        **estimated("relative_reversal", average.scaled(1 / _usual_size(ctx)), least=0),
     }
 
 
@@ -378,10 +386,10 @@ def _charts(ctx: Context, rows: Rows, ranked: dict[int, Row]) -> list[Chart]:
 def _panel(ctx: Context, j: int, margins: Array, direction: str) -> Panel:
     effect = curves(ctx).effects[j]
     unit = output_unit(ctx)
-    outputs = scorer_of(ctx).link.output(margins)
+    outputs = unit.sign * scorer_of(ctx).link.output(margins)
     lines = [Series(name="Single borrowers", y=curve, style="faint") for curve in outputs]
-    lines.append(Series(name="Average (PDP)", y=effect.pdp_output))
+    lines.append(Series(name="Average (PDP)", y=unit.sign * effect.pdp_output))
     panel = feature_panel(ctx, j, effect, lines, y_label=unit.name)
     panel.y_format = unit.format
-    panel.x_label = f"expected: {direction}"
+    panel.x_label = f"expected: {direction} risk" if ctx.in_points else f"expected: {direction}"
     return panel

@@ -137,8 +137,8 @@ def _panel(ctx: Context, j: int, effect: Effect) -> Panel:
     unit = output_unit(ctx)
     average = mean(effect.pdp, effect.mass)
     lines = [
-        Series(name="PDP", y=link.output(effect.centred(effect.pdp) + average)),
-        Series(name="ALE", y=link.output(effect.centred(effect.ale) + average)),
+        Series(name="PDP", y=unit.sign * link.output(effect.centred(effect.pdp) + average)),
+        Series(name="ALE", y=unit.sign * link.output(effect.centred(effect.ale) + average)),
     ]
     panel = feature_panel(ctx, j, effect, lines, y_label=unit.name)
     panel.y_format = unit.format

@@ -9,7 +9,7 @@ from validator.analysis.decision import scale
 from validator.analysis.groups import unused_name
 from validator.analysis.held_out import lead
 from validator.analysis.optional import optional
-from validator.analysis.risk_scale import risk_of_output
+from validator.analysis.risk_scale import as_level, risk_of_output
 from validator.analysis.scorer import affordable_rows
 from validator.analysis.wording import about, label_of, output_unit, rows_used
 from validator.checks.cliff_table import CLIFFS, cliff_rows
@@ -101,6 +101,7 @@ class RobustnessParameters(Parameters):
     withheld=table(
         "When an input is withheld",
         FEATURE,
+        info("output", "Score", printed=False),
         info("mean_before", "Mean score", "score"),
         info("mean_withheld", "Without it", "score"),
         metric("leniency", "Fall in the mean score", "percent"),
@@ -118,9 +119,9 @@ def robustness(ctx: Context, params: RobustnessParameters) -> Measurement:
     from the config change features by a factor, by an amount or to a value; missing values and
     special codes stay as they are. The user's own model scores every altered row. Outcomes are
     those observed, so a change in AR under a scenario says how the ranking moves, not how losses
-    would. Every feature is also withheld from a sample of borrowers, to see whether that earns them
-    a better score. A step in a feature's average effect is set against the step in the outcomes of
-    the rows on its two sides, at equal scores otherwise.
+    would. Every feature is also withheld, the lesser ones from 500 borrowers, to see whether that
+    earns them a better score. A step in a feature's average effect is set against the step in the
+    outcomes of the rows on its two sides, at equal scores otherwise, among up to 20,000 rows.
     """
     rows = affordable_rows(ctx, 20)
     noisy = jitter(rows.X, ctx.data.X, ctx.kinds, params.noise, ctx.rng("robustness"))
@@ -186,18 +187,24 @@ def _scores_without_each(ctx: Context, rows: Array, features: list[int]) -> list
 
 
 def _leniency(ctx: Context, j: int, rows: Rows, score: Array) -> Row:
-    before = mean(rows.score, rows.weight)
-    after = mean(score, rows.weight)
+    unit = output_unit(ctx)
     # Filling in an average lowers the mean PD too, but not the mean of the log-odds.
     fall = risk_of_output(ctx, rows.score) - risk_of_output(ctx, score)
     return {
         **about(ctx, j),
-        "mean_before": before,
-        "mean_withheld": after,
-        "leniency": share(before - after, abs(before)),
+        "output": unit.name,
+        "mean_before": unit.sign * mean(rows.score, rows.weight),
+        "mean_withheld": unit.sign * mean(score, rows.weight),
+        "leniency": -_relative_change(ctx, rows, score),
         "typical_fall": mean(fall, rows.weight),
         "absence_is_safe": _absence_is_safe(ctx, j),
     }
+
+
+def _relative_change(ctx: Context, rows: Rows, score: Array) -> float:
+    before = mean(as_level(ctx, rows.score), rows.weight)
+    after = mean(as_level(ctx, score), rows.weight)
+    return share(after - before, abs(before))
 
 
 def _absence_is_safe(ctx: Context, j: int) -> bool:
@@ -256,14 +263,15 @@ def _response(ctx: Context, rows: Rows, altered: Altered) -> Row:
     score = altered.score[scored]
     ratings = scale(ctx)
     steps = np.abs(ratings.grade(score) - ratings.grade(rows.score))
-    before = mean(rows.score, rows.weight)
-    after = mean(score, rows.weight)
+    sign = output_unit(ctx).sign
+    before = sign * mean(rows.score, rows.weight)
+    after = sign * mean(score, rows.weight)
     row = {
         "shock": altered.name,
         "kind": altered.kind,
         "mean_score": after,
         "score_change": after - before,
-        "relative_change": share(after - before, abs(before)),
+        "relative_change": _relative_change(ctx, rows, score),
         "grade_change_share": mean(steps >= 1, rows.weight),
         "grade_jump_share": mean(steps >= 2, rows.weight),
     }
@@ -299,7 +307,7 @@ def _summary(ctx: Context, shocks: list[Row]) -> str:
         before = after - worst["score_change"]
         summary += (
             f" The mean {unit.name} moves most with '{worst['shock']}': "
-            f"from {unit.show(before)} to {unit.show(after)}."
+            f"from {show(before, unit.format)} to {show(after, unit.format)}."
         )
     return summary
 

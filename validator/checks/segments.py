@@ -170,7 +170,7 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         raise NotApplicable(_what_is_needed(ctx))
 
     notes = []
-    if ctx.classification and not ctx.inputs.score_is_pd:
+    if ctx.in_points:
         notes.append("The PDs here are those that the points have in the whole portfolio.")
     suffix = "" if ctx.classification else "_amounts"
     searched = {test.row["segment"]: test.candidate.segment for test in tested}

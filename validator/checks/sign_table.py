@@ -4,7 +4,7 @@ import numpy as np
 
 from validator.analysis import signs
 from validator.analysis.directions import clear_trend
-from validator.analysis.risk_scale import risk_of_output
+from validator.analysis.risk_scale import risk_of_outcome
 from validator.analysis.values import numeric_features
 from validator.analysis.wording import about
 from validator.checks.tables import FEATURE, correct_for_many, estimated, info, metric, table
@@ -52,7 +52,7 @@ def sign_rows(ctx: Context) -> list[Row]:
             "outcome_high": found.high,
             **estimated("opposing_ar", found.against, least=-1, most=1),
             "opposing_gap": sign
-            * np.diff(risk_of_output(ctx, np.array([found.high, found.low])))[0],
+            * np.diff(risk_of_outcome(ctx, np.array([found.high, found.low])))[0],
             "p_value": chance,
         }
         if chance < 0.05:

@@ -149,7 +149,7 @@ def _case(ctx: Context, case: Case, usual: Array, grades: Scale) -> Row:
     return {
         "case": case.name,
         "driver": feature.label,
-        "score_change": case.score - otherwise,
+        "score_change": unit.sign * (case.score - otherwise),
         "grades_moved": actual - without,
         "short": f"{subject} {effect}.",
         "long": (

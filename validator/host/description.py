@@ -51,6 +51,7 @@ class Description:
     weighting: str | None = None  # a setting that distorts probabilities
     weight_ratio: float | None = None  # of the two classes under it; None if it balances them
     can_refit: bool = False
+    why_no_refit: str | None = None  # where it is not that the settings are lost
     takes_constraints: bool = False  # its library can train it with monotone constraints
     shares_thread_count: bool = False  # its library keeps one thread count for the whole process
 

@@ -38,7 +38,7 @@ class Scoring:
         own = self.model.description
         changes: dict[str, Any] = {}
         if conversion.in_points:
-            changes["scale"] = "log-odds" if conversion.gives_pd else "identity"
+            changes["scale"] = "log-odds" if conversion.gives_pd else "points"
         elif conversion.calibration:
             changes = {"scale": "log-odds", "weighting": None}  # that is what it corrects
             if own.scale != "log-odds" and (own.trees or own.coefficients is not None):

@@ -8,7 +8,7 @@ from scipy import special
 
 from validator.methods.arrays import Array
 
-Scale = Literal["log-odds", "probit", "probability", "identity", "log"]
+Scale = Literal["log-odds", "probit", "probability", "identity", "log", "points"]
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,13 @@ class Link:
     @property
     def unit(self) -> str:
         """The scale as a reader would name it."""
-        return "as predicted" if self.scale == "identity" else self.scale
+        return {"identity": "as predicted", "points": "points toward risk"}.get(
+            self.scale, self.scale
+        )
 
     def margin(self, output: Array) -> Array:
         """ln(p / (1 - p)), the normal quantile of p, ln p, or p itself."""
-        if self.scale in ("probability", "identity"):
+        if self.scale in ("probability", "identity", "points"):
             return output
         if self.scale == "log":
             return np.log(output)

@@ -12,6 +12,7 @@ _AS_IS, _LOG_ODDS, _PROBIT, _LOG = range(4)  # kernels take numbers, not names
 _SCALES = {
     "identity": _AS_IS,
     "probability": _AS_IS,
+    "points": _AS_IS,
     "log-odds": _LOG_ODDS,
     "probit": _PROBIT,
     "log": _LOG,

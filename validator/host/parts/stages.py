@@ -108,7 +108,8 @@ def as_stage(key: str, part: Any) -> Stage | None:
         return _LabelEncoders(key, part) if are_encoders else None
     if hasattr(part, "predict") or _is_label_encoder(part):
         return None
-    return _Transformer(key, part) if hasattr(part, "transform") else None
+    is_transformer = hasattr(part, "transform") and not isinstance(part, (pd.Series, pd.DataFrame))
+    return _Transformer(key, part) if is_transformer else None
 
 
 def _is_label_encoder(part: Any) -> bool:

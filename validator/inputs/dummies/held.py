@@ -25,7 +25,7 @@ def find(
     candidates: list[str], names: list[str], samples: list[Table], picks: bool
 ) -> list[DummySet]:
     """`candidates` are among the model's `names`."""
-    table = samples[0]
+    table = max(samples, key=lambda one: sum(bool(one.names.find(name)) for name in candidates))
     present = [name for name in candidates if table.names.find(name)]
     related = {name for family in _families(present).values() for name in family}
     flags = _flags_among([name for name in present if name in related], table)
@@ -36,7 +36,7 @@ def find(
     free = [name for place, name in enumerate(flags) if not np.isnan(together[place, place])]
     counts = pd.DataFrame(together, flags, flags)
     found: list[DummySet] = []
-    while members := _largest_set(free, counts, rows):
+    while members := _best_set(free, counts, rows):
         free = [name for name in free if name not in members]
         is_complete = np.diag(counts.loc[members, members]).sum() == rows
         taken = [*names, *(one.name for one in found)]
@@ -89,14 +89,18 @@ def _counts(flags: list[str], samples: list[Table]) -> tuple[Array, int]:
     return together, rows
 
 
-def _largest_set(free: list[str], counts: pd.DataFrame, rows: int) -> list[str]:
-    exclusive = [_exclusive(family, counts) for family in _families(free).values()]
-    for members in sorted(exclusive, key=len, reverse=True):
+def _best_set(free: list[str], counts: pd.DataFrame, rows: int) -> list[str]:
+    """One in which every row has a 1, and then the innermost; or else the largest."""
+    ranked = []
+    for prefix, family in _families(free).items():
+        members = _exclusive(family, counts)
         sizes = np.diag(counts.loc[members, members])
         overlap_by_chance = (sizes.sum() ** 2 - sizes @ sizes) / 2 / rows
-        if len(members) > 1 and (sizes.sum() == rows or overlap_by_chance >= LEAST_OVERLAP):
-            return members
-    return []
+        if len(members) > 1 and sizes.sum() == rows:
+            ranked.append(((True, len(prefix)), members))
+        elif overlap_by_chance >= LEAST_OVERLAP:
+            ranked.append(((False, len(members)), members))
+    return max(ranked)[1] if ranked else []
 
 
 def _exclusive(family: list[str], counts: pd.DataFrame) -> list[str]:
@@ -114,8 +118,8 @@ def _described(
     members: list[str], is_complete: bool, taken: list[str], samples: list[Table]
 ) -> DummySet:
     shared = [prefix for prefix, family in _families(members).items() if family == members]
-    # pandas joins with an underscore, and levels such as 1.5 and 1.7 can share more.
-    prefix = max(shared, key=lambda one: (members[0][len(one)] == "_", len(one)))
+    # Levels such as 1.5 and 1.7 share more than their column's name, so the separator decides.
+    prefix = max(shared, key=lambda one: ("_=".find(members[0][len(one)]), len(one)))
     suffixes = {name: name[len(prefix) + 1 :] for name in members}
     is_free = not Names(taken, "the model's features").find(prefix)
     values = values_of(prefix, samples) if is_free else []

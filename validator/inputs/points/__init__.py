@@ -35,7 +35,7 @@ class PointsTable(Model):
         self.description = Description(
             kind="points table",
             task="classification",
-            scale="identity",
+            scale="points",
             has_classes=False,
             gives_points=True,
             names=list(characteristics),

@@ -18,7 +18,7 @@ from validator.host.libraries.scikit_learn.pipelines import AsStep, inner_models
 from validator.host.libraries.scikit_learn.versions import find_mismatches
 from validator.host.model import Model
 from validator.host.stated import Stated
-from validator.host.trees import try_reading
+from validator.host.trees import is_sparse, try_reading
 from validator.host.versions import Mismatch
 
 if TYPE_CHECKING:
@@ -94,7 +94,8 @@ class _EstimatorModel(Model):
             constraints=last.constraints(),
             weighting=last.weighting(),
             weight_ratio=last.weight_ratio(),
-            can_refit=True,
+            can_refit=last.why_never_refitted is None,
+            why_no_refit=last.why_never_refitted,
             takes_constraints=last.monotone_parameter() is not None,
             shares_thread_count=last.shares_thread_count,
         )
@@ -115,7 +116,7 @@ class _EstimatorModel(Model):
 
     def _given(self, frame: pd.DataFrame) -> Any:
         """An estimator that was fitted on an array gets one, unless that would lose categories."""
-        if self.description.names is not None:
+        if self.description.names is not None or is_sparse(frame):
             return frame
         has_categories = any(isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes)
         return frame if has_categories else frame.to_numpy()
