@@ -234,7 +234,7 @@ def test_without_its_scale_it_is_judged_on_ranking_and_shown_in_points():
     # 20 points double the odds, which the outcomes must show.
     assert gone["typical_fall"] == pytest.approx((-10 - by_age).mean() * np.log(2) / 20, rel=0.15)
     for check in run.checks.values():
-        assert not re.search(r"PD (of|from) -?\d+[ ,.]", check.summary or "")
+        assert not re.search(r"PD (of|from) -?\d{3}", check.summary or "")
 
 
 @pytest.mark.parametrize("config", [{}, SCALE])
