@@ -1,23 +1,31 @@
 """A column of scores: which rows have one, and what it holds."""
 
 import numpy as np
+import pandas as pd
 
 from validator.config import DataSettings
 from validator.data.outcomes import ranks
 from validator.data.tables.table import Table
-from validator.data.tables.values import to_numbers
+from validator.data.tables.values import parse_numbers, to_numbers
 from validator.errors import InputError
-from validator.formats import count, level, real
+from validator.formats import count, level, listing, real
 from validator.methods.arrays import Array
 from validator.methods.columns import USUAL_CODES
 
 MOST_CODES = 9  # at one end of the scale
 LEAST_VALUES = 10  # fewer scores lie far apart by design
+MOST_RATINGS = 50
+RATING = r"[^\W\d].*|\d{1,2}[A-Za-z+]"  # BBB-, Baa2, Low risk, 3a, 4+
 
 
 def read_scores(table: Table, settings: DataSettings) -> Array:
     """NaN where the cell is empty or holds a declared code, such as a bureau's for no hit."""
-    score = to_numbers(table.column(table.names.require(str(settings.score), "--score")), table)
+    cells = table.column(table.names.require(str(settings.score), "--score"))
+    try:
+        score = to_numbers(cells, table)
+    except InputError:
+        _refuse_ratings(cells, table)
+        raise
     coded = np.isin(score, settings.special_values)
     others = score[~coded & ~np.isnan(score)]
     if not len(others):
@@ -25,6 +33,21 @@ def read_scores(table: Table, settings: DataSettings) -> Array:
     if others.min() >= 0 and others.max() <= 1:  # a feature's code of 0 is an ordinary PD
         coded &= (score < 0) | (score > 1)
     return np.where(coded, np.nan, score)
+
+
+def _refuse_ratings(cells: pd.Series, table: Table) -> None:
+    """A few words among numbers are typing errors or codes, which have their own message."""
+    numbers, is_text = parse_numbers(cells, table)
+    words = cells[is_text].astype(str).str.strip()
+    ratings = words[words.str.fullmatch(RATING)]
+    distinct = sorted(ratings.unique())
+    if len(ratings) > np.isfinite(numbers).sum() and 1 < len(distinct) <= MOST_RATINGS:
+        raise InputError(
+            f"{table.name}: the column '{cells.name}' holds ratings ({listing(distinct)}), which "
+            "must be mapped to PDs or numbers first. Add a column with each rating's PD from your "
+            "master scale, and give that as --score. Or number the ratings from the best, and set "
+            "data.score_kind to higher_is_riskier in the config."
+        )
 
 
 def scored_rows(table: Table, settings: DataSettings) -> tuple[Table, Array]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from validator import foreign
 from validator.config import DataSettings
 from validator.data.tables import lakes
 from validator.data.tables.frames import from_frame
@@ -50,6 +51,7 @@ def _open_file(path: Path, wanted: Collection[str], settings: DataSettings) -> T
         )
     if path.is_file() and path.stat().st_size == 0:
         raise InputError(f"{path.name} is empty.")
+    foreign.refuse_as_data(_first_part(path) if path.is_dir() else path)
     try:
         if lakes.is_delta(path):
             return lakes.read_delta(path, BATCH_CELLS)
@@ -65,3 +67,8 @@ def _open_file(path: Path, wanted: Collection[str], settings: DataSettings) -> T
         raise
     except Exception as error:  # each reader has errors of its own
         raise unreadable(path.name, error) from error
+
+
+def _first_part(folder: Path) -> Path:
+    """One part tells whether the folder's content was fetched."""
+    return next(folder.rglob("*.parquet"), folder)
