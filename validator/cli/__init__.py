@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from validator import __version__
-from validator.cli import periodic, reference, running, simulating, streams
+from validator.cli import environment, periodic, reference, running, simulating, streams
 from validator.cli.terminal import printable
 from validator.errors import InputError, NotApplicable, brief
 
@@ -53,6 +53,7 @@ for _command in (
     running.run,
     running.demo,
     reference.init,
+    environment.env,
     reference.checks,
     running.report,
     running.reasons,

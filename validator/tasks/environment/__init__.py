@@ -1,0 +1,1 @@
+"""`validate env`: what a model file records -> requirements -> a Python -> an environment."""
