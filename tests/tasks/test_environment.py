@@ -100,6 +100,9 @@ def test_other_libraries_are_of_the_models_time(protocol):
         ("1.6.1", NUMPY_1, {"numpy<2.0"}),
         ("1.3.2", "pandas.core.indexes.numeric", {"pandas<2.0"}),
         ("0.24.2", "numpy_array_alignment_bytes", {"joblib>=1.2,<1.3", "numpy<1.21"}),
+        ("1.0.2", "__bit_generator_ctor", {"numpy>=1.24,<1.25"}),
+        ("1.0.2", "scipy.sparse._csr", {"scipy>=1.8,<1.9"}),
+        ("0.24.2", "pandas.core.internals.blocks\nnew_block", {"pandas>=1.3,<1.4"}),
         ("1.3.2", "imblearn.pipeline", {"imbalanced-learn<0.12"}),
         ("1.3.2", "pyarrow.lib", {"pyarrow<13.1"}),
         ("1.4.dev0", NUMPY_1, {"scikit-learn>=1.4,<1.5", "pandas<2.3"}),
@@ -114,6 +117,18 @@ def test_clues_in_the_file_count(version, clue, expected):
 def test_an_xgboost_wrapper_gets_a_scikit_learn_of_its_time():
     model = pickle_with("xgboost.sklearn", XGBOOST_1_7)
     assert {"xgboost==1.7.6", "scikit-learn<1.3"} <= chosen(model)
+
+
+@pytest.mark.parametrize(
+    ("pin", "expected"),
+    [
+        ("xgboost==1.6.2", ["setuptools<81"]),
+        ("xgboost==1.7.0", []),
+        ("optbinning==0.19.0", ["ortools<10"]),
+    ],
+)
+def test_needs_that_a_library_does_not_declare_are_added(pin, expected):
+    assert choose(scikit_learn("1.1.3"), [pin]).undeclared() == expected
 
 
 def test_a_file_without_versions_says_so_and_takes_pins():

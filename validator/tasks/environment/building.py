@@ -16,8 +16,6 @@ from validator.tasks.environment.requirements import Choice
 
 # Wheels differ by platform, so a Python that suits by our table may still lack one.
 _MOST_PYTHONS_TRIED = 3
-# optbinning imports pywraplp, which OR-Tools 10 no longer has.
-_LIMITS_ON_DEPENDENCIES = {"optbinning": "ortools<10"}
 _IMPORT_EACH = """
 import importlib, importlib.metadata, sys
 for pair in sys.argv[1:]:
@@ -75,7 +73,7 @@ def _build_on(python: Python, choice: Choice, folder: Path, uv: str | None) -> E
     interpreter = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     libraries = [requirement.library for requirement in choice.requirements]
     wanted = [str(requirement) for requirement in choice.requirements]
-    wanted += [limit for name, limit in _LIMITS_ON_DEPENDENCIES.items() if name in libraries]
+    wanted += choice.undeclared()
     # Bytecode is compiled now because a confined model's process cannot write it later.
     install: list[str | Path]
     if uv:

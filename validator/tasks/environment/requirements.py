@@ -51,11 +51,14 @@ class Requirement:
             bounds.append(f"<{releases.spell(self.below)}")
         return self.library + ",".join(bounds)
 
-    def suits(self, python: Version) -> bool:
+    def bounds(self) -> tuple[Version, Version | None]:
         if not self.exact:
-            return releases.has_wheel(self.library, python, self.at_least, self.below)
-        major, minor, patch = version = releases.parse(self.exact)
-        return releases.has_wheel(self.library, python, version, (major, minor, patch + 1))
+            return self.at_least, self.below
+        major, minor, patch = releases.parse(self.exact)
+        return (major, minor, patch), (major, minor, patch + 1)
+
+    def suits(self, python: Version) -> bool:
+        return releases.has_wheel(self.library, python, *self.bounds())
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,16 @@ class Choice:
 
     def suits(self, python: Version) -> bool:
         return all(requirement.suits(python) for requirement in self.requirements)
+
+    def undeclared(self) -> list[str]:
+        """What these libraries need of their dependencies, but do not tell an installer."""
+        below = {each.library: each.bounds()[1] for each in self.requirements}
+        needs = []
+        if "optbinning" in below:
+            needs.append("ortools<10")  # for pywraplp
+        if (xgboost := below.get("xgboost")) and xgboost <= releases.parse("1.7"):
+            needs.append("setuptools<81")  # for pkg_resources
+        return needs
 
     def explanation(self) -> str:
         known = [f"{each.library} {each.exact}" for each in self.requirements if each.exact]

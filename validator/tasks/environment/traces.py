@@ -35,9 +35,13 @@ _VERSIONS = [
     ("skops", rb'"_skops_version": "' + _NUMBER),
     ("catboost", rb"Branch: tags/v" + _NUMBER),
 ]
-# Names that came or went with a version, in rising order.
+_PANDAS_1_3 = rb"pandas\.core\.internals\.blocks.{1,3}new_block"
+# Names that came or went with a version. A library's later lines overrule its earlier ones.
 _SINCE = [
+    ("numpy", "1.24", rb"__bit_generator_ctor"),
     ("numpy", "2.0", rb"numpy\._core\."),
+    ("scipy", "1.8", rb"scipy\.sparse\._cs[rc]"),
+    ("pandas", "1.3", _PANDAS_1_3),
     ("pandas", "1.4", rb"_unpickle_block"),
     ("pandas", "3.0", rb"pandas(\x94\x8c.|\n)(DataFrame|Series|Index|RangeIndex|StringDtype)"),
     ("joblib", "1.2", rb"numpy_array_alignment_bytes"),
@@ -47,6 +51,7 @@ _UNTIL = [
     ("numpy", "2.0", rb"numpy\.core\."),
     ("pandas", "3.0", rb"pandas\.core\.(frame|series)\b"),
     ("pandas", "2.0", rb"pandas\.core\.indexes\.numeric"),
+    ("pandas", "1.4", _PANDAS_1_3),
     ("lightgbm", "4.0", rb"tree\r?\nversion=v[23]"),
 ]
 _XGBOOST_JSON = re.compile(rb'"version":\s*\[\s*(\d{1,3}),\s*(\d{1,3}),\s*(\d{1,3})\s*\]')
