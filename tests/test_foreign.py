@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, borrowers, cli, true_pd
+from helpers import ROOT, borrowers, cli, shared, true_pd
 
 from validator import foreign
 from validator.errors import InputError
@@ -122,6 +122,15 @@ def test_exported_scores_lead_to_a_report():
     assert "validate DATA --score COLUMN" in refusal_as_model(written(SAMPLES[Kind.PMML]))
     scored().to_csv("scores.csv", index=False)
     assert reports("scores.csv", "--score", "pd")
+
+
+def test_a_sas_table_with_scores_leads_to_a_report():
+    table = shared("data/as-published/hmeq.sas7bdat")
+    message = refusal_as_model(table)
+    assert "looks like data, not a model" in message
+    assert "validate scored.sas7bdat --score COLUMN" in message
+    assert cli(table, "--score", "CLAGE", "--target", "BAD", *QUICK) in (0, 1)  # it ranks weakly
+    assert Path("out/junit.xml").exists()
 
 
 def test_a_points_table_leads_to_a_report(files):
