@@ -75,7 +75,7 @@ def test_each_flavour_leads_to_a_report(files, flavour, key, file, save):
     write_folder(flavour, {key: file})
     save(f"model/{file}")
     assert locate(Path("model")).file == Path("model", file)
-    assert cli("model/MLmodel", "data.parquet", *QUICK) == 0
+    assert cli("model", "data.parquet", *QUICK) == 0
 
 
 def test_a_signature_of_columns_names_the_inputs():
@@ -188,6 +188,7 @@ def load_model(folder):
 """
 
 
+@pytest.mark.real_hosts
 def test_the_advice_for_a_python_function_leads_to_a_report(files, capsys):
     write_folder("python_function", {"loader_module": "mlflow.pyfunc.model"})
     assert cli("model/MLmodel", "data.parquet") == 2

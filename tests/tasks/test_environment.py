@@ -315,6 +315,7 @@ joblib.dump(model, "old.joblib", compress=3)
 """
 
 
+@pytest.mark.real_hosts
 @pytest.mark.skipif(os.environ.get("VALIDATOR_INSTALLS") != "1", reason="set VALIDATOR_INSTALLS=1")
 @pytest.mark.parametrize("installer", ["uv", "pip"])
 def test_an_old_model_reaches_a_report_in_a_real_environment(capsys, installer):
