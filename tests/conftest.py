@@ -36,7 +36,7 @@ def _hosts(request, monkeypatch):
         return
     from helpers import InnerHost
 
-    monkeypatch.setattr("validator.model.hosted.Process", InnerHost)
+    monkeypatch.setattr("validator.model.process.Process", InnerHost)
     monkeypatch.setattr("validator.host.serving.confine", lambda raw, path: [])
 
 

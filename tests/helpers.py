@@ -109,7 +109,7 @@ def over_the_wire(message):
 class InnerHost:
     """Stands in for a host's process. All else is real, and messages still pass as bytes."""
 
-    def __init__(self, python):
+    def __init__(self, python, likely_file=None):
         assert python is None, "mark this test with real_hosts"
         self.server = Server()
 

@@ -15,7 +15,7 @@ import xgboost
 from helpers import booster, borrowers, cli, logistic
 
 from validator.errors import InputError
-from validator.model.packages import MODULES
+from validator.host.versions import MODULES
 from validator.tasks.environment import programs, pythons, releases
 from validator.tasks.environment.pythons import Python
 from validator.tasks.environment.requirements import choose

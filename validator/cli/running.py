@@ -18,16 +18,19 @@ from validator.cli.terminal import printable, progress, summarise
 @options()
 def run(model: str, data: str | None, quiet: bool, as_json: bool, **given: Any) -> int:
     """Run the checklist, judge it and write the report."""
-    from validator import api
     from validator.errors import InputError, did_you_mean
-    from validator.plan.request import Request
+    from validator.model.process import started_ahead
 
     if data is None and not Path(model).exists() and not Path(model).suffix:
         group: Any = click.get_current_context().find_root().command
         raise InputError(
             f"'{model}' is neither a file nor a command." + did_you_mean(model, group.commands)
         )
-    with progress(quiet) as step:
+    host = started_ahead(model, given["python"]) if data else contextlib.nullcontext()
+    with host, progress(quiet) as step:
+        from validator import api
+        from validator.plan.request import Request
+
         validation = api.run(Request(model, data, **given), step)
     return summarise(validation, quiet, as_json)
 

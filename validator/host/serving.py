@@ -16,6 +16,7 @@ import pandas as pd
 from validator.errors import InputError, PartsUnnamed, brief
 from validator.host import files, versions
 from validator.host.confinement import confine
+from validator.host.confinement.libraries import import_ahead
 from validator.host.description import Description
 from validator.host.model import Model
 from validator.host.preparing import prepared
@@ -119,9 +120,11 @@ class Server:
         return versions.in_use()
 
 
-def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
+def serve(requests: IO[bytes], replies: IO[bytes], likely_file: str | None) -> None:
     """Until the requests end."""
     warnings.simplefilter("ignore")
+    if likely_file:
+        import_ahead(Path(likely_file))
     server = Server()
     replies.write(b"\n" + messages.GREETING)
     replies.flush()

@@ -1,4 +1,4 @@
-"""The script that a model's interpreter runs. Its argument is JSON: see model/process.py."""
+"""The script that a model's interpreter runs. Its argument is JSON: see model/child.py."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def main() -> None:
     except ImportError as error:
         sys.exit(f"It needs numpy and pandas, and cannot import them: {error}")
     with contextlib.suppress(EOFError, BrokenPipeError):
-        serve(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"))
+        serve(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"), order["likely_file"])
     gc.freeze()  # spares the exit a search of every object
 
 

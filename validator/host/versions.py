@@ -10,16 +10,28 @@ import sys
 from dataclasses import dataclass
 from importlib import metadata
 
-_AS_IMPORTED = """
-    numpy pandas scipy pyarrow numba xgboost lightgbm catboost statsmodels optbinning onnxruntime
-    pygam shap lime category_encoders feature_engine
-"""
-_RECORDED = {
-    **{name: name for name in _AS_IMPORTED.split()},
-    "sklearn": "scikit-learn",
-    "imblearn": "imbalanced-learn",
-    "interpret": "interpret-core",
+# The libraries that a model can need: the name that pip knows, and the name that is imported.
+MODULES = {
+    "numpy": "numpy",
+    "pandas": "pandas",
+    "scipy": "scipy",
+    "joblib": "joblib",
+    "pyarrow": "pyarrow",
+    "scikit-learn": "sklearn",
+    "xgboost": "xgboost",
+    "lightgbm": "lightgbm",
+    "catboost": "catboost",
+    "statsmodels": "statsmodels",
+    "optbinning": "optbinning",
+    "pygam": "pygam",
+    "skops": "skops",
+    "onnxruntime": "onnxruntime",
+    "imbalanced-learn": "imblearn",
+    "category-encoders": "category_encoders",
+    "feature-engine": "feature_engine",
+    "interpret-core": "interpret",
 }
+_RECORDED = {**MODULES, "numba": "numba", "shap": "shap", "lime": "lime"}
 _IN_AN_ENVIRONMENT = r"model-env\Scripts\python.exe" if os.name == "nt" else "model-env/bin/python"
 
 
@@ -48,7 +60,7 @@ def remedy(model: object) -> str:
 def in_use() -> dict[str, str]:
     """Of this interpreter, and of the libraries that it has imported."""
     found = {"python": platform.python_version()}
-    for module, name in _RECORDED.items():
+    for name, module in _RECORDED.items():
         if module in sys.modules:
             stated = getattr(sys.modules[module], "__version__", None)
             found[name] = str(stated or metadata.version(name))

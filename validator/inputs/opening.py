@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from validator import foreign
 from validator.config import DataSettings, Settings, Split
 from validator.data import score_column
 from validator.data.tables import dates
@@ -38,6 +39,8 @@ def load_model(source: Any, data: Any, trusted: bool, settings: Settings) -> Ope
     if not path.exists():
         raise InputError(f"There is no model file {path}.")
     may_hold_points = path.is_file() and path.suffix.lower() not in ARROW
+    if may_hold_points:
+        foreign.refuse_as_model(path)
     model = read_points_table(path, data, settings) if may_hold_points else None
     if model is None:
         raise InputError(

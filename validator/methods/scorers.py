@@ -185,8 +185,11 @@ class Scorer:
     ) -> tuple[Array, float]:
         encoded = self.encoding.apply(rows)
         others = self.encoding.apply(background)
+        own = scale(self._head_in_blocks(encoded))
 
         def worth(row: int, present: Array) -> Array:
+            if present.all():  # shap asks this of every row, and a call to the model costs time
+                return np.full(len(present), own[row])
             means = []
             for part in blocks(len(present), self.rows_per_call // len(others)):
                 from_row = present[part][:, None, self.encoding.owner]

@@ -12,7 +12,7 @@ from validator.errors import InputError, ModelFailed, PartsUnnamed
 from validator.host.description import Description
 from validator.host.model import Model
 from validator.methods.arrays import Array
-from validator.model.process import Process
+from validator.model.process import process_for
 from validator.threads import cores_of_side_job
 from validator.usercode import importing
 
@@ -26,7 +26,7 @@ _SECONDS_BETWEEN_LOOKS = 0.02
 
 class Host:
     def __init__(self, settings: ModelSettings) -> None:
-        self.process = Process(settings.python)
+        self.process = process_for(settings.python)
         self._timeout = settings.timeout
         self._watcher = importing.join_session(self.process.close)
 

@@ -15,6 +15,7 @@ from validator.host.stated import Stated
 from validator.host.versions import Mismatch
 from validator.model.hosted import SECONDS_A_MEGABYTE, Host, HostedModel
 from validator.model.locating import Located, locate
+from validator.model.mlflow_folder import MANIFEST
 from validator.model.prepared import Prepare, Prepared
 from validator.usercode import importing
 
@@ -35,9 +36,8 @@ def open_model(source: Any, trusted: bool, settings: ModelSettings) -> Opened:
         return _open(source, trusted, settings)
     is_live = not isinstance(source, str | Path | Model)
     # The function gets a host of its own, so that the model's stays confined.
-    host = None if is_live else Host(settings)
     opened = _open(source, trusted, settings)
-    prepare = _preparer(settings.prepare, host)
+    prepare = _preparer(settings.prepare, None if is_live else Host(settings))
     return replace(opened, adapt=lambda: Prepared(opened.adapt(), prepare, settings))
 
 
@@ -57,12 +57,15 @@ def _open(source: Any, trusted: bool, settings: ModelSettings) -> Opened:
         host = Host(settings)
         host.ask("imported", "load_function", str(source))
         return Opened(partial(_adapt, host, settings), Path(str(source).rpartition(":")[0]))
-    located = locate(Path(source))
+    path = Path(source)
+    located = locate(path)
+    if path.name == MANIFEST:
+        path = path.resolve().parent
     host = Host(settings)
     request = ("load_file", str(located.file), trusted, settings.code)
     extra = SECONDS_A_MEGABYTE * located.file.stat().st_size / 1e6
     mismatches, layers = host.ask("loaded", *request, extra_seconds=extra)
-    return Opened(partial(_adapt, host, settings, located), Path(source), mismatches, tuple(layers))
+    return Opened(partial(_adapt, host, settings, located), path, mismatches, tuple(layers))
 
 
 def _live_object(thing: Any, settings: ModelSettings) -> Opened:

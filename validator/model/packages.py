@@ -2,27 +2,8 @@
 
 import re
 
-# The name that pip knows, and the name under which it is imported.
-MODULES = {
-    "numpy": "numpy",
-    "pandas": "pandas",
-    "scipy": "scipy",
-    "joblib": "joblib",
-    "pyarrow": "pyarrow",
-    "scikit-learn": "sklearn",
-    "xgboost": "xgboost",
-    "lightgbm": "lightgbm",
-    "catboost": "catboost",
-    "statsmodels": "statsmodels",
-    "optbinning": "optbinning",
-    "pygam": "pygam",
-    "skops": "skops",
-    "onnxruntime": "onnxruntime",
-    "imbalanced-learn": "imblearn",
-    "category-encoders": "category_encoders",
-    "feature-engine": "feature_engine",
-    "interpret-core": "interpret",
-}
+from validator.host.versions import MODULES
+
 _OTHER_NAMES = {"xgboost-cpu": "xgboost", "interpret": "interpret-core"}
 
 

@@ -1,61 +1,53 @@
-"""A host's process: started, asked, timed, and never left behind."""
+"""A host's process: asked, timed, and never left behind."""
 
-import json
-import os
-import re
-import shutil
 import signal
 import subprocess
 import sys
 import threading
+import time
 import weakref
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import IO, Any
-
-import psutil
+from typing import Any
 
 from validator.errors import InputError, ModelLost
+from validator.model import child
 
-_START = Path(__file__).parents[1] / "host" / "start.py"
-# Any Python can read this, and so say that it is too old.
-_LAUNCH = (
-    "import sys; sys.path[:] = [folder for folder in sys.path if folder]; "
-    "sys.version_info >= (3, 8) or sys.exit('It needs Python 3.8 or later.'); "
-    "import runpy; runpy.run_path(sys.argv[1], run_name='__main__')"
-)
 _SECONDS_TO_START = 120.0
 _SECONDS_TO_END = 2.0
-_PIPE_BYTES = 2**20
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SECONDS_BETWEEN_LOOKS = 0.25
+_started_ahead: dict[str | None, "Process"] = {}  # by interpreter
 
 
-def find_interpreter(name: str) -> str:
-    """From its path, its name on the PATH, or the folder of its environment."""
-    inside = [os.path.join(name, *place) for place in (("bin",), ("Scripts",), ())]
-    found = shutil.which(name) or shutil.which("python", path=os.pathsep.join(inside))
-    if found is None:
-        raise InputError(
-            f"There is no Python interpreter at {name}. "
-            "`validate env MODEL --out DIR` builds one, and prints its path."
-        )
-    return os.path.abspath(found)  # a link is not followed: it would lead out of its environment
+@contextmanager
+def started_ahead(model: str, python: str | None) -> Iterator[None]:
+    """Has a host import the model's libraries while this program imports its own."""
+    with suppress(InputError):  # the run will say so, in its turn
+        _started_ahead[python] = Process(python, likely_file=model)
+    try:
+        yield
+    finally:
+        if unused := _started_ahead.pop(python, None):
+            unused.close()
+
+
+def process_for(python: str | None) -> "Process":
+    return _started_ahead.pop(python, None) or Process(python)
 
 
 class Process:
-    def __init__(self, python: str | None) -> None:
-        self._python = find_interpreter(python) if python else None
+    def __init__(self, python: str | None, likely_file: str | None = None) -> None:
+        self._python = child.find_interpreter(python) if python else None
         self._turn = threading.Lock()
         self._lost: str | None = None
         self._is_ready = False
+        self._awaited: tuple[float, str, float] | None = None  # since when, what, and its limit
         self._last_lines: deque[str] = deque(maxlen=1)
-        self._child, lifeline = _start(self._python)
-        arguments = (self._child.stderr, self._last_lines)
-        self._relay = threading.Thread(target=_relay, args=arguments, daemon=True)
-        self._relay.start()
-        self.kill = weakref.finalize(self, _kill, self._child, lifeline)
+        self._child, lifeline = child.start(self._python, likely_file)
+        self._kill = weakref.finalize(self, child.finish, self._child, lifeline)
+        self._relay = _in_thread(child.relay, self._child.stderr, self._last_lines)
+        _in_thread(_watch, weakref.ref(self))
 
     def exchange(self, request: tuple[Any, ...], doing: str, seconds: float) -> Any:
         """`doing` completes "while it was ..."."""
@@ -78,27 +70,33 @@ class Process:
     def _watched(self, doing: str, seconds: float) -> Iterator[None]:
         if self._lost:
             raise ModelLost(self._lost)
-        timer = threading.Timer(seconds, self.give_up, (doing, seconds))
-        timer.daemon = True
-        timer.start()
+        self._awaited = (time.monotonic(), doing, seconds)
         try:
             yield
         except Exception:  # the pipes have closed, or hold something that is no reply
-            timer.cancel()
+            self._awaited = None
             self._lost = self._lost or self._how_it_ended(doing)
             raise ModelLost(self._lost) from None
         except BaseException:
             self._lost = "The model was interrupted."
             raise
         finally:
-            timer.cancel()
+            self._awaited = None
+
+    def look(self) -> bool:
+        """Stops it if an answer is overdue. False once there is nothing more to watch."""
+        if awaited := self._awaited:
+            since, doing, seconds = awaited
+            if time.monotonic() - since > seconds:
+                self.give_up(doing, seconds)
+        return not self._lost
 
     def give_up(self, doing: str, seconds: float) -> None:
         self._lost = (
-            f"The model gave no answer for {seconds:.0f} seconds while it was {doing}, and was "
-            "stopped. If it is only slow, set model.timeout in the config to more seconds."
+            f"The model gave no answer for {round(seconds, 1):g} seconds while it was {doing}, and "
+            "was stopped. If it is only slow, set model.timeout in the config to more seconds."
         )
-        _kill_family(self._child)
+        child.kill_family(self._child)
 
     def _how_it_ended(self, doing: str) -> str:
         with suppress(subprocess.TimeoutExpired):
@@ -122,80 +120,21 @@ class Process:
         self._finish()
 
     def _finish(self) -> None:
-        self.kill()
+        self._kill()
         self._relay.join(_SECONDS_TO_END)
 
 
-def _start(python: str | None) -> tuple[Any, int | None]:
-    """The process, and our end of a pipe whose closing kills it."""
-    theirs, ours = os.pipe() if os.name == "posix" else (None, None)
-    environment = dict(os.environ)
-    if python:  # these would show it our libraries
-        environment.pop("PYTHONPATH", None)
-        environment.pop("PYTHONHOME", None)
-    order = {"lifeline": theirs, "path": None if python else list(map(str, sys.path))}
-    try:
-        child = subprocess.Popen(
-            [python or sys.executable, "-c", _LAUNCH, str(_START), json.dumps(order)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=environment | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
-            pass_fds=() if theirs is None else (theirs,),
-            start_new_session=True,
-        )
-    except OSError as error:
-        _close(ours)
-        raise InputError(f"Cannot start {python or sys.executable}: {error.strerror}.") from error
-    finally:
-        _close(theirs)
-    _widen(child.stdin, child.stdout)
-    return child, ours
+def _in_thread(work: Any, *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments, daemon=True)
+    thread.start()
+    return thread
 
 
-def _close(descriptor: int | None) -> None:
-    if descriptor is not None:
-        os.close(descriptor)
-
-
-def _widen(*pipes: Any) -> None:
-    """Batches of rows pass several times faster through a wide pipe."""
-    if sys.platform == "linux":
-        import fcntl
-
-        for pipe in pipes:
-            with suppress(OSError):
-                fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-
-
-def _relay(printed: IO[bytes], last_lines: deque[str]) -> None:
-    """What the model prints goes to stderr. It never holds that stream, which may be a file."""
-    with printed:
-        while line := printed.readline(10_000):
-            text = _CONTROL_CHARACTERS.sub("", line.decode(errors="replace"))
-            if text.strip():
-                last_lines.append(text.strip()[:300])
-            with suppress(OSError, ValueError, AttributeError):
-                sys.stderr.write(text)
-
-
-def _kill_family(child: Any) -> None:
-    family = []
-    if child.returncode is None:
-        with suppress(psutil.Error):
-            family = psutil.Process(child.pid).children(recursive=True)
-    for process in (child, *family):
-        with suppress(psutil.Error, OSError):
-            process.kill()
-    if os.name == "posix":  # also those whose own parent has gone
-        with suppress(OSError):
-            os.killpg(child.pid, signal.SIGKILL)
-
-
-def _kill(child: Any, lifeline: int | None) -> None:
-    _kill_family(child)
-    _close(lifeline)
-    child.wait()
+def _watch(reference: "weakref.ref[Process]") -> None:
+    """It must not keep alive a process that nobody else holds."""
+    while (process := reference()) and process.look():
+        del process
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
 
 
 def _ending(code: int | None) -> str:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from validator.config import ReportSettings, Settings
+from validator.model.mlflow_folder import MANIFEST
 from validator.plan.request import Request
 from validator.policy.packs import rule_files
 from validator.provenance.ledger import Sources
@@ -32,7 +33,7 @@ def of_measuring(request: Request, settings: Settings) -> Sources:
         yield "model", Path(scoring_file)
         code.insert(0, scoring_file)
     else:
-        yield "model", request.model
+        yield "model", _whole_model(request.model) if in_file else request.model
     if settings.model.prepare:
         code.append(_file_of(settings.model.prepare))
     yield "data", request.data
@@ -54,6 +55,11 @@ def of_look(look: ReportSettings) -> Sources:
     if look.templates:
         for template in _templates(Path(look.templates)):
             yield "template", template
+
+
+def _whole_model(path: str | Path) -> str | Path:
+    """An MLflow manifest stands for its folder."""
+    return Path(path).parent if Path(path).name == MANIFEST else path
 
 
 def _file_of(reference: str) -> str:

@@ -10,21 +10,34 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from validator.host import pickles
 from validator.host.guarded.allowed import ALLOWED
 from validator.host.libraries import registry
 
+_BYTES_READ_AHEAD = 20_000_000
 _DOTTED_NAME = re.compile(rb"[\w.]+")
 
 
 def make_ready(raw: bytes, path: Path) -> None:
     """Importing writes caches and asks other programs about the machine."""
-    for module in _modules_for(raw, path):
-        with suppress(Exception):  # loading the file will say what is missing
-            import_module(module)
+    _import_for(raw, path)
     if "joblib" in sys.modules:
         _keep_joblib_to_threads(sys.modules["joblib"])
     if "threadpoolctl" in sys.modules:
         sys.modules["threadpoolctl"].threadpool_info()  # some versions run ldconfig, once
+
+
+def import_ahead(path: Path) -> None:
+    """While there is nothing else to do. A large file is not worth reading twice."""
+    with suppress(Exception):
+        if path.is_file() and path.stat().st_size < _BYTES_READ_AHEAD:
+            _import_for(pickles.read_bytes(path), path)
+
+
+def _import_for(raw: bytes, path: Path) -> None:
+    for module in _modules_for(raw, path):
+        with suppress(Exception):  # loading the file will say what is missing
+            import_module(module)
 
 
 def _modules_for(raw: bytes, path: Path) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from validator.errors import InputError
-from validator.model.packages import MODULES
+from validator.host.versions import MODULES
 from validator.store.folder import ensure_free
 from validator.tasks.environment import programs, pythons
 from validator.tasks.environment.pythons import Python

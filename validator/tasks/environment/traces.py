@@ -2,7 +2,6 @@
 
 import io
 import re
-import struct
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +9,8 @@ from pathlib import Path
 from validator import limits
 from validator.errors import InputError, brief
 from validator.host import pickles
-from validator.model.packages import MODULES
+from validator.host.libraries.xgboost.versions import binary_version, is_binary, stored_version
+from validator.host.versions import MODULES
 from validator.tasks.environment.releases import Version, next_minor, parse
 
 
@@ -54,12 +54,6 @@ _UNTIL = [
     ("pandas", "1.4", _PANDAS_1_3),
     ("lightgbm", "4.0", rb"tree\r?\nversion=v[23]"),
 ]
-_XGBOOST_JSON = re.compile(rb'"version":\s*\[\s*(\d{1,3}),\s*(\d{1,3}),\s*(\d{1,3})\s*\]')
-_XGBOOST_UBJSON = re.compile(rb"version\[#L\x00{7}\x03[iU](.)[iU](.)[iU](.)", re.DOTALL)
-# 136 bytes of settings, then the objective's name and the booster's, each after its length.
-_XGBOOST_BINARY = re.compile(
-    rb"(?:binf)?(.{136}).\x00{7}[\w:-]+.\x00{7}(?:gbtree|gblinear|dart)", re.DOTALL
-)
 
 
 def read_traces(file: Path) -> Traces:
@@ -108,7 +102,7 @@ def _libraries(raw: bytes, file: Path) -> set[str]:
         return {"lightgbm"}
     if is_json and b'"_skops_version"' in raw:
         return {"skops", *_named_modules(raw)}
-    if (is_json and b"learner" in raw) or _XGBOOST_BINARY.match(raw):
+    if (is_json and b"learner" in raw) or is_binary(raw):
         return {"xgboost"}
     return _named_modules(raw) if _PICKLE.match(raw) else set()
 
@@ -137,13 +131,11 @@ def _note_clues(raw: bytes, traces: Traces) -> None:
 
 
 def _note_xgboost(raw: bytes, traces: Traces) -> None:
-    found = [tuple(map(ord, parts)) for parts in _XGBOOST_UBJSON.findall(raw)]
-    found += [tuple(map(int, parts)) for parts in _XGBOOST_JSON.findall(raw)]
-    if found:
-        traces.versions["xgboost"] = ".".join(map(str, max(found)))
+    if stored := stored_version(raw):
+        traces.versions["xgboost"] = ".".join(map(str, stored))
         return
-    binary = _XGBOOST_BINARY.match(raw)
-    major, minor = struct.unpack_from("<II", binary[1], 20) if binary else (0, 0)
+    binary = binary_version(raw)
+    major, minor = binary or (0, 0)
     if major:
         traces.note_minor("xgboost", (major, minor))
     elif binary or b"\0\0\0gbtree" in raw:  # versions were first stored in 1.0

@@ -8,8 +8,8 @@ from importlib import import_module
 
 from validator.host.versions import Mismatch, minor_version
 
-_VERSION_IN_UBJSON = re.compile(rb"version\[#L\x00{7}\x03i(.)i(.)i(.)", re.DOTALL)
-_VERSION_IN_JSON = re.compile(rb'"version":\s*\[\s*(\d+),\s*(\d+),\s*(\d+)\s*\]')
+_VERSION_IN_UBJSON = re.compile(rb"version\[#L\x00{7}\x03[iU](.)[iU](.)[iU](.)", re.DOTALL)
+_VERSION_IN_JSON = re.compile(rb'"version":\s*\[\s*(\d{1,3}),\s*(\d{1,3}),\s*(\d{1,3})\s*\]')
 
 # The old binary format: 136 bytes of numbers, then two names, each after its length.
 _BINARY = re.compile(
@@ -29,18 +29,27 @@ def is_binary(raw: bytes) -> bool:
     return _BINARY.match(raw) is not None
 
 
-def find_mismatches(raw: bytes) -> list[Mismatch]:
-    """A newer version is a danger, and so is a format or a class that the library has lost."""
-    if binary := _BINARY.match(raw):
-        return _binary_mismatches(*struct.unpack("<II", binary["version"]))
+def binary_version(raw: bytes) -> tuple[int, ...] | None:
+    """Major and minor, of a file in the old binary format. Both are 0 before 1.0."""
+    binary = _BINARY.match(raw)
+    return struct.unpack("<II", binary["version"]) if binary else None
+
+
+def stored_version(raw: bytes) -> list[int] | None:
+    """The newest that any booster in the file states."""
     if b"learner" not in raw:
-        return []
+        return None
     found = [list(map(ord, parts)) for parts in _VERSION_IN_UBJSON.findall(raw)]
     found += [list(map(int, parts)) for parts in _VERSION_IN_JSON.findall(raw)]
-    if not found:
-        return []
-    newest = max(found)
-    if newest[:2] <= minor_version(installed()) and not _is_too_old(raw):
+    return max(found, default=None)
+
+
+def find_mismatches(raw: bytes) -> list[Mismatch]:
+    """A newer version is a danger, and so is a format or a class that the library has lost."""
+    if binary := binary_version(raw):
+        return _binary_mismatches(*binary)
+    newest = stored_version(raw)
+    if newest is None or (newest[:2] <= minor_version(installed()) and not _is_too_old(raw)):
         return []
     return [Mismatch("xgboost", ".".join(map(str, newest)), installed())]
 
