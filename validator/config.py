@@ -212,6 +212,9 @@ class FeatureSettings(Section):
         [], description="Its categories in training order, or in rising order with a direction."
     )
 
+    def says_more_than_a_label(self) -> bool:
+        return bool(self.model_dump(exclude={"label"}, exclude_defaults=True))
+
 
 class Narrative(Section):
     purpose: Text | None = Field(

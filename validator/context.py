@@ -102,9 +102,10 @@ class Context:
     def need_pd(self) -> None:
         self.need_classifier()
         if not self.inputs.score_is_pd:
+            other_way = "" if self.inputs.scoring else ", or a column of PDs with --score"
             raise NotApplicable(
                 "This needs PDs, and the scores are points. "
-                "Give their scale with data.points, or a column of PDs with --score."
+                f"Give their scale with data.points{other_way}."
             )
 
     def need_features(self) -> None:

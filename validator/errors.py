@@ -11,7 +11,7 @@ class InputError(Exception):
 
 
 class _WithFacts(InputError):
-    """Its arguments are the message, and what `validate init` needs in order to help."""
+    """Its arguments are the message, and what a caller needs in order to help."""
 
     def __str__(self) -> str:
         return str(self.args[0])
@@ -23,6 +23,10 @@ class PartsUnnamed(_WithFacts):
 
 class FeaturesLacking(_WithFacts):
     """With the model's inputs that the data lack."""
+
+
+class NotInstalled(_WithFacts):
+    """With the library."""
 
 
 class ModelFailed(Exception):

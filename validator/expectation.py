@@ -36,6 +36,7 @@ class Expectation:
     as_category: bool = False  # it takes pandas' category type, whose codes it reads
     guessed: bool = False  # the model does not say, so it gets the column as the file holds it
     lenient: bool = False  # it takes a cell that is not a number as missing
+    has_base: bool = False  # its first level is the one that has no dummy
     special: tuple[float, ...] = ()  # codes that it treats apart from the order of its numbers
     missing_as: Any = np.nan
     garbled_levels: GarbledLevels | None = None

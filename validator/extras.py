@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from types import ModuleType
 
-from validator.errors import InputError
+from validator.errors import NotInstalled
 
 EXTRAS = {
     "lightgbm": "lightgbm",
@@ -31,8 +31,9 @@ def require(module: str) -> ModuleType:
         library = module.partition(".")[0]
         if library not in EXTRAS or sys.modules.get(library):
             raise
-        raise InputError(
+        raise NotInstalled(
             f"This needs {library}, which is not installed. "
             f"It comes with the '{EXTRAS[library]}' extra: "
-            f'run pip install ".[{EXTRAS[library]}]" in this tool\'s folder.'
+            f'run pip install ".[{EXTRAS[library]}]" in this tool\'s folder.',
+            library,
         ) from None

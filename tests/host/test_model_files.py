@@ -484,3 +484,9 @@ def test_statsmodels_results_load_unasked(kind, remove_data):
     expected = result.predict(X)
     result.save("model", remove_data=remove_data)
     np.testing.assert_array_equal(unasked().predict(X), expected)
+
+
+def test_what_pandas_has_cached_in_a_type_is_dropped():
+    dtype = having(pd.Int64Dtype(), _cache={"index_class": pd.Index})
+    as_pickle({"types": [dtype]})
+    assert unasked()["types"] == [pd.Int64Dtype()]

@@ -131,3 +131,12 @@ def test_wrong_parts(named, message):
     parts = scaled_array()[0] | {"medians": pd.Series([1.0])}
     with pytest.raises(InputError, match=message):
         context(parts, DATA, config={"model": {"parts": named}})
+
+
+def test_a_list_of_names_sets_the_order_and_no_scaler_does():
+    scaler = StandardScaler().fit(DATA[["c", "a"]])
+    X = DATA[["a", "c"]].copy()
+    X[["c", "a"]] = scaler.transform(X[["c", "a"]])
+    parts, expected = finished({"names": ["a", "c"], "scaler": scaler}, X.to_numpy())
+    ctx = context(parts, DATA, config={"model": {"parts": list(parts)}})
+    np.testing.assert_allclose(ctx.data.score, expected)

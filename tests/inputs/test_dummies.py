@@ -1,5 +1,7 @@
 """Dummy columns are explained as the column that they stand for. pandas gives the truth."""
 
+import re
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -102,7 +104,7 @@ def test_one_sample_may_hold_the_column_and_the_other_its_dummies():
 def test_a_level_that_is_absent_or_new_is_disclosed():
     model, _ = fitted(extract(), drop_first=True)
     fewer = context(model, extract(homes=("family", "own")))
-    assert "No row of 'home' holds the level of 1 dummy column" in fewer.cautions[0]
+    assert "No row of 'home' holds the level of 'home_rent'" in fewer.cautions[0]
     more = context(model, extract(homes=("family", "own", "rent", "tent")))
     assert "that the model never saw ('tent')" in more.cautions[0]
 
@@ -144,3 +146,67 @@ def test_a_dummy_that_the_config_describes_stays_a_feature():
     features = {"home_own": {"direction": "decreasing"}, "term_12": {"label": "Short"}}
     ctx = context(model, dummies(data).assign(default=data.default), config={"features": features})
     assert {"home_own", "term"} <= set(names(ctx))
+
+
+@pytest.mark.parametrize(
+    ("trained", "given", "cleaning"),
+    [
+        (["A", "A-", "B"], ["A", "B"], None),
+        (["A+", "B", "C"], ["A+", "B", "C"], r"(?!)"),
+        (["", "own", "rent"], ["", "own", "rent"], "keep all"),
+        (["2 years", "10+ years", "< 1 year"], ["2 years", "10+ years", "< 1 year"], r"\W"),
+        (["1 year", "10+ years", "< 1 year"], ["1 year", "10+ years", "< 1 year"], r"[<\[\]]"),
+    ],
+)
+def test_levels_that_differ_only_in_punctuation(trained, given, cleaning):
+    def inputs(data):
+        cells = pd.Categorical(data.home, trained)
+        X = pd.get_dummies(data[["x"]].assign(home=cells), drop_first=cleaning != "keep all")
+        return X.rename(columns=lambda name: re.sub(cleaning or "(?!)", "", name))
+
+    data = extract(homes=trained)
+    model = LogisticRegression().fit(inputs(data), data.default)
+    now = extract(homes=given)
+    np.testing.assert_allclose(
+        context(model, now).data.score, model.predict_proba(inputs(now))[:, 1]
+    )
+
+
+def test_dummies_of_a_column_that_was_changed_first_are_not_guessed():
+    data = extract()
+    data["home"] = data.home.mask(data.x > 1)
+    model, _ = fitted(data.fillna({"home": "unknown"}), drop_first=True)
+    with pytest.raises(InputError, match="'home_unknown', with which its empty cells may"):
+        context(model, data)
+    flags = data[["x"]].assign(term_12=data.term >= 12, term_60=data.term >= 60)
+    with pytest.raises(InputError, match="thresholds"):
+        context(LogisticRegression().fit(flags, data.default), data)
+
+
+def test_none_in_a_text_file_may_be_the_base_level():
+    data = extract(homes=("None", "Own", "Rent"))
+    data["home"] = data.home.mask(data.x > 1)
+    model, expected = fitted(data, drop_first=True, dummy_na=True)
+    data.to_csv("d.csv", index=False)
+    with pytest.raises(InputError, match="'None' could be a missing value"):
+        context(model, "d.csv")
+    config = {"features": {"home": {"levels": ["None", "Own", "Rent"]}}}
+    np.testing.assert_allclose(context(model, "d.csv", config=config).data.score, expected)
+
+
+def test_a_direction_for_a_dummy_that_is_built_is_not_dropped():
+    data = extract()
+    config = {"features": {"home_rent": {"direction": "decreasing"}}}
+    with pytest.raises(InputError, match="Describe features.home instead"):
+        context(fitted(data)[0], data, config=config)
+
+
+def test_samples_and_runs_agree_whichever_form_the_extract_has():
+    data = extract(800, homes=["family"] * 17 + ["own"] * 2 + ["rent"])
+    model, _ = fitted(data, drop_first=True)
+    held = dummies(data, drop_first=True).assign(default=data.default)
+    for first, second in ((data, held), (held, data)):
+        ctx = context(model, first, reference=second)
+        np.testing.assert_array_equal(ctx.data.X, ctx.reference.X)
+        run = Run(model, second, "drift", baseline=Run(model, first, "drift"))
+        assert run.row("drift.features", feature="home")["psi"] == pytest.approx(0, abs=1e-9)

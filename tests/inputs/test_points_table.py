@@ -164,10 +164,65 @@ def test_a_value_between_whole_bounds_is_refused():
 
 def test_a_mark_that_nothing_settles_is_asked_for():
     card = save([["x", "< 1,250", 1], ["x", ">= 1,250", 2]])
-    data = pd.DataFrame({"x": [1.0, 2.0, 3.0]})
-    with pytest.raises(InputError, match="B2 .*data.decimal"):
+    data = pd.DataFrame({"x": [1.0, 2.0, 3000.0]})
+    with pytest.raises(InputError, match="B2 .*decimal or a thousands mark"):
         points(card, data)
     assert points(card, data, decimal=",").tolist() == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("bins", "values", "options"),
+    [
+        (["(-inf, 10.000)", "[10.000, inf)"], [0, 5000, 60_000], {}),
+        (["< 1.000", ">= 1.000"], [0, 700, 1500], {"decimal": "."}),
+        (["< 10,000", ">= 10,000"], [0, 5000, 60_000], {"decimal": ","}),
+        (["< 1.250; 9999", ">= 1.250"], [0.5, 9999, 1.5], {"special_values": [9999]}),
+        (["< 1.000.000", "1.000.000+"], [0, 5000, 2e6], {}),
+        (["MIN - 24", "[25, )"], [18, 24, 25], {}),
+        (["<35 and >=25", "35+"], [25, 34, 35], {}),
+        (["No", "Yes"], [0, 0, 1], {}),
+        (["NA; EU", "missing"], ["NA", "EU", None], {}),
+    ],
+)
+def test_the_first_two_values_are_in_the_first_bin(bins, values, options):
+    card = save([["x", bins[0], 1], ["x", bins[1], 2]])
+    assert points(card, pd.DataFrame({"x": values}), **options).tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("bins", "values", "message"),
+    [
+        (["< 30%", ">= 30%"], [0.1, 0.5], "B2 .* percentage"),
+        (["unter 25", "ab 25"], [20, 30], "B2 .* is no range"),
+        (["A-C", "D"], list("ABDE"), "B2 .* no row of 'months_in_job' is 'A-C'"),
+        (["<= 36", "> 36"], ["36 months", "60 months"], "B2 .* read as text"),
+        (["Owner", "rent"], ["own", "rent"], "B2 .* is 'Owner'"),
+        (["None", "1+"], [0, 1], "B2 .* '0' or 'missing'"),
+        (["< 6 months", "6 months to 9 years"], [3, 7], "B3 .* is in years"),
+        (["< 1 year", "1+ years"], [3, 20], "B2 .* years, and its name"),
+        (["< 25", "30+"], [20, 27], "leave a gap"),
+    ],
+)
+def test_a_bin_for_all_others_hides_no_misreading(bins, values, message):
+    card = save([["months_in_job", bin, place] for place, bin in enumerate([*bins, "all other"])])
+    with pytest.raises(InputError, match=message):
+        points(card, pd.DataFrame({"months_in_job": values}))
+
+
+def test_a_listed_level_that_no_row_holds_is_named_unless_the_config_confirms_it():
+    card = save([*CARD, ["home", "houseboat", 1]])
+    assert "No row of 'home' is 'houseboat'" in context(card, applicants(500)).cautions[0]
+    config = SCALE | {"features": {"home": {"levels": ["houseboat"]}}}
+    assert not context(card, applicants(500), config=config).cautions
+
+
+def test_parts_outside_the_table_are_not_passed_over():
+    with pytest.raises(InputError, match="A1 .* is not a row of the table"):
+        points(save(CARD[1:], "card.xlsx", above=[["Base points", 500]]), applicants(500))
+    side_by_side = [[*HEAD, "", "Characteristic", "Range", "Score"], *CARD]
+    pd.DataFrame(side_by_side).to_excel("card.xlsx", header=False, index=False)
+    with pytest.raises(InputError, match="F1 .* heads a second table"):
+        points("card.xlsx", applicants(500))
 
 
 def test_levels_may_look_like_ranges_and_hold_separators():
@@ -226,6 +281,8 @@ def test_without_its_scale_it_is_judged_on_ranking_and_shown_in_points():
     run = Run(save(CARD), data, reference=applicants(seed=1), score="own")
     assert run.verdict == "pass", run.findings.incomplete_because
     assert run.checks["calibration"].status == "not_applicable"
+    assert all(c.area != "calibration" for c in run.checks.values() if c.status == "measured")
+    assert min(run.checks["pdp_ale"].effects["age"].y) > 450
     assert run.row("parity.total")["largest_gap"] == 0
     assert run.row("local_shap.cases", case="Riskiest")["case_score"] == data.own.min()
     gone = run.row("robustness.withheld", feature="age")
@@ -244,6 +301,18 @@ def test_a_bin_against_the_declared_direction_fails(config):
     rows = [list(line) for line in CARD]
     rows[3][2] = -45
     assert Run(save(rows), applicants(), "monotonicity", config=config | features).verdict == "fail"
+
+
+def test_reasons_are_written_in_points():
+    data = applicants(500)
+    data.to_csv("d.csv", index=False)
+    assert cli("reasons", save(CARD), "d.csv", "--out", "r.csv") == 0
+    written = pd.read_csv("r.csv")
+    assert written.points.tolist() == data.own.tolist()
+    assert (
+        written.points[written.declined == "yes"].max()
+        < written.points[written.declined == "no"].min()
+    )
 
 
 def test_data_given_as_the_model_are_told_apart():

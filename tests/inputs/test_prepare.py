@@ -34,6 +34,7 @@ def developed(expression, model=None):
         ("pd.DataFrame({'log': np.log1p(d.d), 'b': d.b.fillna(0)})", "b d", "closed forms"),
         ("np.column_stack([d.a / (1 + d.d), d.c])", "a c d", "batched calls"),
         ("pd.get_dummies(d[['a', 'job']], drop_first=True)", "a job", "closed forms"),
+        ("pd.get_dummies(d[['a', 'job']]).to_numpy(float)", "a job", "closed forms"),
         ("pd.get_dummies(d.job.str[:1].rename('initial')).join(d.a)", "a job", "closed forms"),
     ],
 )
@@ -72,6 +73,7 @@ def test_the_function_is_free_and_hashed_while_the_model_stays_confined():
         ("d[['a', 'c']].to_numpy()", "d", "stores no names"),
         ("d[['a', 'c']]", "d[['a', 'c']] - d.a.mean()", "statistic of the batch"),
         ("d[['a', 'c']]", "d[['a']].assign(c=d.job.astype('category').cat.codes)", "scored alone"),
+        ("d[['a', 'c']]", "d[['a']].assign(c=d.b.ffill().fillna(0))", "batch"),
     ],
 )
 def test_a_function_that_would_give_wrong_scores_is_refused(fitted_with, given, message):
@@ -101,3 +103,22 @@ def test_the_advice_on_lacking_features_leads_to_a_report(capsys):
 
     assert cli("verify", "out", "m.pkl", "d.csv") == 2  # the stored name is not run
     assert cli("verify", "out", "m.pkl", "d.csv", "--config", "validation.yaml") == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "is_scored"),
+    [
+        (lambda data: data[data.job != "sales"], True),
+        (lambda data: data[data.job != "clerk"], False),  # so another level is dropped as first
+        (lambda data: data.replace("sales", "vendor"), False),
+    ],
+)
+def test_a_dummy_that_it_does_not_make_is_zero_only_if_that_is_sure(change, is_scored):
+    expected = developed("pd.get_dummies(d[['a', 'job']], drop_first=True)")
+    data = change(DATA)
+    if is_scored:
+        score = context("m.pkl", data, config=CONFIG).data.score
+        np.testing.assert_allclose(score, expected[data.index])
+    else:
+        with pytest.raises(InputError, match="pandas.Categorical"):
+            context("m.pkl", data, config=CONFIG)

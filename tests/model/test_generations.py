@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,3 +129,13 @@ def test_the_advice_on_versions_leads_to_a_report(folders, capsys):
     assert cli(*command, *option.split(), "--score", "xgboost_pipeline", "--out", "out") == 0
     versions = json.loads(Path("out/results.json").read_text())["run"]["versions"]
     assert versions["scikit-learn"] == own_version(OLD[0], "sklearn")
+
+
+def test_an_environment_that_lacks_the_models_library_is_named(folders, capsys):
+    data = pd.read_csv(folders[OLD[0]] / "data.csv")
+    booster = lightgbm.train(
+        {"objective": "binary", "verbose": -1}, lightgbm.Dataset(data[["a"]], data.default), 2
+    )
+    booster.save_model("model.txt")
+    assert cli("model.txt", folders[OLD[0]] / "data.csv", "--python", OLD[0]) == 2
+    assert "lacks lightgbm, which the model needs.\nBuild its own" in capsys.readouterr().err

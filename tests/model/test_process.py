@@ -12,6 +12,7 @@ import pytest
 from helpers import borrowers, cli, stored
 
 import validator
+from validator.model.child import find_interpreter
 
 pytestmark = pytest.mark.real_hosts
 QUICK = ("--only", "discrimination,pdp_ale", "--format", "junit", "--out", "out", "--quiet")
@@ -19,7 +20,8 @@ SCORING = """
 import os, signal, subprocess, sys, time
 import numpy as np
 
-child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+sleep = [sys.executable, "-c", "import time; time.sleep(600)"]
+child = subprocess.Popen(sleep, start_new_session=APART)
 with open("pids.tmp", "w") as file:
     file.write(f"{os.getpid()} {child.pid}")
 os.rename("pids.tmp", "pids")
@@ -31,8 +33,12 @@ def score(frame):
 """
 
 
-def write(misdeed, from_rows=0):
-    Path("s.py").write_text(SCORING.replace("MISDEED", misdeed).replace("ROWS", str(from_rows)))
+def write(misdeed, from_rows=0, apart=False):
+    Path("s.py").write_text(
+        SCORING.replace("APART", str(apart))
+        .replace("MISDEED", misdeed)
+        .replace("ROWS", str(from_rows))
+    )
     borrowers(1000).to_parquet("data.parquet")
 
 
@@ -71,7 +77,7 @@ def test_a_model_that_fails_gets_a_message_and_leaves_nothing(misdeed, from_rows
 
 
 def test_a_model_that_prints_and_reads_disturbs_nothing(capsys):
-    write("os.write(1, b'\\x1b[2J noise\\n' * 2000); sys.stdin.read()")
+    write("os.write(1, b'\\x1b[2J noise\\n' * 2000); sys.stdin.read()", apart=True)
     assert cli("s.py:score", "data.parquet", *QUICK) == 0
     printed = capsys.readouterr()
     assert printed.out == ""
@@ -124,3 +130,9 @@ def test_stored_results_name_nothing_that_is_run(files, capsys):
 def test_an_object_cannot_move_to_another_interpreter():
     with pytest.raises(validator.InputError, match="Give its file"):
         validator.validate(len, borrowers(100), python=sys.executable, quiet=True)
+
+
+def test_an_environments_folder_goes_before_a_program_of_its_name():
+    Path("env/bin").mkdir(parents=True)
+    Path("env/bin/python").touch(0o755)
+    assert find_interpreter("env") == str(Path("env/bin/python").absolute())

@@ -24,8 +24,9 @@ def swells(X):
     hoard = b"x" * 900_000_000
     time.sleep(600)
 def waits(X):
+    import psutil
     folder = os.path.dirname(__file__)
-    with open(os.path.join(folder, "waiting"), "w") as file: file.write(str(os.getppid()))
+    with open(os.path.join(folder, "waiting"), "w") as file: file.write(str(psutil.Process().parents()[1].pid))
     while not os.path.exists(os.path.join(folder, "go")): time.sleep(0.05)
     return sound(X)
 """
@@ -77,7 +78,7 @@ def test_one_models_trouble_stops_no_other(capsys):
         "pass",
     ]
     for line, words in zip(
-        lines[1:], ("died", "time limit", "memory limit", "does not define"), strict=False
+        lines[1:], ("was killed", "time limit", "memory limit", "does not define"), strict=False
     ):
         assert words in line["problem"]
     page = Path("store/portfolio.html").read_text()

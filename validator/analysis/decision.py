@@ -31,8 +31,8 @@ def scale(ctx: Context) -> Scale:
 
     bounds = equal_bands(ctx.data.score, 6, ctx.data.weight)
     names = list("ABCDEF"[: len(bounds) + 1])
-    if grades:
-        advice = "decision.grades holds PDs, and these are points"
+    if ctx.in_points:
+        advice = "decision.grades holds PDs, and these are points: it needs data.points"
     else:
         advice = "set decision.grades for your own"
     ctx.assume(f"Grades A to {names[-1]} are score bands of about equal size ({advice}).")
@@ -54,9 +54,9 @@ def cutoff(ctx: Context) -> float:
     who = "The riskiest fifth"
     if ctx.inputs.score_is_pd:
         who += f", with a PD above {output_unit(ctx).show(value)},"
-    if declared is None:
-        advice = "set decision.cutoff for your own"
+    if ctx.in_points:
+        advice = "decision.cutoff is a PD, and these are points: it needs data.points"
     else:
-        advice = "decision.cutoff is a PD, and these are points"
+        advice = "set decision.cutoff for your own"
     ctx.assume(f"{who} counts as declined ({advice}).")
     return value

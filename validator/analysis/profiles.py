@@ -9,7 +9,6 @@ from validator.analysis.values import population
 from validator.context import Context
 from validator.data.features import Feature
 from validator.data.samples import Sample
-from validator.formats import level
 from validator.methods.arrays import Array, mean
 from validator.methods.stability import Bins, Shift, kish_rows, pool_rare_levels, psi
 
@@ -90,7 +89,7 @@ def _listed(feature: Feature, totals: Array, listed: Array) -> Profile:
     return {
         "categorical": True,
         "bounds": [],
-        "points": [level(feature.levels[code]) for code in np.flatnonzero(listed)],
+        "points": [feature.lasting_name(int(code)) for code in np.flatnonzero(listed)],
         "totals": np.array([by_level[~listed].sum(), *by_level[listed], missing]),
         "largest_unlisted": by_level[~listed].max(initial=0),
     }
@@ -151,7 +150,8 @@ def _aligned(
     earlier = dict(zip(stored["points"], listed, strict=True))
     now = dict.fromkeys(earlier, 0.0)
     unlisted_now = 0.0
-    for name, share in zip(map(level, feature.levels), shares_now, strict=True):
+    for code, share in enumerate(shares_now):
+        name = feature.lasting_name(code)
         if name in earlier:
             now[name] += share
         elif share > 2 * largest_unlisted:  # it has grown, from no more than that

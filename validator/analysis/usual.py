@@ -32,7 +32,7 @@ class Usual(BaseModel):
 def name_of(feature: Feature, value: float) -> str:
     if np.isnan(value):
         return MISSING
-    return level(feature.levels[int(value)] if feature.categorical else float(value))
+    return feature.lasting_name(int(value)) if feature.categorical else level(float(value))
 
 
 def common_values(

@@ -26,7 +26,9 @@ class OutputUnit:
         return formats.show(self.sign * value, self.format)
 
     def show_change(self, value: float) -> str:
-        return formats.show(value, "points" if self.format == "percent" else "real")
+        if self.format == "percent":
+            return formats.show(value, "points")
+        return formats.real(value) + (" points" if self.name == "score" else "")
 
 
 def output_unit(ctx: Context) -> OutputUnit:

@@ -42,13 +42,13 @@ MOST_STARTS = 6
 def discrimination(ctx: Context, params: Parameters) -> Measurement:
     """How well the score ranks defaults above other borrowers, on every row with an outcome.
 
-    AUC is the chance that a default outscores a non-default, with ties counted half; the accuracy
-    ratio (AR, or Gini) is 2 AUC - 1. Intervals are DeLong's, with weights and a borrower's repeated
-    rows carried through the variance. KS is the widest gap between the two score distributions; its
-    interval takes the place of that gap as given. With few defaults that interval is too narrow, so
-    rules use a ceiling: Wilson's upper limit, from the largest variance that an AUC can have. With
-    dates, the latest periods are set against those before, from the point where the fall is
-    clearest.
+    AUC is the chance that a default is rated riskier than a non-default, with ties counted half;
+    the accuracy ratio (AR, or Gini) is 2 AUC - 1. Intervals are DeLong's, with weights and a
+    borrower's repeated rows carried through the variance. KS is the widest gap between the two
+    score distributions; its interval takes the place of that gap as given. With few defaults that
+    interval is too narrow, so rules use a ceiling: Wilson's upper limit, from the largest variance
+    that an AUC can have. With dates, the latest periods are set against those before, from the
+    point where the fall is clearest.
     """
     ctx.need_classifier()
     rows = ctx.outcomes

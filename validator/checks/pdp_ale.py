@@ -81,7 +81,8 @@ def _stored_curves(ctx: Context, effects: dict[int, Effect]) -> dict[str, Curve]
     for j, effect in effects.items():
         feature = ctx.features[j]
         if not ctx.kinds[j].categorical and not feature.secret:
-            stored[feature.name] = Curve(x=feature.rounded(effect.grid), y=effect.pdp_output)
+            shown = output_unit(ctx).sign * effect.pdp_output
+            stored[feature.name] = Curve(x=feature.rounded(effect.grid), y=shown)
     return stored
 
 

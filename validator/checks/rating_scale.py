@@ -104,13 +104,18 @@ def rating_scale(ctx: Context, params: Parameters) -> Measurement:
     if moves is None:
         reason = "it needs the same borrowers at two dates: set data.id and data.date"
         left_out = Untested.because("observed migration", reason, "stable_share", "jump_share")
-        return Measurement(summary, tables, charts=charts, untested=[left_out])
+        return Measurement(summary, tables, charts=charts, untested=[left_out], area=_area(ctx))
 
     migration = _migration(ratings, moves)
     tables["migration"] = [migration]
     summary += f" Of borrowers seen twice, {percent(migration['stable_share'])} keep their grade."
     charts.append(_migration_chart(ratings, moves))
-    return Measurement(summary, tables, charts=charts)
+    return Measurement(summary, tables, charts=charts, area=_area(ctx))
+
+
+def _area(ctx: Context) -> str | None:
+    """Bands of points show their ranking, and must not make calibration look passed."""
+    return "discrimination" if ctx.in_points else None
 
 
 def _grades(ctx: Context, names: list[str], codes: Array, shares: Array) -> list[Row]:

@@ -104,7 +104,7 @@ class RobustnessParameters(Parameters):
         info("output", "Score", printed=False),
         info("mean_before", "Mean score", "score"),
         info("mean_withheld", "Without it", "score"),
-        metric("leniency", "Fall in the mean score", "percent"),
+        metric("leniency", "Fall in predicted risk", "percent"),
         info("typical_fall", "Mean fall in log-odds", "ratio"),
         info("absence_is_safe", "Outcomes show that absence is safer", "flag"),
         printed_rows=0,

@@ -8,6 +8,7 @@ import click
 
 from validator.cli.options import LOADING, options
 from validator.cli.streams import prints_to_stderr, say
+from validator.cli.terminal import printable
 from validator.errors import InputError, did_you_mean
 
 
@@ -36,6 +37,8 @@ def init(model: str, data: str | None, out: Path, **given: Any) -> None:
         if written.stub:
             with new_file(out.with_name(STUB)) as stub:
                 stub.write_text(written.stub, "utf-8")
+    if written.doubt:
+        say(printable(written.doubt))
     if written.stub:
         say(f"Wrote {out.with_name(STUB)}. Fill in the inputs that the data lack.")
     say(f"Wrote {out}. Edit it, then add --config {out} to the command.")

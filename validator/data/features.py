@@ -63,6 +63,11 @@ class Feature:
         """Codes from here on are levels that the model never saw."""
         return None if self.expects.levels is None else len(self.expects.levels)
 
+    def lasting_name(self, code: int) -> str:
+        """By which runs are compared. An extract of dummies does not name the level without one."""
+        is_base = self.expects.has_base and code == 0
+        return "the base level" if is_base else formats.level(self.levels[code])
+
     def shows(self, value: float) -> bool:
         return not self.secret and value not in self.hidden_levels
 

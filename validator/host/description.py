@@ -56,3 +56,4 @@ class Description:
     shares_thread_count: bool = False  # its library keeps one thread count for the whole process
 
     notes: tuple[str, ...] = ()  # for the reader of the report
+    cautions: tuple[str, ...] = ()  # for its first page

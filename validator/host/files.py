@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Callable
 
 from validator import limits
-from validator.errors import InputError, brief
+from validator.errors import InputError, NotInstalled, brief
 from validator.extras import require
 from validator.host import parts, pickles
 from validator.host.guarded import pickles as guarded_pickles
@@ -19,7 +19,7 @@ from validator.host.guarded.refusals import Refused
 from validator.host.libraries import registry
 from validator.host.model import Model
 from validator.host.stated import Stated
-from validator.host.versions import Mismatch, remedy
+from validator.host.versions import MODULES, Mismatch, remedy
 from validator.usercode import filewatch, importing
 
 
@@ -84,6 +84,9 @@ def _refusal(cause: Refused, raw: bytes, path: Path) -> InputError:
 
 
 def _failure(error: Exception, raw: bytes, path: Path) -> InputError:
+    library = str(getattr(error, "name", ""))
+    if isinstance(error, ModuleNotFoundError) and library in MODULES.values():
+        return NotInstalled(f"{path.name} needs {library}, which is not installed.", library)
     if mismatches := registry.mismatches(raw, []):
         first = mismatches[0]
         return InputError(f"{first}, and {path.name} does not load.\n{remedy(path)}")

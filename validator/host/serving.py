@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 import traceback
 import warnings
 from concurrent.futures import Future
@@ -13,7 +14,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from validator.errors import InputError, PartsUnnamed, brief
+from validator.errors import InputError, NotInstalled, PartsUnnamed, brief
 from validator.host import files, versions
 from validator.host.confinement import confine
 from validator.host.confinement.libraries import import_ahead
@@ -68,15 +69,22 @@ class Server:
         return (*outcome, opened)
 
     def load_file(
-        self, path: str, trusted: bool, code: list[str]
+        self, path: str, trusted: bool, code: list[str], is_elsewhere: bool
     ) -> tuple[tuple[versions.Mismatch, ...], list[str]]:
-        """Also says which layers now confine this process."""
+        """Also says which layers now confine this process, which `is_elsewhere` if not ours."""
         layers: list[str] = []
 
         def guard(raw: bytes) -> None:
             layers.extend([] if trusted else confine(raw, Path(path)))
 
-        self._loaded = files.load(path, trusted, code, guard)
+        try:
+            self._loaded = files.load(path, trusted, code, guard)
+        except NotInstalled as error:
+            if not is_elsewhere:
+                raise
+            _, library = error.args
+            lack = f"{sys.executable} lacks {library}, which the model needs."
+            raise InputError(f"{lack}\n{versions.remedy(path)}") from None
         return self._loaded.mismatches, layers
 
     def load_function(self, reference: str) -> None:
@@ -123,6 +131,7 @@ class Server:
 def serve(requests: IO[bytes], replies: IO[bytes], likely_file: str | None) -> None:
     """Until the requests end."""
     warnings.simplefilter("ignore")
+    warnings.showwarning = lambda *_, **__: None  # some libraries switch theirs on again
     if likely_file:
         import_ahead(Path(likely_file))
     server = Server()

@@ -21,7 +21,8 @@ from validator.inputs.run_inputs import Inputs, Notes, is_pd
 
 POINTS_ONLY = (
     "The scores are points, and not PDs: the verdict is on their ranking, "
-    "and says nothing of the level of risk."
+    "and says nothing of the level of risk. A PD that is shown is the default rate "
+    "that those points have across the portfolio."
 )
 
 
@@ -41,6 +42,7 @@ def assemble(
     with versions.gate(loaded, settings, allow_mismatch):
         adapted = loaded.adapt() if loaded else None
         notes.assumptions.extend(adapted.description.notes if adapted else ())
+        notes.cautions.extend(adapted.description.cautions if adapted else ())
         tables = opening.open_tables(adapted, data, reference, settings, notes)
         read = read_tables(adapted, tables, settings, notes)
         all_rows = read.validation.table if adapted else tables.all_rows

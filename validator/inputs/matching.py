@@ -180,7 +180,7 @@ def _keep_types_beside_short_floats(features: list[Feature]) -> None:
 
 def _lacking(table: Table, missing: list[str], free: set[str]) -> InputError:
     quoted = listing((f"'{name}'" for name in missing), most=8)
-    alike = get_close_matches(missing[0], free, n=1, cutoff=0.75)
+    alike = get_close_matches(missing[0], free, n=1, cutoff=0.65)
     hint = f" The nearest column is '{alike[0]}'." if alike else ""
     message = (
         f"{table.name} lacks {plural(len(missing), 'feature')} of the model: {quoted}.{hint}\n"

@@ -65,7 +65,7 @@ def gives_points(read: Pass, settings: Settings) -> bool:
         return False
     description = read.scoring.model.description
     data = settings.data
-    is_said = data.points is not None or (data.score_kind in POINTS and not data.score)
+    is_said = data.points is not None or data.score_kind in POINTS
     could_be = description.is_function and not could_be_pds(read.validation.score)
     return description.gives_points or (is_said and could_be)
 
@@ -95,6 +95,11 @@ def _way_of_points(
         kind, source = POINTS[direction > 0], "from the outcomes"
     else:
         kind, source = "higher_is_safer", "as is usual; see data.score_kind"
+    if kind == "higher_is_riskier" and earlier_kind not in POINTS:
+        notes.cautions.append(
+            "Defaults have more points than other borrowers, so higher is taken to be riskier. If "
+            "it is meant to be safer, the model is the wrong way round: set data.score_kind."
+        )
     notes.assumptions.append(f"The model gives points, where {kind.replace('_', ' ')} ({source}).")
     return kind
 

@@ -18,7 +18,7 @@ from validator.results import Task
 
 _PLAIN_CODES = (-999, -9999, -99999, -999999)
 _AMBIGUOUS_CODES = (-1, -9, -99, 0)  # often ordinary values, so suspect only if outcomes say so
-ROWS_TRIED_ALONE = 20
+SMALL_BATCHES = 40  # of each kind
 
 Suspect = tuple[int, float]  # a feature, and a code in it
 
@@ -51,29 +51,41 @@ def check_repeatable(scoring: Scoring, sample: RawSample) -> None:
     if not np.allclose(second, first, rtol=1e-5, atol=1e-5 * first.std()):
         raise InputError(
             "The model's scores are not repeatable: the same rows scored again gave other values. "
-            "Switch off dropout and sampling, and use no statistic of the batch."
+            "Switch off dropout and sampling, keep the rows in order, "
+            "and use no statistic of the batch."
         )
     if scoring.schema.offered:
-        _check_alone(scoring, sample.X[chosen], first)
+        _check_small_batches(scoring, sample.X, sample.score[sample.kept])
 
 
-def _check_alone(scoring: Scoring, rows: Array, scores: Array) -> None:
-    """Checks hand over batches in which a column has one level, and the user's code may mind."""
-    tried = [np.arange(min(3, len(rows)))]
-    for column in rows.T:
-        _, first_of_each = np.unique(column, return_index=True)
-        if len(first_of_each) <= 50:
-            tried.append(first_of_each[-1:])
-    for row in np.unique(np.concatenate(tried))[:ROWS_TRIED_ALONE]:
-        alone = try_scores(scoring.model, scoring.schema.frame(rows[[row]]))
-        if alone is None or not np.isfinite(alone).all():
+def _check_small_batches(scoring: Scoring, rows: Array, scores: Array) -> None:
+    """Checks hand over batches unlike the data, and the user's code may mind."""
+    for batch in _telling_batches(rows):
+        answer = try_scores(scoring.model, scoring.schema.frame(rows[batch]))
+        if answer is None or not np.isfinite(answer).all():
             continue
-        if not np.allclose(alone, scores[row], rtol=1e-4, atol=1e-4 * scores.std()):
+        if not np.allclose(answer, scores[batch], rtol=1e-4, atol=1e-4 * scores.std()):
             raise InputError(
-                "A row that is scored alone gets another score than among others. "
-                "Use no statistic of the batch, and give a column fixed categories with "
-                "pandas.Categorical before get_dummies or cat.codes."
+                "A row that is scored alone, or with few others, gets another score than among "
+                "all. Fill empty cells with fixed values, use no statistic of the batch, and give "
+                "a column fixed categories with pandas.Categorical before get_dummies or cat.codes."
             )
+
+
+def _telling_batches(rows: Array) -> list[list[int]]:
+    """A row alone, with a column's last level; and one with an empty cell, after an extreme."""
+    alone = [[0], [len(rows) - 1]]
+    pairs = []
+    for column in rows.T:
+        is_empty = np.isnan(column)
+        if is_empty.all():
+            continue
+        ends = int(np.nanargmin(column)), int(np.nanargmax(column))
+        if len(np.unique(column[:1000])) <= 50:
+            alone.append([ends[1]])
+        if is_empty.any():
+            pairs += [[end, int(is_empty.argmax())] for end in ends]
+    return alone[:SMALL_BATCHES] + pairs[:SMALL_BATCHES]
 
 
 def check_missing_code(scoring: Scoring, samples: list[Sample], notes: Notes) -> None:

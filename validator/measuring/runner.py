@@ -148,6 +148,7 @@ def _filled(ctx: Context, check: Check, declared: CheckResult, found: Measuremen
         result.reason = found.summary
         return result
     result.tables = stored_tables(ctx, check, found)
+    result.area = found.area or check.area
     result.summary = found.summary
     result.notes = list(found.notes)
     result.charts = found.charts

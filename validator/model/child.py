@@ -30,7 +30,7 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def find_interpreter(name: str) -> str:
     """From its path, its name on the PATH, or the folder of its environment."""
     inside = [os.path.join(name, *place) for place in (("bin",), ("Scripts",), ())]
-    found = shutil.which(name) or shutil.which("python", path=os.pathsep.join(inside))
+    found = shutil.which("python", path=os.pathsep.join(inside)) or shutil.which(name)
     if found is None:
         raise InputError(
             f"There is no Python interpreter at {name}. "
@@ -96,14 +96,21 @@ def relay(printed: IO[bytes], last_lines: deque[str]) -> None:
                 sys.stderr.write(text)
 
 
-def kill_family(child: Any) -> None:
-    family = []
+def descendants(child: Any) -> list[psutil.Process]:
     if child.returncode is None:
         with suppress(psutil.Error):
-            family = psutil.Process(child.pid).children(recursive=True)
-    for process in (child, *family):
+            return psutil.Process(child.pid).children(recursive=True)
+    return []
+
+
+def kill(processes: list[Any]) -> None:
+    for process in processes:
         with suppress(psutil.Error, OSError):
             process.kill()
+
+
+def kill_family(child: Any) -> None:
+    kill([child, *descendants(child)])
     if os.name == "posix":  # also those whose own parent has gone
         with suppress(OSError):
             os.killpg(child.pid, signal.SIGKILL)

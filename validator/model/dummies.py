@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from validator import formats
 from validator.expectation import Expectation
 from validator.host.model import Model
 from validator.model.wrapper import Wrapper
@@ -21,12 +21,8 @@ _DERIVED_WORDS = """
 """
 _DERIVED = frozenset(_DERIVED_WORDS.split())
 # Boosters refuse some characters in a name, so developers replace or drop them.
-_SPELLINGS: list[Callable[[str], Any]] = [
-    str,
-    lambda text: re.sub(r"\.0$", "", text).casefold(),
-    lambda text: re.sub(r"\W", "_", text).casefold(),
-    lambda text: re.sub(r"[\W_]", "", text).casefold(),
-]
+_CLEANINGS = [(r"\s", "_"), (r"[\[\]<>]", "_"), (r"[\[\]<>]", ""), (r'[\[\]{}:",]', "_")]
+_CLEANINGS += [(r"\W", "_"), (r"\W+", "_"), (r"\W", "")]
 
 
 @dataclass(frozen=True)
@@ -47,12 +43,13 @@ class DummySet:
 
     def expectation(self) -> Expectation:
         levels = [level for level in self.levels.values() if not pd.isna(level)]
-        return Expectation(categorical=True, levels=[*self.others, *levels])
+        has_base = len(self.others) == 1
+        return Expectation(categorical=True, levels=[*self.others, *levels], has_base=has_base)
 
 
 def splits(name: str) -> Iterator[tuple[str, str]]:
     """Each way to read it as a column's name and a level."""
-    for separator in re.finditer(r"(?<=.)[_=.:\- ](?=.)", name):
+    for separator in re.finditer(r"(?<=.)([_=]|[.:\- ](?=.))", name):
         yield name[: separator.start()], name[separator.end() :]
 
 
@@ -61,19 +58,39 @@ def is_derived(suffix: str) -> bool:
     return not _DERIVED.isdisjoint(re.split(r"[\W_]+", suffix.casefold()))
 
 
+def _plain(text: str) -> str:
+    return re.sub(r"(?<=\d)\.0$", "", text.strip()).casefold()
+
+
+def _cleaned(pattern: str, replacement: str, text: str) -> str:
+    if text.rstrip().endswith(("+", "-")) and not replacement:  # A+ is not A
+        return text
+    return re.sub(pattern, replacement, text).replace(" ", "_").casefold()
+
+
+def _spellings() -> Iterator[tuple[Callable[[str], str], Callable[[str], str]]]:
+    """How a level and a dummy's suffix may be compared, the strictest first.
+
+    Only the level is cleaned, since the dummy's name has been already.
+    """
+    yield str, str
+    for cleaning in _CLEANINGS:
+        yield partial(_cleaned, *cleaning), lambda suffix: suffix.replace(" ", "_").casefold()
+    yield _plain, _plain
+
+
 def matched_levels(suffixes: dict[str, str], values: Iterable[Any]) -> dict[str, Any]:
     """For the dummies whose level is among the values, or is the missing value: that level."""
     free = list(values)
-    found = {}
-    for spelt in _SPELLINGS:
-        by_spelling: dict[Any, list[Any]] = {}
+    found: dict[str, Any] = {}
+    for of_value, of_suffix in _spellings():
+        by_spelling: dict[str, list[Any]] = {}
         for value in free:
-            text = value if isinstance(value, str) else str(value)
-            by_spelling.setdefault(spelt(text), []).append(value)
-        keys = {dummy: spelt(suffix) for dummy, suffix in suffixes.items() if dummy not in found}
+            by_spelling.setdefault(of_value(str(value)), []).append(value)
+        keys = {dummy: of_suffix(text) for dummy, text in suffixes.items() if dummy not in found}
         for dummy, key in keys.items():
             alike = by_spelling.get(key, [])
-            is_one_level = len({formats.level(value).strip().casefold() for value in alike}) == 1
+            is_one_level = len({_plain(str(value)) for value in alike}) == 1
             if is_one_level and list(keys.values()).count(key) == 1:
                 found[dummy] = alike[0]
                 free = [value for value in free if value not in alike]

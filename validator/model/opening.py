@@ -12,7 +12,7 @@ from validator.host import files
 from validator.host.model import Model
 from validator.host.preparing import prepared
 from validator.host.stated import Stated
-from validator.host.versions import Mismatch
+from validator.host.versions import Mismatch, remedy
 from validator.model.hosted import SECONDS_A_MEGABYTE, Host, HostedModel
 from validator.model.locating import Located, locate
 from validator.model.mlflow_folder import MANIFEST
@@ -62,9 +62,12 @@ def _open(source: Any, trusted: bool, settings: ModelSettings) -> Opened:
     if path.name == MANIFEST:
         path = path.resolve().parent
     host = Host(settings)
-    request = ("load_file", str(located.file), trusted, settings.code)
+    request = ("load_file", str(located.file), trusted, settings.code, bool(settings.python))
     extra = SECONDS_A_MEGABYTE * located.file.stat().st_size / 1e6
-    mismatches, layers = host.ask("loaded", *request, extra_seconds=extra)
+    try:
+        mismatches, layers = host.ask("loaded", *request, extra_seconds=extra)
+    except ModelFailed as error:
+        raise InputError(f"Cannot load {located.file.name}. {error}\n{remedy(path)}") from error
     return Opened(partial(_adapt, host, settings, located), path, mismatches, tuple(layers))
 
 

@@ -1,6 +1,6 @@
 """A model behind the function that model.prepare names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -35,7 +35,9 @@ class Prepared(Wrapper):
     def build(self, frame: pd.DataFrame) -> pd.DataFrame:
         built = self._call(frame)
         company = self._company
-        if self._lacking(built) and company is not None and set(frame) <= set(company):
+        width = self.inner.description.width or 0
+        is_short = self._lacking(built) if self._names else built.shape[1] < width
+        if is_short and company is not None and set(frame) <= set(company):
             # get_dummies makes no column for a level that these rows lack, and drops their first.
             both = pd.concat([frame, company[frame.columns]], ignore_index=True)
             return self._inputs_among(self._call(both), both).iloc[: len(frame)]
@@ -77,30 +79,23 @@ class Prepared(Wrapper):
             quoted = listing((f"'{name}'" for name in lacking), most=8)
             raise InputError(
                 f"What model.prepare returns lacks {plural(len(lacking), 'input')} of the model: "
-                f"{quoted}. If they are dummies, give their column fixed categories first, with "
-                "pandas.Categorical."
+                f"{quoted}. If they are dummies, see that no level has been renamed, and give "
+                "their column the categories of training first, with pandas.Categorical."
             )
         return self._with_stored_levels(built.reindex(columns=self._names))
 
     def _with_dummies(self, built: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
         """Those of a column that it passed on as it was, or of a level that no row holds."""
-        lacking = self._lacking(built)
         made: dict[str, Any] = {}
-        for column, cells in (dict(frame.items()) | dict(built.items())).items():
-            suffixes = {
-                name: suffix
-                for name in self._names
-                for prefix, suffix in splits(name)
-                if prefix == column
-            }
+        lacking = self._lacking(built)
+        for column in dict.fromkeys([*built, *frame]):
+            suffixes = _suffixes(self._names, column)
             if suffixes.keys().isdisjoint(lacking):
                 continue
-            levels = matched_levels(suffixes, cells.dropna().unique())
-            if any(not pd.isna(level) for level in levels.values()):
-                absent = {
-                    name: suffixes[name] for name in suffixes if not is_derived(suffixes[name])
-                }
-                made |= DummySet(str(column), absent | levels).build(cells)
+            if suffixes.keys().isdisjoint(built):
+                made |= _of_column(built[column], suffixes) if column in built else {}
+            elif column in frame:
+                made |= dict.fromkeys(_surely_absent(built, frame[column], suffixes), 0.0)
         return built.assign(**{name: made[name] for name in lacking if name in made})
 
     def _with_stored_levels(self, inputs: pd.DataFrame) -> pd.DataFrame:
@@ -115,3 +110,34 @@ class Prepared(Wrapper):
 def _as_stored(name: str, stored: list[str]) -> str:
     underscored = name.replace(" ", "_")
     return underscored if name not in stored and underscored in stored else name
+
+
+def _suffixes(names: Iterable[str], column: str) -> dict[str, str]:
+    """Of the names that could be dummies of this column."""
+    pairs = ((name, *split) for name in names for split in splits(name))
+    return {name: suffix for name, prefix, suffix in pairs if prefix == column}
+
+
+def _of_column(cells: pd.Series, suffixes: dict[str, str]) -> dict[str, Any]:
+    values = cells.dropna().unique()
+    levels = matched_levels(suffixes, values)
+    if all(map(pd.isna, levels.values())):
+        return {}
+    # A dummy without a level is absent only if no value could be its level, spelt otherwise.
+    if cells.isin(list(levels.values())).all():
+        levels = {name: text for name, text in suffixes.items() if not is_derived(text)} | levels
+    return DummySet(str(cells.name), levels).build(cells)
+
+
+def _surely_absent(built: pd.DataFrame, cells: pd.Series, suffixes: dict[str, str]) -> list[str]:
+    """Dummies that get_dummies did not make, and cannot have dropped or given another name."""
+    present = [name for name in suffixes if name in built]
+    strangers = _suffixes(built.columns, str(cells.name)).keys() - suffixes.keys()
+    is_dropped_first = len(strangers) == 1 and min(strangers) < min(suffixes)
+    if (strangers and not is_dropped_first) or not matched_levels(
+        suffixes, cells.dropna().unique()
+    ):
+        return []
+    every_row_has_one = built[[*present, *strangers]].any(axis=1).all()
+    lacking = [name for name in suffixes if name not in built and not is_derived(suffixes[name])]
+    return [name for name in lacking if every_row_has_one or name > min(present)]

@@ -112,9 +112,11 @@ class Process:
     def close(self) -> None:
         """The user's code gets a moment to flush its files."""
         if self._is_ready and not self._lost and self._turn.acquire(blocking=False):
+            started = child.descendants(self._child)  # which cannot be found once it has ended
             with suppress(OSError, subprocess.TimeoutExpired):
                 self._child.stdin.close()
                 self._child.wait(_SECONDS_TO_END)
+            child.kill(started)
             self._turn.release()
         self._lost = self._lost or "The model's process has been closed."
         self._finish()

@@ -110,6 +110,8 @@ def _rank(check: CheckResult, feature: str) -> str:
 
 
 def curves(results: Results, before: Results) -> list[Chart]:
+    if results.run.has_points != before.run.has_points:
+        return []
     panels = [
         _panel(results, name, curve, earlier.effects[name])
         for check, earlier in _in_both(results, before).values()
@@ -124,11 +126,12 @@ def curves(results: Results, before: Results) -> list[Chart]:
 
 def _panel(results: Results, feature: str, now: Curve, old: Curve) -> Panel:
     inner = slice(2, -2) if len(now.x) > 12 else slice(None)  # outliers would squeeze a real axis
+    has_pds = results.run.task == "classification" and not results.run.has_points
     return Panel(
         title=results.run.labels.get(feature, feature),
         series=[
             Series(name="Now", x=now.x[inner], y=now.y[inner]),
             Series(name="Previous", x=old.x[inner], y=old.y[inner]),
         ],
-        y_format="percent" if results.run.task == "classification" else "real",
+        y_format="percent" if has_pds else "real",
     )

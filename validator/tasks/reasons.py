@@ -9,6 +9,7 @@ from validator.analysis.decision import cutoff, scale
 from validator.analysis.groups import unused_name
 from validator.analysis.reasons import BASELINES, MOST_REASONS, baseline, wording
 from validator.analysis.scorer import scorer_of
+from validator.analysis.wording import output_unit
 from validator.context import Context
 from validator.data.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
@@ -31,9 +32,10 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
     """Returns what was assumed."""
     progress("Reading and scoring the data")
     ctx = _open(request)
-    ctx.need_pd()
+    ctx.need_classifier()
     ids = id_keys(ctx.data.shown_ids()) if ctx.data.shown_ids else None
-    ours = ["pd", "grade", "declined", *(f"reason_{n + 1}" for n in range(MOST_REASONS))]
+    score = "points" if ctx.in_points else "pd"
+    ours = [score, "grade", "declined", *(f"reason_{n + 1}" for n in range(MOST_REASONS))]
     id_column = []
     if ids is not None:
         id_column = [unused_name(as_text(str(ctx.settings.data.id)), ["row", *ours])]
@@ -63,6 +65,7 @@ def _decisions(ctx: Context, progress: Callable[[str], None]) -> Iterator[list[o
     scorer = scorer_of(ctx)
     texts = [*map(as_text, words.texts), ""]  # the last is for a place without a reason
     names = list(map(as_text, grades.names))
+    sign = output_unit(ctx).sign
     done = 0
     for batch in ctx.data.batches():
         for part in blocks(len(batch), scorer.shapley_sizes()[0]):
@@ -71,9 +74,9 @@ def _decisions(ctx: Context, progress: Callable[[str], None]) -> Iterator[list[o
             score = ctx.data.score[done : done + len(rows)]
             done += len(rows)
             reasons = words.reasons(rows, explain(scorer, rows, others, ctx.settings.seed)[0])
-            for pd, grade, own in zip(score.tolist(), grades.grade(score), reasons, strict=True):
-                declined = "yes" if pd > limit else "no"
-                yield [pd, names[grade], declined, *(texts[place] for place in own)]
+            for risk, grade, own in zip(score.tolist(), grades.grade(score), reasons, strict=True):
+                declined = "yes" if risk > limit else "no"
+                yield [sign * risk, names[grade], declined, *(texts[place] for place in own)]
 
 
 def _disclosures(ctx: Context) -> list[str]:

@@ -18,7 +18,7 @@ from validator.config import (
     Settings,
 )
 from validator.context import Context
-from validator.errors import FeaturesLacking, PartsUnnamed
+from validator.errors import FeaturesLacking, InputError, PartsUnnamed
 from validator.measuring.measure import open_context
 from validator.plan.fresh import Work
 from validator.plan.request import Request
@@ -53,6 +53,7 @@ def _section(name: str, kind: type[BaseModel], known: dict[str, object]) -> list
 class Starter:
     config: str
     stub: str | None = None  # of STUB, where the model's inputs must be built
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,11 @@ def starter(request: Request, folder: Path) -> Starter:
             "score": settings.data.score,
         }
         return Starter(_config(_Known(model, data, {})), _stub(missing))
+    except InputError as error:
+        if "parts" not in model:
+            raise
+        doubt = f"The order under model.parts is a guess, and does not work yet. {error}"
+        return Starter(_config(_Known(model, {}, {})), doubt=doubt)
     inputs, codes = ctx.inputs, suspected_codes(ctx)
     model["name"] = inputs.model_path and inputs.model_path.stem
     data = {"target": inputs.target, "event": inputs.event, "score": settings.data.score}

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from xgboost import XGBClassifier
 
 from validator.analysis.scorer import route_of
-from validator.host.libraries import xgboost as xgboost_library
+from validator.host.libraries.xgboost import boosters as xgboost_library
 from validator.methods.interactions import h_statistics
 from validator.methods.links import Link
 from validator.methods.reversals import reversals
@@ -159,14 +159,14 @@ def test_a_reversal_that_no_borrower_sits_in_is_found():
 
 
 def test_a_misread_model_takes_the_generic_route_and_says_so(monkeypatch):
-    read_trees = xgboost_library._read_trees
+    read_trees = xgboost_library.read_trees
 
     def misread(*arguments):
         read = read_trees(*arguments)
         read.trees[-1].value[:] *= 1.05
         return read
 
-    monkeypatch.setattr(xgboost_library, "_read_trees", misread)
+    monkeypatch.setattr(xgboost_library, "read_trees", misread)
     data = borrowers(500)
     route = Run(booster(data), data, "pdp_ale").results.run.route
     assert (

@@ -42,7 +42,8 @@ def read_workbook(path: Path, wanted: Collection[str], sheet: str | None) -> Tab
     chosen, header = _data_sheet(tops, wanted, path.name)
     refuse_data_above(header, path.name)
     _refuse_continuation(tops, chosen, header, path.name)
-    cells = _unmerged(path, chosen, sheets[chosen], header).iloc[header.first_data_row :]
+    cells = unmerged(path, chosen, sheets[chosen], header.first_data_row)
+    cells = cells.iloc[header.first_data_row :]
     cells = cells[~cells.isin(["", " "]).all(axis=1)]
     cells = cells.mask(cells.isin([""])).infer_objects().set_axis(header.names, axis=1)
     table = from_frame(cells, path.name, typed=False)
@@ -57,14 +58,14 @@ def _top_rows(cells: pd.DataFrame) -> Rows:
     return cells.head(limits.HEADER_SEARCH_ROWS).map(str).to_numpy().tolist()
 
 
-def _unmerged(path: Path, sheet: str, cells: pd.DataFrame, header: Header) -> pd.DataFrame:
+def unmerged(path: Path, sheet: str, cells: pd.DataFrame, first_row: int) -> pd.DataFrame:
     """A cell merged down several rows holds its value in the first alone, and means it for all."""
-    if not cells.iloc[header.first_data_row :].isin([""]).any(axis=None):
+    if not cells.iloc[first_row:].isin([""]).any(axis=None):
         return cells
     ranges = CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).merged_cell_ranges or []
     values = cells.to_numpy(object, copy=True)
     for (top, left), (bottom, _) in ranges:
-        if header.first_data_row <= top < len(values) and left < values.shape[1]:
+        if first_row <= top < len(values) and left < values.shape[1]:
             values[top : bottom + 1, left] = values[top, left]
     return pd.DataFrame(values, dtype=object)
 

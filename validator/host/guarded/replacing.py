@@ -34,6 +34,8 @@ def _repeated_class(splitter: str, held: Any) -> type:
 
 def _without_traces_of_training(instance: Any, state: dict[Any, Any]) -> dict[Any, Any]:
     """Its cache, its log and its optimiser are no part of a model: dropped, and not refused."""
+    if package_of(instance) == "pandas":
+        return _without(state, "_cache")
     if package_of(instance) == "catboost":
         return _without(state, *_CATBOOST_OUTPUT)
     if type(instance).__name__ == "Pipeline" and isinstance(state.get("memory"), str):

@@ -56,16 +56,21 @@ def chained(bundle: Any, stated: Stated) -> Model:
 
 
 def _note(held: dict[str, Any], used: tuple[str, ...]) -> str:
-    left = [key for key in held if key not in used and as_stage(key, held[key])]
+    usable = [key for key, one in held.items() if as_stage(key, one) or hasattr(one, "predict")]
+    left = [key for key in usable if key not in used]
     unused = f" Not applied: {', '.join(left)}." if left else ""
     return f"The model is these parts of its file, in turn: {', '.join(used)}.{unused}"
 
 
 def _unnamed(held: dict[str, Any]) -> PartsUnnamed:
     """The order is not guessed at: a wrong one gives wrong scores, and no error."""
-    stages = filter(None, (as_stage(key, part) for key, part in held.items()))
-    likely = [stage.key for stage in sorted(stages, key=lambda stage: stage.usual_place)]
-    likely += [key for key, part in held.items() if hasattr(part, "predict")][:1]
+    stages = list(filter(None, (as_stage(key, part) for key, part in held.items())))
+    # Of several lists of names, the shorter ones are the columns of a scaler or an encoder.
+    lists = [stage for stage in stages if isinstance(stage, Selection)]
+    longest = sorted(lists, key=lambda stage: stage.width or 0)[-1:]
+    others = sorted((one for one in stages if one not in lists), key=lambda one: one.usual_place)
+    models = [key for key, part in held.items() if hasattr(part, "predict")]
+    likely = [stage.key for stage in (*longest, *others)] + models[:1]
     contents = [f"{key} ({type(part).__name__})" for key, part in list(held.items())[:20]]
     message = (
         f"The file holds a collection: {', '.join(contents)}. In the config, list those that "

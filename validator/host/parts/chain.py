@@ -143,22 +143,26 @@ def _join(stages: list[Stage], inputs: list[str]) -> list[_Joint]:
     joints = []
     columns = inputs
     is_in_order = True  # they stand as the developer's script had them
-    for place, stage in enumerate(stages):
+    is_listed = False  # a list of names has stated that order
+    for stage in stages:
         reads = _reads(stage, columns)
         by_position = reads != stage.names
         fits = set(reads) <= set(columns) and stage.width in (None, len(reads)) and reads
         if not fits or (by_position and not is_in_order):
+            or_list = "" if is_listed else ", or list them in order under model.features"
             raise InputError(
-                f"model.parts: it is not clear which columns {stage.key} takes. List the inputs "
-                "under model.features, or build them in the function that model.prepare names."
+                f"model.parts: it is not clear which columns {stage.key} takes. Name only the "
+                "model there, and build its inputs in the function that model.prepare names"
+                f"{or_list}."
             )
         joint = _Joint(reads, stage.names_out(reads))
-        if len(reads) == len(columns) or not stage.keeps_others:
-            is_in_order = True
-            columns = joint.gives
+        if not stage.keeps_others:
+            is_in_order = is_listed = True
+        elif joint.gives == reads:  # the script wrote them back in their places
+            is_in_order = is_in_order and (is_listed or reads == columns)
         else:
-            is_in_order = is_in_order and place > 0 and joint.gives == reads
-            columns = _after(columns, stage, joint)
+            is_in_order = len(reads) == len(columns)
+        columns = _after(columns, stage, joint)
         joints.append(joint)
     return joints
 

@@ -46,7 +46,7 @@ class Selection(Stage):
 class _LabelEncoders(Stage):
     """A dictionary with an encoder for each column of text."""
 
-    usual_place = 1
+    usual_place = 2
 
     def __init__(self, key: str, encoders: dict[Any, Any]) -> None:
         super().__init__(key, encoders)
@@ -74,8 +74,7 @@ class _Transformer(Stage):
         super().__init__(key, *(stored or usual))
         self._step = step
         self._as_step = library.as_step
-        kinds = [word in type(step).__name__ for word in ("Imputer", "Encoder", "")]
-        self.usual_place = 2 + kinds.index(True)
+        self.usual_place = _usual_place(step)
 
     def names_out(self, names_in: list[str]) -> list[str]:
         try:
@@ -110,6 +109,15 @@ def as_stage(key: str, part: Any) -> Stage | None:
         return None
     is_transformer = hasattr(part, "transform") and not isinstance(part, (pd.Series, pd.DataFrame))
     return _Transformer(key, part) if is_transformer else None
+
+
+def _usual_place(step: Any) -> int:
+    """An imputer that can fill text comes before the encoders, and one of numbers after them."""
+    kind = type(step).__name__
+    if "Imputer" in kind:
+        fills = np.asarray(getattr(step, "statistics_", []), object)
+        return 1 if any(isinstance(fill, str) for fill in fills) else 3
+    return 2 if "Encoder" in kind else 4
 
 
 def _is_label_encoder(part: Any) -> bool:

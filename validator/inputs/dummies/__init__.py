@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from validator.config import FeatureSettings, Settings
+from validator.config import Settings
 from validator.data.names import Names, loose
 from validator.formats import listing
 from validator.host.model import Model
@@ -53,11 +53,7 @@ def regroup(
 
 def _kept_apart(settings: Settings) -> set[str]:
     """A dummy of which the config says more than a label is meant as a feature of its own."""
-    described = [
-        name
-        for name, entry in settings.features.items()
-        if entry.replace(label=None).model_dump() != FeatureSettings().model_dump()
-    ]
+    described = [name for name, one in settings.features.items() if one.says_more_than_a_label()]
     return set(map(loose, [*described, *settings.data.protected]))
 
 

@@ -22,8 +22,9 @@ def find(
 ) -> list[DummySet]:
     """`used` are the inputs that need a column, among all the model's `names`."""
     table = samples[0]
-    lacking = [name for name in used if not table.names.find(name)]
-    own_columns = {table.names.find(name) for name in names}
+    # The dummy of empty text, such as job_, would be taken for the column itself.
+    lacking = [name for name in used if not table.names.find(name) or _is_of_blank(name, table)]
+    own_columns = {table.names.find(name) for name in names if name not in lacking}
     by_column: dict[str, dict[str, str]] = {}
     for name in lacking:
         for prefix, suffix in splits(name):
@@ -39,16 +40,21 @@ def find(
     return sets
 
 
+def _is_of_blank(name: str, table: Table) -> bool:
+    return name.endswith("_") and name not in table.columns
+
+
 def values_of(column: str, samples: list[Table]) -> list[Any]:
-    """The distinct values that are not blank, in any sample."""
+    """The distinct values in any sample, with empty text for every blank."""
     found: dict[Any, None] = {}
     for table in samples:
         name = table.names.find(column)
         for batch in table.batches([name]) if name else ():
             found |= dict.fromkeys(batch[name].dropna().unique().tolist())
+            found |= {"": None} if batch[name].isna().any() else {}
             if len(found) > MOST_LEVELS:
                 return []
-    return [value for value in found if str(value).strip()]
+    return list(found)
 
 
 def without_a_dummy(values: list[Any], levels: dict[str, Any], is_typed: bool) -> list[Any]:
@@ -60,7 +66,8 @@ def without_a_dummy(values: list[Any], levels: dict[str, Any], is_typed: bool) -
     known = set(map(key, levels.values()))
     others: dict[Any, Any] = {}
     for value in values:
-        if key(value) not in known and (is_typed or not reads_as_missing(str(value))):
+        is_blank = not str(value).strip() or (not is_typed and reads_as_missing(str(value)))
+        if key(value) not in known and not is_blank:
             others.setdefault(key(value), value)
     return sorted(others.values(), key=sort_key)
 
@@ -70,11 +77,10 @@ def _of_column(
 ) -> DummySet | None:
     declared = _declared_levels(column, settings)
     values = values_of(column, samples)
-    levels = matched_levels(suffixes, values)
-    unmatched = {name: text for name, text in suffixes.items() if name not in levels}
-    levels |= matched_levels(unmatched, declared)
-    if all(map(pd.isna, levels.values())):
+    levels = matched_levels(suffixes, [*values, *(one for one in declared if one not in values)])
+    if all(pd.isna(level) or level == "" for level in levels.values()):
         return None
+    _refuse_described(column, suffixes, settings)
     unmet = {name: text for name, text in suffixes.items() if name not in levels}
     unmet = {name: text for name, text in unmet.items() if not is_derived(text)}
     is_typed = all(table.typed for table in samples)
@@ -83,11 +89,16 @@ def _of_column(
         known = without_a_dummy(declared, levels, is_typed=True)
     else:
         known = _known_among(others, levels, column, samples)
-        _refuse_doubt(column, unmet, others, known, samples[0])
+        if doubt := _doubt(values, levels, unmet, others, known, is_typed):
+            raise InputError(
+                f"The model seems to take dummies of '{column}', but {doubt}. If the dummies "
+                f"follow the column as it stands, list the levels of training under "
+                f"features.{column}.levels in the config. If it was filled or recoded first, build "
+                "the inputs in the function that model.prepare names."
+            )
     if unmet:
         notes.cautions.append(
-            f"No row of '{column}' holds the level of {plural(len(unmet), 'dummy column')}, "
-            "which is therefore zero throughout."
+            f"No row of '{column}' holds the level of {listing(map(repr, unmet))}: zero throughout."
         )
     levels |= unmet
     return DummySet(column, {name: levels[name] for name in suffixes if name in levels}, known)
@@ -105,9 +116,11 @@ def _known_among(
     if len(samples) > 1 and (developed := values_of(column, samples[1:])):
         return without_a_dummy(developed, levels, samples[1].typed)
     # drop_first leaves out the level that sorts first, unless the categories had their own order.
-    with_dummies = [_order(level) for level in levels.values() if not pd.isna(level)]
-    first = [other for other in others if _order(other) < min(with_dummies)]
-    return first[:1]
+    return [other for other in others if _sorts_first(other, levels)][:1]
+
+
+def _sorts_first(value: Any, levels: dict[str, Any]) -> bool:
+    return all(_order(value) < _order(level) for level in levels.values() if not pd.isna(level))
 
 
 def _order(level: Any) -> tuple[bool, Any]:
@@ -115,18 +128,36 @@ def _order(level: Any) -> tuple[bool, Any]:
     return sort_key(number if isinstance(number, float) else level)
 
 
-def _refuse_doubt(
-    column: str, unmet: dict[str, str], others: list[Any], known: list[Any], table: Table
-) -> None:
-    """A dummy without its level beside a level without its dummy may be two spellings of one."""
-    are_numbers = all(isinstance(comparable(other), float) for other in others)
-    may_be_amounts = are_numbers and len(others) > 2
-    is_doubtful = bool(unmet) and len(others) > min(1, len(known))
-    if is_doubtful or may_be_amounts:
-        examples = f", and none is that of {listing(map(repr, unmet), 3)}" if unmet else ""
-        raise InputError(
-            f"The model seems to take dummies of '{column}', but {table.name} holds "
-            f"{plural(len(others), 'value')} without one{examples}. If that is right, list the "
-            f"levels of training under features.{column}.levels in the config. "
-            "If not, build the inputs in the function that model.prepare names."
-        )
+def _refuse_described(column: str, suffixes: dict[str, str], settings: Settings) -> None:
+    dummies = Names(suffixes, "the model's features")
+    for name, entry in settings.features.items():
+        if dummies.find(name) and entry.says_more_than_a_label():
+            raise InputError(
+                f"features.{name} in the config is a dummy, which is built from '{column}'. "
+                f"Describe features.{column} instead; for a direction, list its levels in order."
+            )
+
+
+def _doubt(
+    values: list[Any],
+    levels: dict[str, Any],
+    unmet: dict[str, str],
+    others: list[Any],
+    known: list[Any],
+    is_typed: bool,
+) -> str | None:
+    """Why plain get_dummies may not be what made them; it completes "but ..."."""
+    unlisted = [str(value) for value in values if value not in levels.values()]
+    blanks = [text for text in unlisted if not text.strip() or reads_as_missing(text)]
+    marks_missing = any(map(pd.isna, levels.values()))
+    no_row = f"no row holds the level of {listing(map(repr, unmet), 3)}"
+    if unmet and len(others) > min(1, len(known)):  # a level may have been renamed
+        return f"{no_row}, while {plural(len(others), 'other value')} cannot be matched to one"
+    if unmet and blanks and not marks_missing:
+        return f"{no_row}, with which its empty cells may have been filled"
+    if marks_missing and not is_typed and not known and "" in blanks and len(blanks) > 1:
+        return f"'{max(blanks)}' could be a missing value, or the level that has no dummy"
+    numbers = [other for other in others if isinstance(comparable(other), float)]
+    if len(numbers) > 1 or any(not _sorts_first(number, levels) for number in numbers):
+        return "some of its numbers have none, as they would if the inputs marked thresholds"
+    return None

@@ -28,20 +28,34 @@ def find(
     table = max(samples, key=lambda one: sum(bool(one.names.find(name)) for name in candidates))
     present = [name for name in candidates if table.names.find(name)]
     related = {name for family in _families(present).values() for name in family}
-    flags = _flags_among([name for name in present if name in related], table)
+    # Even a lone flag is a dummy if another sample has the column in its place.
+    lone = {name: prefix for name in present if (prefix := _column_behind(name, samples))}
+    flags = _flags_among([name for name in present if name in related or name in lone], table)
     holding = [one for one in samples if all(map(one.names.find, flags))]
-    if len(flags) < 2:
+    if not flags:
         return []
     together, rows = _counts(flags, holding)
     free = [name for place, name in enumerate(flags) if not np.isnan(together[place, place])]
     counts = pd.DataFrame(together, flags, flags)
     found: list[DummySet] = []
-    while members := _best_set(free, counts, rows):
+    while members := _best_set(free, names, counts, rows):
         free = [name for name in free if name not in members]
         is_complete = np.diag(counts.loc[members, members]).sum() == rows
         taken = [*names, *(one.name for one in found)]
-        found.append(_described(members, is_complete, taken, samples))
+        found.append(_described(_prefix(members), members, is_complete, taken, samples))
+    for prefix in dict.fromkeys(lone[name] for name in free if name in lone):
+        members = [name for name in free if lone.get(name) == prefix]
+        if _exclusive(members, counts) == members:
+            found.append(_described(prefix, members, False, names, samples))
     return [_with_types(one, table) for one in found] if picks else found
+
+
+def _column_behind(name: str, samples: list[Table]) -> str | None:
+    lacking = [table for table in samples if not table.names.find(name)]
+    prefixes = [
+        prefix for prefix, _ in splits(name) if any(one.names.find(prefix) for one in lacking)
+    ]
+    return max(prefixes, key=len, default=None)
 
 
 def _families(names: list[str]) -> dict[str, list[str]]:
@@ -89,7 +103,7 @@ def _counts(flags: list[str], samples: list[Table]) -> tuple[Array, int]:
     return together, rows
 
 
-def _best_set(free: list[str], counts: pd.DataFrame, rows: int) -> list[str]:
+def _best_set(free: list[str], names: list[str], counts: pd.DataFrame, rows: int) -> list[str]:
     """One in which every row has a 1, and then the innermost; or else the largest."""
     ranked = []
     for prefix, family in _families(free).items():
@@ -98,9 +112,15 @@ def _best_set(free: list[str], counts: pd.DataFrame, rows: int) -> list[str]:
         overlap_by_chance = (sizes.sum() ** 2 - sizes @ sizes) / 2 / rows
         if len(members) > 1 and sizes.sum() == rows:
             ranked.append(((True, len(prefix)), members))
-        elif overlap_by_chance >= LEAST_OVERLAP:
+        elif overlap_by_chance >= (1 if _are_as_pandas_has_them(members, names) else LEAST_OVERLAP):
             ranked.append(((False, len(members)), members))
     return max(ranked)[1] if ranked else []
+
+
+def _are_as_pandas_has_them(members: list[str], names: list[str]) -> bool:
+    """Side by side, and sorted."""
+    first = names.index(members[0]) if members else 0
+    return names[first : first + len(members)] == sorted(members)
 
 
 def _exclusive(family: list[str], counts: pd.DataFrame) -> list[str]:
@@ -114,12 +134,15 @@ def _exclusive(family: list[str], counts: pd.DataFrame) -> list[str]:
     return [] if others.any() else family[:worst] + family[worst + 1 :]
 
 
-def _described(
-    members: list[str], is_complete: bool, taken: list[str], samples: list[Table]
-) -> DummySet:
+def _prefix(members: list[str]) -> str:
     shared = [prefix for prefix, family in _families(members).items() if family == members]
     # Levels such as 1.5 and 1.7 share more than their column's name, so the separator decides.
-    prefix = max(shared, key=lambda one: ("_=".find(members[0][len(one)]), len(one)))
+    return max(shared, key=lambda one: ("_=".find(members[0][len(one)]), len(one)))
+
+
+def _described(
+    prefix: str, members: list[str], is_complete: bool, taken: list[str], samples: list[Table]
+) -> DummySet:
     suffixes = {name: name[len(prefix) + 1 :] for name in members}
     is_free = not Names(taken, "the model's features").find(prefix)
     values = values_of(prefix, samples) if is_free else []
@@ -143,7 +166,9 @@ def _agrees(dummies: DummySet, table: Table) -> bool:
         return True
     columns = _columns(dummies.levels, table)
     for batch in table.batches([raw, *columns]):
-        cells = batch[raw].mask(batch[raw].isin([""]))
+        cells = (
+            batch[raw] if "" in dummies.levels.values() else batch[raw].mask(batch[raw].isin([""]))
+        )
         built = np.column_stack(list(dummies.build(cells).values()))
         if (built != _numbers(batch, columns, table)).any():
             return False

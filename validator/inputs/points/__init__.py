@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.config import Settings
+from validator.config import FeatureSettings, Settings
 from validator.data.names import Names
 from validator.data.tables.files import open_table
 from validator.data.tables.table import Table
@@ -43,6 +43,7 @@ class PointsTable(Model):
             expects={place: one.expectation() for place, one in enumerate(self._characteristics)},
             transforms=True,
             coefficients=np.ones(len(characteristics)),
+            cautions=tuple(filter(None, (one.caution for one in self._characteristics))),
         )
 
     def transform(self, frame: pd.DataFrame, for_trees: bool = False) -> Array:
@@ -69,55 +70,62 @@ def read_points_table(path: Path, data: Any, settings: Settings) -> Model | None
     numbers = Numbers.of(sheet, settings.data.decimal)
     characteristics = {}
     for name, lines in sheet.lines.items():
+        codes = _declared_codes(name, lines, settings)
         cells = head[columns[name]] if name in columns else None
-        characteristics[name] = _characteristic(name, lines, cells, table, numbers, settings)
+        if cells is None:  # model.prepare makes it, so only the bins can tell what it holds
+            read = ranges.read if ranges.has_ranges(name, lines) else levels.read
+            characteristics[name] = read(name, lines, numbers, codes or [])
+        elif holds_numbers(cells, table) and ranges.has_ranges(name, lines):
+            characteristics[name] = _of_numbers(name, lines, numbers, codes, cells, table)
+        else:
+            observed = table.column(columns[name]).dropna().unique().tolist()
+            listed = _settings_of(name, settings).levels
+            characteristics[name] = levels.read(name, lines, numbers, codes or [], observed, listed)
     base = numbers.points(sheet.base) if sheet.base else 0.0
     model = PointsTable(characteristics, base)
     return model.described_as(notes=(_ROUNDED,) if _is_optbinnings(sheet) else ())
 
 
-def _characteristic(
+def _of_numbers(
     name: str,
     lines: list[Line],
-    cells: pd.Series | None,
-    table: Table,
     numbers: Numbers,
-    settings: Settings,
+    codes: list[float] | None,
+    cells: pd.Series,
+    table: Table,
 ) -> Characteristic:
-    """`cells` are the first of its column, unless model.prepare makes that."""
-    codes = _declared_codes(name, settings)
-    is_numeric = ranges.has_ranges(name, lines) and (cells is None or holds_numbers(cells, table))
-    if cells is not None and holds_numbers(cells, table):
-        values = parse_numbers(cells, table)[0]
-        values = values[np.isfinite(values)]
-        if codes is None:
-            _refuse_unknown_codes(name, lines, values)
-        numbers = numbers.for_column(values, cells.dtype)
-    if is_numeric:
-        return ranges.read(name, lines, numbers, codes or [])
-    observed = [] if cells is None else cells.dropna().unique().tolist()
-    return levels.read(name, lines, numbers, codes or [], observed)
+    """`cells` are the first of its column."""
+    values = parse_numbers(cells, table)[0]
+    values = values[np.isfinite(values)]
+    suspects = codes_apart(values) if len(values) else []
+    special = next(filter(Line.is_special, lines), None)
+    if special and suspects and codes is None:
+        raise _unknown_codes(name, special, suspects)
+    ordinary = values[~np.isin(values, [*suspects, *(codes or [])])]
+    return ranges.read(name, lines, numbers.for_variable(lines, ordinary, cells.dtype), codes or [])
 
 
-def _declared_codes(name: str, settings: Settings) -> list[float] | None:
+def _settings_of(name: str, settings: Settings) -> FeatureSettings:
     described = Names(settings.features, "the config's features").find(name)
-    own = settings.features[described].special_values if described else None
-    if own is not None:
-        return own
-    return settings.data.special_values or None
+    return settings.features[described] if described else FeatureSettings()
 
 
-def _refuse_unknown_codes(name: str, lines: list[Line], values: Array) -> None:
+def _declared_codes(name: str, lines: list[Line], settings: Settings) -> list[float] | None:
+    own = _settings_of(name, settings).special_values
+    codes = (settings.data.special_values or None) if own is None else own
+    for line in lines:
+        if codes is None and line.is_special() and line.has_borrowers:
+            raise _unknown_codes(name, line, [-9])
+    return codes
+
+
+def _unknown_codes(name: str, special: Line, suspects: list[float]) -> InputError:
     """optbinning's export has a row for special codes, and does not say which those are."""
-    for line in filter(Line.is_special, lines):
-        suspects = codes_apart(values) if len(values) else []
-        if suspects or line.has_borrowers:
-            example = [int(code) for code in suspects] or [-9]
-            raise InputError(
-                f"{line.bin}: the table does not say which values of '{name}' are special. "
-                f"List them in the config under features.{name}.special_values or "
-                f"data.special_values, such as {example}; or give the first as [] if none is."
-            )
+    return InputError(
+        f"{special.bin}: the table does not say which values of '{name}' are special. "
+        f"List them in the config under features.{name}.special_values or data.special_values, "
+        f"such as {list(map(int, suspects))}; or give the first as [] if none is."
+    )
 
 
 def _is_optbinnings(sheet: Sheet) -> bool:

@@ -1,5 +1,6 @@
 """What a variable of numbers and one of levels have in common."""
 
+import datetime
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from validator.inputs.points.sheet import Cell
 from validator.methods.arrays import Array
 
 MISSING = {"missing", "null", "nan", "na", "n/a", "<na>", "blank", "empty", "missing value"}
-MISSING |= {"missing values", "is null", "is missing", "(missing)", "(blank)"}
+MISSING |= {"missing values", "is null", "is missing", "(missing)", "(blank)", "_missing_", "."}
 REST = {"else", "otherwise", "rest", "all other", "all others", "any other", "anything else"}
 REST |= {"everything else", "all else"}
 # These mean the same, unless the data hold a level of that name.
@@ -32,6 +33,7 @@ class Characteristic(ABC):
         self.name = name
         self._first = first
         self.apart: dict[str, Award] = {}  # for "missing" and for the "rest"
+        self.caution: str | None = None
 
     @abstractmethod
     def points(self, cells: pd.Series) -> Array: ...
@@ -58,3 +60,16 @@ class Characteristic(ABC):
 
 def overlap(first: Cell, second: Cell) -> InputError:
     return InputError(f"{first} overlaps {second.quoted}. Each value must be in one bin.")
+
+
+def unread_range(cell: Cell) -> InputError:
+    if isinstance(cell.value, datetime.date):
+        return InputError(f"{cell} is a date, as a spreadsheet makes of 1-3. Write '1 to 3'.")
+    if "%" in cell.text.replace("%,%", ""):
+        return InputError(
+            f"{cell} could mean a fraction or a percentage. Write it as the data hold it."
+        )
+    return InputError(
+        f"{cell} is no range, and the data hold numbers. Write it as '< 25', '25 to 34', "
+        "'[25, 35)', '35+' or 'missing'; or, if it names a code, write the code."
+    )

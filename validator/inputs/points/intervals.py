@@ -9,14 +9,20 @@ from validator.inputs.points.numbers import UNSIGNED
 
 # A dash that follows a number joins two; any other is a sign.
 _NUMBER = re.compile(rf"(?<![\d#])(?<![\d#] )-(?:inf|{UNSIGNED})|inf|{UNSIGNED}")
-_BRACKETS = re.compile(r"([\[(\]])(.+?)(?:;|, |,(?=[^,]*$))(.+)([\])\[])")
+# A comma alone divides the bounds only where nothing else does.
+_BRACKETS = [
+    re.compile(rf"([\[(\]])(.+?)(?:{divider})(.+)([\])\[])") for divider in (";|, | - | to ", ",")
+]
+_TIME_UNITS = {"year": "year|yr", "month": "month|mth", "week": "week", "day": "day"}
 _SYMBOLS = (
     (r"[−–—]", "-"),
     (r"≤|=<", "<="),
     (r"≥|=>", ">="),
-    (r"\+?(∞|\binf(inity)?\b)|\bhigh\b", "inf"),
-    (r"\blow\b", "-inf"),
-    (r"[$€£¥]|\b(years?|yrs?|months?|mths?|weeks?|days?|old|eur|usd|gbp|chf)\b", " "),
+    (r"\+?(∞|\binf(inity)?\b)|\b(high|max)\b", "inf"),
+    (r"\b(low|min)\b", "-inf"),
+    (r"(?<=[,;]) ?\)$", " inf)"),
+    (r"^\( ?(?=[,;])", "(-inf"),
+    (r"[$€£¥]|\b((year|yr|month|mth|week|day)s?|old|eur|usd|gbp|chf)\b", " "),
 )
 MORE = "more|over|above|older|up|higher|greater"
 LESS = "less|fewer|under|below|younger|lower"
@@ -76,9 +82,10 @@ def parse(text: str, variable: str) -> Written | None:
     for pattern, symbol in _SYMBOLS:
         text = re.sub(pattern, symbol, text)
     text = re.sub(r" +", " ", text).strip()
-    if exported := _BRACKETS.fullmatch(text):
+    if exported := next(filter(None, (form.fullmatch(text) for form in _BRACKETS)), None):
         opening, low, high, closing = (part.strip() for part in exported.groups())
-        if not (_NUMBER.fullmatch(low) and _NUMBER.fullmatch(high)):
+        is_divided_anywhere = text.count(",") > 1 and not re.search("[; ]", text)
+        if is_divided_anywhere or not (_NUMBER.fullmatch(low) and _NUMBER.fullmatch(high)):
             return None
         return Written(low, high, opening == "[" or low == "-inf", closing == "]" or high == "inf")
     bounds = _NUMBER.findall(text)
@@ -88,7 +95,15 @@ def parse(text: str, variable: str) -> Written | None:
     return _of_shape(shape, bounds)
 
 
+def time_units(text: str) -> list[str]:
+    """In the order in which they stand."""
+    found = re.findall(rf"\b({'|'.join(_TIME_UNITS.values())})s?\b", text.casefold())
+    return [unit for word in found for unit, forms in _TIME_UNITS.items() if word in forms]
+
+
 def _of_shape(shape: str, bounds: list[str]) -> Written | None:
+    if turned_round := re.fullmatch(r"x?(<=?#)(?:and|&|,)x?(>=?#)", shape):
+        return _of_shape(f"{turned_round[2]}~{turned_round[1]}", bounds[::-1])
     for pattern in _BOTH_ENDS:
         if found := pattern.fullmatch(shape):
             low, high = bounds

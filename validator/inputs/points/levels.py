@@ -1,6 +1,8 @@
 """A variable whose bins list levels."""
 
 import re
+from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 
 from validator import formats
 from validator.data.features import reads_as_missing
-from validator.data.tables.values import comparable
+from validator.data.tables.values import comparable, is_padded
 from validator.errors import InputError
 from validator.expectation import Expectation
 from validator.inputs.points import bins
@@ -17,6 +19,7 @@ from validator.inputs.points.numbers import Numbers
 from validator.inputs.points.sheet import Cell, Line
 from validator.methods.arrays import Array
 
+_FLAGS = {"yes": 1, "y": 1, "no": 0, "n": 0}
 _SEPARATORS = (";", "|", "\n", ",", " or ", " and ", " & ", "/")
 _QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 # As NumPy and pandas print an array: perhaps its class, the list, and lines about its type.
@@ -24,7 +27,7 @@ _PRINTED = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:\s*(?:Length:|Categories \().*)
 
 
 class _Levels(Characteristic):
-    def __init__(self, name: str, first: Cell, observed: list[Any]) -> None:
+    def __init__(self, name: str, first: Cell, observed: Sequence[Any]) -> None:
         super().__init__(name, first)
         self.observed = {_key(value): value for value in observed}
         self.listed: dict[Any, tuple[Any, Award]] = {}  # by key: the level, and its points
@@ -51,6 +54,8 @@ class _Levels(Characteristic):
 
     def expectation(self) -> Expectation:
         levels = {key: level for key, (level, _) in self.listed.items()}
+        if "" in self.observed:  # it is scored as missing, and is no level that is new
+            levels[""] = self.observed[""]
         if "rest" in self.apart:
             for key, level in self.observed.items():
                 if not reads_as_missing(str(level)):
@@ -65,9 +70,16 @@ def _key(level: Any) -> Any:
 
 
 def read(
-    name: str, lines: list[Line], numbers: Numbers, codes: list[float], observed: list[Any]
+    name: str,
+    lines: list[Line],
+    numbers: Numbers,
+    codes: list[float],
+    observed: Sequence[Any] = (),
+    confirmed: Sequence[Any] = (),
 ) -> Characteristic:
+    """`observed` are the data's levels, and `confirmed` those that the config lists."""
     found = _Levels(name, lines[0].bin, observed)
+    for_missing = []
     for line in lines:
         award = Award(numbers.points(line.points), line.bin)
         if line.is_special() and "special" not in found.observed:
@@ -78,24 +90,75 @@ def read(
             word = " ".join(text.casefold().split())
             is_level = _key(text) in found.observed
             if word in bins.MISSING or (word in bins.MAY_BE_MISSING and not is_level):
-                _add_missing(found, text, award, is_level)
+                for_missing.append((text, award))
             elif not is_level and word in bins.REST | bins.MAY_BE_REST:
                 found.set_apart("rest", award)
+            elif word in _FLAGS and set(found.observed) - {""} == {0, 1}:
+                found.add(_FLAGS[word], award)
             else:
                 found.add(text, award)
+    _add_missing(found, for_missing)
+    if observed:
+        _check_unmet(found, confirmed)
     return found
 
 
-def _add_missing(found: _Levels, text: str, award: Award, is_level: bool) -> None:
-    """An export may list 'missing' as a level of the data, and again for empty cells."""
-    is_named = is_level and not reads_as_missing(text)
-    if is_named and _key(text) not in found.listed:
-        found.add(text, award)
-        found.apart.setdefault("missing", award)
-    elif is_named:
-        found.apart["missing"] = award
-    else:
-        found.set_apart("missing", award)
+def _add_missing(found: _Levels, written: list[tuple[str, Award]]) -> None:
+    """Of two such words, one may be a level of the data, as NA is North America."""
+    for place, (text, award) in enumerate(written, 1):
+        is_level = _key(text) in found.observed and _key(text) not in found.listed
+        has_another = place < len(written) or "missing" in found.apart
+        if is_level and (has_another or not reads_as_missing(text)):
+            found.add(text, award)
+        if not (is_level and has_another):
+            found.set_apart("missing", award)
+
+
+def _check_unmet(found: _Levels, confirmed: Sequence[Any]) -> None:
+    """A bin that no row meets may be misread or misspelt, and 'all other' would hide that."""
+    unlisted = [
+        key
+        for key, level in found.observed.items()
+        if key not in found.listed and not reads_as_missing(str(level))
+    ]
+    known = {*found.observed, *map(_key, confirmed)}
+    unmet = [entry for key, entry in found.listed.items() if key not in known]
+    if not unlisted or not unmet:
+        return
+    holds_numbers = all(isinstance(key, float) for key in unlisted)
+    for level, award in unmet:
+        key = _key(level)
+        if holds_numbers and all(isinstance(key, float) for key in known - {""}):
+            if isinstance(key, str) and not is_padded(key):
+                raise bins.unread_range(award.cell)
+        elif isinstance(key, str) and (_is_like_a_range(key) or _has_a_twin(key, unlisted)):
+            raise _matches_nothing(found, level, award)
+    level, award = unmet[0]
+    if "rest" in found.apart and len(unmet) == len(found.listed):
+        raise _matches_nothing(found, level, award)
+    if "rest" in found.apart:
+        levels = formats.listing(f"'{formats.level(level)}'" for level, _ in unmet)
+        found.caution = (
+            f"No row of '{found.name}' is {levels}, as the points table lists, "
+            "while levels that it does not list get the points of all others."
+        )
+
+
+def _is_like_a_range(text: str) -> bool:
+    return bool(re.search(r"[<>≤≥]|\d ?\+|\bto\b|^\w{1,3} ?[-–] ?\w{1,3}$|\d ?[-–] ?\d", text))
+
+
+def _has_a_twin(text: str, unlisted: list[Any]) -> bool:
+    others = [str(key) for key in unlisted]
+    return len(text) > 2 and bool(get_close_matches(text, others, n=1, cutoff=0.7))
+
+
+def _matches_nothing(found: _Levels, level: Any, award: Award) -> InputError:
+    return InputError(
+        f"{award.cell}: no row of '{found.name}' is '{level}', and other rows are in no listed "
+        "bin. The column is read as text, so list each level as the data spell it. If this one "
+        f"is only absent, put it under features.{found.name}.levels in the config."
+    )
 
 
 def _listed(cell: Cell, observed: dict[Any, Any]) -> list[str]:

@@ -1,18 +1,18 @@
 """A variable whose bins are ranges of numbers."""
 
-import datetime
 import re
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from validator.data.names import words
 from validator.errors import InputError
 from validator.expectation import Expectation
 from validator.formats import level
 from validator.inputs.points import bins
 from validator.inputs.points.bins import Award, Characteristic
-from validator.inputs.points.intervals import LESS, MORE, Interval, Written, parse
+from validator.inputs.points.intervals import LESS, MORE, Interval, Written, parse, time_units
 from validator.inputs.points.numbers import Numbers
 from validator.inputs.points.sheet import Cell, Line
 from validator.methods.arrays import Array
@@ -32,7 +32,11 @@ class _Ranges(Characteristic):
     def points(self, cells: pd.Series) -> Array:
         # NumPy compares in the array's precision, so a stored 0.3 equals the bound 0.3.
         values = cells.to_numpy(self._precision, na_value=np.nan)
-        points = np.full(len(values), self.apart["rest"].points if "rest" in self.apart else np.nan)
+        points = np.full(len(values), np.nan)
+        if rest := self.apart.get("rest"):  # it takes what lies beyond the ranges, and no gap
+            ends = [interval for interval, _ in self.ranges]
+            low, high = (ends[0].low, ends[-1].high) if ends else (np.inf, -np.inf)
+            points[(values <= low) | (values >= high)] = rest.points
         for interval, award in self.ranges:
             points[interval.holds(values)] = award.points
         for code, award in self.codes.items():
@@ -65,6 +69,7 @@ def has_ranges(name: str, lines: list[Line]) -> bool:
 
 def read(name: str, lines: list[Line], numbers: Numbers, codes: list[float]) -> Characteristic:
     found = _Ranges(name, lines[0].bin, numbers.are_single)
+    _refuse_other_units(name, lines)
     listed: list[Bin] = []
     for line in lines:
         award = Award(numbers.points(line.points), line.bin)
@@ -73,6 +78,8 @@ def read(name: str, lines: list[Line], numbers: Numbers, codes: list[float]) -> 
             continue
         for piece in _pieces(line.bin, name, numbers.are_whole):
             word = " ".join(piece.casefold().split())
+            if word == "none":
+                raise InputError(f"{line.bin} could mean either: write '0' or 'missing'.")
             if word in bins.MISSING | bins.MAY_BE_MISSING:
                 found.set_apart("missing", award)
             elif word in bins.REST | bins.MAY_BE_REST:
@@ -88,7 +95,7 @@ def read(name: str, lines: list[Line], numbers: Numbers, codes: list[float]) -> 
         else:
             found.ranges.append((interval, award))
     for lower, upper in pairwise(found.ranges):
-        _refuse_bad_joint(lower, upper, has_rest="rest" in found.apart)
+        _refuse_bad_joint(lower, upper)
     return found
 
 
@@ -112,7 +119,7 @@ def _pieces(cell: Cell, name: str, are_whole: bool) -> list[str]:
 
 def _interval(written: Written | None, cell: Cell, numbers: Numbers) -> Interval:
     if written is None:
-        raise InputError(f"{cell} {_why_unread(cell)}")
+        raise bins.unread_range(cell)
     low, low_decimals = numbers.read(written.low, cell)
     high, high_decimals = numbers.read(written.high, cell)
     if low > high or (low == high and not (written.has_low and written.has_high)):
@@ -120,15 +127,21 @@ def _interval(written: Written | None, cell: Cell, numbers: Numbers) -> Interval
     return Interval(low, high, written.has_low, written.has_high, max(low_decimals, high_decimals))
 
 
-def _why_unread(cell: Cell) -> str:
-    if isinstance(cell.value, datetime.date):
-        return "is a date, as a spreadsheet makes of 1-3. Write it as '1 to 3'."
-    if "%" in cell.text.replace("%,%", ""):
-        return "could mean a fraction or a percentage. Write its numbers as the data hold them."
-    return "is no range. Write it as '< 25', '25 to 34', '[25, 35)', '35+', one value or 'missing'."
+def _refuse_other_units(name: str, lines: list[Line]) -> None:
+    """Bounds are compared with the data as they stand."""
+    first = dict.fromkeys(time_units(" ".join(words(name)))[-1:], f"its name, '{name}',")
+    for line in lines:
+        for unit in time_units(line.bin.text):
+            first.setdefault(unit, f"cell {line.bin.address}")
+            if len(first) > 1:
+                other, place = next(iter(first.items()))
+                raise InputError(
+                    f"{line.bin} is in {unit}s, and {place} says {other}s. "
+                    "Write every bound in the unit that the data hold."
+                )
 
 
-def _refuse_bad_joint(lower: Bin, upper: Bin, has_rest: bool) -> None:
+def _refuse_bad_joint(lower: Bin, upper: Bin) -> None:
     (below, first), (above, second) = lower, upper
     both = f"{first.cell} and {second.cell.quoted}"
     are_closed = below.has_high and above.has_low
@@ -144,7 +157,7 @@ def _refuse_bad_joint(lower: Bin, upper: Bin, has_rest: bool) -> None:
     # 25 to 34 and 35 to 44 leave nothing out of whole numbers. A 34.5 is refused when it is met.
     last_place = 10.0 ** -max(below.decimals, above.decimals)
     follow = are_closed and above.low - below.high < 1.001 * last_place
-    if not (touch or follow or has_rest):
+    if not (touch or follow):
         raise InputError(
             f"{both} leave a gap between {level(below.high)} and {level(above.low)}."
             if below.high < above.low

@@ -12,7 +12,7 @@ from validator.data.names import loose
 from validator.data.tables.files import WORKBOOKS
 from validator.data.tables.streams import encoding_of, open_text
 from validator.data.tables.table import unreadable
-from validator.data.tables.workbooks import read_sheets
+from validator.data.tables.workbooks import read_sheets, unmerged
 from validator.errors import InputError
 from validator.formats import level, listing
 
@@ -22,8 +22,8 @@ Grid = list[list[Any]]
 _HEADINGS = {
     "variable": "variable variablename characteristic feature featurename factor riskfactor "
     "predictor driver field input attribute",
-    "bin": "bin bins binlabel range band bucket interval attribute attributes class group "
-    "category level condition value values",
+    "bin": "bin bins binlabel binrange valuerange range band bucket interval attribute "
+    "attributes class group category level condition value values",
     "points": "points point scorecardpoints scorepoints partialscore score",
 }
 _BASE = re.compile(r"(base|basic|starting|initial)(points?|score|value)?|intercept|constant|offset")
@@ -83,12 +83,18 @@ def read_sheet(path: Path, encoding: str | None) -> Sheet | None:
                 f"{path.name} has more than the limit of {limits.POINTS_TABLE_ROWS:,} rows "
                 "for a points table."
             )
-        return _read_rows(grids[name], row, columns, path.name)
+        sheet = _read_rows(grids[name], row, columns, path.name)
+        _refuse_other_parts(grids[name], columns, sheet, path.name)
+        return sheet
     return None
 
 
 def _workbook(path: Path) -> dict[str, Grid]:
-    return {name: cells.to_numpy().tolist() for name, cells in read_sheets(path).items()}
+    grids = {}
+    for name, cells in read_sheets(path).items():
+        if header := _header(cells.head(limits.HEADER_SEARCH_ROWS).to_numpy().tolist()):
+            grids[name] = unmerged(path, name, cells, header[0] + 1).to_numpy().tolist()
+    return grids
 
 
 def _text(path: Path, encoding: str | None) -> dict[str, Grid]:
@@ -142,7 +148,8 @@ def _read_rows(grid: Grid, header: int, columns: dict[str, int], file: str) -> S
         for cell, lacks in ((variable, not name), (bin, not bin.text), (points, not points.text)):
             if lacks:
                 raise InputError(
-                    f"{file}, cell {cell.address} is empty. Each row needs a variable, a bin and "
+                    f"{file}, cell {cell.address} is empty, or a formula that was never "
+                    "calculated. Each row needs a variable, a bin and "
                     "points; write 'missing' for empty values, and remove totals."
                 )
         count = _cell(grid, row, headings.index("count"), file).text if "count" in headings else ""
@@ -150,6 +157,34 @@ def _read_rows(grid: Grid, header: int, columns: dict[str, int], file: str) -> S
     if not lines:
         raise InputError(f"{file} has the headings of a points table, and no bins.")
     return Sheet(lines, base)
+
+
+def _refuse_other_parts(grid: Grid, columns: dict[str, int], sheet: Sheet, file: str) -> None:
+    """Base points or a second table, in a place that is not read."""
+    bin_headings, point_headings = (set(_HEADINGS[role].split()) for role in ("bin", "points"))
+    for row, cells in enumerate(grid):
+        outside = {
+            place: loose(cell) for place, cell in enumerate(cells) if place not in columns.values()
+        }
+        beside = [
+            place
+            for place in outside
+            if outside[place] in bin_headings and outside.get(place + 1) in point_headings
+        ]
+        if beside:
+            raise InputError(
+                f"{_cell(grid, row, beside[0], file)} heads a second table. "
+                "Move its rows under those of the first."
+            )
+        for place, cell in enumerate(cells):
+            names_base = re.match(r"(base|basic|starting)(points?|score)|intercept", loose(cell))
+            has_number = any(re.search(r"\d", str(later)) for later in cells[place : place + 3])
+            if names_base and has_number and sheet.base is None:
+                raise InputError(
+                    f"{_cell(grid, row, place, file)} is not a row of the table. If every score "
+                    "starts from it, make it one, with 'Base points' as its variable. "
+                    "If not, add that row with 0 points."
+                )
 
 
 def _refuse_overflow(grid: Grid, row: int, width: int, file: str) -> None:
@@ -164,7 +199,7 @@ def _refuse_overflow(grid: Grid, row: int, width: int, file: str) -> None:
 def _is_base(variable: Cell, bin: Cell) -> bool:
     if not variable.text:
         return bool(re.fullmatch(r"base(points?|score)|intercept", loose(bin.text)))
-    has_no_bin = loose(bin.text) in ("", "-", "–", "—", "na", "nan", "n/a", "all", "none")
+    has_no_bin = re.fullmatch(r"[-–—]?|nan?|n/a|none|all\w*|everyone", loose(bin.text))
     is_called_so = _BASE.fullmatch(loose(variable.text).strip("()"))
     return bool(is_called_so and (has_no_bin or _BASE.fullmatch(loose(bin.text))))
 

@@ -37,8 +37,6 @@ def binary_version(raw: bytes) -> tuple[int, ...] | None:
 
 def stored_version(raw: bytes) -> list[int] | None:
     """The newest that any booster in the file states."""
-    if b"learner" not in raw:
-        return None
     found = [list(map(ord, parts)) for parts in _VERSION_IN_UBJSON.findall(raw)]
     found += [list(map(int, parts)) for parts in _VERSION_IN_JSON.findall(raw)]
     return max(found, default=None)
@@ -48,7 +46,7 @@ def find_mismatches(raw: bytes) -> list[Mismatch]:
     """A newer version is a danger, and so is a format or a class that the library has lost."""
     if binary := binary_version(raw):
         return _binary_mismatches(*binary)
-    newest = stored_version(raw)
+    newest = stored_version(raw) if b"learner" in raw else None
     if newest is None or (newest[:2] <= minor_version(installed()) and not _is_too_old(raw)):
         return []
     return [Mismatch("xgboost", ".".join(map(str, newest)), installed())]
