@@ -140,3 +140,12 @@ def test_a_list_of_names_sets_the_order_and_no_scaler_does():
     parts, expected = finished({"names": ["a", "c"], "scaler": scaler}, X.to_numpy())
     ctx = context(parts, DATA, config={"model": {"parts": list(parts)}})
     np.testing.assert_allclose(ctx.data.score, expected)
+
+
+def test_init_does_not_choose_among_several_models(capsys):
+    parts, _ = scaled_array()
+    Path("m.pkl").write_bytes(pickle.dumps(parts | {"other": LogisticRegression()}))
+    DATA.to_csv("d.csv", index=False)
+    assert cli("init", "m.pkl", "d.csv") == 0
+    assert "does not work yet" in capsys.readouterr().out
+    assert cli("m.pkl", "d.csv", "--config", "validation.yaml") == 2

@@ -26,7 +26,8 @@ def swells(X):
 def waits(X):
     import psutil
     folder = os.path.dirname(__file__)
-    with open(os.path.join(folder, "waiting"), "w") as file: file.write(str(psutil.Process().parents()[1].pid))
+    worker = psutil.Process().parents()[1]
+    with open(os.path.join(folder, "waiting"), "w") as file: file.write(str(worker.pid))
     while not os.path.exists(os.path.join(folder, "go")): time.sleep(0.05)
     return sound(X)
 """

@@ -94,7 +94,10 @@ def starter(request: Request, folder: Path) -> Starter:
     model["name"] = inputs.model_path and inputs.model_path.stem
     data = {"target": inputs.target, "event": inputs.event, "score": settings.data.score}
     features = {feature.name: codes.get(j, []) for j, feature in enumerate(ctx.features)}
-    return Starter(_config(_Known(model, data, features)))
+    doubt = "The order under model.parts is a guess. Check it against the developer's code."
+    return Starter(
+        _config(_Known(model, data, features)), doubt=doubt if "parts" in model else None
+    )
 
 
 def _opened(request: Request, settings: Settings, model: dict[str, object]) -> Context:

@@ -70,7 +70,8 @@ def _unnamed(held: dict[str, Any]) -> PartsUnnamed:
     longest = sorted(lists, key=lambda stage: stage.width or 0)[-1:]
     others = sorted((one for one in stages if one not in lists), key=lambda one: one.usual_place)
     models = [key for key, part in held.items() if hasattr(part, "predict")]
-    likely = [stage.key for stage in (*longest, *others)] + models[:1]
+    likely = [stage.key for stage in (*longest, *others)]
+    likely += models if len(models) == 1 else [" or ".join(models)]
     contents = [f"{key} ({type(part).__name__})" for key, part in list(held.items())[:20]]
     message = (
         f"The file holds a collection: {', '.join(contents)}. In the config, list those that "

@@ -15,6 +15,7 @@ from validator.inputs.run_inputs import Notes
 from validator.model.dummies import DummySet, is_derived, matched_levels, splits
 
 MOST_LEVELS = 5_000
+MOST_THRESHOLDS = 4  # more flags on one column of numbers are its dummies
 
 
 def find(
@@ -158,6 +159,7 @@ def _doubt(
     if marks_missing and not is_typed and not known and "" in blanks and len(blanks) > 1:
         return f"'{max(blanks)}' could be a missing value, or the level that has no dummy"
     numbers = [other for other in others if isinstance(comparable(other), float)]
-    if len(numbers) > 1 or any(not _sorts_first(number, levels) for number in numbers):
+    has_few_dummies = len(levels) <= max(MOST_THRESHOLDS, len(numbers))
+    if has_few_dummies and sum(_sorts_first(one, levels) for one in numbers[:1]) < len(numbers):
         return "some of its numbers have none, as they would if the inputs marked thresholds"
     return None

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -37,7 +38,8 @@ class Cell:
 
     @property
     def text(self) -> str:
-        return level(self.value).strip() if str(self.value).strip() else ""
+        written = level(self.value) if str(self.value).strip() else ""
+        return unicodedata.normalize("NFKC", written).strip()  # such as a non-breaking space
 
     def __str__(self) -> str:
         return f"{self.file}, cell {self.quoted}"
