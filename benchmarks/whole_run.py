@@ -5,6 +5,7 @@ small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or
 scaling  100,000, 1 million and 10 million rows by 40 features
 kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
 commands the other commands, on the large workload
+host     a model in its host, against the same command with the model in its own process
 start    --help, and compiling the kernels on first use
 """
 
@@ -18,13 +19,15 @@ import time
 import warnings
 from contextlib import chdir, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from workloads import fit, print_head, print_row, samples, timed
+from workloads import SIZES, fit, print_head, print_row, samples, timed
 
 import validator
 from validator.inputs.scoring import Scoring
@@ -111,6 +114,30 @@ def small(options):
             command = [python, "-c", PEER_START + script]
             runs = [measured(command, codes=(0,), **NO_TELEMETRY)[0] for _ in range(2)]
             print_row(f"{name}, HTML", min(runs))
+
+
+IN_ONE_PROCESS = """
+import pickle
+from validator.cli import main
+from validator.model import opening, process
+from contextlib import nullcontext
+process.started_ahead = lambda *_: nullcontext()
+opening._open = lambda path, _, settings: opening._live_object(
+    pickle.load(open(path, "rb")), settings
+)
+main()
+"""
+
+
+def host(options):
+    print_head("HTML and PDF, median of three", "Hosted, s", "In one process, s", "Ratio")
+    commands = RUN, [sys.executable, "-c", IN_ONE_PROCESS, *RUN[len(VALIDATE) :]]
+    for (size, shape), kind in product(SIZES.items(), ("xgboost", "network")):
+        development, validation = samples(*shape)
+        save(fit(kind, development), development, validation)
+        rounds = [[measured(command)[0] for command in commands] for _ in range(3)]
+        hosted, alone = map(median, zip(*rounds, strict=True))
+        print_row(f"{size}, {kind}", hosted, alone, hosted / alone)
 
 
 def write_copies(path, frame, copies):
@@ -253,7 +280,7 @@ def start(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, scaling, kinds, commands, start)}
+    parts = {part.__name__: part for part in (small, host, scaling, kinds, commands, start)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
