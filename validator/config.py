@@ -116,6 +116,16 @@ class ModelSettings(Section):
     calibration: Calibration | None = Field(
         None, description="The step that is applied to the model's PDs, on their log-odds."
     )
+    philosophy: Literal["point_in_time", "through_the_cycle"] = Field(
+        "point_in_time",
+        description="Whether a PD is meant for its own year, or as an average over the cycle.",
+    )
+    exposure_class: Literal["corporate", "mortgage", "revolving", "other_retail"] | None = Field(
+        None, description="Chooses the Basel asset correlation."
+    )
+    parameter: Literal["pd", "lgd", "ccf", "ead"] | None = Field(
+        None, description="The risk parameter that is estimated."
+    )
 
 
 class Split(Section):
@@ -150,6 +160,21 @@ class DataSettings(Section):
     split: Split | None = Field(None, description="Or: how one table holds both samples.")
     id: Text | None = Field(None, description="Borrower identifier.")
     date: Text | None = Field(None, description="Date, or number of the period.")
+    as_of: Text | None = Field(
+        None,
+        description="Last day on which outcomes are known, as YYYY-MM-DD; or a period's number.",
+    )
+    horizon: int = Field(
+        12, ge=1, le=600, description="Months, or numbered periods, in which a default counts."
+    )
+    default_date: Text | None = Field(
+        None, description="Column with the date of default, in place of a 0/1 outcome."
+    )
+    grade: Text | None = Field(None, description="Column of the final grade, beside a model.")
+    grade_before_override: Text | None = Field(
+        None, description="Column of the grade before any override."
+    )
+    exposure: Text | None = Field(None, description="Column of each row's exposure.")
     weight: Text | None = Field(None, description="Sampling weight.")
     segments: Names = Field([], description="Columns to report performance by.")
     protected: Names = Field([], description="Columns to test fairness on.")
@@ -175,6 +200,9 @@ class Decision(Section):
     grades: dict[Text, float] = Field(
         {}, description="Each grade's upper PD, best grade first; the last is 1."
     )
+    master_scale: dict[Text, float] = Field(
+        {}, description="Each grade's PD, best grade first, for ratings that are given as text."
+    )
     reason_baseline: Literal["all", "just_approved"] = Field(
         "all", description="Whom reason codes compare a declined applicant with."
     )
@@ -184,6 +212,14 @@ class Decision(Section):
         description="Smallest contribution that counts as a reason, in standard deviations of "
         "the score.",
     )
+
+    @field_validator("master_scale")
+    @classmethod
+    def _rising_pds(cls, scale: dict[str, float]) -> dict[str, float]:
+        pds = list(scale.values())
+        if scale and (len(pds) < 2 or pds != sorted(pds) or pds[0] <= 0 or pds[-1] > 1):
+            raise ValueError("give two or more PDs, above 0 and up to 1, best grade first")
+        return scale
 
     @field_validator("grades")
     @classmethod
