@@ -280,13 +280,43 @@ rules:
     why: The results for that group describe only a part of it, or nothing.
     action: Document how these borrowers are decided, and validate that too.
     source: *unmeasured
+  - id: as-of-needed
+    metric: backtest.needs_as_of
+    applies_to: classification
+    warn: {above: 0}
+    title: The latest outcomes look unfinished
+    says: "{sign}"
+    why: Defaults that are still to come make PDs look too cautious, or hide that they are too low.
+    action: Give the last day on which outcomes are known (--as-of), and the horizon if it is not 12 months.
+    source: *unmeasured
+  - id: no-mature-outcomes
+    metric: backtest.mature_rows
+    applies_to: classification
+    warn: {below: 1}
+    stands_in_for: &need-defaults [pd-level, ranking-power, initial-auc]
+    title: No outcome is complete yet
+    says: "None of the {immature_rows} rows has a complete outcome, so ranking power and the level of PD are not judged."
+    why: This run shows that the inputs and scores are stable, or not, and nothing about how well the model predicts.
+    action: Back-test when the first cohort has matured.
+    source: *unmeasured
+  - id: few-defaults
+    metric: calibration.defaults_seen
+    applies_to: pd
+    where: {is_low_default: true}
+    warn: {below: 10}
+    stands_in_for: *need-defaults
+    title: There are too few defaults to confirm the model
+    says: "With {defaults_seen} defaults in {rows} rows, the data can show that the average PD is below {upper_pd} (90% confidence), which is {upper_ratio} times the model's {promised_pd}. They cannot confirm the model's level, or that it ranks borrowers."
+    why: In a low-default portfolio a back-test can reveal PDs that are far too low, and little else.
+    action: Compare with external ratings or pooled data, and set each grade's PD against its upper bound.
+    source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
     applies_to: pd
     required: true
     # Where defaults are common, a ratio of rates near 1 can hide a large error in the odds.
     warn: {above: 1.2, below: 0.8, or_else: {metric: odds_ratio, above: 1.3, below: 0.75}}
-    fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002}]
+    fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002, or_else: {metric: periods_p, below: 0.015}}]
     min_evidence: {evidence: 10}
     includes: [grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs do not match the default rate
@@ -294,6 +324,27 @@ rules:
     why: Capital, provisions and prices rest on the level of PD.
     action: Recalibrate to recent default experience, or explain why this period is unusual.
     source: *measured
+  - id: recent-level
+    metric: backtest.recent_ratio
+    applies_to: pd
+    warn: [{above: 1.4, below: 0.67}, {metric: recent_p, below: 0.002}]
+    min_evidence: {evidence: 10}
+    title: PDs do not match the latest default rate
+    needs: It needs mature cohorts from more than one horizon.
+    says: "In {cohorts}, the mean PD is {recent_pd} and the default rate {recent_rate}."
+    why: An average over many years can hide that the level is wrong now.
+    action: Recalibrate to recent default experience, or explain why this period is unusual.
+    source: *unmeasured
+  - id: early-defaults
+    metric: backtest.early_ratio
+    applies_to: pd
+    warn: [{above: 1.3}, {metric: early_p, below: 0.002}]
+    title: Immature cohorts are defaulting faster than their PDs allow
+    needs: It needs an as-of date, and defaults so far in cohorts that are not mature.
+    says: "{cohorts} has had {defaults} defaults so far, where {expected_so_far} are expected at its age."
+    why: The back-test of these cohorts is likely to fail when they mature.
+    action: Look into the cause now, and do not wait for the horizon.
+    source: *unmeasured
   - id: ranking-lost
     metric: discrimination.latest_fall
     applies_to: classification

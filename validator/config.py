@@ -164,8 +164,12 @@ class DataSettings(Section):
         None,
         description="Last day on which outcomes are known, as YYYY-MM-DD; or a period's number.",
     )
-    horizon: int = Field(
-        12, ge=1, le=600, description="Months, or numbered periods, in which a default counts."
+    horizon: int | None = Field(
+        None,
+        ge=1,
+        le=600,
+        description="Months in which a default counts, by default 12; or numbered periods, by "
+        "default 1.",
     )
     default_date: Text | None = Field(
         None, description="Column with the date of default, in place of a 0/1 outcome."

@@ -87,9 +87,18 @@ class Context:
 
     @property
     def outcomes(self) -> Rows:
-        if self.data.y is None:
-            raise NotApplicable("This needs outcomes: name the column with --target.")
-        return self.data.outcomes
+        if self.data.without_defaults is not None:
+            raise NotApplicable("This needs defaults, and there has been none.")
+        return self.known_outcomes
+
+    @property
+    def known_outcomes(self) -> Rows:
+        """For what can be measured even if nobody has defaulted."""
+        if len(self.data.known_outcomes):
+            return self.data.known_outcomes
+        if self.inputs.target:
+            raise NotApplicable("This needs outcomes, and none is complete yet.")
+        raise NotApplicable("This needs outcomes: name the column with --target.")
 
     def need_model(self) -> None:
         if self.inputs.scoring is None:

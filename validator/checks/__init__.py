@@ -30,6 +30,7 @@ _NAMES = (
     "overfit",
     "segments",
     "calibration",
+    "backtest",
     "rating_scale",
     "drift",
     "gam_benchmark",

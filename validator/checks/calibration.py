@@ -1,8 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 from pydantic import Field
 from scipy.special import logit
 
 from validator.analysis.decision import scale
+from validator.analysis.level import (
+    USUAL_CORRELATION,
+    Level,
+    asset_correlation,
+    level_of,
+    pooled_correlation,
+    with_common_factor,
+)
+from validator.analysis.maturity import unfinished
 from validator.analysis.rows import too_few
 from validator.analysis.sampling import undersampling
 from validator.checks.declare import Measurement, Parameters, check
@@ -23,7 +34,7 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import count, listing, percent, ratio
-from validator.methods.arrays import mean, members, quantiles
+from validator.methods.arrays import mean, members, quantiles, share
 from validator.methods.backtests import (
     LEAST_PD,
     Backtest,
@@ -32,18 +43,26 @@ from validator.methods.backtests import (
     hosmer_lemeshow,
     mean_estimate,
 )
+from validator.methods.cycle import prudent_pd
 from validator.methods.ranking import Estimate
 from validator.results import WITHHELD, Chart, Column, Panel, Row, Series
 
 HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, so the odds are quoted too
 LEAST_GAP = 0.2  # in log-odds, of an error in level for which a cause is sought
+LOW_PD = 0.02  # on average, of a low-default portfolio
+LEAST_LOW_DEFAULT_ROWS = 50
+FEW_DEFAULTS = 20
+PRUDENCE = 0.9
 NEAR = 0.05  # share of the borrowers on each side of the cut-off
 SIGNIFICANCE = 0.05  # of a difference that the summary puts into words
 
 
 class CalibrationParameters(Parameters):
     asset_correlation: float = Field(
-        0.12, gt=0, lt=1, description="Of the one-factor model in the correlated binomial test."
+        USUAL_CORRELATION,
+        gt=0,
+        lt=1,
+        description="Of the one-factor model, without model.exposure_class.",
     )
 
 
@@ -62,7 +81,7 @@ def _band(name: str) -> list[Column]:
 @check(
     "Calibration",
     "calibration",
-    revision=2,
+    revision=3,
     total=table(
         "Predicted against observed",
         ROWS,
@@ -75,6 +94,7 @@ def _band(name: str) -> list[Column]:
         metric("default_rate", "Default rate", "percent", interval=True, tracked=True),
         metric("observed_to_expected", "Defaults, observed / expected", "ratio", interval=True),
         metric("two_sided_p", "Two-sided p", "p"),
+        info("periods_p", "The same, where periods are the evidence", "p", printed=False),
         metric("odds_ratio", "Odds, observed / expected", "ratio", interval=True, printed=False),
         info("pattern", "Pattern", printed=False),
         info("from_sampling", "Undersampling explains the gap", "flag", printed=False),
@@ -109,11 +129,23 @@ def _band(name: str) -> list[Column]:
         metric("grade_binomial_p", "Binomial p", "p", printed=False),
         metric("grade_correlated_p", "Correlated p", "p"),
         metric("grade_holm_p", "Two-sided p (Holm)", "p"),
+        metric("prudent_pd", "Upper bound (90%)", "percent"),
+        info("prudent_correlated_pd", "The same, correlated", "percent", printed=False),
         info("declared", "The scale is declared", "flag", printed=False),
         info("excess_share", "Its excess, as a share of all defaults", "percent", printed=False),
         info("grade_exact_p", "Binomial p (Holm)", "p", printed=False),
         printed_rows=25,
         depends_on=["decision.grades"],
+    ),
+    few=table(
+        "What few defaults can show",
+        info("is_low_default", "Few defaults are expected", "flag", printed=False),
+        ROWS,
+        metric("defaults_seen", "Defaults", "count"),
+        info("promised_pd", "Mean PD", "percent"),
+        info("upper_pd", "Upper bound (90%)", "percent"),
+        info("upper_ratio", "Times the mean PD", "ratio"),
+        printed_rows=0,
     ),
     deciles=table(
         "By tenth of PD, safest first", key("decile", "Tenth"), *_band("decile"), printed_rows=0
@@ -137,21 +169,33 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     each, as suits held-out data. Slope and intercept come from a logistic regression of the outcome
     on the PD's log-odds; 1 and 0 are ideal. With weights or repeated borrowers, N is the number of
     independent rows that would be as precise.
+
+    Borrowers share good and bad years. With five or more stretches of one horizon, those are the
+    evidence: the two-sided tests are t-tests of each stretch's gap, on the probit scale, and leave
+    out a stretch with under a tenth of the usual rows. With fewer, they allow for a common factor
+    only if the PDs are through the cycle. Intervals take borrowers to be independent. A grade's
+    upper bound is Pluto and Tasche's: the PD of it and all worse grades at which no more defaults
+    than occurred would have a chance of one in ten.
     """
     ctx.need_pd()
-    rows = ctx.outcomes
+    rows = ctx.known_outcomes
     whole = rows.backtest()
-    grades = _grades(ctx, rows, params.asset_correlation)
+    usual = params.asset_correlation
+    level = _level(ctx, rows, whole, usual)
+    correlation = pooled_correlation(ctx, rows, usual)
+    grades = _grades(ctx, rows, usual)
     deciles = [rows.take(at) for at in members(decile_codes(rows.score), 10) if len(at)]
     by_decile = [decile.backtest() for decile in deciles]
-    total = _total(ctx, rows, whole)
-    tests = _tests(rows, whole, by_decile, params.asset_correlation)
+    total = _total(ctx, rows, whole, level)
+    tests = _tests(rows, whole, by_decile, correlation)
 
     total |= _likely_cause(ctx, whole)
     total["pattern"] = _pattern(grades, whole.ratio)
     if max(whole.pd, whole.rate) > HIGH_PD:
         odds = f"The odds of default are {ratio(total['odds_ratio'])} times those predicted."
         total["pattern"] = f"{odds} {total['pattern']}"
+    if remark := _on_the_cycle(ctx, whole, level, correlation):
+        total["pattern"] += f" {remark}"
     summary = (
         f"The model expected {count(total['expected_defaults'])} defaults; "
         f"{count(total['observed_defaults'])} occurred "
@@ -160,7 +204,7 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     if cause := total.get("cause"):
         summary += f" A likely cause: {cause}."
     tenths = [
-        {"decile": str(number), **_in_band(ctx, "decile", decile)}
+        {"decile": str(number), **_in_band(ctx, "decile", decile, usual)}
         for number, decile in enumerate(deciles, 1)
     ]
     correct_for_many(tenths, "band_p")
@@ -168,7 +212,6 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         test for test, decile in zip(by_decile, deciles, strict=True) if not too_few(ctx, decile)
     ]
     shown_grades = [row for row in grades if not row[WITHHELD]]
-    assumed = f"an asset correlation of {params.asset_correlation:g}"
     return Measurement(
         summary,
         {
@@ -176,14 +219,63 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
             "tests": [tests],
             "grades": grades,
             "deciles": tenths,
-            "cutoff": _near_cutoff(ctx, rows),
+            "cutoff": _near_cutoff(ctx, rows, usual),
+            "few": [_few_defaults(rows, whole)],
         },
         charts=_charts(shown_deciles, shown_grades),
-        notes=[f"The correlated binomial test assumes {assumed}."],
+        notes=[_note(ctx, rows, level, usual)],
     )
 
 
-def _total(ctx: Context, rows: Rows, whole: Backtest) -> Row:
+def _level(ctx: Context, rows: Rows, test: Backtest, usual: float) -> Level:
+    """Too few defaults prove nothing where some may still be to come."""
+    found = level_of(ctx, rows, test, usual)
+    doubt = unfinished(ctx)
+    if doubt and doubt.understates and test.rate < test.pd:
+        return replace(found, two_sided=1.0)
+    return found
+
+
+def _on_the_cycle(ctx: Context, whole: Backtest, level: Level, correlation: float) -> str | None:
+    if abs(np.log(max(whole.ratio, 1e-9))) < LEAST_GAP or whole.two_sided > SIGNIFICANCE:
+        return None
+    doubt = unfinished(ctx)
+    if doubt and doubt.understates and whole.ratio < 1:
+        return "Defaults may be lacking only because the outcomes are unfinished."
+    if level.windows:
+        verdict = "is too steady to be" if level.two_sided < SIGNIFICANCE else "could be"
+        return f"Over {level.windows} periods, the gap {verdict} the luck of good and bad years."
+    if with_common_factor(whole, correlation).two_sided < 0.01:
+        return None
+    year = "bad" if whole.ratio > 1 else "good"
+    if ctx.settings.model.philosophy == "through_the_cycle":
+        return f"A {year} year could explain the gap."
+    return f"A {year} year could explain the gap, if the PDs are meant as long-run averages."
+
+
+def _note(ctx: Context, rows: Rows, level: Level, usual: float) -> str:
+    own = asset_correlation(ctx, rows, usual)
+    note = f"The correlated binomial test assumes an asset correlation of {own:.2g}."
+    if level.windows:
+        return f"{note} The two-sided tests take {level.windows} periods as their evidence."
+    if ctx.settings.model.philosophy == "through_the_cycle":
+        return f"{note} So do the two-sided tests, since the PDs are through the cycle."
+    return note
+
+
+def _few_defaults(rows: Rows, whole: Backtest) -> Row:
+    upper = prudent_pd(whole.rows, whole.defaults, PRUDENCE)
+    return {
+        "is_low_default": whole.pd < LOW_PD and len(rows) >= LEAST_LOW_DEFAULT_ROWS,
+        "rows": len(rows),
+        "defaults_seen": rows.defaults,
+        "promised_pd": whole.pd,
+        "upper_pd": upper,
+        "upper_ratio": upper / max(whole.pd, LEAST_PD),
+    }
+
+
+def _total(ctx: Context, rows: Rows, whole: Backtest, level: Level) -> Row:
     size = rows.weight.sum()
     return {
         "rows": len(rows),
@@ -195,7 +287,8 @@ def _total(ctx: Context, rows: Rows, whole: Backtest) -> Row:
         "mean_pd": whole.pd,
         **between("default_rate", whole.rate, *whole.interval),
         **observed_to_expected("observed_to_expected", whole),
-        "two_sided_p": whole.two_sided,
+        "two_sided_p": level.two_sided,
+        "periods_p": level.two_sided if level.windows else 1.0,
         **_odds("odds_ratio", whole),
     }
 
@@ -208,7 +301,7 @@ def _odds(name: str, test: Backtest) -> Row:
     return between(name, *(rates / (1 - rates) * (1 - pd) / pd))
 
 
-def _in_band(ctx: Context, name: str, rows: Rows) -> Row:
+def _in_band(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
     test = rows.backtest()
     return {
         "rows": len(rows),
@@ -217,12 +310,12 @@ def _in_band(ctx: Context, name: str, rows: Rows) -> Row:
         "band_pd": test.pd,
         **between("band_rate", test.rate, *test.interval),
         **_odds(f"{name}_odds", test),
-        "band_p": test.two_sided,
+        "band_p": _level(ctx, rows, test, usual).two_sided,
         WITHHELD: too_few(ctx, rows),
     }
 
 
-def _near_cutoff(ctx: Context, rows: Rows) -> list[Row]:
+def _near_cutoff(ctx: Context, rows: Rows, usual: float) -> list[Row]:
     """The borrowers whose decision a small error in PD would change."""
     cut = ctx.settings.decision.cutoff
     if cut is None:
@@ -232,7 +325,7 @@ def _near_cutoff(ctx: Context, rows: Rows) -> list[Row]:
         rows.score, np.clip([approved - NEAR, approved + NEAR], 0, 1), rows.weight
     )
     near = rows.take((low <= rows.score) & (rows.score <= high))
-    return [{"declared": True, **_in_band(ctx, "cutoff", near)}]
+    return [{"declared": True, **_in_band(ctx, "cutoff", near, usual)}]
 
 
 def _evidence(ctx: Context, rows: Rows) -> float:
@@ -259,22 +352,37 @@ def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: 
     }
 
 
-def _grades(ctx: Context, rows: Rows, correlation: float) -> list[Row]:
+def _grades(ctx: Context, rows: Rows, usual: float) -> list[Row]:
     """Those that hold a row."""
     ratings = scale(ctx)
     positions = members(ratings.grade(rows.score), len(ratings.names))
     grades = [
-        _grade(ctx, name, rows.take(at), correlation)
+        _grade(ctx, name, rows.take(at), usual)
         for name, at in zip(ratings.names, positions, strict=True)
         if len(at)
     ]
+    filled = [at for at in positions if len(at)]
+    for place, row in enumerate(grades):
+        row |= _prudent(ctx, rows.take(np.concatenate(filled[place:])), usual)
     correct_for_many(grades, "grade_holm_p")
     correct_for_many(grades, "grade_exact_p")
     return grades
 
 
-def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
+def _prudent(ctx: Context, pooled: Rows, usual: float) -> Row:
+    """`pooled` holds a grade and all worse ones. The correlated bound matters with few defaults."""
+    test = pooled.backtest()
+    row = {"prudent_pd": prudent_pd(test.rows, test.defaults, PRUDENCE)}
+    if pooled.defaults < FEW_DEFAULTS:
+        correlation = pooled_correlation(ctx, pooled, usual)
+        row["prudent_correlated_pd"] = prudent_pd(test.rows, test.defaults, PRUDENCE, correlation)
+    return row
+
+
+def _grade(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
     test = rows.backtest()
+    level = _level(ctx, rows, test, usual)
+    everyone = ctx.known_outcomes
     return {
         "grade": name,
         "rows": len(rows),
@@ -286,13 +394,11 @@ def _grade(ctx: Context, name: str, rows: Rows, correlation: float) -> Row:
         **observed_to_expected("grade_ratio", test),
         "grade_jeffreys_p": test.jeffreys,
         "grade_binomial_p": test.binomial(),
-        "grade_correlated_p": test.binomial(correlation),
-        "grade_holm_p": test.two_sided,
-        "grade_exact_p": test.binomial(),
+        "grade_correlated_p": test.binomial(pooled_correlation(ctx, rows, usual)),
+        "grade_holm_p": level.two_sided,
+        "grade_exact_p": level.too_low,
         "declared": scale(ctx).declared,
-        "excess_share": rows.weight
-        @ (rows.y - rows.score)
-        / (ctx.outcomes.weight @ ctx.outcomes.y),
+        "excess_share": share(rows.weight @ (rows.y - rows.score), everyone.weight @ everyone.y),
         WITHHELD: too_few(ctx, rows),
     }
 

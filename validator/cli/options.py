@@ -12,6 +12,9 @@ _OPTIONS = {
     ),
     "reference": click.option("--reference", metavar="FILE", help="The development data."),
     "score": click.option("--score", metavar="COL", help="Column of the developer's own scores."),
+    "as_of": click.option(
+        "--as-of", metavar="DATE", help="The last day on which outcomes are known."
+    ),
     "config": click.option(
         "--config", metavar="FILE", help="Settings in YAML; `validate init` writes a starter."
     ),

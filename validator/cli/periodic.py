@@ -99,7 +99,7 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
     metavar="ADDRESS",
     help="Run on this Dask cluster, whose workers see the same files.",
 )
-@options("fail_on", "json", "quiet")
+@options("as_of", "fail_on", "json", "quiet")
 def batch(
     inventory: Path, out: Path, fail_on: str, as_json: bool, quiet: bool, **given: Any
 ) -> int:

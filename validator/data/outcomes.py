@@ -35,6 +35,8 @@ PREDICTION_WORDS = word_set(
 FILLERS = word_set("is flag ind indicator fully off loan customer client status standing time")
 YES = {1.0, "yes", "y", "t"}
 NO = {0.0, -1.0, "no", "n", "f"}
+_PAIRS = [(0, 1), ("n", "y"), ("no", "yes"), ("f", "t")]
+_OPPOSITES: dict[Any, Any] = {**dict(_PAIRS), **{yes: no for no, yes in _PAIRS}}
 MOST_DEFAULTS = 0.6
 
 
@@ -99,8 +101,13 @@ def named_target(table: Table, unused: list[str], regression: bool) -> str | Non
     if len(fitting) > 1:
         raise ask_for_target(fitting)
     # A column that is plainly the outcome is taken even if flawed, so that its flaw is reported.
-    plain = [name for name in named if plain_name(name)]
+    plain = [name for name in named if plain_name(name) or _holds_no_default(table, name)]
     return next(iter(fitting or plain), None)
+
+
+def _holds_no_default(table: Table, name: str) -> bool:
+    _, keys, _ = to_labels(table.column(name))
+    return meaning(name) is True and len(keys) == 1 and keys[0] in NO
 
 
 def ask_for_target(candidates: list[str]) -> InputError:
@@ -120,6 +127,8 @@ def ranking_gain(y: Array, score: Array) -> Estimate:
 
 def ranks(y: Array, score: Array) -> int:
     """1 if high scores clearly go with y = 1, -1 if with y = 0, else 0."""
+    if not ((y == 1).any() and (y == 0).any()):
+        return 0
     gain = ranking_gain(y, score)
     return int(np.sign(gain.value)) if abs(gain.value) > 0.05 and gain.p_value < 0.001 else 0
 
@@ -135,20 +144,38 @@ class Labels:
     spellings: list[Any]
 
     @classmethod
-    def read(cls, table: Table, column: str) -> "Labels":
+    def read(cls, table: Table, column: str, event: Any = None) -> "Labels":
+        """`event` is the value that is known to mean default, which the column need not hold."""
         labels = cls(column, table.name, *to_labels(table.column(column)))
         shown = listing(labels.quoted)
         if len(labels.keys) == 1:
-            raise NoOutcome(
-                f"{table.name}: the outcome '{column}' has one class only, {shown}. "
-                "Both are needed."
-            )
+            labels._add_other(event)
         if len(labels.keys) != 2:
             held = f"holds {len(labels.keys):,} values: {shown}" if labels.keys else "is empty"
             raise NoOutcome(
                 f"{table.name}: the outcome '{column}' must have two values, and {held}."
             )
         return labels
+
+    def _add_other(self, event: Any) -> None:
+        """A portfolio may have had no default at all."""
+        (only,) = self.keys
+        other = _OPPOSITES.get(only)
+        if other is None and meaning(only) is not None:
+            other = "good" if meaning(only) else "bad"
+        if other is None and event is not None and comparable(event) != only:
+            other = event
+        if other is None:
+            raise NoOutcome(
+                f"{self.source}: the outcome '{self.column}' has one class only, {self.quoted[0]}. "
+                "If nobody defaulted, give the value that would mean default with --event."
+            )
+        if meaning(event) is not None and meaning(event) == meaning(other):
+            other = event
+        place = int(other not in (0, "f", "n", "no"))  # keys are in order
+        self.codes = np.where(self.codes < 0, -1, 1 - place)
+        self.keys.insert(place, comparable(other))
+        self.spellings.insert(place, other)
 
     @property
     def quoted(self) -> list[str]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from validator.data.calendar import Calendar
 from validator.methods.arrays import Array
 from validator.methods.backtests import Backtest
 from validator.methods.ranking import Ranking
@@ -129,6 +131,8 @@ class Sample:
     ids: Array | None = None  # hashed
     dates: pd.Series | None = None
     period: str | None = None
+    calendar: Calendar | None = None
+    without_defaults: Array | None = None  # the outcomes, in place of y, if none is a default
     segments: dict[str, pd.Categorical] = field(default_factory=dict)  # by column
     protected: dict[str, pd.Categorical] = field(default_factory=dict)
     ranges: dict[tuple[str, str], str] = field(default_factory=dict)  # by column and band
@@ -161,14 +165,45 @@ class Sample:
         return self.everyone.labelled
 
     @cached_property
+    def known_outcomes(self) -> Rows:
+        """As `outcomes`, even if nobody has defaulted."""
+        if self.without_defaults is None:
+            return self.outcomes
+        return replace(self.everyone, y=self.without_defaults).labelled
+
+    @cached_property
+    def latest(self) -> "Sample":
+        """The last cohort where there is an as-of date, for what needs no outcome; else all."""
+        if self.calendar is None or not self.calendar.as_of or self.calendar.latest.all():
+            return self
+        marked = self.calendar.latest
+
+        def batches() -> Iterator[Array]:
+            start = 0
+            for rows in self.batches():
+                yield rows[marked[start : start + len(rows)]]
+                start += len(rows)
+
+        def own(column: Any) -> Any:
+            return None if column is None else column[marked]
+
+        is_kept = marked[self.kept]
+        kept = (np.cumsum(marked) - 1)[self.kept[is_kept]]
+        by_row = {
+            name: own(getattr(self, name)) for name in ("y", "weight", "ids", "dates", "copies")
+        }
+        scores, prints = self.score[marked], self.fingerprints[marked]
+        return Sample(self.name, scores, kept, self.X[is_kept], batches, prints, **by_row)
+
+    @cached_property
     def ranking(self) -> Ranking:
         return self.outcomes.ranking()
 
     def facts(self, classification: bool) -> SampleFacts:
-        labelled = self.y is not None
+        labelled = self.y is not None or self.without_defaults is not None
         return SampleFacts(
             rows=len(self.score),
             defaults=self.outcomes.defaults if labelled and classification else None,
-            without_outcome=len(self.score) - len(self.outcomes) if labelled else 0,
+            without_outcome=len(self.score) - len(self.known_outcomes) if labelled else 0,
             period=self.period,
         )

@@ -13,11 +13,13 @@ from validator.data.names import loose
 from validator.data.samples import Sample
 from validator.data.schema import Schema
 from validator.errors import InputError
-from validator.inputs import groups, opening, score_checks, targets, versions
+from validator.inputs import groups, opening, score_checks, targets, timing, versions
 from validator.inputs.disclosure import disclose
+from validator.inputs.opening import Tables
 from validator.inputs.orientation import gives_points, orient
-from validator.inputs.passes import read_tables
+from validator.inputs.passes import Pass, read_tables
 from validator.inputs.run_inputs import Inputs, Notes, is_pd
+from validator.results import Task
 
 POINTS_ONLY = (
     "The scores are points, and not PDs: the verdict is on their ranking, "
@@ -48,7 +50,7 @@ def assemble(
         all_rows = read.validation.table if adapted else tables.all_rows
         grouped = groups.read_all_rows(all_rows, read.schema, settings.data, notes)
         target = targets.settle_target(read, settings, notes)
-        task = targets.settle_task(read, target, notes)
+        task = targets.settle_task(read, target, settings, notes)
         gives_pds = bool(adapted) and task != "regression" and not gives_points(read, settings)
         score_checks.check_scores(read.validation, gives_pds)
         outcomes = targets.read_outcomes(read, target, task, settings, notes)
@@ -58,6 +60,7 @@ def assemble(
         samples = [read.validation.finish(oriented.scores[0], outcomes.y[0], own_groups, unscored)]
         if read.development:
             samples.append(read.development.finish(oriented.scores[1], outcomes.y[1]))
+        samples = _timed(samples, read, tables, task, settings, notes)
         samples = [with_copies_marked(sample) for sample in samples]
 
         if oriented.scoring:
@@ -84,7 +87,23 @@ def assemble(
     )
 
 
+def _timed(
+    samples: list[Sample], read: Pass, tables: Tables, task: Task, settings: Settings, notes: Notes
+) -> list[Sample]:
+    """An amount, such as a loss, has no window unless the config gives it one."""
+    data = settings.data
+    if task == "classification" or data.horizon:
+        samples = [
+            timing.with_calendar(sample, raw.table, data, tables.is_from_later)
+            for sample, raw in zip(samples, read.samples, strict=True)
+        ]
+    if cohorts := timing.in_words(samples[0], data):
+        notes.cautions.insert(0, cohorts)
+    return [timing.with_usable_outcomes(sample, task == "classification") for sample in samples]
+
+
 def _refuse_conflicts(model: Any, reference: Any, settings: Settings) -> None:
+    timing.refuse_incomplete(settings.data)
     if model is None and not settings.data.score:
         raise InputError(
             "Give a model (validate MODEL DATA), "

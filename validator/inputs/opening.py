@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from validator import foreign
 from validator.config import DataSettings, Settings, Split
-from validator.data import score_column
+from validator.data import calendar, score_column
 from validator.data.tables import dates
 from validator.data.tables.files import ARROW, DATA_SUFFIXES, SAS, open_table
 from validator.data.tables.table import Table
@@ -17,7 +16,7 @@ from validator.data.tables.values import comparable, settle_decimal_mark, to_lab
 from validator.errors import InputError, did_you_mean
 from validator.formats import plural
 from validator.host.model import Model
-from validator.inputs import matching
+from validator.inputs import matching, timing
 from validator.inputs.points import read_points_table
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
@@ -30,6 +29,7 @@ class Tables:
     development: Table | None
     all_rows: Table  # the validation rows, with those that have no score
     scored: Array | None = None  # which of all rows have one; None where a model gives the scores
+    is_from_later: bool = False  # the file has rows from after the as-of date
 
 
 def load_model(source: Any, data: Any, trusted: bool, settings: Settings) -> Opened:
@@ -72,23 +72,26 @@ def open_tables(
         validation, development = _split(validation, settings.data.split, settings.data)
     for table in opened:
         notes.assumptions.extend(table.notes)
+    validation, is_from_later = timing.rows_that_count(validation, settings.data, notes)
+    if development:
+        development, _ = timing.rows_that_count(development, settings.data, notes)
     if model:
-        return Tables(validation, development, all_rows=validation)
+        return Tables(validation, development, all_rows=validation, is_from_later=is_from_later)
     with_scores, scored = score_column.scored_rows(validation, settings.data)
     if development:
         development = _rows_with_scores(development, settings.data, notes)
-    return Tables(with_scores, development, all_rows=validation, scored=scored)
+    return Tables(with_scores, development, validation, scored, is_from_later)
 
 
 def _settle_numbers(
     table: Table, wanted: list[str], knows_features: bool, settings: DataSettings
 ) -> None:
     """The columns that the run expects show the decimal mark best, so they are asked first."""
-    date = table.names.find(settings.date or "")
+    dated = [table.names.find(name or "") for name in (settings.date, settings.default_date)]
     expected = [table.names.find(name) for name in wanted]
-    settle_decimal_mark(table, [column for column in expected if column and column != date])
+    settle_decimal_mark(table, [column for column in expected if column and column not in dated])
     if not (table.typed and knows_features):
-        every_other = [column for column in table.columns if column != date]
+        every_other = [column for column in table.columns if column not in dated]
         settle_decimal_mark(table, every_other, surely_numbers=False)
 
 
@@ -137,10 +140,5 @@ def _split_by_date(table: Table, split: Split, settings: DataSettings) -> tuple[
         raise InputError("data.split.date needs the date column: set data.date.")
     cells = table.column(table.names.require(settings.date, "data.date"))
     when = dates.to_dates(cells, table, settings.date_format)
-    stated = pd.Series([str(split.date)], name="data.split.date")
-    first = dates.to_dates(stated, replace(table, name="The config"), None)
-    counts_periods = when.dtype.kind == "f"
-    if (first.dtype.kind == "f") != counts_periods:
-        form = "period number" if counts_periods else "date, YYYY-MM-DD"
-        raise InputError(f"data.split.date must be a {form}, as '{settings.date}' is.")
-    return (when >= first[0]).to_numpy(), (when < first[0]).to_numpy()
+    first = calendar.stated_moment(split.date, "data.split.date", when, table)
+    return (when >= first).to_numpy(), (when < first).to_numpy()

@@ -101,6 +101,8 @@ def _named_target(
     table: Table, features: list[str], task: Task | None, settings: Settings, assumptions: list[str]
 ) -> str | None:
     declared = settings.data.target
+    if settings.data.default_date and (declared or "").lower() != "none":
+        return table.names.require(settings.data.default_date, "data.default_date")
     if declared is not None:
         return None if declared.lower() == "none" else outcomes.declared_target(table, declared)
     free = matching.free_columns(table, features, settings)

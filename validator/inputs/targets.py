@@ -8,9 +8,10 @@ from validator.config import Settings
 from validator.data import outcomes
 from validator.data.outcomes import Labels
 from validator.data.tables.table import Table
-from validator.data.tables.values import to_numbers
+from validator.data.tables.values import to_labels, to_numbers
 from validator.errors import InputError
 from validator.formats import level
+from validator.inputs import timing
 from validator.inputs.matching import free_columns
 from validator.inputs.passes import Pass
 from validator.inputs.run_inputs import Notes
@@ -30,7 +31,7 @@ class Outcomes:
 
 
 def settle_target(read: Pass, settings: Settings, notes: Notes) -> str | None:
-    if settings.data.target is not None:
+    if settings.data.target is not None or settings.data.default_date:
         return read.named_target
     if read.named_target is None:
         return _only_candidate(read, settings, notes)
@@ -81,9 +82,11 @@ def _only_candidate(read: Pass, settings: Settings, notes: Notes) -> str | None:
     return target
 
 
-def settle_task(read: Pass, target: str | None, notes: Notes) -> Task:
+def settle_task(read: Pass, target: str | None, settings: Settings, notes: Notes) -> Task:
     if read.stated_task:
         return read.stated_task
+    if settings.data.default_date:
+        return "classification"
     if target and read.validation.table.column(target).nunique() > 20:
         notes.assumptions.append(
             f"The outcome '{target}' takes many values, so this is validated as a regression."
@@ -97,6 +100,8 @@ def read_outcomes(
 ) -> Outcomes:
     if not target:
         return Outcomes([None for _ in read.samples])
+    if settings.data.default_date:
+        return _from_dates(read, task, settings, notes)
     y: list[Array | None] = []
     labels = None
     event = 1
@@ -106,16 +111,32 @@ def read_outcomes(
             note = f"{table.name} has no outcome '{target}', so it serves for drift only."
             notes.assumptions.append(note)
             y.append(None)
+        elif settings.data.date and _is_empty(table, column):  # no window has closed yet
+            y.append(np.full(len(table.column(column)), np.nan))
         elif task == "regression":
             y.append(_amounts(table, column, settings))
         elif labels is None:
-            labels = Labels.read(table, column)
+            labels = Labels.read(table, column, settings.data.event)
             event = _settle_event(labels, settings, notes)
             y.append(labels.indicator(event))
         else:
-            theirs = Labels.read(table, column)
+            theirs = Labels.read(table, column, labels.spellings[event])
             y.append(theirs.indicator(outcomes.same_event(labels, event, theirs)))
     return Outcomes(y, labels, event)
+
+
+def _from_dates(read: Pass, task: Task, settings: Settings, notes: Notes) -> Outcomes:
+    if task == "regression":
+        raise InputError("data.default_date is for PDs, and this is a regression. Remove it.")
+    y = [timing.outcomes_from_dates(sample.table, settings.data) for sample in read.samples]
+    if y[-1] is None:
+        name = read.samples[-1].name
+        notes.assumptions.append(f"{name} has no dates of default, so it serves for drift only.")
+    return Outcomes(y)
+
+
+def _is_empty(table: Table, column: str) -> bool:
+    return all(not to_labels(batch[column])[1] for batch in table.batches([column]))
 
 
 def _settle_event(labels: Labels, settings: Settings, notes: Notes) -> int:

@@ -132,7 +132,7 @@ def calibration_line(
     x = special.logit(np.clip(pd, 1e-6, 1 - 1e-6))
     unknown = Estimate(np.nan, np.nan)
     bads, goods = x[y == 1], x[y == 0]
-    if bads.min() >= goods.max() or bads.max() <= goods.min():
+    if not len(bads) or not len(goods) or bads.min() >= goods.max() or bads.max() <= goods.min():
         return unknown, unknown  # separated outcomes have no finite slope
     line = np.array([special.logit(mean(y, weight)), 0.0])
     for _ in range(100):

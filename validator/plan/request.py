@@ -41,6 +41,7 @@ class Request:
     allow_version_mismatch: bool = False
     fail_on: str = "fail"
     python: str | Path | None = None
+    as_of: Any = None
 
     def __post_init__(self) -> None:
         if self.data is None:  # validate DATA --score COLUMN
@@ -80,6 +81,8 @@ class Request:
             value = getattr(self, name)
             if value is not None:
                 changes[name] = value.item() if hasattr(value, "item") else value
+        if self.as_of is not None:
+            changes["as_of"] = str(self.as_of)
         if self.reference is not None:
             in_file = isinstance(self.reference, str | Path)
             changes["reference"] = str(self.reference) if in_file else None
@@ -115,6 +118,6 @@ def _words(name: str, value: Any, is_flag: bool) -> list[str]:
 def _word(name: str, value: Any) -> str:
     if name in ("only", "skip", "format"):
         return ",".join(split(value))
-    if isinstance(value, str | Path | int | float) or name == "event":
+    if isinstance(value, str | Path | int | float) or name in ("event", "as_of"):
         return str(value)
     return name.upper()

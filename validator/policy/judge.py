@@ -82,10 +82,13 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     gaps = [f"{check.title} crashed: {check.reason}" for check in crashed]
     unassessed = [finding for finding in findings if finding.status == "not_assessed"]
     voiding = [finding for finding in findings if finding.level == "incomplete"]
+    raised = {finding.rule for finding in findings if finding.status in ("warn", "fail", "waived")}
+    excused = {name for rule in pack.rules if rule.id in raised for name in rule.stands_in_for}
+    unassessed_by_rule = [finding for finding in unassessed if finding.rule not in excused]
     for rule in pack.rules:
         if any(finding.rule == rule.id for finding in voiding):
             gaps.append(f"This evidence cannot support a verdict. {rule.headline}.")
-        own = [finding for finding in unassessed if finding.rule == rule.id]
+        own = [finding for finding in unassessed_by_rule if finding.rule == rule.id]
         if rule.required and own and results.checks[rule.check].status != "error":
             gaps.append(_required_gap(rule, own[0], results.checks[rule.check]))
     absent = [name for name in pack.checks if name not in results.checks]

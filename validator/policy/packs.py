@@ -117,7 +117,8 @@ def _verify_check_names(pack: Pack, catalogue: Catalogue, document: Document) ->
 
 def _verify_rule_names(pack: Pack, rules: dict[str, Rule], document: Document) -> None:
     for i, rule in enumerate(pack.rules):
-        for key, names in (("explains", rule.explains), ("includes", rule.includes)):
+        for key in ("explains", "includes", "stands_in_for"):
+            names = getattr(rule, key)
             for name in names:
                 if name not in rules or name == rule.id:
                     problem = f"there is no other rule '{name}'." + did_you_mean(name, rules)

@@ -93,6 +93,9 @@ class Rule(Strict):
         [], description="Rules whose findings are merged into this one's, if about its subject."
     )
     required: bool = Field(False, description="If it cannot be assessed, the run is incomplete.")
+    stands_in_for: Names = Field(
+        [], description="Required rules that need not be assessed while this one has a finding."
+    )
     applies_to: Literal["classification", "pd", "regression"] | None = Field(
         None,
         description="Only for this kind of model; `pd` is a classification that is not points.",

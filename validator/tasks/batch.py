@@ -63,8 +63,9 @@ def run_batch(
     baseline: Path | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    as_of: str | None = None,
 ) -> Batch:
-    title, jobs = read_inventory(inventory)
+    title, jobs = read_inventory(inventory, as_of)
     if label and not re.fullmatch(r"\w[\w.-]*", label):
         raise InputError("--label may hold letters, digits, dots and dashes.")
     if baseline and not baseline.is_dir():

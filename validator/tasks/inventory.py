@@ -25,6 +25,7 @@ class Options(Strict):
     target: Text | None = None
     event: Value | None = None
     score: Text | None = None
+    as_of: Text | None = Field(None, description="Last day on which outcomes are known.")
     only: Names = []
     skip: Names = []
     format: Names | None = None
@@ -61,7 +62,7 @@ class Job(BaseModel):
     memory_mb: float | None
 
 
-def read_inventory(path: Path) -> tuple[str, list[Job]]:
+def read_inventory(path: Path, as_of: str | None = None) -> tuple[str, list[Job]]:
     document = yamlfile.read(path, "inventory")
     inventory = document.parse(Inventory)
     jobs: dict[str, Job] = {}
@@ -77,8 +78,10 @@ def read_inventory(path: Path) -> tuple[str, list[Job]]:
             raise document.error(("models", place), f"'{entry.name}' has no data.")
         own = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
         options |= _paths_from(document.folder, options)
-        if not options["python"]:  # or the fingerprints in earlier stores would all change
-            del options["python"]
+        options["as_of"] = as_of or options["as_of"]
+        for key in ("python", "as_of"):
+            if not options[key]:  # or the fingerprints in earlier stores would all change
+                del options[key]
         jobs[folder.casefold()] = Job(folder=folder, options=options, **own)
     return inventory.name, list(jobs.values())
 

@@ -51,6 +51,8 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
 def _open(request: Request) -> Context:
     settings, _ = request.settings()
     data = settings.data.replace(split=None, reference=None)  # every row gets its reasons
+    if data.as_of or data.default_date:
+        data = data.replace(as_of=None, default_date=None, target="none")
     try:
         return open_context(Work(request, settings.replace(data=data)))
     except NoOutcome:  # applicants have none yet

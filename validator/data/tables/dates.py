@@ -108,20 +108,20 @@ def _shown(date: pd.Timestamp | float) -> str:
     return f"{date:%Y-%m-%d}" if isinstance(date, pd.Timestamp) else level(date)
 
 
-def periods(dates: pd.Series) -> pd.Categorical:
+def periods(dates: pd.Series, most: int = MOST_PERIODS) -> pd.Categorical:
     """Months, quarters or years, whichever is finest and still few; or runs of period numbers."""
     codes, distinct = pd.factorize(dates, sort=True)
     if isinstance(distinct, pd.DatetimeIndex):
         for unit in "MQY":
             names = distinct.to_period(unit).astype(str)
-            if names.nunique() <= MOST_PERIODS:
+            if names.nunique() <= most:
                 break
     else:
         names = pd.Index([level(value) for value in distinct])
     order, unique = pd.factorize(names)
-    if len(unique) > MOST_PERIODS:
+    if len(unique) > most:
         places = np.arange(len(unique))
-        run = np.searchsorted(equal_bands(places, MOST_PERIODS), places)
+        run = np.searchsorted(equal_bands(places, most), places)
         ends = [unique[run == r][[0, -1]].unique() for r in range(run.max() + 1)]
         order = run[order]
         unique = [" to ".join(end) for end in ends]

@@ -1,0 +1,109 @@
+"""When each row's outcome window opens and closes, and how much of it has been seen."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from validator.config import DataSettings
+from validator.data.tables import dates
+from validator.data.tables.table import Table
+from validator.errors import InputError
+from validator.methods.arrays import Array
+
+Moment = Any  # a timestamp, or a period's number
+USUAL_MONTHS = 12
+MOST_COHORTS = 60
+LEAST_LATEST_ROWS = 200  # a smaller last cohort is joined by those before it
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Of one sample. Times are in months, or in the data's own periods."""
+
+    horizon: int
+    start: Array  # NaN where a row has no date
+    cohorts: pd.Categorical
+    is_mature: Array
+    as_of: str | None = None  # None where nothing says which windows have closed
+    age: Array | None = None  # of each window on that day
+    so_far: Array | None = None  # 1 where a default is known by then; None if the data cannot say
+    default_age: Array | None = None  # where defaults have dates; NaN for none by then
+    blank_lately: bool = False  # there is no as-of date, and the latest outcomes are missing
+
+    @property
+    def latest(self) -> Array:
+        """Marks the rows of the last cohort."""
+        codes = self.cohorts.codes
+        from_the_end = np.cumsum(np.bincount(codes[codes >= 0])[::-1])
+        joined = min(int(np.searchsorted(from_the_end, LEAST_LATEST_ROWS)), len(from_the_end) - 1)
+        return codes >= codes.max() - joined
+
+    def span(self, rows: Array) -> str:
+        """The cohorts of the marked rows, in words."""
+        codes = self.cohorts.codes[rows & (self.cohorts.codes >= 0)]
+        first, last = self.cohorts.categories[[codes.min(), codes.max()]]
+        return first if first == last else f"{first} to {last}"
+
+
+def horizon_of(when: pd.Series, settings: DataSettings) -> int:
+    return settings.horizon or (1 if counts_periods(when) else USUAL_MONTHS)
+
+
+def counts_periods(when: pd.Series) -> bool:
+    return when.dtype.kind == "f"
+
+
+def read_dates(table: Table, name: str, setting: str, settings: DataSettings) -> pd.Series:
+    cells = table.column(table.names.require(name, setting))
+    when = dates.to_dates(cells, table, settings.date_format).reset_index(drop=True)
+    return when if counts_periods(when) else when.dt.normalize()
+
+
+def stated_moment(text: object, setting: str, like: pd.Series, table: Table) -> Moment:
+    """A date or a period's number from the config, of the same kind as the data's."""
+    stated = pd.Series([str(text)], name=setting)
+    moment = dates.to_dates(stated, replace(table, name="The config", decimal="."), None)
+    if counts_periods(moment) != counts_periods(like) or moment.isna().all():
+        form = "period number" if counts_periods(like) else "date, YYYY-MM-DD"
+        raise InputError(f"{setting} must be a {form}, as '{like.name}' is.")
+    return moment[0]
+
+
+def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.Series | None:
+    """None where there is no such column, as development data may lack it."""
+    if not settings.default_date or not table.names.find(settings.default_date):
+        return None
+    cells = table.column(str(table.names.find(settings.default_date)))
+    if (cells.isna() | cells.astype(str).str.strip().eq("")).all():  # nobody has defaulted
+        return when.where(when != when)
+    defaulted = read_dates(table, settings.default_date, "data.default_date", settings)
+    if counts_periods(defaulted) != counts_periods(when) or set(defaulted.dropna()) == {0, 1}:
+        raise InputError(
+            f"data.default_date: '{settings.default_date}' must hold the same kind of date as "
+            f"'{settings.date}', and be empty where there is no default. "
+            "Give a 0/1 outcome as data.target."
+        )
+    return defaulted
+
+
+def window_ends(when: pd.Series, horizon: int) -> pd.Series:
+    if counts_periods(when):
+        return when + horizon
+    ends = when + pd.DateOffset(months=horizon)
+    return ends.mask(when.dt.is_month_end, ends + pd.offsets.MonthEnd(0))
+
+
+def have_closed(ends: pd.Series, as_of: Moment) -> Array:
+    """A year from 1 January is over on 31 December."""
+    slack = 0 if counts_periods(ends) else pd.Timedelta(days=1)
+    return (ends <= as_of + slack).to_numpy()
+
+
+def on_a_line(when: pd.Series) -> Array:
+    """Months since the year 0, so that the ends of months lie whole numbers apart."""
+    if counts_periods(when):
+        return when.to_numpy(float)
+    months = 12 * when.dt.year + when.dt.month + when.dt.day / when.dt.days_in_month
+    return months.to_numpy(float, na_value=np.nan)
