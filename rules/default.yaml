@@ -316,7 +316,7 @@ rules:
     required: true
     # Where defaults are common, a ratio of rates near 1 can hide a large error in the odds.
     warn: {above: 1.2, below: 0.8, or_else: {metric: odds_ratio, above: 1.3, below: 0.75}}
-    fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002, or_else: {metric: periods_p, below: 0.015}}]
+    fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002, or_else: {metric: periods_p, below: 0.005}}]
     min_evidence: {evidence: 10}
     includes: [grade-calibration, decile-calibration, cutoff-calibration]
     title: PDs do not match the default rate

@@ -7,6 +7,6 @@ defaults:
 models:
   - name: corporate-pd
     model: model.pkl
-    data: extract.parquet
+    data: panel.parquet
     reference: development.parquet
     config: validation.yaml
