@@ -795,6 +795,28 @@ rules:
     why: The scale then tells most borrowers nothing apart.
     action: Split the grade.
     source: *unmeasured
+  - id: harmful-overrides
+    metric: rating_scale.override_gain
+    applies_to: classification
+    where: {recorded: true}
+    warn: [{below: -0.005}, {metric: gain_p, below: 0.05}]
+    min_evidence: {defaults: 10}
+    title: Overrides make the ranking worse
+    says: "AUC is {auc_before} before overrides and {auc_after} after them (p {gain_p})."
+    why: An override is meant to add what the model cannot know.
+    action: Review the overrides of the borrowers who defaulted, by reason and by approver.
+    source: *unmeasured
+  - id: frequent-overrides
+    metric: rating_scale.override_share
+    applies_to: classification
+    where: {recorded: true}
+    warn: {above: 0.2}
+    min_evidence: {rows: 20}
+    title: Grades are often overridden
+    says: "{override_share} of grades are overridden: {to_better} to a better one and {to_worse} to a worse."
+    why: The model then lacks something that its users know, or they do not trust it.
+    action: Find the commonest reasons, and build them into the model.
+    source: *unmeasured
   - id: declines-without-reason
     metric: reason_codes.no_reason_share
     applies_to: classification

@@ -10,7 +10,7 @@ import numpy as np
 
 from validator.config import Settings
 from validator.data.samples import Rows, Sample
-from validator.errors import NotApplicable
+from validator.errors import NeedsModel, NotApplicable
 from validator.inputs.run_inputs import Inputs
 from validator.inputs.scoring import Scoring
 from validator.methods.scorers import Unscored
@@ -93,7 +93,7 @@ class Context:
 
     def need_model(self) -> None:
         if self.inputs.scoring is None:
-            raise NotApplicable("This needs the model itself, and only scores were given.")
+            raise NeedsModel("This needs the model itself, and only scores were given.")
 
     def need_classifier(self) -> None:
         if not self.classification:

@@ -44,6 +44,10 @@ class NotApplicable(Exception):
     """A check cannot run on these inputs; the message says what would enable it."""
 
 
+class NeedsModel(NotApplicable):
+    """The check is about the model itself, and only scores were given."""
+
+
 def did_you_mean(name: object, valid: Iterable[str]) -> str:
     nearest = get_close_matches(str(name), list(valid), n=1, cutoff=0)
     return f" The nearest valid name is '{nearest[0]}'." if nearest else ""

@@ -70,6 +70,7 @@ class Column(BaseModel):
     format: Format = "text"
     interval: bool = False  # the bound columns NAME_low and NAME_high hold its 95% interval
     printed: bool = True  # false keeps a column out of the PDF
+    area: str | None = None  # in which a metric's findings count, if not in its check's
 
     def for_readers(self, value: Any, labels: dict[str, str]) -> Any:
         """Rows hold the data's column names, so that ids are stable. Readers see the labels."""
@@ -137,6 +138,7 @@ class Chart(BaseModel):
     panels: list[Panel]
     limits_of: str | None = None  # a metric whose rule limits are drawn
     printed: bool = True
+    sheet: str | None = None  # under this name the workbook holds a heat map's numbers
 
 
 class Untested(BaseModel):
@@ -188,6 +190,7 @@ class CheckResult(BaseModel):
     seconds: float = 0
     revision: int = 1  # of the method; it rises when the same inputs would give other numbers
     expected: bool = True  # false: it is for another kind of model, and no reader would miss it
+    needs_model: bool = False  # it does not apply because only scores were given
     parameters: dict[str, Any] = {}
     settings: dict[str, Any] = {}  # those of the config on which its numbers' meaning depends
     feature_settings: dict[str, dict[str, Any]] = {}  # the same, for the rows about one feature

@@ -31,15 +31,16 @@ def test_rating_scale():
         score="pd",
         config=grades | {"data": {"id": "firm", "date": "year"}},
     )
-    assert run.row("rating_scale.migration") == {
+    expected = {
         "moves": 4,
         "stable_share": 0.5,
         "upgraded": 0,
         "downgraded": 0.5,
         "jump_share": 0.25,
     }
+    assert expected.items() <= run.row("rating_scale.migration").items()
     assert run.row("rating_scale.total")["herfindahl"] == approx(
-        1 + np.log(0.5**2 + 0.125**2 + 0.375**2) / np.log(3)
+        1 + np.log(0.75**2 + 0.25**2) / np.log(3)  # of the first year
     )
 
 
@@ -83,8 +84,8 @@ def test_migration_starts_from_the_last_development_row_and_is_weighted():
 
 def test_the_migration_chart_has_a_series_for_each_later_grade():
     panel = pd.DataFrame({"firm": [1, 2, 1, 2], "year": [1, 1, 2, 2], "pd": [0.1, 0.1, 0.1, 0.2]})
-    config = SCALE | {"data": {"id": "firm", "date": "year"}}
+    config = SCALE | {"data": {"id": "firm", "date": "year"}, "report": {"show_borrowers": True}}
     run = Run(panel, None, "rating_scale", score="pd", config=config)
     series = run.checks["rating_scale"].charts[-1].panels[0].series
     from_the_first_grade = [to_grade.x[0] for to_grade in series]
-    assert from_the_first_grade == [0.5, 0.5, 0, 0]
+    assert from_the_first_grade == [0.5, 0.5, 0, 0, 0, 0]  # with default and exit

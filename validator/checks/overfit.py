@@ -1,5 +1,6 @@
 from scipy.special import ndtr
 
+from validator.analysis.decision import GRADE_SETTINGS, has_own_scale, scale
 from validator.analysis.held_out import has_separate_reference, quality, reference_yardstick
 from validator.analysis.sampling import comparable_reference
 from validator.checks.declare import Measurement, Parameters, check
@@ -38,6 +39,16 @@ from validator.results import Chart, Row
         metric("decline_p", "One-sided p", "p"),
         depends_on=["model.initial_auc"],
     ),
+    on_grades=table(
+        "AUC on grades against its initial value",
+        DEFAULTS,
+        info("initial_auc", "Initial AUC", "index"),
+        info("current_auc", "AUC now", "index"),
+        metric("grade_auc_decline", "Decline in AUC on grades", "index", interval=True),
+        info("statistic", "S", "ratio"),
+        metric("grade_decline_p", "One-sided p", "p"),
+        depends_on=["model.initial_auc", *GRADE_SETTINGS],
+    ),
 )
 def overfit(ctx: Context, params: Parameters) -> Measurement:
     """How much ranking power is lost between the development and the validation rows, and since the
@@ -47,7 +58,8 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
     variances. It mixes overfitting with any real change in the population; a safer book explains it
     if its PDs promise no higher an AR. The ECB's statistic is S = (initial AUC - AUC now) / its
     standard error now. It treats the initial value as exact, so it raises more false alarms than
-    its level says, and it means nothing unless that value was measured out of sample.
+    its level says, and it means nothing unless that value was measured out of sample. Where the
+    bank has a rating scale, the test is also made on grades, as the ECB asks.
     """
     rows = ctx.outcomes
     tables: dict[str, list[Row]] = {"gap": [], "initial": []}
@@ -71,11 +83,15 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
         sentences.append(
             f"AUC is {index(decline['current_auc'])}, against {index(initial)} initially."
         )
+        if has_own_scale(ctx):
+            decline = _decline(initial, rows.ranking(scale(ctx).of(rows)).auc, prefix="grade_")
+            tables["on_grades"] = [{"defaults": rows.defaults, **decline}]
+            sentences.append(f"On grades it is {index(decline['current_auc'])}.")
 
     if not sentences:
+        other_way = ", or model.initial_auc in the config" if ctx.classification else ""
         raise NotApplicable(
-            "This needs separate development data with outcomes (--reference), "
-            "or model.initial_auc in the config."
+            f"This needs separate development data with outcomes (--reference){other_way}."
         )
     yardstick = reference_yardstick(ctx, "ar_gap", "r2_gap")
     return Measurement(" ".join(sentences), tables, charts=charts, yardstick=yardstick)
@@ -109,15 +125,15 @@ def _is_narrower(ctx: Context, ar: Estimate) -> bool:
     return bool(is_safer and 2 * now.promised_auc(now.score, now.score) - 1 < ar.high + 0.03)
 
 
-def _decline(initial: float, auc: Estimate) -> Row:
+def _decline(initial: float, auc: Estimate, prefix: str = "") -> Row:
     decline = auc.scaled(-1, shift=initial)
     statistic = share(decline.value, decline.error)
     return {
         "initial_auc": initial,
         "current_auc": initial - decline.value,
-        **estimated("auc_decline", decline),
+        **estimated(f"{prefix}auc_decline", decline),
         "statistic": statistic,
-        "decline_p": ndtr(-statistic),
+        f"{prefix}decline_p": ndtr(-statistic),
     }
 
 

@@ -1,15 +1,19 @@
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+from pydantic import Field
 from scipy.special import ndtr
 
-from validator.analysis.decision import Scale, scale
+from validator.analysis.decision import GRADE_SETTINGS, Scale, scale
+from validator.analysis.moves import observed_moves
 from validator.analysis.rows import too_few
+from validator.checks import migration_tables
 from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.override_table import OVERRIDES, override_sentence, overrides
 from validator.checks.plots import bars
 from validator.checks.tables import (
     DEFAULTS,
+    EVIDENCE,
     ROWS,
     between,
     correct_for_many,
@@ -22,95 +26,111 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import listing, percent
-from validator.methods.arrays import Array, mean, members, share
+from validator.methods.arrays import Array, members, share
 from validator.methods.backtests import Backtest, concentration
+from validator.methods.migration import concentration_p
 from validator.methods.ranking import Estimate
-from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
+from validator.results import WITHHELD, Chart, Row, Untested
+
+BESIDE = info("beside_score", "Final grades are given beside the score", "flag", printed=False)
 
 
-@dataclass(frozen=True)
-class Moves:
-    """Each borrower's score at one date and at the next."""
-
-    before: Array
-    after: Array
-    weight: Array
+class ScaleParameters(Parameters):
+    initial_variation: float | None = Field(
+        None, ge=0, description="The grades' coefficient of variation at the initial validation."
+    )
 
 
 @check(
     "Rating scale",
     "calibration",
-    revision=2,
-    depends_on=["decision.grades"],
+    revision=3,
+    depends_on=GRADE_SETTINGS,
+    expected_for="classification",
     total=table(
-        "Concentration",
+        "Concentration at the start of the period",
         info("grades", "Grades", "count"),
         info("declared", "The bank's own scale", "flag"),
-        metric("largest_share", "Largest grade", "percent"),
+        metric("largest_share", "Largest grade, all dates", "percent"),
         metric("variation", "Coefficient of variation", "ratio"),
         metric("herfindahl", "Herfindahl index", "index"),
+        metric("exposure_herfindahl", "The same by exposure", "index"),
+        info("initial_variation", "Initial coefficient", "ratio"),
+        info("has_initial", "An initial coefficient is given", "flag", printed=False),
+        metric("concentration_p", "p of a rise in concentration", "p"),
     ),
     grades=table(
         "Default rates by grade",
         key("grade", "Grade"),
         ROWS,
         DEFAULTS,
-        info("share", "Share", "percent"),
+        info("share", "Share at the start", "percent"),
+        info("exposure_share", "Share of exposure", "percent"),
         info("rate", "Default rate", "percent", interval=True),
         info("follows", "Follows a better grade", "flag", printed=False),
         metric("rate_fall", "Fall from the grade before", "points", interval=True),
         info("p_value", "p (Holm)", "p"),
+        BESIDE,
+        EVIDENCE,
+        info("scale_pd", "PD on the master scale", "percent"),
+        metric("final_grade_p", "Jeffreys p of the final grade", "p"),
         printed_rows=0,
     ),
-    migration=table(
-        "Observed migration",
-        info("moves", "Borrowers seen twice", "count"),
-        metric("stable_share", "Same grade", "percent"),
-        info("upgraded", "Better", "percent"),
-        info("downgraded", "Worse", "percent"),
-        metric("jump_share", "Two or more grades", "percent"),
+    final=table(
+        "Final grades against the master scale",
+        BESIDE,
+        DEFAULTS,
+        info("scale_pd", "Mean PD on the master scale", "percent"),
+        info("rate", "Default rate", "percent"),
+        metric("final_p", "Jeffreys p of the final grades", "p"),
     ),
+    migration=migration_tables.MIGRATION,
+    matrix=migration_tables.MATRIX,
+    overrides=OVERRIDES,
 )
-def rating_scale(ctx: Context, params: Parameters) -> Measurement:
+def rating_scale(ctx: Context, params: ScaleParameters) -> Measurement:
     """Whether the grades order risk, spread borrowers out and hold still.
 
     Each grade's default rate is tested against that of the grade before it, one-sided and
     Holm-corrected. Concentration follows the ECB: for K grades with shares R, CV = sqrt(K sum (R -
-    1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K; it says nothing of stand-in bands, which are equal
-    by construction. Observed migration follows a borrower from each date to their next, or from the
-    development data to the validation data.
+    1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K, on the dates up to the last with an outcome; it
+    says nothing of stand-in bands, which are equal by construction. In the migration matrix a
+    borrower whose outcome is a default ends in Default, and one with no later grade in Exit. The
+    ECB's bandwidths and z-tests leave both out. Whether a longer move is commoner than the next
+    shorter one is also tested exactly, since z is undefined where a whole grade moves as one.
+    Overrides are compared with the earlier grades by DeLong's paired test.
     """
     ctx.need_classifier()
     ratings = scale(ctx)
+    moves = observed_moves(ctx)
     everyone = ctx.data.everyone
-    codes = ratings.grade(everyone.score)
-    shares = np.bincount(codes, everyone.weight, len(ratings.names)) / everyone.weight.sum()
-    variation, herfindahl = concentration(shares)
-    total = {
-        "grades": len(shares),
-        "declared": ratings.declared,
-        "largest_share": shares.max(),
-        "variation": variation,
-        "herfindahl": herfindahl,
+    start = _at_the_start(ctx, has_moves=moves is not None)
+    overall = _shares(ratings, everyone)
+    grades = _grades(ctx, ratings, start)
+    overridden = overrides(ctx)
+    tables = {
+        "total": [{"largest_share": overall.max(), **_concentration(ctx, ratings, start, params)}],
+        "grades": grades,
+        "final": [_final(ctx, ratings)],
+        "overrides": [overridden],
     }
-    grades = _grades(ctx, ratings.names, codes, shares)
-    tables = {"total": [total], "grades": grades}
 
-    largest = ratings.names[shares.argmax()]
+    largest = ratings.names[overall.argmax()]
     summary = _order_sentence(grades)
-    summary += f"The largest grade, {largest}, holds {percent(shares.max())} of borrowers."
-    charts = [_shares_chart(ratings.names, grades)]
-    moves = _moves_between_dates(ctx) or _moves_since_development(ctx)
+    summary += f"The largest grade, {largest}, holds {percent(overall.max())} of borrowers."
+    summary = f"{summary} {override_sentence(overridden)}".strip()
+    found = Measurement(summary, tables, [_shares_chart(ratings.names, grades)], area=_area(ctx))
     if moves is None:
-        reason = "it needs the same borrowers at two dates: set data.id and data.date"
-        left_out = Untested.because("observed migration", reason, "stable_share", "jump_share")
-        return Measurement(summary, tables, charts=charts, untested=[left_out], area=_area(ctx))
+        reason = "it needs the same borrowers' grades at two dates: set data.id and data.date"
+        found.untested = [Untested.because("observed migration", reason, *migration_tables.METRICS)]
+        return found
 
-    migration = _migration(ratings, moves)
-    tables["migration"] = [migration]
-    summary += f" Of borrowers seen twice, {percent(migration['stable_share'])} keep their grade."
-    charts.append(_migration_chart(ratings, moves))
-    return Measurement(summary, tables, charts=charts, area=_area(ctx))
+    migration = migration_tables.migration_of(ctx, ratings.names, moves)
+    found.tables |= {"migration": [migration.total], "matrix": migration.cells}
+    found.summary += f" {migration.sentence}"
+    found.notes.append(moves.how)
+    found.charts.append(migration.chart)
+    return found
 
 
 def _area(ctx: Context) -> str | None:
@@ -118,18 +138,105 @@ def _area(ctx: Context) -> str | None:
     return "discrimination" if ctx.in_points else None
 
 
-def _grades(ctx: Context, names: list[str], codes: Array, shares: Array) -> list[Row]:
+def _at_the_start(ctx: Context, has_moves: bool) -> Rows:
+    """Without the latest rows, where those only show how the period ended."""
+    everyone = ctx.data.everyone
+    dates = ctx.data.dates
+    if dates is None:
+        return everyone
+    if len(ctx.data.outcomes):
+        is_later = dates > dates.iloc[ctx.data.outcomes.index].max()
+    else:
+        is_later = (dates == dates.max()) & (dates > dates.min()) & has_moves
+    return everyone.take(~is_later.to_numpy())
+
+
+def _shares(ratings: Scale, rows: Rows, amounts: Array | float = 1) -> Array:
+    totals = np.bincount(ratings.of(rows), rows.weight * amounts, len(ratings.names))
+    return share(totals, totals.sum())
+
+
+def _exposure_shares(ctx: Context, ratings: Scale, rows: Rows) -> Array:
+    exposure = ctx.data.ratings.exposure
+    if exposure is None:
+        return np.full(len(ratings.names), np.nan)
+    return _shares(ratings, rows, exposure[rows.index])
+
+
+def _concentration(ctx: Context, ratings: Scale, start: Rows, params: ScaleParameters) -> Row:
+    grades = len(ratings.names)
+    variation, herfindahl = concentration(_shares(ratings, start))
+    initial = params.initial_variation
+    row = {
+        "grades": grades,
+        "declared": ratings.declared,
+        "variation": variation,
+        "herfindahl": herfindahl,
+        "exposure_herfindahl": concentration(_exposure_shares(ctx, ratings, start))[1],
+        "initial_variation": initial,
+        "has_initial": initial is not None,
+    }
+    if initial is not None and ratings.declared:
+        row["concentration_p"] = concentration_p(variation, initial, grades)
+    return row
+
+
+def _has_grades_beside_score(ctx: Context) -> bool:
+    """The calibration check then tests the score, and the final PDs are other ones."""
+    return bool(ctx.settings.data.grade and ctx.settings.decision.master_scale)
+
+
+def _with_scale_pds(ctx: Context, ratings: Scale, rows: Rows) -> Rows:
+    pds = np.array(list(ctx.settings.decision.master_scale.values()))
+    return replace(rows, score=pds[ratings.of(rows)])
+
+
+def _final(ctx: Context, ratings: Scale) -> Row:
+    row: Row = {"beside_score": _has_grades_beside_score(ctx)}
+    rows = ctx.data.outcomes
+    if row["beside_score"] and len(rows):
+        test = _with_scale_pds(ctx, ratings, rows).backtest()
+        row |= {"defaults": rows.defaults, "scale_pd": test.pd, "rate": test.rate}
+        row["final_p"] = test.jeffreys
+    return row
+
+
+def _grades(ctx: Context, ratings: Scale, start: Rows) -> list[Row]:
+    """Rows are those with an outcome, if any has one."""
+    counted = ctx.data.outcomes if len(ctx.data.outcomes) else start
+    shares = _shares(ratings, start)
+    exposure_shares = _exposure_shares(ctx, ratings, start)
     grades: list[Row] = []
     better = None  # the last grade that had outcomes
-    for name, part, at in zip(names, shares, members(codes, len(names)), strict=True):
-        row: Row = {"grade": name, "rows": len(at), "share": part, "follows": bool(grades)}
-        rows = ctx.data.everyone.take(at).labelled
-        if len(rows):
+    for place, at in enumerate(members(ratings.of(counted), len(ratings.names))):
+        rows = counted.take(at)
+        row: Row = {
+            "grade": ratings.names[place],
+            "rows": len(rows),
+            "share": shares[place],
+            "exposure_share": exposure_shares[place],
+            "follows": bool(grades),
+            "beside_score": _has_grades_beside_score(ctx) and len(rows) > 0,
+        }
+        if len(rows.labelled):
             row |= _outcomes(ctx, rows, better)
+            if row["beside_score"]:
+                row |= _against_the_scale(_with_scale_pds(ctx, ratings, rows))
             better = rows
+        elif ctx.data.ratings.exposure is not None and shares[place] and too_few(ctx, rows):
+            row[WITHHELD] = ["exposure_share"]
         grades.append(row)
     correct_for_many(grades, "p_value")
     return grades
+
+
+def _against_the_scale(rows: Rows) -> Row:
+    test = rows.backtest()
+    return {
+        "evidence": max(rows.defaults, rows.score.sum()),
+        "scale_pd": test.pd,
+        "final_grade_p": test.jeffreys,
+    }
 
 
 def _outcomes(ctx: Context, rows: Rows, better: Rows | None) -> Row:
@@ -152,55 +259,12 @@ def _default_rate(test: Backtest) -> Estimate:
     return Estimate(test.rate, np.sqrt(smoothed * (1 - smoothed) / test.rows))
 
 
-def _moves_between_dates(ctx: Context) -> Moves | None:
-    data = ctx.data
-    if data.ids is None or data.dates is None or data.everyone.cluster is None:
-        return None
-    when = pd.factorize(data.dates, sort=True)[0]  # -1 where there is no date
-    order = np.lexsort((when, data.ids))
-    earlier, later = order[:-1], order[1:]
-    same_borrower = data.ids[earlier] == data.ids[later]
-    in_sequence = (when[earlier] >= 0) & (when[earlier] < when[later])
-    is_move = same_borrower & in_sequence
-    if not is_move.any():
-        return None
-    earlier, later = earlier[is_move], later[is_move]
-    return Moves(data.score[earlier], data.score[later], data.everyone.weight[later])
-
-
-def _moves_since_development(ctx: Context) -> Moves | None:
-    """From each borrower's last row in the development data."""
-    data = ctx.data
-    reference = ctx.inputs.reference
-    if data.ids is None or reference is None or reference.ids is None:
-        return None
-    order = np.arange(len(reference.ids))
-    if reference.dates is not None:
-        order = np.argsort(reference.dates.to_numpy(), kind="stable")
-    latest_first = order[::-1]
-    _, last, now = np.intersect1d(reference.ids[latest_first], data.ids, return_indices=True)
-    if not len(now):
-        return None
-    return Moves(reference.score[latest_first[last]], data.score[now], data.everyone.weight[now])
-
-
-def _migration(ratings: Scale, moves: Moves) -> Row:
-    steps = ratings.grade(moves.after) - ratings.grade(moves.before)
-    return {
-        "moves": len(steps),
-        "stable_share": mean(steps == 0, moves.weight),
-        "upgraded": mean(steps < 0, moves.weight),
-        "downgraded": mean(steps > 0, moves.weight),
-        "jump_share": mean(np.abs(steps) >= 2, moves.weight),
-    }
-
-
 def _order_sentence(grades: list[Row]) -> str:
     """With a space after it, or empty where there are no outcomes."""
     falls = [row["grade"] for row in grades if row.get("rate_fall", 0) > 0 and not row[WITHHELD]]
     if falls:
         return f"The default rate falls at grade {listing(falls)}. "
-    if any(row.get(WITHHELD) for row in grades):
+    if any(row.get(WITHHELD) and "rate" in row for row in grades):
         return "Among the grades shown, none defaults less than a better one. "
     if any("rate" in row for row in grades):
         return "No grade defaults less than a better one. "
@@ -218,18 +282,3 @@ def _shares_chart(names: list[str], grades: list[Row]) -> Chart:
         most=30,
         printed=False,
     )
-
-
-def _migration_chart(ratings: Scale, moves: Moves) -> Chart:
-    names = ratings.names
-    totals = np.zeros((len(names), len(names)))
-    np.add.at(totals, (ratings.grade(moves.before), ratings.grade(moves.after)), moves.weight)
-    matrix = share(totals, totals.sum(axis=1, keepdims=True))
-    panel = Panel(
-        series=[Series(name=name, x=column) for name, column in zip(names, matrix.T, strict=True)],
-        categories=names,
-        x_label="To grade",
-        y_label="From grade",
-        x_format="percent",
-    )
-    return Chart(kind="heatmap", title="Observed migration", panels=[panel])

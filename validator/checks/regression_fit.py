@@ -2,7 +2,9 @@ import numpy as np
 
 from validator.analysis.held_out import quality
 from validator.analysis.in_sample import doubt_if_in_sample
+from validator.analysis.pools import pools
 from validator.analysis.rows import too_few
+from validator.checks import pool_tables
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import column_series
 from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
@@ -18,7 +20,7 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series
 
 @check(
     "Regression fit",
-    "discrimination",
+    "calibration",
     revision=2,
     expected_for="regression",
     total=table(
@@ -26,11 +28,11 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series
         ROWS,
         metric("rmse", "RMSE", "real", interval=True),
         metric("mae", "MAE", "real", interval=True),
-        metric("r2", "R²", "index", interval=True),
+        metric("r2", "R²", "index", interval=True, area="discrimination"),
         metric("bias", "Bias", "real", interval=True),
         metric("relative_bias", "Bias / mean outcome", "percent", interval=True, printed=False),
         info("p_value", "Bias p", "p"),
-        metric("spearman", "Rank correlation", "index", interval=True),
+        metric("spearman", "Rank correlation", "index", interval=True, area="discrimination"),
     ),
     bands=table(
         "By band of prediction",
@@ -41,13 +43,22 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series
         metric("band_bias", "Bias", "real", interval=True),
         printed_rows=10,
     ),
+    underestimation=pool_tables.UNDERESTIMATION,
+    pools=pool_tables.POOLS,
+    ranking=pool_tables.RANKING,
+    initial=pool_tables.INITIAL,
+    stability=pool_tables.STABILITY,
 )
 def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     """How close a model of an amount, such as LGD or EAD, comes to the outcomes.
 
     Bias is the mean prediction less the mean outcome, so a negative bias understates losses. The
     rank correlation is Spearman's, with a delta-method interval. Bands are tenths of the
-    predictions.
+    predictions. The ECB's t-test is one-sided, on outcomes less estimates, so a small p means that
+    the estimates are too low; by pool it is also Holm-corrected. The generalised AUC is (D + 1) / 2
+    for Somers' D of the outcome's class given the pool, and S = (initial - now) / its standard
+    error. The PSI compares the pools' shares in the first and the last period, or else in the
+    development and the validation data.
     """
     if ctx.classification:
         raise NotApplicable("This applies to regressions, and this is a PD model.")
@@ -60,8 +71,20 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         f"and {real(mean(rows.y, rows.weight))} occurred. Its R² is {index(total['r2'])}, "
         f"and its rank correlation with the outcomes {index(total['spearman'])}."
     )
-    tables = {"total": [total], "bands": bands}
-    return Measurement(summary, tables, charts=_charts(bands), doubt=doubt_if_in_sample(ctx))
+    classes = pools(ctx)
+    ranking = pool_tables.ranking(ctx, classes)
+    tables = {
+        "total": [total],
+        "bands": bands,
+        "underestimation": [pool_tables.t_test(rows, "underestimation_p")],
+        "pools": pool_tables.by_pool(ctx, classes),
+        "ranking": [ranking],
+        "initial": pool_tables.against_initial(ctx, ranking),
+        "stability": pool_tables.stability(ctx, classes),
+    }
+    return Measurement(
+        summary, tables, charts=_charts(bands), notes=[classes.how], doubt=doubt_if_in_sample(ctx)
+    )
 
 
 def _total(ctx: Context, rows: Rows) -> Row:

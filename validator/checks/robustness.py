@@ -81,7 +81,7 @@ class RobustnessParameters(Parameters):
     "Robustness",
     "robustness",
     revision=2,
-    depends_on=[*SPECIAL_VALUES, "decision.grades"],
+    depends_on=[*SPECIAL_VALUES, "decision.grades", "decision.master_scale"],
     shocks=table(
         "Response to altered inputs",
         key("shock", "Shock"),

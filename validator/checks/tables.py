@@ -58,10 +58,14 @@ def metric(
     interval: bool = False,
     printed: bool = True,
     tracked: bool = False,
+    area: str | None = None,
 ) -> Column:
-    """A number that rules can judge. A `tracked` one is always set beside the baseline's."""
+    """A number that rules can judge. A `tracked` one is always set beside the baseline's.
+
+    Its findings count in `area` of the report, if that is not its check's.
+    """
     column = info(name, label, form, interval=interval, printed=printed)
-    return column.model_copy(update={"role": "metric", "tracked": tracked})
+    return column.model_copy(update={"role": "metric", "tracked": tracked, "area": area})
 
 
 def info(

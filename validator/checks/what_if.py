@@ -27,7 +27,7 @@ DRAWN_FEATURES = 7
 @check(
     "What-if grade moves",
     "decisions",
-    depends_on=[*SPECIAL_VALUES, *DIRECTIONS, "decision.grades"],
+    depends_on=[*SPECIAL_VALUES, *DIRECTIONS, "decision.grades", "decision.master_scale"],
     uses_outcomes=False,
     cases=table(
         "What matters most for single borrowers",

@@ -117,6 +117,24 @@ class Unscored:
 
 
 @dataclass(frozen=True)
+class Defaulted:
+    """The rows that are left out because their grade is that of default."""
+
+    ids: Array
+    dates: pd.Series | None
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """What the data say beside the score. A grade is its place on the scale, from the best."""
+
+    final: Array | None = None
+    before_override: Array | None = None  # negative where there is none
+    exposure: Array | None = None
+    defaulted: Defaulted | None = None
+
+
+@dataclass(frozen=True)
 class Sample:
     name: str
     score: Array
@@ -139,6 +157,7 @@ class Sample:
     shown_ids: Callable[[], pd.Series] | None = None
     repeated_share: float | None = None  # None where copies cannot be told from chance matches
     copies: Array | None = None  # numbers the distinct rows, where many are repeated
+    ratings: Ratings = Ratings()
 
     @cached_property
     def everyone(self) -> Rows:

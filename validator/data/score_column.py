@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from validator.config import DataSettings
+from validator.config import DataSettings, Decision
+from validator.data import grades
 from validator.data.outcomes import ranks
 from validator.data.tables.table import Table
 from validator.data.tables.values import parse_numbers, to_numbers
@@ -18,9 +19,12 @@ MOST_RATINGS = 50
 RATING = r"[^\W\d].*|\d{1,2}[A-Za-z+]"  # BBB-, Baa2, Low risk, 3a, 4+
 
 
-def read_scores(table: Table, settings: DataSettings) -> Array:
+def read_scores(table: Table, settings: DataSettings, decision: Decision) -> Array:
     """NaN where the cell is empty or holds a declared code, such as a bureau's for no hit."""
     cells = table.column(table.names.require(str(settings.score), "--score"))
+    if grades.holds_grades(cells, table, settings, decision):
+        pds = np.array([*decision.master_scale.values(), np.nan])  # the last is for no grade
+        return pds[grades.read_grades(cells, table, list(decision.master_scale))]
     try:
         score = to_numbers(cells, table)
     except InputError:
@@ -44,24 +48,16 @@ def _refuse_ratings(cells: pd.Series, table: Table) -> None:
     if len(ratings) > np.isfinite(numbers).sum() and 1 < len(distinct) <= MOST_RATINGS:
         raise InputError(
             f"{table.name}: the column '{cells.name}' holds ratings ({listing(distinct)}), which "
-            "must be mapped to PDs or numbers first. Add a column with each rating's PD from your "
-            "master scale, and give that as --score. Or number the ratings from the best, and set "
-            "data.score_kind to higher_is_riskier in the config."
+            "must be mapped to PDs or numbers first. Give each rating's PD, best first, under "
+            "decision.master_scale in the config. Beside a model, name the column as data.grade, "
+            "and not as --score."
         )
 
 
-def scored_rows(table: Table, settings: DataSettings) -> tuple[Table, Array]:
+def scored_rows(table: Table, settings: DataSettings, decision: Decision) -> tuple[Table, Array]:
     """The rows that have a score, and which of the table's those are."""
-    scored = ~np.isnan(read_scores(table, settings))
-    return table if scored.all() else _part(table, scored), scored
-
-
-def _part(table: Table, kept: Array) -> Table:
-    if table.chosen is None:
-        return table.subset(kept, table.name)
-    chosen = table.chosen.copy()
-    chosen[table.chosen] = kept
-    return table.subset(chosen, table.name)
+    scored = ~np.isnan(read_scores(table, settings, decision))
+    return table if scored.all() else table.part(scored), scored
 
 
 def holds_labels(score: Array) -> bool:

@@ -13,7 +13,7 @@ from validator.data.names import loose
 from validator.data.samples import Sample
 from validator.data.schema import Schema
 from validator.errors import InputError
-from validator.inputs import groups, opening, score_checks, targets, versions
+from validator.inputs import groups, opening, ratings, score_checks, targets, versions
 from validator.inputs.disclosure import disclose
 from validator.inputs.orientation import gives_points, orient
 from validator.inputs.passes import read_tables
@@ -59,6 +59,10 @@ def assemble(
         if read.development:
             samples.append(read.development.finish(oriented.scores[1], outcomes.y[1]))
         samples = [with_copies_marked(sample) for sample in samples]
+        sources = [sample.table for sample in read.samples]
+        samples = ratings.with_ratings(
+            samples, sources, tables.defaulted, settings, bool(adapted), notes
+        )
 
         if oriented.scoring:
             score_checks.check_missing_code(oriented.scoring, samples, notes)

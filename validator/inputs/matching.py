@@ -25,6 +25,7 @@ def role_columns(settings: Settings) -> list[str]:
     data = settings.data
     split_column = data.split.column if data.split else None
     names = [data.target, data.score, data.id, data.date, data.weight, split_column]
+    names += [data.grade, data.grade_before_override, data.exposure]
     return [name for name in names if name is not None]
 
 

@@ -17,7 +17,7 @@ from validator.data.tables.values import comparable, settle_decimal_mark, to_lab
 from validator.errors import InputError, did_you_mean
 from validator.formats import plural
 from validator.host.model import Model
-from validator.inputs import matching
+from validator.inputs import matching, ratings
 from validator.inputs.points import read_points_table
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
@@ -30,6 +30,7 @@ class Tables:
     development: Table | None
     all_rows: Table  # the validation rows, with those that have no score
     scored: Array | None = None  # which of all rows have one; None where a model gives the scores
+    defaulted: Table | None = None  # the validation rows with a default grade, which no other holds
 
 
 def load_model(source: Any, data: Any, trusted: bool, settings: Settings) -> Opened:
@@ -59,6 +60,7 @@ def _is_a_table(path: Path) -> bool:
 def open_tables(
     model: Model | None, data: Any, reference: Any, settings: Settings, notes: Notes
 ) -> Tables:
+    ratings.refuse_conflicts(settings, bool(model))
     features = matching.stated_names(model, settings)
     wanted = [*features, *matching.role_columns(settings)]
     validation = open_table(data, wanted, settings.data)
@@ -72,12 +74,19 @@ def open_tables(
         validation, development = _split(validation, settings.data.split, settings.data)
     for table in opened:
         notes.assumptions.extend(table.notes)
+    defaulted = None
+    if (model.description.task if model else settings.model.task) != "regression":
+        validation, defaulted = ratings.split_off_defaulted(
+            validation, settings, bool(model), notes
+        )
+        if development:
+            development, _ = ratings.split_off_defaulted(development, settings, bool(model), notes)
     if model:
-        return Tables(validation, development, all_rows=validation)
-    with_scores, scored = score_column.scored_rows(validation, settings.data)
+        return Tables(validation, development, all_rows=validation, defaulted=defaulted)
+    with_scores, scored = score_column.scored_rows(validation, settings.data, settings.decision)
     if development:
-        development = _rows_with_scores(development, settings.data, notes)
-    return Tables(with_scores, development, all_rows=validation, scored=scored)
+        development = _rows_with_scores(development, settings, notes)
+    return Tables(with_scores, development, all_rows=validation, scored=scored, defaulted=defaulted)
 
 
 def _settle_numbers(
@@ -92,8 +101,8 @@ def _settle_numbers(
         settle_decimal_mark(table, every_other, surely_numbers=False)
 
 
-def _rows_with_scores(development: Table, settings: DataSettings, notes: Notes) -> Table:
-    table, scored = score_column.scored_rows(development, settings)
+def _rows_with_scores(development: Table, settings: Settings, notes: Notes) -> Table:
+    table, scored = score_column.scored_rows(development, settings.data, settings.decision)
     if not scored.all():
         rows = plural((~scored).sum(), "row")
         notes.assumptions.append(f"{rows} of {development.name} without a score: left out.")

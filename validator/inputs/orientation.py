@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from validator.config import Settings
-from validator.data import score_column
+from validator.data import grades, score_column
 from validator.data.outcomes import meaning, ranks, settle_output
 from validator.data.tables.values import comparable
 from validator.errors import InputError
@@ -177,6 +177,10 @@ def _of_column(
     """With what the column holds, and each sample's scores, percentages as fractions."""
     data = settings.data
     what = f"The column '{data.score}'"
+    if _holds_grades(read, settings):
+        notes.assumptions.append(f"{what} holds grades; their PDs are those of the master scale.")
+        conversion = Conversion(calibration=settings.model.calibration)
+        return conversion, "pd", [sample.score for sample in read.samples]
     for sample in read.samples:
         if data.score_kind not in POINTS:
             score_column.refuse_labels(sample.score, what)
@@ -196,3 +200,11 @@ def _of_column(
     for sample, score in zip(read.samples, scores, strict=True):
         score_checks.check_is_probability(score, what, sample.name)
     return Conversion(calibration=settings.model.calibration), kind, scores
+
+
+def _holds_grades(read: Pass, settings: Settings) -> bool:
+    if not settings.decision.master_scale:
+        return False
+    table = read.validation.table
+    cells = table.column(table.names.require(str(settings.data.score), "--score"))
+    return grades.holds_grades(cells, table, settings.data, settings.decision)

@@ -89,7 +89,7 @@ def _read_once(
     schema = scoring.schema if scoring else matching.build_schema(None, names, table, settings)
     matching.refuse_too_many(len(schema.features))
     validation = reading.read_sample(
-        table, schema, scoring, settings.data, settings.cases, settings.seed
+        table, schema, scoring, settings.data, settings.decision, settings.cases, settings.seed
     )
     development = None
     if tables.development:
@@ -144,7 +144,9 @@ def _read_development(
                 f"{table.name} has no column '{column}', so it is read without a {role}."
             )
     data_settings = settings.data.model_copy(update=unset)
-    return reading.read_sample(table, schema, scoring, data_settings, [], settings.seed)
+    return reading.read_sample(
+        table, schema, scoring, data_settings, settings.decision, [], settings.seed
+    )
 
 
 def _unread_columns(read: Pass) -> set[str]:

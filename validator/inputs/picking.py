@@ -78,7 +78,15 @@ def picked_scoring(
 def _offers(table: Table, free: list[str], settings: Settings) -> list[Offer]:
     """A function that drops the outcome or the score by name gets those in the last, empty."""
     data = settings.data
-    roles = {table.names.find(name) for name in (data.id, data.date, data.weight) if name}
+    readable = (
+        data.id,
+        data.date,
+        data.weight,
+        data.exposure,
+        data.grade,
+        data.grade_before_override,
+    )
+    roles = {table.names.find(name) for name in readable if name}
     everything = {column: column in free or column in roles for column in table.columns}
     with_roles = {column: True for column, is_readable in everything.items() if is_readable}
     without_roles = dict.fromkeys(free, True)

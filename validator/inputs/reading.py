@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.config import DataSettings
+from validator.config import DataSettings, Decision
 from validator.data.samples import Sample, Unscored
 from validator.data.schema import Schema
 from validator.data.score_column import read_scores
@@ -92,12 +92,18 @@ def read_sample(
     schema: Schema,
     scoring: Scoring | None,
     settings: DataSettings,
+    decision: Decision,
     cases: list[str],
     seed: int,
 ) -> RawSample:
     columns = feature_columns(table, [feature.name for feature in schema.features])
-    given = read_scores(table, settings) if settings.score else None
-    ids = _read_ids(table, settings.id) if settings.id else None
+    # Beside a model, the column is to reproduce its scores, which a grade's PD cannot.
+    given = (
+        read_scores(table, settings, Decision() if scoring else decision)
+        if settings.score
+        else None
+    )
+    ids = _identifying_ids(table, settings.id) if settings.id else None
     size = sum(map(len, table.batches(columns[:1]))) if given is None else len(given)
     kept = _rows_to_keep(size, len(columns), _rows_of_cases(ids, cases), seed)
     batches = partial(_encoded_batches, table, schema, columns)
@@ -126,7 +132,7 @@ def read_sample(
         ids=ids,
         shown_ids=partial(_column, table, settings.id, "data.id") if settings.id else None,
         weight=_read_weights(table, settings),
-        dates=_read_dates(table, settings),
+        dates=read_dates(table, settings),
     )
 
 
@@ -155,7 +161,7 @@ def _rows_of_cases(ids: Array | None, cases: list[str]) -> Array:
     return np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object))))
 
 
-def _read_dates(table: Table, settings: DataSettings) -> pd.Series | None:
+def read_dates(table: Table, settings: DataSettings) -> pd.Series | None:
     if not settings.date:
         return None
     return dates.to_dates(_column(table, settings.date, "data.date"), table, settings.date_format)
@@ -188,8 +194,12 @@ def _fingerprints(rows: Array) -> Array:
     return total
 
 
-def _read_ids(table: Table, name: str) -> Array:
-    ids = _hashed_ids(_column(table, name, "data.id"))
+def read_ids(table: Table, name: str) -> Array:
+    return _hashed_ids(_column(table, name, "data.id"))
+
+
+def _identifying_ids(table: Table, name: str) -> Array:
+    ids = read_ids(table, name)
     borrowers = len(pd.unique(ids))
     if len(ids) >= 20 * borrowers and borrowers < 5:
         raise InputError(

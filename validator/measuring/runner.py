@@ -16,7 +16,7 @@ from validator.analysis.wording import labels_of
 from validator.checks import Check, Measurement
 from validator.context import Context
 from validator.data.privacy import scrubbed
-from validator.errors import NotApplicable, brief
+from validator.errors import NeedsModel, NotApplicable, brief
 from validator.measuring.tables import stored_tables
 from validator.methods.arrays import one_blas_thread
 from validator.plan.checklist import Planned
@@ -116,6 +116,7 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
     except NotApplicable as reason:
         result.status = "not_applicable"
         result.reason = str(reason)
+        result.needs_model = isinstance(reason, NeedsModel)
     except (Exception, SystemExit) as error:
         result.status = "error"
         result.reason = brief(error)

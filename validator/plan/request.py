@@ -6,8 +6,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from validator.config import DataSettings, Settings, load_settings, load_waivers
+from validator.config import DataSettings, ModelSettings, Settings, load_settings, load_waivers
 from validator.errors import InputError
+from validator.results import Task
 from validator.yamlfile import Document
 
 Listing = str | Sequence[str] | None
@@ -64,6 +65,7 @@ class Request:
             waivers = waivers + load_waivers(self.waivers)
         overruled = settings.replace(
             model=settings.model.replace(
+                task=_task(settings.model),
                 code=[*settings.model.code, *map(str, self.code)],
                 python=str(self.python) if self.python else settings.model.python,
             ),
@@ -93,6 +95,18 @@ class Request:
             if field.name != "out" and _is_given(value, field.default):
                 words += _words(field.name, value, is_flag=field.default is False)
         return shlex.join(words)
+
+
+def _task(model: ModelSettings) -> Task | None:
+    """The risk parameter implies it."""
+    if model.parameter is None:
+        return model.task
+    implied: Task = "classification" if model.parameter == "pd" else "regression"
+    if model.task not in (None, implied):
+        raise InputError(
+            f"model.parameter is {model.parameter}, which is a {implied}. Remove model.task."
+        )
+    return implied
 
 
 def _is_given(value: Any, default: Any) -> bool:

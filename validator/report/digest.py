@@ -7,7 +7,7 @@ from validator.config import Settings, Waiver
 from validator.formats import listing, plural
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
-from validator.results import AREAS, CheckResult, Run
+from validator.results import AREAS, CheckResult, Run, find_metric
 
 MOST_SYMPTOMS = 3  # named beside their cause
 OUTCOMES = {
@@ -84,6 +84,7 @@ class Area:
     tally: str
     headlines: list[Finding]  # the required measure, and the worst finding if that is another
     partial: bool  # some rule could not be assessed, wholly or in part
+    rules: set[str]  # the ids of those that count here
 
 
 @dataclass(frozen=True)
@@ -98,21 +99,26 @@ class Digest:
     sections: dict[str, Section]
     areas: list[Area]
     not_applicable: dict[str, list[Section]]  # by reason
+    need_model: dict[str, CheckResult]  # by name; they do not apply to scores, and show only here
     challenger: str | None
     required_but_set_aside: int  # rules
 
 
 def digest_of(run: JudgedRun) -> Digest:
-    sections = _sections(run)
+    need_model = _needing_a_model(run)
+    applying = [finding for finding in run.findings.findings if finding.check not in need_model]
+    judged = run.findings.model_copy(update={"findings": applying})
+    sections = {name: one for name, one in _sections(run).items() if name not in need_model}
     return Digest(
         run=run.results.run,
         config=run.results.run.settings,
         checks=run.results.checks,
-        judged=run.findings,
+        judged=judged,
         issues=issues(run.findings),
         sections=sections,
         areas=_areas(sections, run.findings.pack.rules),
         not_applicable=_not_applicable(sections),
+        need_model=need_model,
         challenger=_challenger_sentence(run),
         required_but_set_aside=_required_but_set_aside(run),
     )
@@ -193,6 +199,17 @@ def _outcome(statuses: set[str]) -> str:
     return min(statuses, key=SEVERITY.__getitem__)
 
 
+def _needing_a_model(run: JudgedRun) -> dict[str, CheckResult]:
+    """One that the pack requires is a gap in the evidence, and stays among those not assessed."""
+    rules = [rule for rule in run.findings.pack.rules if rule.is_for(run.results.run)]
+    required = {rule.check for rule in rules if rule.required}
+    return {
+        name: check
+        for name, check in run.results.checks.items()
+        if check.needs_model and check.expected and name not in required
+    }
+
+
 def _sections(run: JudgedRun) -> dict[str, Section]:
     found = {}
     for name, check in run.results.checks.items():
@@ -229,16 +246,24 @@ def _in_a_sentence(title: str) -> str:
 
 def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
     required = {rule.id for rule in rules if rule.required}
+    by_area: dict[str, list[Finding]] = {}
+    for section in sections.values():
+        for finding in section.findings:
+            by_area.setdefault(_area_of(finding, section.check), []).append(finding)
     found = []
     for name in AREAS:
         own = [section for section in sections.values() if section.check.area == name]
-        if own:
-            found.append(_area(name, own, required))
+        if own or name in by_area:
+            found.append(_area(name, own, by_area.get(name, []), required))
     return found
 
 
-def _area(name: str, sections: list[Section], required: set[str]) -> Area:
-    findings = [finding for section in sections for finding in section.findings]
+def _area_of(finding: Finding, check: CheckResult) -> str:
+    _, column = find_metric(check.tables, finding.column) or (None, None)
+    return column.area if column and column.area in AREAS else check.area
+
+
+def _area(name: str, sections: list[Section], findings: list[Finding], required: set[str]) -> Area:
     unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
     status = status_of(findings, [section.check for section in sections])
     if status in ("pass", "note") and unassessed & required:
@@ -251,6 +276,7 @@ def _area(name: str, sections: list[Section], required: set[str]) -> Area:
         tally=tally(findings),
         headlines=_headlines(findings, required),
         partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
+        rules={finding.rule for finding in findings},
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from validator.policy.findings import Finding, JudgedRun
-from validator.results import Row
+from validator.results import Panel, Row
 
 LONGEST_SHEET_NAME = 31  # Excel's limit
 _FINDING_FIELDS = [
@@ -60,7 +60,21 @@ def _sheets(run: JudgedRun) -> list[_Sheet]:
                 title = f"{check.title}: {table.title}"
                 columns = [column.name for column in table.columns]
                 sheets.append(_Sheet(f"{name}.{key}", title, columns, table.rows))
+        for chart in check.charts:
+            if chart.sheet:
+                title = f"{check.title}: {chart.title}"
+                sheets.append(_grid(f"{name}.{chart.sheet}", title, chart.panels[0]))
     return sheets
+
+
+def _grid(name: str, title: str, panel: Panel) -> _Sheet:
+    """A heat map's numbers, laid out as it is drawn."""
+    corner = f"{panel.y_label} \\ {panel.x_label}"
+    rows = [
+        {corner: category} | {series.name: series.x[place] for series in panel.series}
+        for place, category in enumerate(panel.categories)
+    ]
+    return _Sheet(name, title, [corner, *(series.name for series in panel.series)], rows)
 
 
 def _legal_sheet_name(name: str, number: int) -> str:

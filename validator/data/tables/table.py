@@ -89,6 +89,14 @@ class Table:
     def subset(self, chosen: Array, name: str) -> "Table":
         return replace(self, chosen=np.asarray(chosen), name=name)
 
+    def part(self, kept: Array) -> "Table":
+        """Some of this table's own rows, which may be a subset already."""
+        if self.chosen is None:
+            return self.subset(kept, self.name)
+        chosen = self.chosen.copy()
+        chosen[self.chosen] = kept
+        return self.subset(chosen, self.name)
+
 
 def headings(names: Iterable[object]) -> list[str]:
     """Distinct names. Blanks are named as pandas would, since a model may be fitted on those."""

@@ -37,17 +37,30 @@ def _regime(regime: Regime, digest: Digest) -> Part:
     rows = [
         Row([cell(line.expects), _evidence(line.evidence, digest), cell(line.person)])
         for line in regime.expectations
+        if not _is_for_another_model(line.evidence, digest)
     ]
     blocks = [paragraph(f"{regime.note} {_NO_CLAIM}"), Table(head, rows)]
     return titled_part("appendix", "regime", f"Appendix: {regime.title}", blocks)
 
 
+def _is_for_another_model(checks: list[str], digest: Digest) -> bool:
+    """An expectation's first check says which kind of model it is about."""
+    first = digest.checks.get(checks[0]) if checks else None
+    return first is not None and not first.expected
+
+
 def _evidence(checks: list[str], digest: Digest) -> Cell:
+    if checks and digest.need_model.keys() >= set(checks):
+        return cell("Not applicable to scores.")
     lines: Text = []
     for name in checks:
+        if name in digest.need_model:
+            continue
         if section := digest.sections.get(name):
             title = Span(section.check.title, link=anchors.of_check(name))
-            lines += text(title, " ", badge(section.status), LINE_BREAK)
+            is_partial = section.status in ("pass", "note") and section.gaps
+            caveat = " in part not assessed" if is_partial else ""
+            lines += text(title, " ", badge(section.status), caveat, LINE_BREAK)
         else:
             lines += text(f"{name.replace('_', ' ').capitalize()}: not run", LINE_BREAK)
     return Cell(lines or text("None."))

@@ -46,9 +46,8 @@ def not_assessed(digest: Digest) -> Part:
 
 def _conclusion(area: Area, digest: Digest) -> Paragraph:
     line = text(badge(area.status), f" {area.tally}")
-    checks = {section.name for section in area.sections}
     for issue in (part for leading in digest.issues for part in leading.with_symptoms):
-        if issue.rule.check in checks:
+        if issue.rule.id in area.rules:
             anchor = anchors.of_finding(issue.number)
             title = Span(issue.title, "bold", link=anchor)
             line += text(" ", title, Span(f" (finding {issue.number}).", link=anchor))

@@ -188,14 +188,21 @@ def _areas_table(digest: Digest) -> Table:
 
 def _area_rows(area: Area, lines: list[list[Cell]]) -> list[Row]:
     """The area's name stands in its first row, and its own status in the last."""
-    anchor = anchors.of_area(area.name) if area.sections else anchors.NOT_ASSESSED
-    names = [cell(Span(area.title, link=anchor))] + [cell() for _ in lines[1:]]
+    names = [cell(Span(area.title, link=_anchor(area)))] + [cell() for _ in lines[1:]]
     statuses = [cell(badge(finding.level)) for finding in area.headlines[:-1]]
     statuses.append(cell(badge(area.status), "*" if area.partial else ""))
     return [
         Row([name, *line, status])
         for name, line, status in zip(names, lines, statuses, strict=True)
     ]
+
+
+def _anchor(area: Area) -> str:
+    if area.sections:
+        return anchors.of_area(area.name)
+    if area.headlines:  # measured by a check of another area
+        return anchors.of_check(area.headlines[0].check)
+    return anchors.NOT_ASSESSED
 
 
 def _measure(finding: Finding, compared: bool) -> list[Cell]:
@@ -232,6 +239,11 @@ def _not_assessed(digest: Digest) -> list[Block]:
     for reason, skipped in digest.not_applicable.items():
         titles = listing((section.check.title for section in skipped), 4)
         lines.append(paragraph(bold(f"{titles}."), f" {reason}"))
+    if digest.need_model:
+        titles = listing((check.title for check in digest.need_model.values()), 30)
+        lines.append(
+            paragraph(bold("Not applicable to scores without their model:"), f" {titles}.")
+        )
     if digest.run.out_of_scope:
         lines.append(_out_of_scope(digest))
     if not lines:
