@@ -14,7 +14,7 @@ from validator.errors import InputError
 from validator.policy.findings import JudgedRun
 from validator.report.digest import digest_of
 from validator.report.exports import workbook
-from validator.report.outline import outline_of
+from validator.report.outline.assemble import outline_of
 from validator.results import WITHHELD
 
 SCALE = {"A": 0.01, "BB+": 0.04, "C": 0.1, "CC": 0.25}
@@ -254,7 +254,9 @@ def test_final_grades_alone_complete_and_the_report_says_once_what_needs_a_model
     assert grid.loc[NAMES[:3]].drop(columns="CC").to_numpy() == approx(np.array(matrix) / 1000)
     report = repr(outline_of(digest_of(judged), "screen"))
     assert report.count("Not applicable to scores without their model") == 1
+    assert report.count("Not applicable without features") == 1
     assert "reasons-after-refit" not in report
+    assert "leaking-feature" not in report
     assert "technical defaults" in report
 
 

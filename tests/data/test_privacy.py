@@ -92,7 +92,7 @@ def test_a_group_of_one_shows_no_pd_anywhere():
     assert len(small) == 7
     assert all(
         {name for name, cell in row.items() if isinstance(cell, int | float)}
-        <= {"rows", "share", "follows", "declared"}
+        <= {"rows", "share", "follows", "declared", "beside_score"}
         for row in small
     )
 

@@ -41,7 +41,7 @@ def test_ranks_and_curves_are_set_beside_the_baselines():
         ({"decision": {"reason_baseline": "just_approved"}}, {"reason_codes"}),
         (
             {"decision": {"grades": {"A": 0.2, "B": 1}}},
-            {"calibration", "rating_scale", "what_if", "robustness"},
+            {"calibration", "rating_scale", "what_if", "robustness", "overfit"},
         ),
         ({"model": {"initial_auc": 0.7}}, {"overfit"}),
         ({"seed": 5}, set()),

@@ -56,6 +56,8 @@ def _panel(ctx: Context, sample: Sample) -> pd.DataFrame:
 def _between_dates(ctx: Context) -> Moves | None:
     if ctx.data.ids is None or ctx.data.dates is None:
         return None
+    if ctx.data.everyone.cluster is None:
+        return None  # nobody has two rows
     panel = _panel(ctx, ctx.data).dropna(subset="date")
     panel = _one_row_a_date(panel)
     if not panel.borrower.duplicated().any():

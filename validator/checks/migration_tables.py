@@ -51,7 +51,7 @@ WAYS_OUT = {"Default": DEFAULT, "Exit": EXIT}
 class Migration:
     total: Row
     cells: list[Row]
-    chart: Chart
+    charts: list[Chart]
     sentence: str
 
 
@@ -95,7 +95,8 @@ def migration_of(ctx: Context, names: list[str], moves: Moves) -> Migration:
         f"Of borrowers who are rated again, {percent(total['stable_share'])} keep their grade, "
         f"{percent(total['upgraded'])} get a better one and {percent(total['downgraded'])} a worse."
     )
-    return Migration(total, _cells(matrix), _chart(matrix), sentence)
+    has_row_to_show = matrix.counts[~matrix.too_few].any()
+    return Migration(total, _cells(matrix), [_chart(matrix)] if has_row_to_show else [], sentence)
 
 
 def _matrix(ctx: Context, names: list[str], moves: Moves) -> _Matrix:

@@ -95,10 +95,11 @@ def rating_scale(ctx: Context, params: ScaleParameters) -> Measurement:
     Holm-corrected. Concentration follows the ECB: for K grades with shares R, CV = sqrt(K sum (R -
     1/K)²) and HI = 1 + ln((CV² + 1) / K) / ln K, on the dates up to the last with an outcome; it
     says nothing of stand-in bands, which are equal by construction. In the migration matrix a
-    borrower whose outcome is a default ends in Default, and one with no later grade in Exit. The
-    ECB's bandwidths and z-tests leave both out. Whether a longer move is commoner than the next
-    shorter one is also tested exactly, since z is undefined where a whole grade moves as one.
-    Overrides are compared with the earlier grades by DeLong's paired test.
+    borrower whose outcome is a default ends in Default, and one with no later grade in Exit; of
+    several rows on one date, the worst counts. The ECB's bandwidths and z-tests leave out Default
+    and Exit. Whether a longer move is commoner than the next shorter one is also tested exactly,
+    since z is undefined where a whole grade moves as one. Overrides are compared with the earlier
+    grades by DeLong's paired test.
     """
     ctx.need_classifier()
     ratings = scale(ctx)
@@ -129,7 +130,7 @@ def rating_scale(ctx: Context, params: ScaleParameters) -> Measurement:
     found.tables |= {"migration": [migration.total], "matrix": migration.cells}
     found.summary += f" {migration.sentence}"
     found.notes.append(moves.how)
-    found.charts.append(migration.chart)
+    found.charts += migration.charts
     return found
 
 

@@ -86,6 +86,8 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
 
 
 def _declines(ctx: Context) -> Rows:
+    ctx.need_classifier()
+    ctx.need_model()
     everyone = ctx.data.rows
     declined = everyone.take(everyone.score > cutoff(ctx))
     if not len(declined):

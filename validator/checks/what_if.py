@@ -60,6 +60,7 @@ def what_if(ctx: Context, params: CaseParameters) -> Measurement:
     toward that end: many moving each way suggest an interaction, and moves against the expected
     direction a reversal. These are the model's answers to altered inputs, not observed migration.
     """
+    ctx.need_model()
     grades = scale(ctx)
     usual = np.array([usual_value(ctx, j) for j in range(len(ctx.features))])
     lines = [_case(ctx, case, usual, grades) for case in cases(ctx, params.cases)]

@@ -100,15 +100,25 @@ class Digest:
     areas: list[Area]
     not_applicable: dict[str, list[Section]]  # by reason
     need_model: dict[str, CheckResult]  # by name; they do not apply to scores, and show only here
+    need_features: set[str]  # the same for rules, by id, where the scores come without features
     challenger: str | None
     required_but_set_aside: int  # rules
 
 
 def digest_of(run: JudgedRun) -> Digest:
     need_model = _needing_a_model(run)
-    applying = [finding for finding in run.findings.findings if finding.check not in need_model]
+    need_features = _needing_features(run)
+    applying = [
+        finding
+        for finding in run.findings.findings
+        if finding.check not in need_model and finding.rule not in need_features
+    ]
     judged = run.findings.model_copy(update={"findings": applying})
-    sections = {name: one for name, one in _sections(run).items() if name not in need_model}
+    sections = {
+        name: one
+        for name, one in _sections(run.results.checks, judged).items()
+        if name not in need_model
+    }
     return Digest(
         run=run.results.run,
         config=run.results.run.settings,
@@ -119,6 +129,7 @@ def digest_of(run: JudgedRun) -> Digest:
         areas=_areas(sections, run.findings.pack.rules),
         not_applicable=_not_applicable(sections),
         need_model=need_model,
+        need_features=need_features,
         challenger=_challenger_sentence(run),
         required_but_set_aside=_required_but_set_aside(run),
     )
@@ -210,12 +221,27 @@ def _needing_a_model(run: JudgedRun) -> dict[str, CheckResult]:
     }
 
 
-def _sections(run: JudgedRun) -> dict[str, Section]:
+def _needing_features(run: JudgedRun) -> set[str]:
+    """Rules that judge features one by one, have none to judge, and are not required."""
+    if run.results.run.has_model or run.results.run.labels:
+        return set()
+    found = set()
+    for rule in run.findings.pack.rules:
+        check = run.results.checks.get(rule.check)
+        table, _ = (check and find_metric(check.tables, rule.column)) or (None, None)
+        if table is None or table.rows or rule.required or not rule.is_for(run.results.run):
+            continue
+        if any(key.kind == "feature" for key in table.keys):
+            found.add(rule.id)
+    return found
+
+
+def _sections(checks: dict[str, CheckResult], judged: Findings) -> dict[str, Section]:
     found = {}
-    for name, check in run.results.checks.items():
+    for name, check in checks.items():
         if check.expected:
-            findings = [finding for finding in run.findings.findings if finding.check == name]
-            found[name] = Section(name, check, findings, _gaps(findings, run.findings.pack.rules))
+            findings = [finding for finding in judged.findings if finding.check == name]
+            found[name] = Section(name, check, findings, _gaps(findings, judged.pack.rules))
     return found
 
 

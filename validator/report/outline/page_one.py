@@ -244,6 +244,10 @@ def _not_assessed(digest: Digest) -> list[Block]:
         lines.append(
             paragraph(bold("Not applicable to scores without their model:"), f" {titles}.")
         )
+    if digest.need_features:
+        rules = plural(len(digest.need_features), "rule")
+        advice = "such as those on leaks. For them, list the model's inputs under model.features."
+        lines.append(paragraph(bold("Not applicable without features:"), f" {rules}, {advice}"))
     if digest.run.out_of_scope:
         lines.append(_out_of_scope(digest))
     if not lines:
