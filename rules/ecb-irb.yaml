@@ -199,7 +199,7 @@ regime:
     - expects: "PD: discriminatory power against the initial validation"
       evidence: [discrimination, overfit]
       person: The initial AUC (model.initial_auc), measured out of sample and on grades.
-    - expects: "PD: concentration, migration and overrides"
+    - expects: Concentration and migration of PD grades, and overrides
       evidence: [rating_scale]
       person: The rating philosophy, and the reasons for overrides.
     - expects: "LGD, CCF and EAD: t-tests, generalised AUC and PSI"

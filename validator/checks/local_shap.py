@@ -45,6 +45,7 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     samples them, and the steps still add up exactly. Borrowers are anonymous and their values are
     given as percentile bands, unless report.show_borrowers is set.
     """
+    ctx.need_model()
     others = _background(ctx)
     chosen = cases(ctx, params.cases)
     rows = np.array([case.row for case in chosen])
