@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import Run, cli, context, mixed, stored
+from lightgbm import LGBMClassifier
 from sklearn.linear_model import LogisticRegression
-from xgboost import XGBClassifier
 
 from validator.analysis.scorer import route_of
 from validator.errors import InputError
@@ -53,7 +53,7 @@ def test_the_model_is_explained_on_the_extracts_columns(expression, features, ro
 
 @pytest.mark.real_hosts
 def test_the_function_is_free_and_hashed_while_the_model_stays_confined():
-    trees = XGBClassifier(n_estimators=5, enable_categorical=True)
+    trees = LGBMClassifier(n_estimators=5, verbose=-1)
     developed("open('log', 'w').close() or d[['a']].assign(job=d.job.astype('category'))", trees)
     Path("log").unlink()
     run = Run("m.pkl", DATA, "pdp_ale", config=CONFIG).results.run

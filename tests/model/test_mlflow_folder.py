@@ -56,7 +56,7 @@ def save_statsmodels(file):
 
 def save_onnx(file):
     example = borrowers()[FEATURES].to_numpy("float32")[:1]
-    model = pytest.importorskip("skl2onnx").to_onnx(logistic(), example)
+    model = pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(logistic(), example)
     Path(file).write_bytes(model.SerializeToString())
 
 

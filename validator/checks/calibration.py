@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import logit
 
-from validator.analysis.decision import scale
+from validator.analysis.decision import GRADE_SETTINGS, scale
 from validator.analysis.level import (
     USUAL_CORRELATION,
     Level,
@@ -82,6 +82,7 @@ def _band(name: str) -> list[Column]:
     "Calibration",
     "calibration",
     revision=3,
+    expected_for="classification",
     total=table(
         "Predicted against observed",
         ROWS,
@@ -135,7 +136,7 @@ def _band(name: str) -> list[Column]:
         info("excess_share", "Its excess, as a share of all defaults", "percent", printed=False),
         info("grade_exact_p", "Binomial p (Holm)", "p", printed=False),
         printed_rows=25,
-        depends_on=["decision.grades"],
+        depends_on=GRADE_SETTINGS,
     ),
     few=table(
         "What few defaults can show",
@@ -355,7 +356,7 @@ def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: 
 def _grades(ctx: Context, rows: Rows, usual: float) -> list[Row]:
     """Those that hold a row."""
     ratings = scale(ctx)
-    positions = members(ratings.grade(rows.score), len(ratings.names))
+    positions = members(ratings.of(rows), len(ratings.names))
     grades = [
         _grade(ctx, name, rows.take(at), usual)
         for name, at in zip(ratings.names, positions, strict=True)

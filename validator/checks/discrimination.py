@@ -18,6 +18,7 @@ MOST_STARTS = 6
     "Discrimination",
     "discrimination",
     revision=2,
+    expected_for="classification",
     total=table(
         "Ranking power",
         ROWS,

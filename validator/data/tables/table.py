@@ -90,7 +90,7 @@ class Table:
         return replace(self, chosen=np.asarray(chosen), name=name)
 
     def part(self, kept: Array) -> "Table":
-        """`kept` marks some of this table's own rows."""
+        """Some of this table's own rows, which may be a subset already."""
         if self.chosen is None:
             return self.subset(kept, self.name)
         chosen = self.chosen.copy()
