@@ -395,7 +395,7 @@ rules:
     applies_to: classification
     warn: {bound: change, below: -0.05}
     min_evidence: {defaults: 30}
-    title: Ranking power has fallen since the last review
+    title: Ranking power has fallen since an earlier review
     why: A falling accuracy ratio is the usual sign that a model is ageing.
     action: See which segments and features have changed.
     source: *unmeasured
@@ -474,6 +474,38 @@ rules:
     why: Much of what it learnt is noise, or the population has changed.
     action: Regularise more, and quote only out-of-sample performance.
     source: *unmeasured
+  - id: unchanged-extract
+    metric: data_quality.same_rows
+    where: {follows_a_run: true}
+    warn: {above: 0}
+    includes: [outdated-extract, lagging-extract]
+    caution: true
+    title: The extract has not changed since the last review
+    says: The data hold the same rows as the baseline's.
+    why: &old-news The run then says nothing of how the model works today.
+    action: &refresh Refresh the extract, and validate again.
+    source: Two reviews of a living portfolio never see the same rows.
+  - id: outdated-extract
+    metric: data_quality.not_advanced
+    where: {both_dated: true}
+    warn: {above: 0}
+    includes: [lagging-extract]
+    caution: true
+    title: The extract is no newer than at the last review
+    says: "Its latest date is {latest_date}, and the baseline's was {latest_before}."
+    why: *old-news
+    action: *refresh
+    source: A later review needs later data.
+  - id: lagging-extract
+    metric: data_quality.overdue
+    where: {has_as_of: true}
+    warn: {above: 3}
+    caution: true
+    title: The extract ends long before the as-of date
+    says: "Its latest date is {latest_date}, and the as-of date is {as_of}."
+    why: *old-news
+    action: *refresh
+    source: An extract of mature rows ends one horizon back; a quarter more allows for reporting.
   - id: score-drift
     metric: drift.score_psi
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
@@ -489,6 +521,7 @@ rules:
     metric: drift.psi
     warn: [{above: 0.25}, {metric: p_value, below: 0.01}]
     includes: [outside-range, more-missing, constant-input]
+    about: data
     title: An input has shifted
     says: "{feature} has a PSI of {psi}."
     why: A shift can be a real change, or a broken feed or definition.

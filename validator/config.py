@@ -282,6 +282,17 @@ class Waiver(Section):
     reason: Text = Field(min_length=1, description="Why it is accepted.")
     approver: Text = Field(min_length=1, description="Who accepted it.")
     expires: datetime.date = Field(description="Last day on which it applies, as YYYY-MM-DD.")
+    severity: Literal["warn", "incomplete", "fail"] | None = Field(
+        None,
+        description="The gravest level that it covers; by default the one that its approver "
+        "saw in the baseline, or else warn.",
+    )
+    ceiling: float | None = Field(
+        None, allow_inf_nan=False, description="Highest value that it covers; 5% is 0.05."
+    )
+    floor: float | None = Field(
+        None, allow_inf_nan=False, description="Lowest value that it covers."
+    )
 
     @field_validator("expires", mode="before")
     @classmethod

@@ -14,9 +14,11 @@ from validator.errors import NotApplicable
 from validator.inputs.run_inputs import Inputs
 from validator.inputs.scoring import Scoring
 from validator.methods.scorers import Unscored
+from validator.results import Run
 from validator.threads import SideJobs
 
 T = TypeVar("T")
+OTHER_MODEL = "of_another_model"  # marks a memory that was made before the model changed
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Earlier:
 
     memories: dict[str, dict[str, Any]] = field(default_factory=dict)  # by check
     open_subjects: frozenset[str] = frozenset()  # of its unresolved findings
+    run: Run | None = None  # its record
 
 
 @dataclass(frozen=True)

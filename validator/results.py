@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator
 
 from validator.config import Settings
 from validator.formats import Format
+from validator.timeline import end_of
 from validator.yamlfile import recall
 
 SCHEMA_VERSION = 2
@@ -14,6 +15,7 @@ Task = Literal["classification", "regression"]
 Row = dict[str, Any]
 # In the row of a small group: the columns that are judged, and then neither shown nor stored.
 WITHHELD = "withheld"
+IN_MEMORY = " in memory"  # ends the name of an input that was no file
 Limits = list[tuple[str, float]]  # lines on a chart: a name and a value
 
 AREAS = {
@@ -199,6 +201,7 @@ class CheckResult(BaseModel):
     untested: list[Untested] = []
     yardstick: Yardstick | None = None
     features_of: dict[str, list[str]] = {}  # by subject, where no key names its features
+    periods: list[str] = []  # the subjects that are periods, in order, where no key says so
     challenge: Challenge | None = None
     ranking: list[str] = []  # features, most important first
     effects: dict[str, Curve] = {}  # by feature: the average output over its values
@@ -210,6 +213,10 @@ class SampleFacts(BaseModel):
     defaults: int | None = None
     without_outcome: int = 0
     period: str | None = None
+
+    @property
+    def latest_date(self) -> str | None:
+        return end_of(self.period)
 
 
 class InputFile(BaseModel):
@@ -236,6 +243,7 @@ class Run(BaseModel):
     config: dict[str, Any]  # a record, which no later change of the settings can invalidate
     labels: dict[str, str] = {}  # by feature
     samples: dict[str, SampleFacts]
+    digests: dict[str, str] = {}  # of the validation rows; one in common shows the same rows
     sample_status: Literal["in_sample", "out_of_sample", "unknown"] = "unknown"
     sample_note: str = ""
     assumptions: list[str] = []
@@ -272,6 +280,10 @@ class Run(BaseModel):
         files = self.model_files
         hashes = [file.sha256 for file in files if file.sha256]
         return sorted(hashes) if files and len(hashes) == len(files) else None
+
+    @property
+    def baseline_evidence_id(self) -> str | None:
+        return next((file.sha256 for file in self.files("baseline")), None)
 
     def switched_off(self, check: str) -> bool:
         """By the user's own choice, and not by a rule pack's."""

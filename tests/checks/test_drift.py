@@ -97,7 +97,7 @@ def test_levels_too_rare_to_compare_cannot_pass_or_raise_a_false_alarm():
 
 
 def test_a_feature_that_the_baseline_lacks_is_not_assessed():
-    first = Run(booster(TRAIN, ["a", "b"]), DATA, "drift")
+    first = Run(booster(TRAIN, ["a", "b"]), TRAIN, "drift")
     assert (
         Run(logistic(), DATA, "drift", baseline=first).status("feature-drift:c") == "not_assessed"
     )

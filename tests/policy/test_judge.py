@@ -113,9 +113,8 @@ def test_only_a_value_within_its_limit_passes(psi, p_value):
     ],
 )
 def test_waivers(finding, expires, verdict):
-    found = judged(
-        BOTH, [Waiver(finding=finding, reason="Known", approver="Committee", expires=expires)]
-    )
+    terms = {"reason": "Known", "approver": "Committee", "severity": "fail"}
+    found = judged(BOTH, [Waiver(finding=finding, expires=expires, **terms)])
     assert (
         found.verdict == verdict
         and bool(found.waiver_notes) == (verdict == "fail")

@@ -24,8 +24,9 @@ def judged(*rules, **options):
     return Run(logistic(), DATA, "discrimination", rules={"rules": list(rules)}, **options)
 
 
-def waiver(finding):
-    return {"finding": finding, "reason": "Known", "approver": "MRC", "expires": "2999-01-01"}
+def waiver(finding, severity):
+    terms = {"reason": "Known", "approver": "MRC", "expires": "2999-01-01"}
+    return {"finding": finding, "severity": severity, **terms}
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ def test_a_minimum_of_evidence_blocks_a_pass_and_never_a_failure(level, limit, s
 
 
 def test_a_waiver_lifts_incompleteness():
-    run = judged(auc_rule(incomplete=MET), config={"waivers": [waiver("r")]})
+    run = judged(auc_rule(incomplete=MET), config={"waivers": [waiver("r", "incomplete")]})
     assert (run.status("r"), run.verdict) == ("waived", "pass")
 
 
@@ -78,7 +79,7 @@ def test_a_rule_explains_others_only_at_its_gravest_level():
 
 def test_a_waived_cause_hides_no_symptom():
     rules = [auc_rule("symptom", fail=MET), auc_rule("cause", fail=MET, explains="symptom")]
-    run = judged(*rules, config={"waivers": [waiver("cause")]})
+    run = judged(*rules, config={"waivers": [waiver("cause", "fail")]})
     assert [issue.rule.id for issue in issues(run.findings)] == ["symptom", "cause"]
     assert run.verdict == "fail"
 

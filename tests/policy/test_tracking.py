@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from validator.policy.findings import JudgedRun
-from validator.policy.tracking import unresolved_after
+from validator.policy.lives import unresolved_after
 
 DATA = borrowers()
 
@@ -286,12 +286,11 @@ DRIFTED = borrowers(seed=3).assign(a=lambda X: X.a + 1)
 
 def test_other_development_data_close_drift_only_for_another_model():
     first = after(None, DRIFTED, "drift", reference=DATA)
-    swapped = after(first, DRIFTED, "drift", reference=DRIFTED)
+    alike = borrowers(seed=4).assign(a=lambda X: X.a + 1)
+    swapped = after(first, DRIFTED, "drift", reference=alike)
     assert swapped.status("feature-drift:a") == "pass"
     assert "other earlier data" in earlier(swapped, "feature-drift:a").kept_open
-    redeveloped = Run(
-        fit(LogisticRegression(), DRIFTED), DRIFTED, "drift", first, reference=DRIFTED
-    )
+    redeveloped = Run(fit(LogisticRegression(), alike), DRIFTED, "drift", first, reference=alike)
     assert earlier(redeveloped, "feature-drift:a").trend == "closed"
 
 
@@ -323,9 +322,16 @@ def test_another_score_column_does_not_mend_parity():
     )
 
 
+def unhashed(run):
+    """Nothing then shows that the next run's model is another, which would retire the findings."""
+    run.results.run.inputs["model"].sha256 = None
+    return run
+
+
 def test_adopting_the_simpler_model_closes_the_finding_that_advised_it():
     train = borrowers(seed=100)
     first = Run(booster(train), DATA, "gam_benchmark", reference=train, rules="interpretability")
+    unhashed(first)
     assert "gam-comparison" in first.raised
     simpler = Run(
         logistic(), DATA, "gam_benchmark", first, reference=train, rules="interpretability"
@@ -346,18 +352,20 @@ def test_a_subject_that_moves_to_a_laxer_rule_must_still_pass_its_own():
 
     rules = {"rules": [rule("strict", "inferred", -1), rule("lax", "constraint", 9)]}
     constrained = booster(DATA, monotone_constraints={"a": 1})
-    first = Run(booster(DATA), DATA, "monotonicity", rules=rules)
+    first = unhashed(Run(booster(DATA), DATA, "monotonicity", rules=rules))
     second = Run(constrained, DATA, "monotonicity", first, rules=rules)
     assert earlier(second, "strict:a").trend == "not_reassessed"
     rules["rules"][0]["warn"]["above"] = 0
-    first = Run(booster(DATA, max_depth=6), DATA, "monotonicity", rules=rules)
+    first = unhashed(Run(booster(DATA, max_depth=6), DATA, "monotonicity", rules=rules))
     second = Run(constrained, DATA, "monotonicity", first, rules=rules)
     assert earlier(second, "strict:a").trend == "closed"
 
 
 def test_a_searched_segment_closes_when_its_feature_leaves():
     first = after(None, borrowers(8000, lambda X: linear(X) + 1.5 * (X.d > 1.3)), "segments")
-    second = Run(fit(LogisticRegression(), DATA, ["a", "b"]), DATA, "discrimination", first)
+    second = Run(
+        fit(LogisticRegression(), DATA, ["a", "b"]), DATA, "discrimination", unhashed(first)
+    )
     assert earlier(second, "hidden-segment-calibration:d high").trend == "closed"
 
 

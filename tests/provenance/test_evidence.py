@@ -336,7 +336,7 @@ def test_history_goes_by_model_and_not_by_name(monkeypatch):
         cli("scores.parquet", "--score", "pd", *QUICK, "--out", f"runs/scores{number}-1")
     assert cli("history", "runs", "--out", "history") == 0
     sections = Path("history/history.html").read_text().split("<h2>")[1:]
-    assert sorted(re.findall(r"<td>([a-z][\w/]*-\d)</td>", section) for section in sections) == [
+    assert sorted(re.findall(r">([a-z][\w/]*-\d)</a>", section) for section in sections) == [
         ["chain-1", "chain-2"],
         ["folder/b-1", "folder/b-2"],
         ["same-1", "same-2"],

@@ -15,6 +15,7 @@ from validator.analysis.values import (
 )
 from validator.analysis.wording import about, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
+from validator.checks.extract_table import EXTRACT, measure_extract
 from validator.checks.feed_table import FEEDS, measure_feeds
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, RANGE, ROWS, info, key, metric, table
@@ -83,6 +84,7 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
         info("code_treatment", "Treatment", printed=False),
         printed_rows=8,
     ),
+    extract=EXTRACT,
     feeds=FEEDS,
     repeats=table(
         "Validation rows that repeat another",
@@ -113,7 +115,8 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     recoded, rescaled, offset, swapped with another, or no longer related to the outcome. A main
     driver has a tenth of the model's importance on its earlier values, or is among the first three.
     These comparisons use up to 10,000 rows of each sample, and look into segments that hold a tenth
-    of the rows or more.
+    of the rows or more. The extract is the baseline's if its scores or its features are the same,
+    with the same outcomes and dates, in any order of rows.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:
@@ -127,6 +130,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
         "coverage": [coverage],
         "features": features,
         "group_coverage": _group_coverage(ctx),
+        "extract": [measure_extract(ctx)],
     }
     summary = _size_sentences(samples[-1], coverage)
     if not features:

@@ -46,6 +46,7 @@ class Measurement:
     untested: list[Untested] = field(default_factory=list)
     yardstick: Yardstick | None = None
     features_of: dict[str, list[str]] = field(default_factory=dict)  # if no key names them
+    periods: list[str] = field(default_factory=list)  # subjects, in order, if no key says so
     area: str | None = None  # of the report, if for these inputs it is not the check's usual one
     challenge: Challenge | None = None  # for page one
     ranking: list[str] = field(default_factory=list)  # features; set beside the baseline's

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from validator.analysis.wording import about, output_unit
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DOUBT, FEATURE, ROWS, correct_for_many, info, key, metric, table
-from validator.context import Context
+from validator.context import OTHER_MODEL, Context
 from validator.data.samples import Rows
 from validator.formats import index, percent, show
 from validator.methods.arrays import Array, mean, quantiles, share
@@ -27,6 +28,15 @@ SHIFTS = ["score_psi", "psi", "period_psi", "score_contribution"]
 LEVEL_SLACK = 0.2  # of observed over expected defaults
 SATURATED = 6  # log-odds
 MOST_POOLED = 0.25  # share of rows in rare levels past which a small PSI proves little
+NO_SHIFT = 0.001  # of the chance level; two real samples differ by more
+ITSELF = (
+    "The earlier sample holds these same values, and drift is not measured against itself. "
+    "Give a later extract, or other development data with --reference."
+)
+NEW_MODEL = (
+    "The scores are not comparable: the model has changed since the earlier ones were stored. "
+    "Give its development data with --reference."
+)
 
 
 class DriftParameters(Parameters):
@@ -41,7 +51,7 @@ class DriftParameters(Parameters):
 @check(
     "Drift",
     "stability",
-    revision=2,
+    revision=3,
     uses_outcomes=False,
     score=table(
         "The score's distribution",
@@ -53,6 +63,7 @@ class DriftParameters(Parameters):
         info("p_value", "p", "p"),
         info("inputs_shifted", "Inputs shifted too", "flag", printed=False),
         info("level_holds", "Outcomes bear the scores out", "flag"),
+        DOUBT,
     ),
     sampling=table(
         "The development sample",
@@ -98,35 +109,45 @@ def drift(ctx: Context, params: DriftParameters) -> Measurement:
     of their own. Development data whose share of defaults explains their higher scores are taken
     as undersampled, and weighted back first. The outcomes bear the scores out if defaults are
     within a fifth of those expected, or within chance of them. The bins are stored, so that a later
-    run with --baseline needs no old data.
+    run with --baseline needs no old data. A changed model is not compared with the old one's
+    scores: its own bands start with its first run. No sample passes against itself.
     """
     if ctx.inputs.reference is not None:
         before = profile(ctx, comparable_reference(ctx), _source(ctx))
         memory = storable(ctx, before)
     elif stored := _stored_profile(ctx):
-        before = memory = stored
+        before = stored
+        memory = _with_own_scores(ctx, stored)
     else:
         return _first_run(ctx)
 
     untested: list[Untested] = []
-    score = _score(ctx, before)
+    has_scores = not before.get(OTHER_MODEL)
+    score: Row = _score(ctx, before) if has_scores else {"doubt": NEW_MODEL}
     features = _features(ctx, before, untested)
-    periods = _periods(ctx, before)
+    periods = _periods(ctx, before) if has_scores else []
     compared = [row for row in features if "psi" in row]
+    if not has_scores and not compared:
+        return Measurement(NEW_MODEL, memory=memory, applicable=False)
+    circular = _measured_against_themselves(ctx, before, score, compared)
+    if ctx.inputs.reference is None and len(circular) == len(compared) + has_scores:
+        return Measurement(ITSELF, memory=memory, applicable=False)
+    for row in circular:
+        row.setdefault("doubt", ITSELF)
     compared.sort(key=lambda row: -row["psi"])
     any_shifted = any(row["p_value"] < params.input_significance for row in compared)
     score["inputs_shifted"] = any_shifted or not compared  # with no inputs it cannot be ruled out
 
     score["level_holds"] = _level_holds(ctx)
 
-    charts = [_score_chart(ctx, before, periods)]
+    charts = [_score_chart(ctx, before, periods)] if has_scores else []
     if compared:
         charts.append(_features_chart(ctx, compared))
     notes = []
-    if ctx.inputs.reference is None:
+    if ctx.inputs.reference is None and ctx.inputs.scoring is None and has_scores:
         notes.append(
-            "The earlier scores are the stored ones: "
-            "if the model has changed, that moves the score's PSI too."
+            "The earlier scores are the stored ones: if the model has changed "
+            "and model.version does not say so, that moves the score's PSI too."
         )
     return Measurement(
         _summary(ctx, params, before, score, compared),
@@ -175,10 +196,49 @@ def _level_holds(ctx: Context) -> bool:
 def _stored_profile(ctx: Context) -> Profile | None:
     """The baseline's, unless one run has points and the other PDs."""
     stored = ctx.earlier.memories.get("drift")
-    if not stored or not ctx.classification:
+    if not stored or not ctx.classification or stored.get(OTHER_MODEL):
         return stored
-    held_pds = 0 <= stored["mean"] <= 1
+    held_pds = 0 <= _scored(stored)["mean"] <= 1
     return stored if held_pds == ctx.inputs.score_is_pd else None
+
+
+def _with_own_scores(ctx: Context, stored: Profile) -> Profile:
+    """The features keep their bins when the model changes. The score's start again from here."""
+    if not stored.get(OTHER_MODEL):
+        return stored
+    now = profile(ctx, ctx.data, "the validation data of this model's first run")
+    if not now["features"].keys() & stored["features"].keys():
+        return storable(ctx, now)
+    score = now["score"] | {name: now[name] for name in ("source", "rows", "mean")}
+    kept = {name: part for name, part in stored.items() if name != OTHER_MODEL}
+    return kept | {"score": score}
+
+
+def _scored(before: Profile) -> Profile:
+    """The source, rows and mean of the sample behind the score's bands."""
+    return before | before["score"]
+
+
+def _measured_against_themselves(
+    ctx: Context, before: Profile, score: Row, compared: list[Row]
+) -> list[Row]:
+    """The rows whose earlier sample has this one's size, where nothing at all has moved."""
+    size = _effective_rows(ctx)
+    found = []
+    unmoved = all(row["psi"] <= NO_SHIFT * row["chance_level"] for row in compared)
+    if unmoved and math.isclose(before["rows"], size):
+        found += compared
+    if "score_psi" not in score:
+        return found
+    same_mean = math.isclose(score["mean_before"], score["mean_now"], rel_tol=1e-6)
+    if same_mean and math.isclose(_scored(before)["rows"], size):
+        found.append(score)
+    return found
+
+
+def _effective_rows(ctx: Context) -> float:
+    everyone = ctx.data.everyone
+    return kish_rows(everyone.weight, everyone.cluster)
 
 
 def _first_run(ctx: Context) -> Measurement:
@@ -199,7 +259,7 @@ def _score_totals(before: Profile, rows: Rows) -> tuple[Array, Array]:
 
 def _score_shift(before: Profile, rows: Rows) -> Shift:
     earlier, now = _score_totals(before, rows)
-    return psi(earlier, now, before["rows"], kish_rows(rows.weight, rows.cluster))
+    return psi(earlier, now, _scored(before)["rows"], kish_rows(rows.weight, rows.cluster))
 
 
 def _shift_columns(name: str, shift: Shift) -> Row:
@@ -211,7 +271,7 @@ def _score(ctx: Context, before: Profile) -> Row:
     sign = output_unit(ctx).sign
     return {
         "rows": len(everyone),
-        "mean_before": sign * before["mean"],
+        "mean_before": sign * _scored(before)["mean"],
         "mean_now": sign * mean(everyone.score, everyone.weight),
         **_shift_columns("score_psi", _score_shift(before, everyone)),
     }
@@ -235,8 +295,7 @@ def _periods(ctx: Context, before: Profile) -> list[Row]:
 
 
 def _features(ctx: Context, before: Profile, untested: list[Untested]) -> list[Row]:
-    everyone = ctx.data.everyone
-    shifts = feature_shifts(ctx, before, kish_rows(everyone.weight, everyone.cluster))
+    shifts = feature_shifts(ctx, before, _effective_rows(ctx))
     what = "each feature's part of the change"
     contributions = optional(ctx, what, lambda: _contributions(ctx), untested)
     features = []
@@ -294,9 +353,20 @@ def _average_slope(link: Link, margins_before: Array, margins_now: Array) -> flo
 def _summary(
     ctx: Context, params: DriftParameters, before: Profile, score: Row, compared: list[Row]
 ) -> str:
+    summary = _score_summary(ctx, params, before, score) if "score_psi" in score else ""
+    summary = f"{summary} {score.get('doubt', '')}".strip()
+    if compared:
+        summary += (
+            f" The feature that shifted most is {labels(ctx, compared)[0]} "
+            f"(PSI {index(compared[0]['psi'])})."
+        )
+    return summary
+
+
+def _score_summary(ctx: Context, params: DriftParameters, before: Profile, score: Row) -> str:
     form = output_unit(ctx).format
     summary = (
-        f"Against {before['source']}, the score's PSI is {index(score['score_psi'])} "
+        f"Against {_scored(before)['source']}, the score's PSI is {index(score['score_psi'])} "
         f"(chance level {index(score['chance_level'])}), and its mean has gone "
         f"from {show(score['mean_before'], form)} to {show(score['mean_now'], form)}."
     )
@@ -304,11 +374,6 @@ def _summary(
         summary += (
             " No input has shifted, so the model may score its own training rows "
             "unlike new ones, or have changed."
-        )
-    if compared:
-        summary += (
-            f" The feature that shifted most is {labels(ctx, compared)[0]} "
-            f"(PSI {index(compared[0]['psi'])})."
         )
     return summary
 

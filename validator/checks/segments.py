@@ -36,6 +36,7 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
+from validator.data.grouping import MISSING
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
@@ -181,7 +182,13 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
         notes=notes,
         memory={"found": list(searched.values())},
         features_of={name: [c.feature for c in segment] for name, segment in searched.items()},
+        periods=_period_subjects(ctx, groupings),
     )
+
+
+def _period_subjects(ctx: Context, groupings: dict[str, list[Part]]) -> list[str]:
+    by = unused_name("period", list(ctx.data.segments))
+    return [f"{by} / {part.name}" for part in groupings.get(by, []) if part.name != MISSING]
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
 
     target = Path(out) if out else fresh_name("validation-history")
     ensure_free(target)
-    files = history_files(folder)
+    files = history_files(folder, target)
     publish(files, target)
     if not quiet:
         for name in files:

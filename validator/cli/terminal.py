@@ -72,10 +72,13 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
 
 
 def _cautions(validation: "Validation") -> list[str]:
+    from validator.report.digest import cautions_of
+
     run = validation.results.run
+    cautions = cautions_of(validation.findings) + run.cautions
     if run.sample_status == "in_sample":
-        return [run.sample_note, *run.cautions]
-    return run.cautions
+        return [run.sample_note, *cautions]
+    return cautions
 
 
 def _as_data(validation: "Validation") -> dict[str, Any]:

@@ -1,18 +1,21 @@
 """Opens the inputs, runs the checks and records what was done."""
 
 import datetime
+from dataclasses import replace
 
+from validator.analysis.digests import digests
 from validator.analysis.in_sample import sample_status
 from validator.analysis.scorer import route_of
 from validator.analysis.wording import labels_by_name
 from validator.config import Settings
-from validator.context import Context, Earlier
+from validator.context import OTHER_MODEL, Context, Earlier
 from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
 from validator.measuring.runner import Finished, Progress, calculating, run_checks
 from validator.plan.fresh import Work
 from validator.plan.request import split
+from validator.policy import identity
 from validator.policy.findings import JudgedRun
 from validator.provenance import describe
 from validator.provenance.ledger import Ledger
@@ -29,6 +32,8 @@ def measure(
     progress("Reading and scoring the data")
     ctx = open_context(work)
     with calculating(ctx):
+        if work.baseline and _is_another_model(ctx, ledger, work.baseline):
+            ctx.earlier = _of_another_model(ctx.earlier)
         checks = run_checks(ctx, work.checks, progress, finished)
         run = _record(ctx, work, created)
     for kind, files in ledger.record().items():
@@ -68,7 +73,20 @@ def _handed_on(baseline: JudgedRun | None) -> Earlier | None:
     own = {name: check.memory for name, check in baseline.results.checks.items() if check.memory}
     memories = baseline.results.passed_on | own
     subjects = (finding.subject for finding in baseline.findings.unresolved)
-    return Earlier(memories, frozenset(filter(None, subjects)))
+    return Earlier(memories, frozenset(filter(None, subjects)), baseline.results.run)
+
+
+def _is_another_model(ctx: Context, ledger: Ledger, baseline: JudgedRun) -> bool:
+    kinds = identity.FILE_KINDS if ctx.inputs.scoring else ()
+    files = [file for kind in kinds for file in ledger.peek(kind)]
+    now = identity.Identity(files, ctx.settings, digests(ctx)["scores"])
+    return bool(identity.difference(now, identity.Identity.of(baseline.results.run)))
+
+
+def _of_another_model(earlier: Earlier) -> Earlier:
+    """The mark stays with each memory until its check renews it, however many runs later."""
+    marked = {name: memory | {OTHER_MODEL: True} for name, memory in earlier.memories.items()}
+    return replace(earlier, memories=marked)
 
 
 def _record(ctx: Context, work: Work, created: str) -> Run:
@@ -100,6 +118,7 @@ def _record(ctx: Context, work: Work, created: str) -> Run:
         config=_without_borrowers(settings).model_dump(mode="json"),
         labels=labels_by_name(ctx),
         samples=samples,
+        digests=digests(ctx),
         sample_status=status.status,
         sample_note=status.note,
         assumptions=ctx.assumptions,

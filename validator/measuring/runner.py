@@ -156,6 +156,7 @@ def _filled(ctx: Context, check: Check, declared: CheckResult, found: Measuremen
     result.untested = found.untested
     result.yardstick = found.yardstick
     result.features_of = found.features_of
+    result.periods = found.periods
     result.challenge = found.challenge
     result.ranking = found.ranking
     result.effects = found.effects

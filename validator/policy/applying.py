@@ -1,11 +1,15 @@
 """One rule, applied to every row of its metric's table."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from validator import limits
 from validator.formats import show
 from validator.policy import wording
-from validator.policy.comparability import is_comparable, settings_behind
+from validator.policy.comparability import changed, is_comparable, settings_behind
 from validator.policy.findings import Finding, Terms
 from validator.policy.outcomes import Case, outcome_of
+from validator.policy.periods import note_those_outlived, periods_of
 from validator.policy.rules import Condition, Rule
 from validator.results import WITHHELD, CheckResult, Column, Results, Row, Table, find_metric
 
@@ -14,7 +18,13 @@ SMALL_GROUP = (
 )
 
 
-def apply(rule: Rule, results: Results, before: Results | None = None) -> list[Finding]:
+def apply(
+    rule: Rule,
+    results: Results,
+    before: Results | None = None,
+    unresolved: Sequence[Finding] = (),
+) -> list[Finding]:
+    """`unresolved` are the same model's earlier findings that are still open."""
     check = results.checks[rule.check]
     found = find_metric(check.tables, rule.column)
     if check.status != "measured" or found is None:
@@ -24,15 +34,19 @@ def apply(rule: Rule, results: Results, before: Results | None = None) -> list[F
     if not rows:
         return _without_rows(rule, table, column)
     previous = _comparable_rows(rule, check, before)
+    origins = _origins(rule, check, unresolved)
     findings = []
     for row in rows:
         doubt = table.text_for("doubt", row) or check.doubt
-        case = Case(rule, table, row, previous.get(_subject(table, row), {}), doubt)
+        subject = _subject(table, row)
+        last_time = previous.get(subject, {})
+        case = Case(rule, table, row, last_time, doubt, last_time | origins.get(subject, {}))
         finding = _finding(case, column, results.run.labels)
         finding.features += check.features_of.get(finding.subject or "", [])
         if column.name in row.get(WITHHELD, ()):
             _withhold(finding)
         findings.append(finding)
+    note_those_outlived(findings, rule, periods_of(check, rule.column))
     return findings
 
 
@@ -41,11 +55,14 @@ def terms_of(finding: Finding, rule: Rule, results: Results) -> Terms:
     prose = dict.fromkeys(("needs", "why", "action", "source"), "")
     settings = settings_behind(check, rule.column, finding.features)
     is_relative = check.yardstick and rule.column in check.yardstick.metrics
+    is_period = finding.subject in periods_of(check, rule.column)
     return Terms(
         settings=settings,
         rule=rule.model_copy(update=prose),
         yardstick=check.yardstick if is_relative else None,
         model_hashes=results.run.model_hashes,
+        area=check.area,
+        latest_date=results.run.samples["validation"].latest_date if is_period else None,
     )
 
 
@@ -104,6 +121,26 @@ def _comparable_rows(
     }
 
 
+def _origins(
+    rule: Rule, check: CheckResult, unresolved: Sequence[Finding]
+) -> dict[str | None, Row]:
+    """By subject, the values before a change that is still open. Only a return to them ends it."""
+    if not rule.changing_columns:
+        return {}
+    origins = {}
+    for old in unresolved:
+        if (old.rule, old.metric) != (rule.id, rule.metric):
+            continue
+        settings = settings_behind(check, rule.column, old.features)
+        if old.terms and changed(settings, old.terms.settings):
+            continue
+        if old.origin:
+            origins[old.subject] = old.origin
+        elif old.previous is not None:  # all that an earlier release kept
+            origins[old.subject] = {rule.column: old.previous}
+    return origins
+
+
 def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     rule = case.rule
     outcome = outcome_of(case)
@@ -121,11 +158,13 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
         low=case.row.get(f"{column.name}_low"),
         high=case.row.get(f"{column.name}_high"),
         previous=case.previous.get(column.name),
+        origin=_origin(case),
         label=column.label,
         format=column.format,
         subject_label=wording.subject_label(case.table, case.row, labels),
         limit=wording.describe_limit(rule, first, column.format),
         excess=_excess(first, case.number(first)),
+        side=_side(case, first),
         inconclusive=outcome.inconclusive,
         voids_evidence=outcome.level == "incomplete",
     )
@@ -136,14 +175,29 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     return finding
 
 
+def _origin(case: Case) -> dict[str, float]:
+    names = sorted(case.rule.changing_columns)
+    return {name: case.origin[name] for name in names if case.origin.get(name) is not None}
+
+
+def _side(case: Case, condition: Condition) -> Literal["above", "below"] | None:
+    number = case.number(condition)
+    is_own = case.rule.column_of(condition) == case.rule.column
+    if not is_own or number is None or not condition.holds(number):
+        return None
+    return "below" if condition.below is not None and number < condition.below else "above"
+
+
 def _named(finding: Finding) -> str:
     return f"{finding.label} for {finding.subject_label}" if finding.subject else finding.label
 
 
 def _seen(finding: Finding, condition: Condition) -> str:
     now = show(finding.value, finding.format)
-    if condition.bound == "change" and finding.previous is not None:
-        now += f", against {show(finding.previous, finding.format)} last time"
+    origin = finding.origin.get(finding.column)
+    if condition.bound == "change" and origin is not None:
+        when = "last time" if origin == finding.previous else "before the finding opened"
+        now += f", against {show(origin, finding.format)} {when}"
     return f"{_named(finding)} is {now} (limit: {finding.limit})."
 
 
@@ -163,6 +217,7 @@ def _withhold(finding: Finding) -> None:
     finding.withheld = True
     finding.value = finding.low = finding.high = None
     finding.excess = 0
+    finding.side = None
     finding.message = SMALL_GROUP
     if finding.raised:
         finding.message = f"{_named(finding)} is past its limit ({finding.limit}). {SMALL_GROUP}"

@@ -6,6 +6,7 @@ from validator.formats import listing
 from validator.policy import comparisons, files
 from validator.policy.comparability import not_comparable
 from validator.policy.findings import Changes, JudgedRun
+from validator.policy.identity import model_change
 from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
 from validator.results import Results, Run
@@ -22,6 +23,8 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
     return Changes(
         baseline_created=before.run.created,
         baseline_verdict=baseline.findings.verdict,
+        baseline_evidence_id=results.run.baseline_evidence_id,
+        new_model=_new_model(results.run, before.run),
         inputs=_inputs(results.run, before.run) + _rules(pack, baseline.findings.pack),
         loosened=_loosened(results, pack, baseline),
         not_comparable=not_comparable(results, before),
@@ -31,6 +34,15 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
         ],
         charts=comparisons.curves(results, before),
     )
+
+
+def _new_model(now: Run, before: Run) -> str | None:
+    if change := model_change(now, before):
+        return (
+            f"The model has changed since the last review: {change}. "
+            "Findings about the old model are retired, and previous values are the old model's."
+        )
+    return None
 
 
 def _inputs(now: Run, before: Run) -> list[str]:

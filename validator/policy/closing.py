@@ -1,12 +1,15 @@
-"""Whether an earlier finding is closed: by a pass on its own terms, or by its feature's removal."""
+"""Whether an earlier finding is closed: by a pass on its own terms, or by losing its subject."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from validator.formats import listing
 from validator.policy.applying import apply
 from validator.policy.comparability import changed, settings_behind
-from validator.policy.findings import Finding, Terms
+from validator.policy.findings import Ending, Finding, Terms
+from validator.policy.identity import model_change
 from validator.policy.loosening import how_loosened
+from validator.policy.periods import is_left_behind
 from validator.policy.rules import Pack, Rule
 from validator.results import Results
 
@@ -22,9 +25,33 @@ class Review:
     pack: Pack
     before: Results  # for rules on a change
 
-    def passes(self, rule: Rule, subject: str | None) -> bool:
-        findings = apply(rule, self.results, self.before)
+    @cached_property
+    def has_new_model(self) -> bool:
+        return bool(model_change(self.results.run, self.before.run))
+
+    def passes(self, rule: Rule, subject: str | None, old: Finding) -> bool:
+        findings = apply(rule, self.results, self.before, [old])
         return any(found.subject == subject and found.status in CLEAR for found in findings)
+
+
+def ending_of(old: Finding, review: Review) -> Ending | None:
+    """How the finding ends whatever the later run measures, if it does."""
+    if review.has_new_model and _is_about_the_model(old, review):
+        return "retired"
+    if is_left_behind(old, review.results, review.before):
+        return "past"
+    return None
+
+
+def _is_about_the_model(old: Finding, review: Review) -> bool:
+    """In doubt it is not, so that it stays open."""
+    terms = old.terms or Terms(settings={})
+    for rule in (terms.rule, review.pack.rule(old.rule)):
+        if rule and rule.about:
+            return rule.about == "model"
+    check = review.before.checks.get(old.check) or review.results.checks.get(old.check)
+    area = terms.area or (check.area if check else None)
+    return area not in ("data", None)
 
 
 def why_still_open(old: Finding, current: Finding | None, review: Review) -> str:
@@ -43,8 +70,11 @@ def why_still_open(old: Finding, current: Finding | None, review: Review) -> str
     if _has_another_yardstick(old, terms, review.results):
         return "It passes now, but the same model is measured against other earlier data."
     loosened = terms.rule and how_loosened(terms.rule, review.pack.rule(old.rule))
-    if terms.rule and loosened and not review.passes(terms.rule, (current or old).subject):
+    if terms.rule and loosened and not review.passes(terms.rule, (current or old).subject, old):
         return "It passes only because its rule was loosened."
+    rule = review.pack.rule(old.rule)
+    if passes and rule and rule.changing_columns and not review.passes(rule, old.subject, old):
+        return "It has not returned to where it was."
     return ""
 
 
@@ -79,6 +109,6 @@ def _outgrown(old: Finding, terms: Terms, review: Review) -> bool:
     same = [finding for finding in on_metric if finding.subject == old.subject]
     if any(finding.status not in CLEAR for finding in same):
         return False
-    if same and review.passes(rule.model_copy(update={"where": {}}), old.subject):
+    if same and review.passes(rule.model_copy(update={"where": {}}), old.subject, old):
         return True
     return not apply(rule, review.results, review.before)  # it is for another kind of subject

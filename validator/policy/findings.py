@@ -11,6 +11,8 @@ from validator.results import Chart, Results, Table, Yardstick
 
 Status = Literal["pass", "note", "warn", "fail", "not_assessed", "waived"]
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
+# retired: with the model that it was about. past: the data have moved on from its period.
+Ending = Literal["retired", "past"]
 _GRAVEST_FIRST = ("fail", "incomplete", "warn", "waived", "note", "pass", "not_assessed")
 SEVERITY = {level: place for place, level in enumerate(_GRAVEST_FIRST)}
 
@@ -22,6 +24,8 @@ class Terms(BaseModel):
     rule: Rule | None = None
     yardstick: Yardstick | None = None
     model_hashes: list[str] | None = None
+    area: str | None = None  # of its check
+    latest_date: str | None = None  # in the data, if the finding is about a period
 
 
 class Finding(BaseModel):
@@ -35,11 +39,13 @@ class Finding(BaseModel):
     low: float | None = None
     high: float | None = None
     previous: float | None = None
+    origin: dict[str, float] = {}  # by column: the values from which its rule measures a change
     label: str = ""
     format: Format = "real"
     subject_label: str = ""
     limit: str = ""
     excess: float = 0  # distance past the first limit, relative to it; orders one rule's findings
+    side: Literal["above", "below"] | None = None  # on which its value is past the limit
     message: str = ""
     inconclusive: bool = (
         False  # not assessed, although it was measured and may well be past the limit
@@ -49,10 +55,12 @@ class Finding(BaseModel):
     withheld: bool = False  # its group is too small for its values to be shown
     unwaived: Status | None = None
     waiver: Waiver | None = None
+    outside_waiver: bool = False  # a waiver names it, and does not cover it
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None
     since: str | None = None  # when the run that first raised it was made
     terms: Terms | None = None  # of an open finding
     kept_open: str = ""  # why an earlier finding is not closed
+    ending: Ending | None = None  # how an earlier finding closed, if not by passing
     later_id: str | None = None  # set by a migration, where its subject has another name now
 
     @property
@@ -67,6 +75,11 @@ class Finding(BaseModel):
     def level(self) -> str:
         """Its status, with a warning that makes the run incomplete told apart."""
         return "incomplete" if self.status == "warn" and self.voids_evidence else self.status
+
+    @property
+    def unwaived_level(self) -> str:
+        status = self.unwaived or self.status
+        return "incomplete" if status == "warn" and self.voids_evidence else status
 
     @property
     def severity(self) -> int:
@@ -84,6 +97,8 @@ class Finding(BaseModel):
 class Changes(BaseModel):
     baseline_created: str
     baseline_verdict: Verdict
+    baseline_evidence_id: str | None = None
+    new_model: str | None = None  # the sentence that announces it
     inputs: list[str] = []
     loosened: list[str] = []
     not_comparable: dict[str, str] = {}  # by check
@@ -97,7 +112,7 @@ class Findings(BaseModel):
     judged_on: str
     incomplete_because: list[str] = []
     findings: list[Finding]
-    earlier: list[Finding] = []  # open in the baseline and not open here: closed, or not reassessed
+    earlier: list[Finding] = []  # open in the baseline, and closed or not reassessed here
     waiver_notes: list[str] = []
     changes: Changes | None = None
     pack: Pack

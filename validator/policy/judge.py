@@ -10,6 +10,7 @@ from validator.policy.applying import apply, terms_of
 from validator.policy.findings import Finding, Findings, JudgedRun, Verdict
 from validator.policy.rules import Pack, Rule
 from validator.policy.stored_rules import fitted_to_stored
+from validator.policy.waiving import outliving_their_model, waive
 from validator.results import CheckResult, Results
 
 
@@ -33,8 +34,12 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     rules = [
         rule for rule in pack.rules if rule.check in results.checks and rule.is_for(results.run)
     ]
-    findings = [finding for rule in rules for finding in _findings(rule, results, policy)]
-    waiver_notes = _waive(findings, policy.waivers, today)
+    inherited = tracking.inherited(results, pack, baseline) if baseline else []
+    findings = [
+        finding for rule in rules for finding in _findings(rule, results, policy, inherited)
+    ]
+    as_first_judged = policy.first_judged.findings if policy.first_judged else []
+    waiver_notes = waive(findings, policy.waivers, today, as_first_judged + inherited)
     causes.link(findings, pack)
     gaps = _gaps(results, pack, findings)
     _withdraw_passes(findings, pack)
@@ -45,15 +50,17 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
         incomplete_because=gaps,
         findings=findings,
         earlier=earlier,
-        waiver_notes=waiver_notes,
+        waiver_notes=waiver_notes + outliving_their_model(findings, earlier),
         changes=changes.describe(results, pack, baseline) if baseline else None,
         pack=pack,
     )
 
 
-def _findings(rule: Rule, results: Results, policy: Policy) -> list[Finding]:
+def _findings(
+    rule: Rule, results: Results, policy: Policy, inherited: list[Finding]
+) -> list[Finding]:
     before = policy.baseline.results if policy.baseline else None
-    findings = apply(rule, results, before)
+    findings = apply(rule, results, before, inherited)
     first = policy.first_judged.findings if policy.first_judged else []
     later_ids = {finding.id: finding.later_id for finding in first}
     for finding in findings:
@@ -123,25 +130,3 @@ def _verdict(findings: list[Finding], gaps: list[str]) -> Verdict:
     if gaps:
         return "incomplete"
     return "warn" if "warn" in statuses else "pass"
-
-
-def _waive(findings: list[Finding], waivers: list[Waiver], today: datetime.date) -> list[str]:
-    notes = []
-    for waiver in waivers:
-        covered = [finding for finding in findings if finding.open and _covers(waiver, finding)]
-        name = f"The waiver for '{waiver.finding}'"
-        if not covered:
-            notes.append(f"{name} matches no open finding.")
-        elif waiver.expires < today:
-            notes.append(f"{name} expired on {waiver.expires} and no longer applies.")
-        else:
-            for finding in covered:
-                finding.unwaived = finding.unwaived or finding.status
-                finding.status = "waived"
-                finding.waiver = waiver
-    return notes
-
-
-def _covers(waiver: Waiver, finding: Finding) -> bool:
-    as_shown = f"{finding.rule}:{finding.subject_label}"
-    return waiver.finding in (finding.id, finding.rule, as_shown)

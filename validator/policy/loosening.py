@@ -1,5 +1,7 @@
 """Whether a rule has become easier to pass."""
 
+import math
+
 from validator.policy.rules import LEVELS, Condition, Rule
 from validator.policy.wording import BOUNDS
 
@@ -63,6 +65,8 @@ def _applies_less_often(old: Rule, new: Rule) -> bool:
         if name not in old.where or set(old.where[name]) - set(values):
             return True
     if any(least > old.min_evidence.get(name, 0) for name, least in new.min_evidence.items()):
+        return True
+    if (new.ends_after or math.inf) < (old.ends_after or math.inf):
         return True
     if {old.applies_to, new.applies_to} == {"classification", "pd"}:
         return False  # points never gave it a number to judge

@@ -43,6 +43,7 @@ class Case:
     row: Row
     previous: Row  # the baseline's row about the same subject; empty if none is comparable
     doubt: str | None  # the check's own reason why the row must not pass
+    origin: Row  # from which a change is measured: `previous`, or where an open finding began
 
     def number(self, condition: Condition) -> float | None:
         name = self.rule.column_of(condition)
@@ -50,9 +51,9 @@ class Case:
             return self.row.get(name)
         if condition.bound != "change":
             return self.row.get(f"{name}_{condition.bound}")
-        if self.row.get(name) is None or self.previous.get(name) is None:
+        if self.row.get(name) is None or self.origin.get(name) is None:
             return None
-        return self.row[name] - self.previous[name]
+        return self.row[name] - self.origin[name]
 
     def deciding(self, condition: Condition) -> Condition:
         """The first of its alternatives that holds, or else one with no number, or else itself."""

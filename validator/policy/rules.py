@@ -93,6 +93,19 @@ class Rule(Strict):
         [], description="Rules whose findings are merged into this one's, if about its subject."
     )
     required: bool = Field(False, description="If it cannot be assessed, the run is incomplete.")
+    caution: bool = Field(
+        False, description="Its findings are also cautions, on page one and in a portfolio."
+    )
+    about: Literal["data", "model"] | None = Field(
+        None,
+        description="A new model retires only findings about the model. "
+        "By default, those of checks in the area Data are about the data.",
+    )
+    ends_after: int | None = Field(
+        None,
+        ge=1,
+        description="A period's finding becomes a note once this many latest periods all pass.",
+    )
     applies_to: Literal["classification", "pd", "regression"] | None = Field(
         None,
         description="Only for this kind of model; `pd` is a classification that is not points.",
@@ -131,6 +144,13 @@ class Rule(Strict):
     def first_limit(self) -> list[Condition]:
         """The conditions that a passing value is shown against."""
         return self.warn or self.incomplete or self.fail or self.note
+
+    @property
+    def changing_columns(self) -> set[str]:
+        """Those whose change it judges."""
+        given = [condition for conditions in self.levels.values() for condition in conditions]
+        every = [one for condition in given for one in condition.alternatives]
+        return {self.column_of(one) for one in every if one.bound == "change"}
 
     def is_for(self, run: Run) -> bool:
         if self.applies_to == "pd":

@@ -1,14 +1,18 @@
 """What became of the findings of earlier runs."""
 
-from dataclasses import dataclass
-
-from validator.policy.closing import Review, why_still_open
+from validator.policy.closing import Review, ending_of, why_still_open
 from validator.policy.comparability import uncertainty
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Pack
 from validator.results import Results
 
 NOISE_WITHOUT_INTERVAL = 0.1  # share of the earlier value
+
+
+def inherited(results: Results, pack: Pack, baseline: JudgedRun) -> list[Finding]:
+    """The baseline's unresolved findings, without those that have lost their model or period."""
+    review = Review(results, [], pack, baseline.results)
+    return [old for old in baseline.findings.unresolved if not ending_of(old, review)]
 
 
 def track(
@@ -21,7 +25,11 @@ def track(
     review = Review(results, findings, pack, baseline.results)
     earlier = []
     for old in baseline.findings.unresolved:
-        current = _successor(old, now)
+        if ending := ending_of(old, review):
+            update = {"trend": "closed", "ending": ending, "kept_open": ""}
+            earlier.append(old.model_copy(update=update))
+            continue
+        current = successor(old, now)
         if current and current.open:
             current.trend = "worse" if _worse(current, old) else "repeated"
             current.since = min(filter(None, (current.since, old.since)))
@@ -34,7 +42,7 @@ def track(
     return earlier
 
 
-def _successor(old: Finding, now: dict[str, Finding]) -> Finding | None:
+def successor(old: Finding, now: dict[str, Finding]) -> Finding | None:
     return now.get(old.id) or now.get(old.later_id or "")
 
 
@@ -46,39 +54,3 @@ def _worse(now: Finding, old: Finding) -> bool:
     if noise is None:
         noise = NOISE_WITHOUT_INTERVAL * abs(now.previous)
     return now.excess > old.excess and abs(now.value - now.previous) > noise
-
-
-@dataclass(frozen=True)
-class Unresolved:
-    finding: Finding  # as it was last raised
-    since: str
-    runs: int  # for which it has been open
-
-
-def unresolved_after(history: list[JudgedRun]) -> list[Unresolved]:
-    """Of one model's runs, oldest first, whether or not each was the next one's baseline."""
-    held: dict[str, Unresolved] = {}
-    for before, run in zip([history[0], *history], history, strict=False):
-        held = _carried(held, run, before.results)
-    return list(held.values())
-
-
-def _carried(held: dict[str, Unresolved], run: JudgedRun, before: Results) -> dict[str, Unresolved]:
-    now = {finding.id: finding for finding in run.findings.findings}
-    raised = {finding.id: finding for finding in run.findings.unresolved}
-    review = Review(run.results, run.findings.findings, run.findings.pack, before)
-    closed = {finding.id for finding in run.findings.earlier if finding.trend == "closed"}
-    carried = {
-        name: Unresolved(finding, finding.since or run.results.run.created, 1)
-        for name, finding in raised.items()
-    }
-    for name, old in held.items():
-        finding = _successor(old.finding, raised)
-        if finding is None:
-            current = _successor(old.finding, now)
-            if name in closed or not why_still_open(old.finding, current, review):
-                continue
-            finding = old.finding.model_copy(update={"trend": "not_reassessed"})
-        since = min(old.since, finding.since or old.since)
-        carried[finding.id] = Unresolved(finding, since, old.runs + 1)
-    return carried

@@ -8,10 +8,8 @@ from typing import Any
 
 from validator import __version__
 from validator.host.versions import in_use
-from validator.results import InputFile
+from validator.results import IN_MEMORY, InputFile
 from validator.store.evidence import hash_if_stored
-
-IN_MEMORY = " in memory"
 
 
 def versions(of_model: dict[str, str]) -> dict[str, str]:

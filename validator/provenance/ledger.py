@@ -107,6 +107,12 @@ class Ledger(filewatch.Watcher):
             found.setdefault(entry.kind, []).append(entry.file)
         return found
 
+    def peek(self, kind: str) -> list[InputFile]:
+        """Hashes the inputs of this kind as they are now. They still must not change."""
+        entries = [entry for entry in self._entries if entry.kind == kind]
+        kept = [entry for entry in entries if not self._is_scratch(entry)]
+        return [entry.file or describe_input(entry.path) for entry in kept]
+
     def confirm(self, kinds: Collection[str]) -> None:
         """For files that are read again after their hashes were taken."""
         for entry in self._entries:

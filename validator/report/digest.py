@@ -10,6 +10,11 @@ from validator.policy.rules import Rule
 from validator.results import AREAS, CheckResult, Run
 
 MOST_SYMPTOMS = 3  # named beside their cause
+ENDINGS = {
+    None: "closed",
+    "retired": "retired with the old model",
+    "past": "ended: the data have moved on from its period",
+}
 OUTCOMES = {
     "fail": "failed",
     "warn": "warned",
@@ -145,6 +150,16 @@ def _numbered(issue: Issue, number: int) -> Issue:
     return replace(issue, number=number, symptoms=symptoms)
 
 
+def cautions_of(judged: Findings) -> list[str]:
+    """What changes the meaning of a whole run: a new model, and findings that are cautions."""
+    leading = {finding.rule for finding in judged.findings if finding.open and not finding.cause}
+    rules = [rule for rule in judged.pack.rules if rule.caution and rule.id in leading]
+    lines = [f"{rule.headline}." for rule in rules]
+    if judged.changes and judged.changes.new_model:
+        lines.append(judged.changes.new_model)
+    return lines
+
+
 def what_goes_with(issue: Issue) -> str:
     titles = [_in_a_sentence(symptom.title) for symptom in issue.symptoms]
     rest = f"; and {len(titles) - MOST_SYMPTOMS} more" if len(titles) > MOST_SYMPTOMS else ""
@@ -181,6 +196,15 @@ def one_for_each_waiver(findings: list[Finding]) -> list[tuple[Finding, Waiver]]
         if finding.waiver:
             first.setdefault(finding.waiver.finding, (finding, finding.waiver))
     return list(first.values())
+
+
+def waiver_terms(waiver: Waiver) -> str:
+    terms = [f"until {waiver.expires}"]
+    if waiver.floor is not None:
+        terms.append(f"down to {waiver.floor:g}")
+    if waiver.ceiling is not None:
+        terms.append(f"up to {waiver.ceiling:g}")
+    return ", ".join(terms)
 
 
 def _severity(finding: Finding) -> int:

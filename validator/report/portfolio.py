@@ -18,7 +18,7 @@ from validator.report.outline.blocks import (
     lead,
     number_cell,
 )
-from validator.report.outline.spans import Span, badge, code, status_name, text
+from validator.report.outline.spans import Span, badge, bold, code, status_name, text
 from validator.report.pages import plain_template
 from validator.store import runs
 
@@ -29,6 +29,7 @@ class Line(BaseModel):
     name: str
     verdict: str
     problem: str = ""
+    cautions: list[str] = []
     previous: str | None = None
     folder: str | None = None
     report: str | None = None
@@ -56,6 +57,7 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
         name=name,
         verdict=judged.verdict,
         problem=next(iter(judged.incomplete_because), ""),
+        cautions=digest.cautions_of(judged),
         previous=judged.changes.baseline_verdict if judged.changes else None,
         folder=place,
         report=f"{place}/{reports[0]}" if reports else None,
@@ -108,5 +110,9 @@ def _row(line: Line, place: int, way_to_store: str) -> Row:
     for count in (line.failed, line.warned, line.waived, line.new):
         cells.append(number_cell(str(count) if line.folder else BLANK))
     footnote = text("Evidence id ", code(line.evidence_id)) if line.evidence_id else []
-    cells.append(Cell(text(f"{line.problem} {line.headline}"), footnote=footnote))
+    cautions = [bold(f"{caution} ") for caution in line.cautions]
+    headline = line.headline
+    for caution in line.cautions:
+        headline = headline.removeprefix(caution)
+    cells.append(Cell(text(*cautions, f"{line.problem} {headline}"), footnote=footnote))
     return Row(cells)

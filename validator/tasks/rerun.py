@@ -14,9 +14,8 @@ from validator.plan.checklist import Planned, catalogue
 from validator.plan.fresh import Work, read_baseline
 from validator.plan.request import Request
 from validator.policy import files
-from validator.provenance import describe
 from validator.provenance.ledger import Ledger
-from validator.results import InputFile, Results, Run
+from validator.results import IN_MEMORY, InputFile, Results, Run
 from validator.store import evidence, runs
 from validator.usercode import importing
 from validator.yamlfile import recall
@@ -117,7 +116,7 @@ def _compare_software(stored: Results, again: Results) -> Outcome:
 
 
 def _in_memory(file: InputFile) -> bool:
-    return file.name.endswith(describe.IN_MEMORY)
+    return file.name.endswith(IN_MEMORY)
 
 
 def _compare_measured(stored: Run, again: Run) -> Outcome:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from validator.policy.findings import Changes, Finding, Findings
-from validator.report.digest import Digest
+from validator.report.digest import ENDINGS, Digest
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
@@ -17,6 +17,7 @@ from validator.report.outline.blocks import (
     Table,
     cell,
     lead,
+    note,
     titled_part,
 )
 from validator.report.outline.spans import badge, code, text
@@ -27,8 +28,10 @@ TITLE = "Changes since the last review"
 
 def since_baseline(changes: Changes, digest: Digest, medium: Medium) -> Part:
     blocks: list[Block] = [_opening(changes, digest.judged)]
-    if changes.loosened:
-        blocks.append(Caution([text(line) for line in changes.loosened]))
+    if changes.baseline_evidence_id:
+        blocks.append(note("The baseline's evidence id: ", code(changes.baseline_evidence_id)))
+    if cautions := [line for line in (changes.new_model, *changes.loosened) if line]:
+        blocks.append(Caution([text(line) for line in cautions]))
     not_compared = [
         f"{digest.checks[name].title} is not compared, because {reason}."
         for name, reason in changes.not_comparable.items()
@@ -43,12 +46,14 @@ def since_baseline(changes: Changes, digest: Digest, medium: Medium) -> Part:
 
 def _opening(changes: Changes, judged: Findings) -> Paragraph:
     now = Counter(finding.trend for finding in judged.findings)
-    earlier = Counter(finding.trend for finding in judged.earlier)
+    earlier = Counter(finding.ending or finding.trend for finding in judged.earlier)
+    retired = f"{earlier['retired']} retired, " if earlier["retired"] else ""
+    closed = earlier["closed"] + earlier["past"]
     return lead(
         f"The run of {changes.baseline_created[:10]} ended in ",
         badge(changes.baseline_verdict),
         f". Findings since then: {now['new']} new, {now['worse']} worse, "
-        f"{now['repeated']} repeated, {earlier['closed']} closed and "
+        f"{now['repeated']} repeated, {retired}{closed} closed and "
         f"{earlier['not_reassessed']} not reassessed.",
     )
 
@@ -59,12 +64,12 @@ def _earlier(findings: list[Finding]) -> Table:
         Row([cell(code(finding.id)), cell(finding.message), cell(_fate(finding))])
         for finding in findings
     ]
-    return Table(head, rows, "Earlier findings that this run does not raise")
+    return Table(head, rows, "Earlier findings that are closed or not reassessed")
 
 
 def _fate(finding: Finding) -> str:
     if finding.trend == "closed":
-        return "closed"
+        return ENDINGS[finding.ending]
     if finding.kept_open:
         return f"still open: not reassessed. {finding.kept_open}"
     return "still open: not reassessed"

@@ -1,7 +1,7 @@
 """The findings in full, one block for each rule that raised any."""
 
 from validator.policy.findings import Finding
-from validator.report.digest import Digest, Issue, one_for_each_waiver, tally
+from validator.report.digest import Digest, Issue, one_for_each_waiver, tally, waiver_terms
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
@@ -59,7 +59,7 @@ def _details(issue: Issue, digest: Digest, medium: Medium) -> list[Block]:
         compared = digest.judged.changes is not None
         blocks.append(_subjects(issue, compared, MOST_SUBJECTS[medium]))
     for _, waiver in one_for_each_waiver(issue.findings):
-        terms = f" by {waiver.approver} until {waiver.expires}: {waiver.reason}"
+        terms = f" by {waiver.approver} {waiver_terms(waiver)}: {waiver.reason}"
         blocks.append(paragraph(bold("Waived"), terms))
     for key, response in digest.config.narrative.responses.items():
         if key in issue.ids:

@@ -2,7 +2,16 @@
 
 from validator.formats import BLANK, listing, plural
 from validator.policy.findings import Finding
-from validator.report.digest import Area, Digest, Issue, one_for_each_waiver, tally, what_goes_with
+from validator.report.digest import (
+    Area,
+    Digest,
+    Issue,
+    cautions_of,
+    one_for_each_waiver,
+    tally,
+    waiver_terms,
+    what_goes_with,
+)
 from validator.report.outline import anchors, changes
 from validator.report.outline.blocks import (
     Block,
@@ -98,7 +107,7 @@ def _cautions(digest: Digest) -> list[Block]:
     run, judged = digest.run, digest.judged
     is_a_finding = any(finding.level == "incomplete" for finding in judged.findings)
     cautions = [run.sample_note] if run.sample_status == "in_sample" and not is_a_finding else []
-    cautions += judged.incomplete_because + run.cautions
+    cautions += cautions_of(judged) + judged.incomplete_because + run.cautions
     loosened = judged.changes.loosened if judged.changes else []
     if len(loosened) > MOST_LOOSENED:
         looser = f"{len(loosened)} rules or checks are looser than in the baseline"
@@ -148,7 +157,7 @@ def _highlight(issue: Issue) -> Highlight:
 def _waived(findings: list[Finding]) -> list[Highlight]:
     lines = []
     for finding, waiver in one_for_each_waiver(findings):
-        terms = f"{waiver.approver}, until {waiver.expires}: {shorten(waiver.reason, 160)}"
+        terms = f"{waiver.approver}, {waiver_terms(waiver)}: {shorten(waiver.reason, 160)}"
         lines.append(Highlight("waived", text(f"{finding.message} ", quiet(terms))))
     return lines
 
