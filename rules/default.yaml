@@ -395,7 +395,7 @@ rules:
     applies_to: classification
     warn: {bound: change, below: -0.05}
     min_evidence: {defaults: 30}
-    title: Ranking power has fallen since an earlier review
+    title: Ranking power has fallen since the last review
     why: A falling accuracy ratio is the usual sign that a model is ageing.
     action: See which segments and features have changed.
     source: *unmeasured

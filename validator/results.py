@@ -294,6 +294,11 @@ class Run(BaseModel):
         return self.settings.checks.get(check) is False
 
 
+def output_settings(settings: Settings) -> dict[str, Any]:
+    """Those that alter what the model gives, and so are a part of it."""
+    return {"model.calibration": settings.model.calibration}
+
+
 def _kind_of(role: str) -> str:
     return role.rstrip("0123456789 ")
 

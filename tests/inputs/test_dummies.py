@@ -208,5 +208,6 @@ def test_samples_and_runs_agree_whichever_form_the_extract_has():
     for first, second in ((data, held), (held, data)):
         ctx = context(model, first, reference=second)
         np.testing.assert_array_equal(ctx.data.X, ctx.reference.X)
-        run = Run(model, second, "drift", baseline=Run(model, first, "drift"))
+        twice = pd.concat([second, second])  # the same shares, in another sample
+        run = Run(model, twice, "drift", baseline=Run(model, first, "drift"))
         assert run.row("drift.features", feature="home")["psi"] == pytest.approx(0, abs=1e-9)

@@ -69,7 +69,7 @@ def test_runs_stand_in_the_datas_order_and_a_setting_breaks_a_line_without_losin
     quarter("middle", "2026-06-30")
     history = entries()
     assert [entry.path.name for entry in history] == ["early", "middle", "late"]
-    panel = trend_charts(history)[0].panels[-1]
+    panel = trend_charts(history)[0].panels[0]
     assert [value is None for value in panel.series[0].y] == [False, False, True, False]
     assert [date for _, date in panel.x_ticks] == ["2026-03-31", "2026-06-30", "2026-09-30"]
     assert breaks(history)[0].startswith("At 2026-09-30, data.weight changed")

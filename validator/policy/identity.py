@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from validator.config import Settings
-from validator.results import IN_MEMORY, InputFile, Run
+from validator.formats import listing
+from validator.policy.comparability import changed
+from validator.results import IN_MEMORY, InputFile, Run, output_settings
 
 FILE_KINDS = ("model", "code", "model part")
 
@@ -37,8 +39,8 @@ def difference(now: Identity, before: Identity) -> str | None:
         return None  # it was saved again, or edited to no effect
     if _files_differ(now, before):
         return "its files are not the same"
-    if now.settings.model.calibration != before.settings.model.calibration:
-        return "model.calibration is not the same"
+    if names := changed(output_settings(now.settings), output_settings(before.settings)):
+        return f"{listing(names)} is not the same"
     return None
 
 

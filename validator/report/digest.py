@@ -201,9 +201,9 @@ def one_for_each_waiver(findings: list[Finding]) -> list[tuple[Finding, Waiver]]
 def waiver_terms(waiver: Waiver) -> str:
     terms = [f"until {waiver.expires}"]
     if waiver.floor is not None:
-        terms.append(f"down to {waiver.floor:g}")
+        terms.append(f"for values down to {waiver.floor:g}")
     if waiver.ceiling is not None:
-        terms.append(f"up to {waiver.ceiling:g}")
+        terms.append(f"for values up to {waiver.ceiling:g}")
     return ", ".join(terms)
 
 

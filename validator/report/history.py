@@ -114,10 +114,10 @@ def _history(history: list[Entry], places: _Places) -> list[Block]:
     blocks: list[Block] = [opening, _runs_table(history, places)]
     if still_open:
         blocks.append(_open_table(still_open, history, places))
-    if closed:
-        blocks.append(_closed_table(closed, history, places))
     blocks += map(Figure, trend_charts(history))
     blocks += map(note, breaks(history))
+    if closed:
+        blocks.append(_closed_table(closed, history, places))
     return blocks
 
 
@@ -159,7 +159,9 @@ def _id_cell(evidence_id: str | None) -> Cell:
 
 def _open_table(still_open: list[Life], history: list[Entry], places: _Places) -> Table:
     head = [
-        *map(cell, ("Finding", "Status", "Opened", "Waived")),
+        *map(cell, ("Finding", "Status")),
+        number_cell("Opened"),
+        cell("Waived"),
         *map(number_cell, ("Age in days", "Runs")),
     ]
     rows = []
@@ -179,7 +181,11 @@ def _open_table(still_open: list[Life], history: list[Entry], places: _Places) -
 
 
 def _closed_table(closed: list[Life], history: list[Entry], places: _Places) -> Table:
-    head = [cell(name) for name in ("Finding", "Last status", "Opened", "Waived", "Closed")]
+    head = [
+        *map(cell, ("Finding", "Last status")),
+        number_cell("Opened"),
+        *map(cell, ("Waived", "Closed")),
+    ]
     rows = []
     for life in sorted(closed, key=lambda life: -(life.closed or 0)):
         end = history[life.closed or 0]
@@ -203,8 +209,8 @@ def _opened_cell(life: Life, history: list[Entry], places: _Places) -> Cell:
     first = history[life.opened]
     link = places.link(first.date, first)
     if life.since < min(entry.run.results.run.created for entry in history):
-        return cell("before ", link)
-    return cell(link)
+        return Cell(text("before ", link), "number")
+    return Cell([link], "number")  # which keeps a date on one line
 
 
 def _waivers_cell(life: Life, history: list[Entry], places: _Places) -> Cell:

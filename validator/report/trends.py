@@ -47,13 +47,13 @@ def breaks(history: list[Entry]) -> list[str]:
 
 
 def _lines(history: list[Entry]) -> list[list[_Point]]:
-    """For every rule that any run had, in the latest pack's order."""
+    """For every rule that any run had, the required ones first."""
     rules: dict[tuple[str, str], Rule] = {}
     for entry in reversed(history):
         for rule in entry.run.findings.pack.rules:
             rules.setdefault((rule.id, rule.metric), rule)
     lines = []
-    for rule in rules.values():
+    for rule in sorted(rules.values(), key=lambda rule: not rule.required):
         found = (_point(rule, entry, place) for place, entry in enumerate(history))
         points = [point for point in found if point]
         if _worth_drawing(points):
@@ -91,8 +91,13 @@ def _worst_first(finding: Finding) -> tuple[int, float]:
 
 
 def _worth_drawing(points: list[_Point]) -> bool:
-    """A rule about single subjects is drawn only if it has ever raised a finding."""
-    return any(point.finding.open or not point.finding.subject for point in points)
+    """A rule about single subjects, or of the area Data, only if it has ever raised a finding."""
+    return any(point.finding.open or _is_always_drawn(point) for point in points)
+
+
+def _is_always_drawn(point: _Point) -> bool:
+    check = point.entry.run.results.checks[point.finding.check]
+    return check.area != "data" and not point.finding.subject
 
 
 def _panel(points: list[_Point], history: list[Entry]) -> Panel:
@@ -107,10 +112,11 @@ def _panel(points: list[_Point], history: list[Entry]) -> Panel:
         if any(limit is not None for limit in limits):
             steps = [limit for limit in limits for _ in range(2)]
             series.append(Series(name="Limit", x=edges, y=steps, style="guide"))
+    finding = points[-1].finding
     return Panel(
-        title=points[-1].finding.label,
+        title=f"{finding.label} ({finding.rule})",
         series=series,
-        y_format=points[-1].finding.format,
+        y_format=finding.format,
         x_ticks=[(place, entry.date) for place, entry in enumerate(history)],
     )
 

@@ -64,7 +64,7 @@ def _earlier(findings: list[Finding]) -> Table:
         Row([cell(code(finding.id)), cell(finding.message), cell(_fate(finding))])
         for finding in findings
     ]
-    return Table(head, rows, "Earlier findings that are closed or not reassessed")
+    return Table(head, rows, "Earlier findings that this run does not raise")
 
 
 def _fate(finding: Finding) -> str:
