@@ -525,6 +525,38 @@ rules:
     why: Much of what it learnt is noise, or the population has changed.
     action: Regularise more, and quote only out-of-sample performance.
     source: *unmeasured
+  - id: unchanged-extract
+    metric: data_quality.same_rows
+    where: {follows_a_run: true}
+    warn: {above: 0}
+    includes: [outdated-extract, lagging-extract]
+    caution: true
+    title: The extract has not changed since the last review
+    says: The data hold the same rows as the baseline's.
+    why: &old-news The run then says nothing of how the model works today.
+    action: &refresh Refresh the extract, and validate again.
+    source: Two reviews of a living portfolio never see the same rows.
+  - id: outdated-extract
+    metric: data_quality.not_advanced
+    where: {both_dated: true}
+    warn: {above: 0}
+    includes: [lagging-extract]
+    caution: true
+    title: The extract is no newer than at the last review
+    says: "Its latest date is {latest_date}, and the baseline's was {latest_before}."
+    why: *old-news
+    action: *refresh
+    source: A later review needs later data.
+  - id: lagging-extract
+    metric: data_quality.overdue
+    where: {has_as_of: true}
+    warn: {above: 3}
+    caution: true
+    title: The extract ends long before the as-of date
+    says: "Its latest date is {latest_date}, and the as-of date is {as_of}."
+    why: *old-news
+    action: *refresh
+    source: An extract of mature rows ends one horizon back; a quarter more allows for reporting.
   - id: score-drift
     metric: drift.score_psi
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
@@ -540,6 +572,7 @@ rules:
     metric: drift.psi
     warn: [{above: 0.25}, {metric: p_value, below: 0.01}]
     includes: [outside-range, more-missing, constant-input]
+    about: data
     title: An input has shifted
     says: "{feature} has a PSI of {psi}."
     why: A shift can be a real change, or a broken feed or definition.
@@ -614,6 +647,7 @@ rules:
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {evidence: 10}
     includes: [segment-ranking]
+    ends_after: 2
     title: PDs are off in a segment
     needs: &segments It needs segments or periods, from data.segments or data.date in the config.
     says: "For {by} {segment}, the mean PD is {mean_pd} and the default rate {default_rate}. Allowing for the portfolio's own error in level and slope, the odds of default are {segment_odds} times those expected."

@@ -61,15 +61,13 @@ def example(script, *args):
 
 def test_the_quarterly_example():
     example("quarterly/run.py", "work")
-    quarters = [stored(f"work/store/corporate-pd/2027-Q{number}") for number in (1, 2, 3)]
-    levels = [
-        next(finding for finding in quarter["findings"] if finding["id"] == "pd-level")
-        for quarter in quarters
-    ]
-    assert [finding["status"] for finding in levels] == ["fail", "waived", "pass"]
-    assert levels[2]["trend"] == "closed"
+    dates = ("2023-12-31", "2024-03-31", "2024-12-31")
+    quarters = [stored(f"work/store/corporate-pd/{date}")["findings"] for date in dates]
+    statuses = [{finding["id"]: finding["status"] for finding in one} for one in quarters]
+    assert [one["early-defaults"] for one in statuses] == ["warn", "waived", "not_assessed"]
+    assert [one["recent-level"] for one in statuses] == ["pass", "pass", "warn"]
     history = Path("work/history/history.html").read_text()
-    assert "2027-Q3" in history
+    assert "2024-12-31" in history
     assert "Limit" in history
     assert "altered" not in history
 

@@ -11,7 +11,7 @@ jobs:
       - uses: actions/checkout@v4
       # requirements.txt pins this tool and the library versions that wrote the models.
       - run: python3 -m venv .venv && .venv/bin/pip install -r requirements.txt
-      - run: .venv/bin/validate batch inventory.yaml --out /srv/validation/store --label "$(date +%Y-%m)" --json > summary.json
+      - run: .venv/bin/validate batch inventory.yaml --out /srv/validation/store --as-of "$(date -d "$(date +%Y-%m-01) -1 day" +%F)" --label "$(date +%Y-%m)" --json > summary.json
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -111,6 +111,14 @@ def test_without_an_as_of_date_unfinished_outcomes_ask_for_it_and_do_not_fail(un
     assert run(data, as_of="2025-01-15").verdict == "pass"
 
 
+def test_drift_is_that_of_the_last_cohort():
+    data = borrowers(6000).assign(date=QUARTERS.repeat(500))
+    data.loc[data.date == "2024-06-30", "a"] += 1.5
+    options = {"config": {"data": {"date": "date"}}, "reference": borrowers(seed=1)}
+    assert "feature-drift:a" in Run(logistic(), data, "drift", as_of="2024-06-30", **options).raised
+    assert not Run(logistic(), data, "drift", as_of="2024-09-30", **options).raised
+
+
 def test_a_run_with_no_mature_outcome_monitors_and_says_so():
     data = borrowers(1000).assign(date="2024-06-30", default=np.nan)
     options = {"config": {"data": {"date": "date"}}, "rules": "monitoring", "as_of": "2024-09-30"}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from validator.analysis.decision import scale
 from validator.context import Context
+from validator.data.calendar import horizon_of
 from validator.data.samples import Sample
 from validator.formats import plural
 from validator.methods.arrays import Array
@@ -62,7 +63,7 @@ def _between_dates(ctx: Context) -> Moves | None:
     panel = _one_row_a_date(panel)
     if not panel.borrower.duplicated().any():
         return None
-    panel, how = _at_whole_periods(panel, ctx.settings.data.horizon)
+    panel, how = _at_whole_periods(panel, horizon_of(ctx.data.dates, ctx.settings.data))
     following = panel.groupby("borrower", sort=False)[["grade", "weight"]].shift(-1)
     # Later than this, a borrower with no further row may simply not be due for one.
     last_start = panel.date[following.grade.notna()].max()

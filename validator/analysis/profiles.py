@@ -124,7 +124,7 @@ def feature_shifts(ctx: Context, before: Profile, rows_now: float) -> dict[int, 
     bins = {j: _stored_bins(entry) for j, entry in stored.items()}
     fewer_rows = min(before["rows"], rows_now)
     shifts = {}
-    for j, now in _totals(ctx, ctx.data, bins).items():
+    for j, now in _totals(ctx, ctx.data.latest, bins).items():
         if stored[j]["categorical"]:
             earlier, now, pooled = _aligned(ctx.features[j], stored[j], now, fewer_rows)
         else:

@@ -176,5 +176,5 @@ def in_words(sample: Sample, settings: DataSettings) -> str | None:
     if undated := int((~found.is_mature & np.isnan(found.start)).sum()):
         parts.append(f"The outcomes of {plural(undated, 'row')} without a date are not used.")
     if found.as_of:
-        parts.append(f"Drift is measured on {found.span(found.latest)}.")
+        parts.append(f"Drift is sought in {found.span(found.latest)}.")
     return " ".join(parts)
