@@ -341,7 +341,7 @@ rules:
     warn: [{above: 1.3}, {metric: early_p, below: 0.002}]
     title: Immature cohorts are defaulting faster than their PDs allow
     needs: It needs an as-of date, and defaults so far in cohorts that are not mature.
-    says: "{cohorts} has had {defaults} defaults so far, where {expected_so_far} are expected at its age."
+    says: "The rows of {cohorts} have had {defaults} defaults so far, where {expected_so_far} are expected at their age."
     why: The back-test of these cohorts is likely to fail when they mature.
     action: Look into the cause now, and do not wait for the horizon.
     source: *unmeasured

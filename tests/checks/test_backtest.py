@@ -180,6 +180,21 @@ def test_over_many_years_the_year_is_the_evidence():
     assert found.row("backtest.long_run")["long_run_p"] == pytest.approx(expected)
 
 
+def test_traffic_lights_show_each_year():
+    long_run = run(years([-2, 2, -2, 2, 2]), as_of="2020-01-01").row("backtest.long_run")
+    assert long_run["lights"] == "green, red, green, red, red"
+    fewer_greens = stats.binom.cdf(1, 5, 0.5)
+    assert long_run["lights_p"] == pytest.approx(fewer_greens + 10 * 0.5**2 * 0.05**3)
+
+
+def test_five_years_without_a_default_give_the_published_bounds():
+    dates = pd.date_range("2015-12-31", periods=5, freq="YE")
+    data = pd.concat([low_default(0).assign(date=date) for date in dates], ignore_index=True)
+    found = run(data, as_of="2021-01-01")
+    bounds = [100 * row["prudent_correlated_pd"] for row in found.rows("calibration.grades")]
+    assert bounds == pytest.approx([0.10, 0.12, 0.26], abs=0.01)
+
+
 def low_default(outcome, name="default"):
     pds = np.repeat([0.0002, 0.0005, 0.002], [100, 400, 300])
     return pd.DataFrame({"pd": pds, name: outcome})

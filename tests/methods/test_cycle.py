@@ -51,17 +51,98 @@ def test_prudent_pds(rows, defaults, correlation, percent):
     np.testing.assert_allclose(bounds, percent, atol=0.011 if correlation else 0.0051)
 
 
+@pytest.mark.parametrize(
+    ("rows", "defaults", "poisson", "cohort"),
+    [
+        (800, 0, (0.02, 0.05, 0.10, 0.15, 0.29, 0.53), (0.03, 0.06, 0.11, 0.16, 0.30, 0.55)),
+        (700, 0, (0.03, 0.06, 0.12, 0.17, 0.32, 0.60), (0.03, 0.07, 0.13, 0.18, 0.33, 0.62)),
+        (300, 0, (0.06, 0.13, 0.26, 0.36, 0.66, 1.19), (0.07, 0.14, 0.26, 0.37, 0.67, 1.23)),
+        (800, 3, (0.12, 0.21, 0.33, 0.42, 0.68, 1.12), (0.12, 0.21, 0.33, 0.43, 0.70, 1.17)),
+        (700, 3, (0.13, 0.23, 0.37, 0.47, 0.76, 1.24), (0.14, 0.24, 0.38, 0.49, 0.77, 1.29)),
+        (300, 1, (0.14, 0.26, 0.44, 0.59, 0.99, 1.66), (0.15, 0.27, 0.46, 0.61, 1.01, 1.70)),
+    ],
+)
+def test_prudent_pds_over_five_years(rows, defaults, poisson, cohort):
+    bounds = [100 * cycle.prudent_pd_over_years([rows] * 5, defaults, at, 0.12) for at in LEVELS]
+    np.testing.assert_allclose(bounds, poisson, atol=0.016)
+    np.testing.assert_allclose(bounds, cohort, atol=0.06)  # the paper simulated these
+
+
 def test_the_normal_test_is_students():
     gaps = np.array([0.004, -0.001, 0.012, 0.003, 0.007])
     expected = stats.ttest_1samp(gaps, 0, alternative="greater")
     assert cycle.normal_test(gaps) == pytest.approx((expected.statistic, expected.pvalue))
 
 
-def test_its_published_false_alarms_with_independent_defaults():
-    gaps = np.random.default_rng(0).binomial(1000, 0.03, (4000, 5)) / 1000 - 0.03
-    statistics = np.array([cycle.normal_test(years)[0] for years in gaps if np.ptp(years)])
-    alarms = [(statistics > stats.norm.isf(level)).mean() for level in (0.1, 0.05, 0.01)]
-    np.testing.assert_allclose(alarms, [0.130, 0.081, 0.037], atol=0.015)
+def five_years(pds, correlations, runs=3000):
+    """Default rates of 1,000 borrowers, in the scenarios of Working Paper 14's tables 5 to 8."""
+    rng = np.random.default_rng(0)
+    lags = np.abs(np.subtract.outer(range(5), range(5)))
+    factors = rng.multivariate_normal(np.zeros(5), 0.2**lags, runs)
+    shifted = stats.norm.ppf(pds) + np.sqrt(correlations) * factors
+    return rng.binomial(1000, stats.norm.cdf(shifted / np.sqrt(1 - correlations))) / 1000
+
+
+def rejections(rates, pds, levels):
+    """The share of runs that the normal test rejects at each level, and that the lights do."""
+    normal = np.array([cycle.normal_test(years - pds)[0] for years in rates if np.ptp(years - pds)])
+    colours = [
+        tuple(sorted(cycle.light(Backtest(*one, 1000)) for one in zip(pds, years, strict=True)))
+        for years in rates
+    ]
+    p_values = {pattern: cycle.lights_test(list(pattern)) for pattern in set(colours)}
+    lights = np.array([p_values[pattern] for pattern in colours])
+    return (
+        [(normal > stats.norm.isf(level)).mean() for level in levels],
+        [(lights < level).mean() for level in levels],
+    )
+
+
+VARYING = np.array([0.001, 0.002, 0.003, 0.004, 0.006])
+PDS = {"SC": np.full(5, 0.003), "LC": np.full(5, 0.03), "SV": VARYING, "LV": 10 * VARYING}
+CORRELATIONS = {"I": np.zeros(5), "DC": np.full(5, 0.05), "DV": np.arange(5, 10) / 100}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "normal", "lights"),
+    [
+        ("I_SC", (0.109, 0.059, 0.027), (0.135, 0.085, 0.011)),
+        ("I_LC", (0.130, 0.081, 0.037), (0.104, 0.062, 0.013)),
+        ("DC_SC", (0.092, 0.049, 0.017), (0.124, 0.076, 0.018)),
+        ("DC_LC", (0.116, 0.070, 0.026), (0.136, 0.113, 0.024)),
+        ("I_SV", (0.111, 0.059, 0.024), (0.132, 0.088, 0.013)),
+        ("I_LV", (0.128, 0.077, 0.032), (0.096, 0.060, 0.012)),
+        ("DV_SV", (0.083, 0.037, 0.010), (0.115, 0.071, 0.017)),
+        ("DV_LV", (0.113, 0.062, 0.019), (0.126, 0.108, 0.022)),
+    ],
+)
+def test_published_false_alarms(scenario, normal, lights):
+    dependence, size = scenario.split("_")
+    rates = five_years(PDS[size], CORRELATIONS[dependence])
+    found = rejections(rates, PDS[size], (0.1, 0.05, 0.01))
+    np.testing.assert_allclose(found, [normal, lights], atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "misses"),
+    [
+        ("I_SV", (0.836, 0.782)),
+        ("I_LV", (0.366, 0.374)),
+        ("DV_SV", (0.927, 0.868)),
+        ("DV_LV", (0.858, 0.760)),
+    ],
+)
+def test_published_misses(scenario, misses):
+    dependence, size = scenario.split("_")
+    rates = five_years(PDS[size] + PDS[size][0] / 2, CORRELATIONS[dependence])
+    found = np.ravel(rejections(rates, PDS[size], [0.05]))
+    np.testing.assert_allclose(1 - found, misses, atol=0.03)
+
+
+def test_the_worst_and_the_best_lights():
+    assert cycle.lights_test([3, 3, 3]) == pytest.approx(0.05**3)
+    assert cycle.lights_test([1, 1, 1]) == pytest.approx(0.5**3)
+    assert cycle.lights_test([0, 0, 0]) == pytest.approx(1)
 
 
 def test_basel_correlations_at_a_pd_of_one_percent():

@@ -64,6 +64,8 @@ MOST_VINTAGES = 6
         info("windows", "Periods of one horizon", "count"),
         info("mean_gap", "Default rate less PD, on average", "points"),
         metric("long_run_p", "Normal test p", "p"),
+        info("lights", "Traffic lights, oldest first"),
+        metric("lights_p", "Traffic lights p", "p"),
     ),
     recent=table(
         "The latest horizon of mature cohorts",
@@ -100,6 +102,7 @@ def backtest(ctx: Context, params: Parameters) -> Measurement:
     once the horizon has passed by the as-of date. Its intervals take borrowers to be independent;
     an AR needs ten defaults. The normal test is that of BCBS Working Paper 14, referred to
     Student's t, over five or more stretches of one horizon; a small p means that PDs are too low.
+    Its traffic lights are of the last nine at most, and take borrowers to be independent.
     The latest such stretch is also tested alone. An immature row is expected to have defaulted with
     the chance 1 - (1 - PD)^s, where s is the share of the cumulative hazard that mature rows had
     met at its age or, without thirty dated defaults, the share of its window that has passed.
@@ -163,7 +166,14 @@ def _period(ctx: Context, part: Part) -> Row:
 def _long_run(windows: list[Rows]) -> Row:
     gaps = np.array([mean(rows.y - rows.score, rows.weight) for rows in windows])
     _, p_value = cycle.normal_test(gaps)
-    return {"windows": len(windows), "mean_gap": gaps.mean(), "long_run_p": p_value}
+    lights = [cycle.light(rows.backtest()) for rows in windows[-cycle.MOST_LIGHTS :]]
+    return {
+        "windows": len(windows),
+        "mean_gap": gaps.mean(),
+        "long_run_p": p_value,
+        "lights": ", ".join(cycle.LIGHTS[colour] for colour in lights),
+        "lights_p": cycle.lights_test(lights),
+    }
 
 
 def _span(calendar: Calendar, rows: Rows) -> str:

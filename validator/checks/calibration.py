@@ -2,7 +2,6 @@ from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
-from scipy.special import logit
 
 from validator.analysis.decision import GRADE_SETTINGS, scale
 from validator.analysis.level import (
@@ -11,13 +10,13 @@ from validator.analysis.level import (
     asset_correlation,
     level_of,
     pooled_correlation,
-    with_common_factor,
+    windows_of,
 )
 from validator.analysis.maturity import unfinished
 from validator.analysis.rows import too_few
-from validator.analysis.sampling import undersampling
+from validator.checks.calibration_charts import calibration_charts
+from validator.checks.calibration_words import correlation_note, likely_cause, on_the_cycle, pattern
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.plots import column_series
 from validator.checks.tables import (
     DEFAULTS,
     EVIDENCE,
@@ -33,7 +32,7 @@ from validator.checks.tables import (
 )
 from validator.context import Context
 from validator.data.samples import Rows
-from validator.formats import count, listing, percent, ratio
+from validator.formats import count, percent, ratio
 from validator.methods.arrays import mean, members, quantiles, share
 from validator.methods.backtests import (
     LEAST_PD,
@@ -43,18 +42,16 @@ from validator.methods.backtests import (
     hosmer_lemeshow,
     mean_estimate,
 )
-from validator.methods.cycle import prudent_pd
+from validator.methods.cycle import prudent_pd, prudent_pd_over_years
 from validator.methods.ranking import Estimate
-from validator.results import WITHHELD, Chart, Column, Panel, Row, Series
+from validator.results import WITHHELD, Column, Row
 
 HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, so the odds are quoted too
-LEAST_GAP = 0.2  # in log-odds, of an error in level for which a cause is sought
 LOW_PD = 0.02  # on average, of a low-default portfolio
 LEAST_LOW_DEFAULT_ROWS = 50
 FEW_DEFAULTS = 20
 PRUDENCE = 0.9
 NEAR = 0.05  # share of the borrowers on each side of the cut-off
-SIGNIFICANCE = 0.05  # of a difference that the summary puts into words
 
 
 class CalibrationParameters(Parameters):
@@ -190,12 +187,12 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     total = _total(ctx, rows, whole, level)
     tests = _tests(rows, whole, by_decile, correlation)
 
-    total |= _likely_cause(ctx, whole)
-    total["pattern"] = _pattern(grades, whole.ratio)
+    total |= likely_cause(ctx, whole)
+    total["pattern"] = pattern(grades, whole.ratio)
     if max(whole.pd, whole.rate) > HIGH_PD:
         odds = f"The odds of default are {ratio(total['odds_ratio'])} times those predicted."
         total["pattern"] = f"{odds} {total['pattern']}"
-    if remark := _on_the_cycle(ctx, whole, level, correlation):
+    if remark := on_the_cycle(ctx, whole, level, correlation):
         total["pattern"] += f" {remark}"
     summary = (
         f"The model expected {count(total['expected_defaults'])} defaults; "
@@ -223,8 +220,8 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
             "cutoff": _near_cutoff(ctx, rows, usual),
             "few": [_few_defaults(rows, whole)],
         },
-        charts=_charts(shown_deciles, shown_grades),
-        notes=[_note(ctx, rows, level, usual)],
+        charts=calibration_charts(shown_deciles, shown_grades),
+        notes=[correlation_note(ctx, rows, level, usual)],
     )
 
 
@@ -235,33 +232,6 @@ def _level(ctx: Context, rows: Rows, test: Backtest, usual: float) -> Level:
     if doubt and doubt.understates and test.rate < test.pd:
         return replace(found, two_sided=1.0)
     return found
-
-
-def _on_the_cycle(ctx: Context, whole: Backtest, level: Level, correlation: float) -> str | None:
-    if abs(np.log(max(whole.ratio, 1e-9))) < LEAST_GAP or whole.two_sided > SIGNIFICANCE:
-        return None
-    doubt = unfinished(ctx)
-    if doubt and doubt.understates and whole.ratio < 1:
-        return "Defaults may be lacking only because the outcomes are unfinished."
-    if level.windows:
-        verdict = "is too steady to be" if level.two_sided < SIGNIFICANCE else "could be"
-        return f"Over {level.windows} periods, the gap {verdict} the luck of good and bad years."
-    if with_common_factor(whole, correlation).two_sided < 0.01:
-        return None
-    year = "bad" if whole.ratio > 1 else "good"
-    if ctx.settings.model.philosophy == "through_the_cycle":
-        return f"A {year} year could explain the gap."
-    return f"A {year} year could explain the gap, if the PDs are meant as long-run averages."
-
-
-def _note(ctx: Context, rows: Rows, level: Level, usual: float) -> str:
-    own = asset_correlation(ctx, rows, usual)
-    note = f"The correlated binomial test assumes an asset correlation of {own:.2g}."
-    if level.windows:
-        return f"{note} The two-sided tests take {level.windows} periods as their evidence."
-    if ctx.settings.model.philosophy == "through_the_cycle":
-        return f"{note} So do the two-sided tests, since the PDs are through the cycle."
-    return note
 
 
 def _few_defaults(rows: Rows, whole: Backtest) -> Row:
@@ -375,9 +345,18 @@ def _prudent(ctx: Context, pooled: Rows, usual: float) -> Row:
     test = pooled.backtest()
     row = {"prudent_pd": prudent_pd(test.rows, test.defaults, PRUDENCE)}
     if pooled.defaults < FEW_DEFAULTS:
-        correlation = pooled_correlation(ctx, pooled, usual)
-        row["prudent_correlated_pd"] = prudent_pd(test.rows, test.defaults, PRUDENCE, correlation)
+        row["prudent_correlated_pd"] = _prudent_correlated(ctx, pooled, test, usual)
     return row
+
+
+def _prudent_correlated(ctx: Context, pooled: Rows, test: Backtest, usual: float) -> float:
+    years = [
+        part.weight.sum() / pooled.weight.sum() * test.rows for part in windows_of(ctx, pooled)
+    ]
+    if len(years) > 1:
+        correlation = asset_correlation(ctx, pooled, usual)
+        return prudent_pd_over_years(years, round(test.defaults), PRUDENCE, correlation)
+    return prudent_pd(test.rows, test.defaults, PRUDENCE, pooled_correlation(ctx, pooled, usual))
 
 
 def _grade(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
@@ -410,92 +389,3 @@ def _spread(slope: Estimate) -> str | None:
     if slope.low > 1:
         return "too close to the average"
     return None
-
-
-def _pattern(grades: list[Row], overall_ratio: float) -> str:
-    sentences = []
-    for word, sign in (("optimistic", 1), ("cautious", -1)):
-        off = [row for row in grades if sign * (row["grade_ratio"] - 1) > 0]
-        clear = [row["grade"] for row in off if row["grade_holm_p"] < SIGNIFICANCE]
-        if not clear:
-            continue
-        if len(off) == len(grades) and sign * (overall_ratio - 1) > 0.1:
-            return f"Every grade is too {word}."
-        if len(clear) == 1:
-            sentences.append(f"Grade {clear[0]} is too {word}.")
-        else:
-            sentences.append(f"Grades {listing(clear, most=6)} are too {word}.")
-    return " ".join(sentences) or "No single grade differs significantly from its PD."
-
-
-def _likely_cause(ctx: Context, whole: Backtest) -> Row:
-    """Both causes push PDs toward a half, so they explain only an error in that direction."""
-    flags = {"from_sampling": False, "from_class_weights": False}
-    toward_half = (whole.pd > whole.rate) == (whole.rate < 0.5)
-    gap = abs(logit(whole.pd) - logit(whole.rate))
-    if ctx.settings.model.calibration:  # it is there to correct both
-        return flags
-    if not (toward_half and whole.two_sided < SIGNIFICANCE and gap > LEAST_GAP):
-        return flags
-    if (sampled := undersampling(ctx)) and gap > sampled.shift / 2:
-        rate = percent(sampled.development_rate)
-        cause = f"the development data are {rate} defaults, so they look undersampled"
-        return flags | {"from_sampling": True, "cause": cause}
-    model = ctx.scoring.model.description if ctx.inputs.scoring else None
-    if model is None or not model.weighting:
-        return flags
-    # Weights that balance the classes take the odds to even.
-    shift = abs(np.log(model.weight_ratio) if model.weight_ratio else logit(whole.rate))
-    if not gap / 2 < shift < 3 * gap:
-        return flags
-    cause = f"the model was trained with {model.weighting}, which shifts every PD"
-    return flags | {"from_class_weights": True, "cause": cause}
-
-
-def _charts(deciles: list[Backtest], grades: list[Row]) -> list[Chart]:
-    if not deciles or not grades:
-        return []
-    chart = Chart(
-        kind="curves",
-        title="Default rates against PD",
-        caption="Whiskers are 95% intervals; grey bars show where the rows are.",
-        panels=[_reliability_panel(deciles), _grade_panel(grades)],
-    )
-    return [chart]
-
-
-def _reliability_panel(deciles: list[Backtest]) -> Panel:
-    pds = [decile.pd for decile in deciles]
-    rates = [decile.rate for decile in deciles]
-    low, high = zip(*(decile.interval for decile in deciles), strict=True)
-    top = max(pds[-1], *high)
-    observed = Series(name="Observed", x=pds, y=rates, low=low, high=high, style="points")
-    predicted = Series(name="Predicted", x=[0, top], y=[0, top], style="guide")
-    return Panel(
-        title="Reliability, by decile of PD",
-        series=[observed, predicted],
-        x_label="Mean PD",
-        y_label="Default rate",
-        x_format="percent",
-        y_format="percent",
-    )
-
-
-def _grade_panel(grades: list[Row]) -> Panel:
-    places = np.arange(len(grades))
-    rates = column_series(grades, "grade_default_rate")
-    pds = [row["grade_pd"] for row in grades]
-    series = [
-        Series(
-            name="Observed", x=places, y=rates.x, low=rates.low, high=rates.high, style="points"
-        ),
-        Series(name="Predicted", x=places, y=pds, style="guide"),
-    ]
-    return Panel(
-        title="By grade",
-        series=series,
-        x_label="Grade",
-        y_format="percent",
-        x_ticks=[(place, row["grade"]) for place, row in enumerate(grades)],
-        density=Series(x=places, y=[row["rows"] for row in grades]),
-    )

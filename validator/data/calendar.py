@@ -26,6 +26,7 @@ class Calendar:
     start: Array  # NaN where a row has no date
     cohorts: pd.Categorical
     is_mature: Array
+    counts_periods: bool = False  # the dates are numbers of periods
     as_of: str | None = None  # None where nothing says which windows have closed
     age: Array | None = None  # of each window on that day
     so_far: Array | None = None  # 1 where a default is known by then; None if the data cannot say
@@ -44,7 +45,9 @@ class Calendar:
         """The cohorts of the marked rows, in words."""
         codes = self.cohorts.codes[rows & (self.cohorts.codes >= 0)]
         first, last = self.cohorts.categories[[codes.min(), codes.max()]]
-        return first if first == last else f"{first} to {last}"
+        if first == last:
+            return f"period {first}" if self.counts_periods else first
+        return f"periods {first} to {last}" if self.counts_periods else f"{first} to {last}"
 
 
 def horizon_of(when: pd.Series, settings: DataSettings) -> int:

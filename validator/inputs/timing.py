@@ -88,6 +88,7 @@ def with_calendar(
         start=calendar.on_a_line(when),
         cohorts=dates.periods(when, calendar.MOST_COHORTS),
         is_mature=np.ones(len(when), bool),
+        counts_periods=calendar.counts_periods(when),
     )
     defaulted = calendar.default_dates(table, when, settings)
     if settings.as_of:
@@ -172,7 +173,7 @@ def in_words(sample: Sample, settings: DataSettings) -> str | None:
         parts.append("no outcome is complete yet, so ranking and calibration are not judged.")
     if waiting.any():
         why = "not mature" if found.as_of else "largely without outcomes"
-        parts.append(f"{found.span(waiting)} ({count(waiting.sum())} rows) is {why}.")
+        parts.append(f"The {count(waiting.sum())} rows of {found.span(waiting)} are {why}.")
     if undated := int((~found.is_mature & np.isnan(found.start)).sum()):
         parts.append(f"The outcomes of {plural(undated, 'row')} without a date are not used.")
     if found.as_of:

@@ -3,6 +3,10 @@
 Phi is the normal distribution function, and G its inverse.
 """
 
+from collections import Counter
+from itertools import combinations_with_replacement
+from math import factorial, prod
+
 import numpy as np
 from scipy import optimize, special
 
@@ -16,6 +20,12 @@ _BASEL = {
     "revolving": (0.04, 0.04, 1),
     "other_retail": (0.16, 0.03, 35),
 }
+
+LIGHTS = ("green", "yellow", "orange", "red")
+MOST_LIGHTS = 9  # periods, for which Working Paper 14 orders the patterns
+_LIGHT_CHANCES = (0.5, 0.3, 0.15, 0.05)
+PERSISTENCE = 0.3  # Pluto and Tasche's correlation of one year's factor with the next's
+_FACTORS = np.linspace(-7, 7, 141)
 
 
 def basel_correlation(exposure_class: str, pd: Array) -> Array:
@@ -57,6 +67,29 @@ def normal_test(gaps: Array) -> tuple[float, float]:
     return float(statistic), float(special.stdtr(len(gaps) - 1, -statistic))
 
 
+def light(test: Backtest) -> int:
+    """Working Paper 14's colour of one period, as a place in LIGHTS.
+
+    Exactly the expected defaults are yellow: only so do its published error rates come out.
+    """
+    spread = np.sqrt(max(test.pd * (1 - test.pd), 1e-18) / test.rows)
+    edges = special.ndtri(np.cumsum(_LIGHT_CHANCES[:-1]))
+    return int(np.searchsorted(edges, round((test.rate - test.pd) / spread, 9), side="right"))
+
+
+def lights_test(lights: list[int]) -> float:
+    """The chance of a pattern as bad: fewer greens, or as many and fewer yellows, and so on."""
+    seen = sorted(lights)
+    patterns = combinations_with_replacement(range(len(LIGHTS)), len(lights))
+    return min(1.0, sum(_chance_of(pattern) for pattern in patterns if list(pattern) >= seen))
+
+
+def _chance_of(pattern: tuple[int, ...]) -> float:
+    counts = Counter(pattern).items()
+    terms = (_LIGHT_CHANCES[colour] ** times / factorial(times) for colour, times in counts)
+    return factorial(len(pattern)) * prod(terms)
+
+
 def long_run_test(periods: list[Backtest], inflation: float = 1) -> float:
     """The p that the PDs are too low on average over the cycle; near 1 if they are too high.
 
@@ -89,3 +122,35 @@ def prudent_pd(rows: float, defaults: float, level: float, correlation: float = 
         )
 
     return float(special.ndtr(optimize.brentq(surplus, -8, 8, xtol=1e-5)))
+
+
+def prudent_pd_over_years(
+    rows: list[float], defaults: int, level: float, correlation: float
+) -> float:
+    """The same bound for one year's PD, from the rows of each year and the defaults of all."""
+
+    def surplus(probit: float) -> float:
+        return _at_most_over_years(probit, rows, defaults, correlation) - 1 + level
+
+    if surplus(8) >= 0:
+        return 1.0
+    return float(special.ndtr(optimize.brentq(surplus, -8, 8, xtol=1e-5)))
+
+
+def _at_most_over_years(
+    probit: float, rows: list[float], defaults: int, correlation: float
+) -> float:
+    """Given its factor, a year's defaults are Poisson. The factors are summed out year by year."""
+    pds = special.ndtr((probit + np.sqrt(correlation) * _FACTORS) / np.sqrt(1 - correlation))
+    step = np.exp(-0.5 * (_FACTORS[:, None] - PERSISTENCE * _FACTORS) ** 2 / (1 - PERSISTENCE**2))
+    step /= step.sum(axis=0)
+    counts = np.arange(defaults + 1)
+    # The joint chance of this year's factor and the defaults so far.
+    joint = np.zeros((len(_FACTORS), len(counts)))
+    joint[:, 0] = special.softmax(-0.5 * _FACTORS**2)
+    for size in rows:
+        expected = size * pds[:, None]
+        new = np.exp(special.xlogy(counts, expected) - expected - special.gammaln(counts + 1))
+        totals = [(joint[:, : total + 1] * new[:, total::-1]).sum(axis=1) for total in counts]
+        joint = step @ np.column_stack(totals)
+    return float(joint.sum())

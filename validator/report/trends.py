@@ -91,13 +91,14 @@ def _worst_first(finding: Finding) -> tuple[int, float]:
 
 
 def _worth_drawing(points: list[_Point]) -> bool:
-    """A rule about single subjects, or of the area Data, only if it has ever raised a finding."""
+    """A rule about single subjects, or about the data, only if it has ever raised a finding."""
     return any(point.finding.open or _is_always_drawn(point) for point in points)
 
 
 def _is_always_drawn(point: _Point) -> bool:
     check = point.entry.run.results.checks[point.finding.check]
-    return check.area != "data" and not point.finding.subject
+    is_about_data = check.area == "data" or point.finding.format == "count"
+    return not is_about_data and not point.finding.subject
 
 
 def _panel(points: list[_Point], history: list[Entry]) -> Panel:
