@@ -287,7 +287,7 @@ rules:
     title: The latest outcomes look unfinished
     says: "{sign}"
     why: Defaults that are still to come make PDs look too cautious, or hide that they are too low.
-    action: Give the last day on which outcomes are known (--as-of), and the horizon if it is not 12 months.
+    action: Refresh the outcomes, or give the last day on which they are known (--as-of), and the horizon if it is not 12 months.
     source: *unmeasured
   - id: no-mature-outcomes
     metric: backtest.mature_rows

@@ -52,7 +52,7 @@ def test_only_mature_cohorts_are_judged(form):
     assert found.row("calibration.total")["rows"] == len(mature)
     assert found.verdict == "pass"
     assert (
-        "judged on 2022-03 to 2023-06 (9,000 rows). 2023-09 to 2024-06"
+        "judged on 2022-03 to 2023-06 (9,000 rows). The 6,000 rows of 2023-09 to 2024-06"
         in found.results.run.cautions[0]
     )
     if form == "flags later":  # such a flag does not say what was known by then
@@ -145,6 +145,64 @@ def test_a_calendar_that_cannot_be_built(settings, message):
         run(panel(50), **settings)
 
 
+def one_cohort(times=1.0):
+    data = panel(6000, worse_from="2000", times=times)
+    return data[data.date == "2022-12-31"]
+
+
+def test_a_stale_file_of_default_dates_neither_passes_nor_closes_a_failure():
+    whole = one_cohort(times=2)
+    first = run(whole, as_of="2023-12-31")
+    stale = whole.assign(defaulted_on=whole.defaulted_on.where(whole.defaulted_on < "2023-07-01"))
+    config = {"data": {"date": "date", "default_date": "defaulted_on", "as_of": "2023-12-31"}}
+    found = Run(stale, None, LEVEL, first, score="pd", config=config)
+    assert first.status("pd-level") == "fail"
+    assert {"as-of-needed", "early-defaults"} <= found.raised
+    assert [f.trend for f in found.findings.earlier if f.id == "pd-level"] == ["not_reassessed"]
+
+
+def test_a_shorter_horizon_closes_no_failure():
+    data = one_cohort(times=2)
+    first = run(data, as_of="2023-12-31")
+    for horizon, trends in ((6, ["not_reassessed"]), (12, [])):
+        dated = {"date": "date", "default_date": "defaulted_on", "as_of": "2023-12-31"}
+        config = {"data": dated | {"horizon": horizon}}
+        found = Run(data, None, LEVEL, first, score="pd", config=config)
+        assert [f.trend for f in found.findings.earlier if f.id == "pd-level"] == trends
+
+
+def test_one_mistyped_date_of_default_matures_nothing():
+    data = panel()
+    data["defaulted_on"] = data.defaulted_on.where(data.defaulted_on <= "2024-12-31")
+    data.loc[0, "defaulted_on"] = pd.Timestamp("2042-01-01")
+    found = run(data)
+    assert found.status("pd-level") == "pass"
+    assert "as-of-needed" in found.raised
+
+
+def test_a_mature_cohort_without_outcomes_is_a_finding():
+    data = flagged(panel(300))
+    data["default"] = data.default.mask(data.date == QUARTERS[-1])
+    found = run(data, as_of="2025-12-31")
+    assert found.status("as-of-needed") == "warn"
+    assert "(3,300 rows)" in found.results.run.cautions[0]
+
+
+@pytest.mark.parametrize("never", ["", "9999-12-31", "1900-01-01"])
+@pytest.mark.parametrize("date", ["2022Q4", "2022-12", 202212, "Dec-22", "2022-12-31"])
+def test_coarse_dates_and_codes_for_never(date, never):
+    data = one_cohort()
+    written = data.defaulted_on.dt.strftime("%Y-%m-%d").fillna(never)
+    found = run(data.assign(date=date, defaulted_on=written), "calibration", as_of="2023-12")
+    assert found.row("calibration.total")["defaults"] == data.defaulted_on.notna().sum()
+
+
+def test_a_row_from_the_next_day_leaves_the_early_reading():
+    data = flagged(panel(worse_from="2023-09-30"), "2024-06-30").query("date <= '2024-06-30'")
+    late = data.tail(1).assign(date=pd.Timestamp("2024-07-02"))
+    assert "early-defaults" in run(pd.concat([data, late]), as_of="2024-06-30").raised
+
+
 def years(factors, times=1, rows=4000):
     """Long-run PDs, in years with these values of a common factor."""
     rng = np.random.default_rng(0)
@@ -190,7 +248,9 @@ def test_traffic_lights_show_each_year():
 def test_five_years_without_a_default_give_the_published_bounds():
     dates = pd.date_range("2015-12-31", periods=5, freq="YE")
     data = pd.concat([low_default(0).assign(date=date) for date in dates], ignore_index=True)
-    found = run(data, as_of="2021-01-01")
+    grades = {"grades": {"A": 0.0003, "B": 0.001, "C": 1}}
+    config = {"data": {"date": "date", "as_of": "2021-01-01"}, "decision": grades}
+    found = Run(data, score="pd", only="calibration", config=config)
     bounds = [100 * row["prudent_correlated_pd"] for row in found.rows("calibration.grades")]
     assert bounds == pytest.approx([0.10, 0.12, 0.26], abs=0.01)
 

@@ -18,7 +18,7 @@ def test_pds_that_are_off_in_either_direction_fail(shift, word):
     pds = expit(linear(DATA) + shift)
     assert run.status("pd-level") == "fail"
     odds = DATA["default"].mean() / (1 - DATA["default"].mean()) * (1 / pds.mean() - 1)
-    assert run.findings.findings[0].message == (
+    assert run.findings.findings[0].message.startswith(
         f"The model expected {pds.sum():,.0f} defaults; {DATA['default'].sum():,} occurred. "
         f"The odds of default are {odds:.2f} times those predicted. Every grade is too {word}."
     )

@@ -36,6 +36,11 @@ def test_the_same_rows_are_known_under_another_model():
     assert second.checks["drift"].status == "not_applicable"
 
 
+def test_new_dates_alone_make_no_new_extract():
+    again = run(extract("2026-06-30"), run(extract(), **DATED), **DATED)
+    assert again.status("unchanged-extract") == "warn"
+
+
 def test_new_outcomes_make_a_new_extract():
     first = run(extract().assign(default=lambda X: X.default.mask(X.index > 200)))
     assert run(extract(), first).status("unchanged-extract") == "pass"
@@ -68,8 +73,8 @@ def test_the_latest_date_must_advance(before, now, raised):
         ("2025-12-31", "2026-12-31", "pass"),
         ("2025-12-31", "2027-03-31", "pass"),
         ("2025-12-31", "2027-06-30", "warn"),
-        (20, "35", "pass"),
-        (20, "36", "warn"),
+        (20, "24", "pass"),
+        (20, "25", "warn"),
     ],
 )
 def test_the_data_may_end_a_horizon_and_a_quarter_before_the_as_of_date(day, as_of, status):

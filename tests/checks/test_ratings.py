@@ -246,7 +246,8 @@ def test_concentration_against_its_initial_value(initial, status):
 
 def test_final_grades_alone_complete_and_the_report_says_once_what_needs_a_model():
     matrix = [(900, 70, 0, 10, 20), (60, 820, 60, 40, 20), (0, 80, 800, 100, 20)]
-    run = rated(moved(matrix), only=(), data=PANEL, model={"initial_auc": 0.7})
+    data = PANEL | {"as_of": "2025-12-31"}
+    run = rated(moved(matrix), only=(), data=data, model={"initial_auc": 0.7})
     assert run.verdict == "pass"
     judged = JudgedRun(results=run.results, findings=run.findings)
     book = io.BytesIO(workbook(judged))

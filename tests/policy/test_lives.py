@@ -130,7 +130,8 @@ BY_PERIOD = {"id": "r", "metric": "drift.period_psi", "warn": {"above": 0.1}}
     ("only", "name"), [("drift", "r:2"), ("segments", "segment-calibration:period / 2")]
 )
 def test_a_periods_finding_ends_when_the_data_move_on_from_it(only, name):
-    rules = {"extends": "default", "rules": [BY_PERIOD]}
+    never_ending = {"id": "segment-calibration", "ends_after": None}
+    rules = {"extends": "default", "rules": [BY_PERIOD, never_ending]}
     options = {"reference": DATA.assign(pd=true_pd(DATA)), "rules": rules}
     first = scored(months(1, 4), only, config=DATED, **options)
     assert name in first.raised

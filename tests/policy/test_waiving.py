@@ -69,6 +69,14 @@ def test_a_waiver_granted_after_a_failure_covers_it_and_says_so():
     assert [(place, waiver.approver) for place, waiver in life.waivers] == [(1, "Board")]
 
 
+def test_a_waiver_does_not_follow_an_error_to_the_other_side():
+    history = [run(LOW)]
+    for _ in range(2):
+        history.append(run(WARNING, history[-1]))
+    assert [judged.status("level") for judged in history] == ["waived", "warn", "warn"]
+    assert run(WARNING, history[-1], ceiling=0.2).status("level") == "waived"
+
+
 def test_the_old_models_failure_grants_nothing_to_the_new_one():
     first = run(FAILURE, waived=False, version="1")
     assert run(FAILURE, first, version="2").verdict == "fail"

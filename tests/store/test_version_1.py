@@ -68,7 +68,7 @@ def test_the_migration_declares_what_the_checks_do():
             declared = {n for n in BUILT_IN[name].depends_on if "*" not in n}
             later_tables = [t for n, t in BUILT_IN[name].tables.items() if n not in check.tables]
             declared -= {n for table in later_tables for n in table.depends_on}
-            assert declared <= set(check.settings)
+            assert declared - {"data.horizon"} <= set(check.settings)  # it knew no windows
             for title, table in check.tables.items():
                 for column in table.columns:
                     now = BUILT_IN[name].tables[title].column(column.name)

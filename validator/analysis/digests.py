@@ -3,7 +3,6 @@
 import hashlib
 
 import numpy as np
-import pandas as pd
 
 from validator.context import Context, shared
 from validator.data.copies import combined
@@ -12,31 +11,21 @@ from validator.methods.arrays import Array
 
 @shared
 def digests(ctx: Context) -> dict[str, str]:
-    """Of the scores and of the features, each with the rows' outcomes and dates.
+    """Of the scores and of the features, each with the rows' outcomes. Dates may be stamped anew.
 
     Either shows the same rows: features outlast a new model, and scores a new order of levels.
     """
     sample = ctx.data
     outcomes = _single(sample.everyone.y)
-    dates = _plain_dates(sample.dates)
-    found = {"scores": _digest(combined(_single(sample.score), outcomes, dates))}
+    found = {"scores": _digest(combined(_single(sample.score), outcomes))}
     if ctx.features:
-        found["features"] = _digest(combined(sample.fingerprints, outcomes, dates))
+        found["features"] = _digest(combined(sample.fingerprints, outcomes))
     return found
 
 
 def _single(values: Array) -> Array:
     """In single precision, so that a trip through text changes none."""
     return np.nan_to_num(values.astype(np.float32), nan=np.inf) + np.float32(0)
-
-
-def _plain_dates(dates: pd.Series | None) -> Array | None:
-    """Files differ in the unit and the type in which they hold a date."""
-    if dates is None:
-        return None
-    if pd.api.types.is_datetime64_any_dtype(dates.dtype):
-        return dates.to_numpy().astype("datetime64[D]").astype(np.int64)
-    return _single(dates.to_numpy(float))
 
 
 def _digest(row_hashes: Array) -> str:

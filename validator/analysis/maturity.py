@@ -35,13 +35,21 @@ def cohorts_of(calendar: Calendar, rows: Rows) -> list[Part]:
 
 @shared
 def unfinished(ctx: Context) -> Unfinished | None:
-    """Why an as-of date is needed, if none is given."""
+    """Why an as-of date is needed, or the given one is in doubt."""
     calendar = ctx.data.calendar
-    if calendar is None or calendar.as_of or not ctx.inputs.target:
+    if calendar is None or not ctx.inputs.target:
         return None
-    if calendar.blank_lately:
-        cohorts = calendar.span(~calendar.is_mature)
+    if calendar.blank_lately is not None:
+        cohorts = calendar.span(calendar.blank_lately)
         return Unfinished(f"Many outcomes of {cohorts} are empty, so none there is judged.", False)
+    if calendar.stale_until:
+        silence = (
+            f"The dates of default stop at {calendar.as_of}, though many more were due by "
+            f"{calendar.stale_until}. Outcomes are taken as known up to the earlier date."
+        )
+        return Unfinished(silence, False)
+    if calendar.as_of:
+        return None
     sign = _tailing_off(ctx, calendar) or _still_open(ctx, calendar)
     return Unfinished(sign, True) if sign else None
 

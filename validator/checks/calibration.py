@@ -49,6 +49,7 @@ from validator.results import WITHHELD, Column, Row
 HIGH_PD = 0.25  # from here on, a ratio of rates understates a gap, so the odds are quoted too
 LOW_PD = 0.02  # on average, of a low-default portfolio
 LEAST_LOW_DEFAULT_ROWS = 50
+MOST_EXPECTED = 30  # defaults, in such a portfolio
 FEW_DEFAULTS = 20
 PRUDENCE = 0.9
 NEAR = 0.05  # share of the borrowers on each side of the cut-off
@@ -236,8 +237,9 @@ def _level(ctx: Context, rows: Rows, test: Backtest, usual: float) -> Level:
 
 def _few_defaults(rows: Rows, whole: Backtest) -> Row:
     upper = prudent_pd(whole.rows, whole.defaults, PRUDENCE)
+    expects_few = whole.pd < LOW_PD and rows.score.sum() < MOST_EXPECTED
     return {
-        "is_low_default": whole.pd < LOW_PD and len(rows) >= LEAST_LOW_DEFAULT_ROWS,
+        "is_low_default": expects_few and len(rows) >= LEAST_LOW_DEFAULT_ROWS,
         "rows": len(rows),
         "defaults_seen": rows.defaults,
         "promised_pd": whole.pd,

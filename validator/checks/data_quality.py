@@ -116,7 +116,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
     driver has a tenth of the model's importance on its earlier values, or is among the first three.
     These comparisons use up to 10,000 rows of each sample, and look into segments that hold a tenth
     of the rows or more. The extract is the baseline's if its scores or its features are the same,
-    with the same outcomes and dates, in any order of rows.
+    with the same outcomes, whatever the dates and the order of rows.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:

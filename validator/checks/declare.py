@@ -9,12 +9,13 @@ from typing import Any
 
 from pydantic import Field
 
-from validator.config import Settings, setting_names
+from validator.config import setting_names
 from validator.context import Context
+from validator.data.calendar import is_usual_horizon
 from validator.results import AREAS, Challenge, Chart, Curve, Row, Table, Task, Untested, Yardstick
 from validator.yamlfile import Strict
 
-OUTCOMES = ("data.target", "data.event")
+OUTCOMES = ("data.target", "data.event", "data.horizon")
 PER_FEATURE = "features.*."  # a setting named so bears only on the rows about that feature
 SPECIAL_VALUES = ("data.special_values", "features.*.special_values")
 DIRECTIONS = ("features.*.direction", "features.*.levels", "features.*.categorical")
@@ -67,8 +68,10 @@ class Check:
     depends_on: tuple[str, ...]
     expected_for: Task | None
 
-    def settings_used(self, settings: Settings) -> dict[str, Any]:
-        content = settings.model_dump(mode="json")
+    def settings_used(self, ctx: Context) -> dict[str, Any]:
+        content = ctx.settings.model_dump(mode="json")
+        if is_usual_horizon(ctx.data.dates, ctx.settings.data):  # stating it changes nothing
+            content["data"]["horizon"] = None
         used = {}
         for name in self.depends_on:
             if not name.startswith(PER_FEATURE):

@@ -31,7 +31,6 @@ MIGRATION = table(
     info("odd_move", "Move most out of order", printed=False),
     info("odd_excess", "Its excess over the shorter move", "points", printed=False),
     metric("order_p", "p of an ordered matrix (Holm)", "p", printed=False),
-    depends_on=["data.horizon"],
 )
 MATRIX = table(
     "Migration matrix",

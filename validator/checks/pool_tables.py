@@ -10,7 +10,7 @@ from validator.checks.tables import ROWS, correct_for_many, estimated, info, key
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.data.tables.dates import periods
-from validator.methods.arrays import Array, mean, members, share
+from validator.methods.arrays import Array, mean, members
 from validator.methods.backtests import mean_estimate
 from validator.methods.generalised_auc import generalised_auc
 from validator.methods.stability import kish_rows, psi
@@ -116,7 +116,7 @@ def against_initial(ctx: Context, now: Row) -> list[Row]:
     initial = ctx.settings.model.initial_auc
     if initial is None:
         return []
-    statistic = share(initial - now["gauc"], now["gauc_error"])
+    statistic = (initial - now["gauc"]) / np.maximum(now["gauc_error"], 1e-9)
     row = {
         "rows": now["rows"],
         "initial_gauc": initial,

@@ -1,5 +1,6 @@
 """When each row's outcome window opens and closes, and how much of it has been seen."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,6 +17,10 @@ Moment = Any  # a timestamp, or a period's number
 USUAL_MONTHS = 12
 MOST_COHORTS = 60
 LEAST_LATEST_ROWS = 200  # a smaller last cohort is joined by those before it
+_MONTH = r"\d{6}(\.0)?|\d{4}[-/.]\d\d?|\d\d?[-/.]\d{4}|[A-Za-z]{3,9}[- ]?\d{2,4}"
+_QUARTER = r"\d{2,4}[- ]?[Qq][1-4]|[1-4][Qq][- ]?\d{2,4}"
+# What databases write for "never".
+_NEVER = re.compile(r"9999-12-31|\d\d[./-]\d\d[./-]9999|^99991231|^1900-01-01|^01[./-]01[./-]1900")
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ class Calendar:
     age: Array | None = None  # of each window on that day
     so_far: Array | None = None  # 1 where a default is known by then; None if the data cannot say
     default_age: Array | None = None  # where defaults have dates; NaN for none by then
-    blank_lately: bool = False  # there is no as-of date, and the latest outcomes are missing
+    blank_lately: Array | None = None  # marks the latest rows, if their outcomes are missing
+    stale_until: str | None = None  # a later as-of date, which the dates of default do not bear out
 
     @property
     def latest(self) -> Array:
@@ -54,14 +60,33 @@ def horizon_of(when: pd.Series, settings: DataSettings) -> int:
     return settings.horizon or (1 if counts_periods(when) else USUAL_MONTHS)
 
 
+def is_usual_horizon(when: pd.Series | None, settings: DataSettings) -> bool:
+    return when is None or horizon_of(when, settings) == horizon_of(when, DataSettings())
+
+
 def counts_periods(when: pd.Series) -> bool:
     return when.dtype.kind == "f"
 
 
 def read_dates(table: Table, name: str, setting: str, settings: DataSettings) -> pd.Series:
-    cells = table.column(table.names.require(name, setting))
+    return _days(table.column(table.names.require(name, setting)), table, settings)
+
+
+def _days(cells: pd.Series, table: Table, settings: DataSettings) -> pd.Series:
     when = dates.to_dates(cells, table, settings.date_format).reset_index(drop=True)
-    return when if counts_periods(when) else when.dt.normalize()
+    if counts_periods(when) or when.isna().all():
+        return when
+    if "%d" in (settings.date_format or ""):
+        return when.dt.normalize()
+    return to_period_end(when.dt.normalize(), cells.iloc[when.first_valid_index()])
+
+
+def to_period_end(when: Any, as_written: object) -> Any:
+    """A month or a quarter stands for its last day, as a snapshot's date does."""
+    text = str(as_written).strip()
+    if re.fullmatch(_QUARTER, text):
+        return when + pd.offsets.QuarterEnd(0)
+    return when + pd.offsets.MonthEnd(0) if re.fullmatch(_MONTH, text) else when
 
 
 def stated_moment(text: object, setting: str, like: pd.Series, table: Table) -> Moment:
@@ -70,7 +95,7 @@ def stated_moment(text: object, setting: str, like: pd.Series, table: Table) -> 
     moment = dates.to_dates(stated, replace(table, name="The config", decimal="."), None)
     if counts_periods(moment) != counts_periods(like) or moment.isna().all():
         form = "period number" if counts_periods(like) else "date, YYYY-MM-DD"
-        raise InputError(f"{setting} must be a {form}, as '{like.name}' is.")
+        raise InputError(f"{setting} must be a {form}, as the data's dates are.")
     return moment[0]
 
 
@@ -79,9 +104,11 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
     if not settings.default_date or not table.names.find(settings.default_date):
         return None
     cells = table.column(str(table.names.find(settings.default_date)))
-    if (cells.isna() | cells.astype(str).str.strip().eq("")).all():  # nobody has defaulted
+    never = [cell for cell in cells.dropna().unique() if _means_never(str(cell).strip())]
+    cells = cells.mask(cells.isin(never))
+    if cells.isna().all():  # nobody has defaulted
         return when.where(when != when)
-    defaulted = read_dates(table, settings.default_date, "data.default_date", settings)
+    defaulted = _days(cells, table, settings)
     if counts_periods(defaulted) != counts_periods(when) or set(defaulted.dropna()) == {0, 1}:
         raise InputError(
             f"data.default_date: '{settings.default_date}' must hold the same kind of date as "
@@ -89,6 +116,10 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
             "Give a 0/1 outcome as data.target."
         )
     return defaulted
+
+
+def _means_never(text: str) -> bool:
+    return not text or bool(_NEVER.search(text))
 
 
 def window_ends(when: pd.Series, horizon: int) -> pd.Series:

@@ -52,7 +52,9 @@ def assemble(
         target = targets.settle_target(read, settings, notes)
         task = targets.settle_task(read, target, settings, notes)
         gives_pds = bool(adapted) and task != "regression" and not gives_points(read, settings)
-        score_checks.check_scores(read.validation, gives_pds)
+        is_risk_parameter = task == "regression" and settings.model.parameter is not None
+        if not is_risk_parameter:  # one LGD or CCF for all can still be too low
+            score_checks.check_scores(read.validation, gives_pds)
         outcomes = targets.read_outcomes(read, target, task, settings, notes)
         oriented = orient(read, task, outcomes, settings, earlier_kind, notes)
 
@@ -69,6 +71,8 @@ def assemble(
 
         if oriented.scoring:
             score_checks.check_missing_code(oriented.scoring, samples, notes)
+        if is_risk_parameter:
+            score_checks.check_units(samples[0])
         score_checks.check_given_score(task, samples[0], settings.data, oriented.score_kind)
         _conceal(read.schema, samples, settings)
         disclose(samples[0], read.schema, settings, notes)

@@ -21,8 +21,9 @@ def disclose(sample: Sample, schema: Schema, settings: Settings, notes: Notes) -
 
 def _rows_left_out(sample: Sample, notes: Notes) -> None:
     if sample.y is not None and (unknown := int(np.isnan(sample.y).sum())):
+        what = "a complete" if sample.calendar and sample.calendar.as_of else "an"
         notes.assumptions.append(
-            f"{plural(unknown, 'row')} without an outcome: left out of outcome checks only."
+            f"{plural(unknown, 'row')} without {what} outcome: left out of outcome checks only."
         )
     if sample.unscored is not None and (unscored := len(sample.unscored.y)):
         part = percent(unscored / (unscored + len(sample.score)))

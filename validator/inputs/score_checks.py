@@ -18,6 +18,8 @@ from validator.results import Task
 
 _PLAIN_CODES = (-999, -9999, -99999, -999999)
 _AMBIGUOUS_CODES = (-1, -9, -99, 0)  # often ordinary values, so suspect only if outcomes say so
+HIGHEST_FRACTION = 1.5  # that an LGD or a CCF averages
+UNITS_APART = 20
 SMALL_BATCHES = 40  # of each kind
 
 Suspect = tuple[int, float]  # a feature, and a code in it
@@ -32,6 +34,20 @@ def check_scores(sample: RawSample, is_pd: bool) -> None:
         )
     if is_pd:
         check_is_probability(sample.score, "The model's output", sample.name)
+
+
+def check_units(sample: Sample) -> None:
+    """Estimates in percent would pass for very cautious ones."""
+    if sample.y is None:
+        return
+    estimate, outcome = float(np.abs(sample.score).mean()), float(np.nanmean(np.abs(sample.y)))
+    smaller, larger = sorted([estimate, outcome])
+    if larger > HIGHEST_FRACTION and larger > UNITS_APART * smaller > 0:
+        raise InputError(
+            f"In {sample.name}, the estimates average {real(estimate)} and the outcomes "
+            f"{real(outcome)}, so their units differ. Give both as fractions, or both as amounts "
+            "in one unit."
+        )
 
 
 def check_is_probability(score: Array, what: str, source: str) -> None:

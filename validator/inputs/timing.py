@@ -17,6 +17,8 @@ from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array, share
 
 MANY_BLANKS = 0.2  # more of a cohort's outcomes than of the first cohorts'
+LONG_SILENCE = 1.5  # months, or usual steps between dates of default
+MISSED_DEFAULTS = 12  # that a silence must have been due to hold, to show a stale file
 
 
 def refuse_incomplete(settings: DataSettings) -> None:
@@ -29,15 +31,18 @@ def refuse_incomplete(settings: DataSettings) -> None:
 def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple[Table, bool]:
     """Without rows dated after the as-of date, and borrowers already in default.
 
-    Also says whether there were such later rows.
+    Also says whether such later rows show that the file was made well after that date.
     """
     is_timed = settings.as_of or settings.default_date
     if not is_timed or not table.names.find(str(settings.date)):
         return table, False
     when = calendar.read_dates(table, str(settings.date), "data.date", settings)
     later = np.zeros(len(when), bool)
+    is_from_later = False
     if settings.as_of:
-        later = (when > _stated_as_of(table, when, settings)).to_numpy()
+        as_of = _stated_as_of(table, when, settings)
+        later = (when > as_of).to_numpy()
+        is_from_later = bool(_on_line(when.max()) - _on_line(as_of) > 0.5)
     defaulted = calendar.default_dates(table, when, settings)
     in_default = np.zeros(len(when), bool) if defaulted is None else (defaulted <= when).to_numpy()
     if (later | in_default).all():
@@ -53,11 +58,22 @@ def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple
             notes.assumptions.append(
                 f"{plural(marked.sum(), 'row')} of {table.name} {why}: left out."
             )
-    return table.part(~(later | in_default)), bool(later.any())
+    if is_from_later and defaulted is None:
+        notes.assumptions.append(
+            f"{table.name} was made after the as-of date, so its outcomes give no early reading."
+        )
+    return table.part(~(later | in_default)), is_from_later
+
+
+def _on_line(moment: Moment) -> float:
+    return float(calendar.on_a_line(pd.Series([moment]))[0])
 
 
 def _stated_as_of(table: Table, when: pd.Series, settings: DataSettings) -> Moment:
-    return calendar.stated_moment(settings.as_of, "The as-of date", when, table)
+    moment = calendar.stated_moment(settings.as_of, "The as-of date", when, table)
+    if calendar.counts_periods(when):
+        return moment
+    return calendar.to_period_end(moment, settings.as_of)
 
 
 def outcomes_from_dates(table: Table, settings: DataSettings) -> Array | None:
@@ -81,8 +97,7 @@ def with_calendar(
     """
     if sample.dates is None or sample.dates.isna().all():
         return sample
-    when = sample.dates.reset_index(drop=True)
-    when = when if calendar.counts_periods(when) else when.dt.normalize()
+    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
     found = Calendar(
         horizon=calendar.horizon_of(when, settings),
         start=calendar.on_a_line(when),
@@ -91,19 +106,57 @@ def with_calendar(
         counts_periods=calendar.counts_periods(when),
     )
     defaulted = calendar.default_dates(table, when, settings)
-    if settings.as_of:
-        found = _as_of(found, when, _stated_as_of(table, when, settings), defaulted)
-    elif defaulted is not None:  # the data are known at least up to their own last date
-        found = _as_of(found, when, pd.concat([when, defaulted]).max(), defaulted)
-    elif sample.y is not None:
-        blank = _blank_lately(found.cohorts.codes, np.isnan(sample.y))
-        found = replace(found, is_mature=~blank, blank_lately=bool(blank.any()))
+    as_of = _stated_as_of(table, when, settings) if settings.as_of else None
+    if defaulted is not None:
+        found = _with_dated_defaults(found, when, as_of, defaulted, sample.ids)
+    elif as_of is not None:
+        found = _as_of(found, when, as_of, None)
     if sample.y is None:
         return replace(sample, calendar=found)
+    if found.so_far is not None:  # from dates, of which none after the as-of date counts
+        return replace(sample, calendar=found, y=np.where(found.is_mature, found.so_far, np.nan))
+    found = _without_blank_cohorts(found, np.isnan(sample.y))
     # A 0/1 outcome does not say whether its default came before the as-of date.
-    if found.as_of and defaulted is None and not is_from_later:
+    if found.as_of and not is_from_later:
         found = replace(found, so_far=(sample.y == 1).astype(float))
     return replace(sample, calendar=found, y=np.where(found.is_mature, sample.y, np.nan))
+
+
+def _with_dated_defaults(
+    found: Calendar, when: pd.Series, stated: Moment | None, defaulted: pd.Series, ids: Array | None
+) -> Calendar:
+    """A file is known up to its own last date, unless its defaults stop well short of that."""
+    as_of = pd.concat([when, defaulted]).max() if stated is None else stated
+    # Where the data give the last date, it may be a slip of the pen.
+    trusted = defaulted.where(defaulted < as_of) if stated is None else defaulted
+    if _falls_silent(found, trusted, as_of, ids):
+        found = replace(found, stale_until=dates.span(pd.Series([as_of])))
+        as_of = trusted.max()
+    return _as_of(found, when, as_of, defaulted)
+
+
+def _falls_silent(found: Calendar, defaulted: pd.Series, as_of: Moment, ids: Array | None) -> bool:
+    """Whether many defaults were due, at the pace so far, after the last one."""
+    times = calendar.on_a_line(defaulted)
+    distinct = np.unique(times[~np.isnan(times)])
+    if len(distinct) < 2:
+        return False
+    last, end = distinct[-1], _on_line(as_of)
+    if end - last <= LONG_SILENCE * max(1, np.median(np.diff(distinct))):
+        return False
+    before, in_all = (np.nansum((t - found.start).clip(0, found.horizon)) for t in (last, end))
+    within = times <= found.start + found.horizon
+    defaults = within.sum() if ids is None else len(np.unique(ids[within]))
+    return bool(before and defaults * (in_all - before) / before >= MISSED_DEFAULTS)
+
+
+def _without_blank_cohorts(found: Calendar, is_blank: Array) -> Calendar:
+    closed = found.is_mature
+    if found.as_of and is_blank[closed].all():  # any that are overdue leave the run incomplete
+        return found
+    blank = np.zeros(len(closed), bool)
+    blank[closed] = _blank_lately(found.cohorts.codes[closed], is_blank[closed])
+    return replace(found, is_mature=closed & ~blank, blank_lately=blank) if blank.any() else found
 
 
 def _as_of(
@@ -158,22 +211,25 @@ def with_usable_outcomes(sample: Sample, is_classification: bool) -> Sample:
 def in_words(sample: Sample, settings: DataSettings) -> str | None:
     """Which cohorts went where."""
     found = sample.calendar
-    if found is None or not (found.as_of or found.blank_lately):
+    if found is None or not (found.as_of or found.blank_lately is not None):
         return None
     assert sample.dates is not None
     unit = "period" if calendar.counts_periods(sample.dates) else "month"
     source = "" if settings.as_of else ", the last date in the data"
+    if found.stale_until:
+        source = f", where the dates of default stop (not {found.stale_until})"
     opening = f"As of {found.as_of}{source}, with a horizon of {plural(found.horizon, unit)}:"
     parts = [opening if found.as_of else "With no as-of date:"]
     waiting = ~found.is_mature & ~np.isnan(found.start)
-    if found.is_mature.any():
-        rows = count(found.is_mature.sum())
-        parts.append(f"outcomes are judged on {found.span(found.is_mature)} ({rows} rows).")
+    judged = found.is_mature & ~np.isnan(np.nan if sample.y is None else sample.y)
+    if judged.any():
+        parts.append(f"outcomes are judged on {found.span(judged)} ({count(judged.sum())} rows).")
     else:
-        parts.append("no outcome is complete yet, so ranking and calibration are not judged.")
-    if waiting.any():
-        why = "not mature" if found.as_of else "largely without outcomes"
-        parts.append(f"The {count(waiting.sum())} rows of {found.span(waiting)} are {why}.")
+        parts.append("there is no complete outcome, so ranking and calibration are not judged.")
+    blank = waiting & (False if found.blank_lately is None else found.blank_lately)
+    for rows, why in ((blank, "largely without outcomes"), (waiting & ~blank, "not mature")):
+        if rows.any():
+            parts.append(f"The {count(rows.sum())} rows of {found.span(rows)} are {why}.")
     if undated := int((~found.is_mature & np.isnan(found.start)).sum()):
         parts.append(f"The outcomes of {plural(undated, 'row')} without a date are not used.")
     if found.as_of:

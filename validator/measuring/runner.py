@@ -136,7 +136,7 @@ def _declared(ctx: Context, item: Planned) -> CheckResult:
         status="measured",
         revision=check.revision,
         parameters=item.parameters.model_dump(),
-        settings=check.settings_used(ctx.settings),
+        settings=check.settings_used(ctx),
         feature_settings=check.feature_settings_used(ctx),
     )
 

@@ -55,6 +55,7 @@ class Finding(BaseModel):
     withheld: bool = False  # its group is too small for its values to be shown
     unwaived: Status | None = None
     waiver: Waiver | None = None
+    granted_side: Literal["above", "below"] | None = None  # its side when a waiver first named it
     outside_waiver: bool = False  # a waiver names it, and does not cover it
     trend: Literal["new", "repeated", "worse", "closed", "not_reassessed"] | None = None
     since: str | None = None  # when the run that first raised it was made

@@ -48,6 +48,8 @@ def _names(waiver: Waiver, finding: Finding) -> bool:
 def _apply(waiver: Waiver, finding: Finding, record: list[Finding]) -> str:
     """Waives the finding if it can. Returns a remark, if one is called for."""
     level = finding.unwaived_level
+    sides = (old.granted_side or old.side for old in _as_last_seen(finding, record))
+    finding.granted_side = next(filter(None, sides), finding.side)
     granted = waiver.severity or _granted_at(finding, record)
     if SEVERITY[level] < SEVERITY[granted]:
         return (
@@ -64,12 +66,16 @@ def _apply(waiver: Waiver, finding: Finding, record: list[Finding]) -> str:
     return ""
 
 
+def _as_last_seen(finding: Finding, record: list[Finding]) -> list[Finding]:
+    return [old for old in record if old.open and finding.id in (old.id, old.later_id)]
+
+
 def _granted_at(finding: Finding, record: list[Finding]) -> str:
     """For a waiver that does not say: the severity that its approver had seen, or a warning.
 
     A finding that has outgrown its waiver does not come under it by being repeated.
     """
-    seen = [old for old in record if old.open and finding.id in (old.id, old.later_id)]
+    seen = _as_last_seen(finding, record)
     levels = ["warn" if old.outside_waiver else old.unwaived_level for old in seen]
     waived = [old.unwaived_level for old in seen if old.status == "waived"]
     return max(levels[:1] + waived, key=SEVERITY.__getitem__, default="warn")
@@ -77,7 +83,10 @@ def _granted_at(finding: Finding, record: list[Finding]) -> str:
 
 def _past_bounds(waiver: Waiver, finding: Finding) -> str:
     if waiver.ceiling is None and waiver.floor is None:
-        return ""
+        if finding.side in (None, finding.granted_side):
+            return ""
+        bound = "ceiling" if finding.side == "above" else "floor"
+        return f"the error has changed sides. If that is accepted too, state a {bound}"
     if finding.value is None:
         return "its value is not shown, so it cannot be held to the waiver's bounds"
     value = show(finding.value, finding.format)

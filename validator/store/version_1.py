@@ -74,6 +74,8 @@ def _settings(check: str, config: Json) -> Json:
         section, key = name.split(".")
         if section != "features" and key in config.get(section, {}):
             settings[name] = config[section][key]
+    if "decision.grades" in _DEPENDS_ON.get(check, []):  # there was no other source of grades
+        settings |= {"decision.master_scale": {}, "data.grade": None}
     return settings
 
 

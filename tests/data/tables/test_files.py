@@ -108,7 +108,7 @@ def test_formats(name, write):
         (CSV + "1,5%,1,1,0\n", "percentage"),
         (CSV + "0.3,0.1", "truncated"),
         (CSV + "1,1,1,1,2\n", "two values"),
-        (DATA.assign(default=0).to_csv(), "one class only"),
+        (DATA.assign(default=1).to_csv(), "every known outcome is a default"),
         (CSV.encode("utf-16-le"), "data.encoding"),
         ("a;b;c;d;default\n1,234;1;1;1;0\n2;1;1;1;1\n", "data.decimal"),
     ],
