@@ -197,6 +197,20 @@ def test_coarse_dates_and_codes_for_never(date, never):
     assert found.row("calibration.total")["defaults"] == data.defaulted_on.notna().sum()
 
 
+def test_years_of_rating_and_default_that_are_equal_are_ambiguous():
+    data = one_cohort().assign(date=2023)
+    with pytest.raises(InputError, match="before or after they were rated"):
+        run(data.assign(defaulted_on=data.defaulted_on.dt.year), as_of="2025")
+
+
+def test_defaults_stamped_with_their_month_need_the_twelfth():
+    data = one_cohort().assign(date=pd.Timestamp("2022-12-01"))
+    data["defaulted_on"] = data.defaulted_on.dt.to_period("M").dt.to_timestamp()
+    assert "no-mature-outcomes" in run(data, as_of="2023-11-30").raised
+    total = run(data, as_of="2023-12-31").row("calibration.total")
+    assert total["defaults"] == data.defaulted_on.count()
+
+
 def test_a_row_from_the_next_day_leaves_the_early_reading():
     data = flagged(panel(worse_from="2023-09-30"), "2024-06-30").query("date <= '2024-06-30'")
     late = data.tail(1).assign(date=pd.Timestamp("2024-07-02"))

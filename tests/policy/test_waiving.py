@@ -74,6 +74,7 @@ def test_a_waiver_does_not_follow_an_error_to_the_other_side():
     for _ in range(2):
         history.append(run(WARNING, history[-1]))
     assert [judged.status("level") for judged in history] == ["waived", "warn", "warn"]
+    assert history[1].findings.findings[0].trend == "worse"
     assert run(WARNING, history[-1], ceiling=0.2).status("level") == "waived"
 
 

@@ -17,6 +17,7 @@ from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array, share
 
 MANY_BLANKS = 0.2  # more of a cohort's outcomes than of the first cohorts'
+MANY_IN_DOUBT = 0.1  # of the defaults
 LONG_SILENCE = 1.5  # months, or usual steps between dates of default
 MISSED_DEFAULTS = 12  # that a silence must have been due to hold, to show a stale file
 
@@ -45,6 +46,8 @@ def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple
         is_from_later = bool(_on_line(when.max()) - _on_line(as_of) > 0.5)
     defaulted = calendar.default_dates(table, when, settings)
     in_default = np.zeros(len(when), bool) if defaulted is None else (defaulted <= when).to_numpy()
+    if defaulted is not None and calendar.counts_periods(when):
+        _refuse_defaults_of_own_period(table, when, defaulted, settings)
     if (later | in_default).all():
         raise InputError(
             f"{table.name} has no rows left: each is dated after the as-of date, or is in default "
@@ -63,6 +66,21 @@ def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple
             f"{table.name} was made after the as-of date, so its outcomes give no early reading."
         )
     return table.part(~(later | in_default)), is_from_later
+
+
+def _refuse_defaults_of_own_period(
+    table: Table, when: pd.Series, defaulted: pd.Series, settings: DataSettings
+) -> None:
+    """Such a row may date from before its default or after it, unless the borrower has others."""
+    in_doubt = (defaulted == when).to_numpy()
+    if id_column := table.names.find(settings.id or ""):
+        in_doubt = in_doubt & ~table.column(id_column).duplicated(keep=False).to_numpy()
+    if in_doubt.sum() > max(1, MANY_IN_DOUBT * defaulted.count()):
+        raise InputError(
+            f"{plural(in_doubt.sum(), 'row')} of {table.name} default in the period of their own "
+            "date, which could be before or after they were rated. Remove them if they were "
+            "already in default; otherwise give full dates, or a 0/1 outcome as data.target."
+        )
 
 
 def _on_line(moment: Moment) -> float:
@@ -172,6 +190,9 @@ def _as_of(
     )
     if defaulted is None:
         return found
+    if not found.counts_periods and defaulted.count() > 1 and defaulted.dt.day.max() == 1:
+        # A month's defaults are stamped with its first day, so a window needs its last day.
+        found = replace(found, is_mature=(ends <= as_of).to_numpy())
     is_known = ((defaulted <= ends) & (defaulted <= as_of)).to_numpy()
     default_age = np.where(is_known, calendar.on_a_line(defaulted) - found.start, np.nan)
     return replace(found, so_far=is_known.astype(float), default_age=default_age)

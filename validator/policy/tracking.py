@@ -31,7 +31,8 @@ def track(
             continue
         current = successor(old, now)
         if current and current.open:
-            current.trend = "worse" if _worse(current, old) else "repeated"
+            has_turned = {current.side, old.side} == {"above", "below"}
+            current.trend = "worse" if has_turned or _worse(current, old) else "repeated"
             current.since = min(filter(None, (current.since, old.since)))
             continue
         obstacle = why_still_open(old, current, review)
