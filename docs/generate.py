@@ -26,6 +26,7 @@ PARTS = {
             "data": config.DataSettings,
             "data.points": config.PointsScale,
             "data.split": config.Split,
+            "against": config.Against,
             "decision": config.Decision,
             "features.NAME": config.FeatureSettings,
             "narrative": config.Narrative,

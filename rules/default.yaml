@@ -180,7 +180,7 @@ rules:
     warn: [{above: 0.15, or_else: {metric: harmed_share, above: 0}}, {metric: vouched, below: 1}]
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
     fail: [{above: 0.5, or_else: {metric: harmed_share, above: 0.25}}, {metric: main_driver, above: 0}, {metric: vouched, below: 1}]
-    explains: [leak-in-development, too-good-in-part, pd-level, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason, strong-interaction, distorted-effect, reasons-under-noise, reasons-after-refit, noise-sensitivity]
+    explains: [leak-in-development, too-good-in-part, pd-level, exposure-calibration, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason, strong-interaction, distorted-effect, reasons-under-noise, reasons-after-refit, noise-sensitivity]
     includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, reversed-driver, wrong-sign, lenient-when-withheld, hidden-segment-calibration]
     title: An input is not what it was
     needs: &features It needs features, from the model or from model.features in the config.
@@ -226,7 +226,7 @@ rules:
     applies_to: classification
     where: {from_sampling: true}
     note: &any-gap {above: 1, below: 1}
-    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration]
+    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration, exposure-calibration]
     title: PDs still carry the development sample's default rate
     says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
     why: Sampling by outcome shifts every PD's log-odds by the same amount.
@@ -237,7 +237,7 @@ rules:
     applies_to: classification
     where: {from_class_weights: true}
     note: *any-gap
-    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration]
+    explains: [pd-level, grade-calibration, decile-calibration, cutoff-calibration, exposure-calibration]
     title: Class weights have shifted the PDs
     says: "The mean PD is {mean_pd} and the default rate {default_rate}: {cause}."
     why: A model trained with class weights gives scores, and not probabilities.
@@ -318,7 +318,7 @@ rules:
     warn: {above: 1.2, below: 0.8, or_else: {metric: odds_ratio, above: 1.3, below: 0.75}}
     fail: [{above: 1.4, below: 0.67, or_else: {metric: odds_ratio, above: 1.65, below: 0.6}}, {metric: two_sided_p, below: 0.002, or_else: {metric: periods_p, below: 0.005}}]
     min_evidence: {evidence: 10}
-    includes: [grade-calibration, decile-calibration, cutoff-calibration]
+    includes: [grade-calibration, decile-calibration, cutoff-calibration, exposure-calibration]
     title: PDs do not match the default rate
     says: "The model expected {expected_defaults} defaults; {observed_defaults} occurred. {pattern}"
     why: Capital, provisions and prices rest on the level of PD.
@@ -370,6 +370,59 @@ rules:
     why: A score that hardly separates defaults from others cannot support decisions.
     action: Review the features, or restrict the model's use.
     source: *judged
+  - id: worse-than-other
+    metric: comparison.auc_difference
+    applies_to: classification
+    warn: [{below: -0.005}, {bound: high, below: 0}]
+    fail: [{below: -0.01}, {bound: high, below: 0}, {metric: other_in_sample, below: 1}]
+    min_evidence: {defaults: 10}
+    includes: [less-accurate-than-other, worse-in-a-segment, worse-in-a-period]
+    title: The model ranks worse than the other model
+    says: "{sentence}"
+    why: To adopt it would let more defaults through at the same approval rate.
+    action: Keep the other model, or show what else makes up for the loss.
+    source: &material A judgement; 0.01 in AUC is two points of Gini. The test is paired, at the usual 5% level.
+  - id: worse-than-other-amount
+    metric: comparison.r2_difference
+    applies_to: regression
+    warn: [{below: -0.01}, {bound: high, below: 0}]
+    fail: [{below: -0.03}, {bound: high, below: 0}, {metric: other_in_sample, below: 1}]
+    min_evidence: {rows: 30}
+    title: The model fits worse than the other model
+    says: "{sentence}"
+    why: Its estimates lie further from the outcomes.
+    action: Keep the other model, or show what else makes up for the loss.
+    source: *unmeasured
+  - id: less-accurate-than-other
+    metric: comparison.brier_excess
+    applies_to: pd
+    where: {both_give_pds: true}
+    warn: [{above: 0.02}, {bound: low, above: 0}]
+    min_evidence: {defaults: 10}
+    title: The other model's PDs are more accurate
+    says: "The Brier score is {brier_excess} higher than the other model's ({brier_excess_low} to {brier_excess_high})."
+    why: Prices and provisions rest on the PDs, and not only on their order.
+    action: Recalibrate the model before it replaces the other.
+    source: *unmeasured
+  - id: worse-in-a-segment
+    metric: comparison.segment_auc_difference
+    applies_to: classification
+    warn: [{below: -0.02}, {metric: p_value, below: 0.01}]
+    title: The other model ranks a segment better
+    says: "For {by} {segment}, AUC is {own_auc}, against the other model's {other_auc}."
+    why: A gain in total can hide a loss for one kind of borrower.
+    action: Keep the other model for the segment, or find what this one lacks there.
+    source: *unmeasured
+  - id: worse-in-a-period
+    metric: comparison.period_auc_difference
+    applies_to: classification
+    warn: [{below: -0.02}, {metric: p_value, below: 0.01}]
+    ends_after: 2
+    title: The other model ranks a period better
+    says: "In {period}, AUC is {own_auc}, against the other model's {other_auc}."
+    why: A gain in total can hide a model that ages faster, or fails in bad times.
+    action: Find what set that period apart.
+    source: *unmeasured
   - id: amount-bias
     metric: regression_fit.relative_bias
     applies_to: regression
@@ -401,7 +454,7 @@ rules:
     warn: {above: 0.03}
     fail: {above: 1, or_else: {metric: average_reversal, above: 0.6, or_else: {metric: opposed_trend, above: 0.2}}}
     explains: [missed-signal, gam-comparison, scorecard-comparison, pd-slope]
-    includes: [tail-reversal, what-if-direction, reversed-driver, wrong-sign, unsupported-cliff, hidden-segment-calibration]
+    includes: [tail-reversal, what-if-direction, reversed-driver, wrong-sign, unsupported-cliff, hidden-segment-calibration, untrue-reason]
     title: Scores move against the expected direction
     needs: &directions It needs expected directions, from features.NAME.direction in the config.
     says: "Predicted risk should be {direction} in {feature}. {extent}"
@@ -412,7 +465,7 @@ rules:
     metric: data_quality.code_share
     note: {above: 0}
     warn: [{above: 0.001}, {metric: code_unlearnt, above: 0}]
-    includes: [wrong-sign, collinear-inputs, missing-treatment, expected-direction, tail-reversal, hidden-segment-calibration]
+    includes: [wrong-sign, untrue-reason, collinear-inputs, missing-treatment, expected-direction, tail-reversal, hidden-segment-calibration]
     title: Codes stand among an input's amounts
     needs: *features
     says: "{feature} is {suspected_codes} in {code_share} of rows, which looks like a code. {code_treatment}"
@@ -423,7 +476,7 @@ rules:
     metric: monotonicity.opposing_ar
     warn: [{above: 0.25}, {metric: p_value, below: 0.0001}, {metric: effect, above: 1.5}, {metric: borne_out, below: 1}]
     explains: [ranking-power, pd-level, pd-slope, overfitting, missed-signal, gam-comparison, scorecard-comparison, grade-calibration, decile-calibration, cutoff-calibration, grade-order]
-    includes: [wrong-sign]
+    includes: [wrong-sign, untrue-reason]
     title: A strong driver runs against the outcomes
     needs: &trend It needs outcomes, and a feature with a clear trend.
     says: &contradicted "As {feature} rises, predicted risk {trend}, but the outcomes go from {outcome_low} at its lower values to {outcome_high} at its higher ones. {remark}"
@@ -434,7 +487,7 @@ rules:
     metric: monotonicity.opposing_ar
     note: [&against {above: 0.05, or_else: {metric: opposing_gap, above: 0.5}}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.1}]
     warn: [*against, {metric: p_value, below: 0.01}, {metric: effect, above: 0.3}, {metric: borne_out, below: 1}]
-    includes: [collinear-inputs, hidden-segment-calibration]
+    includes: [collinear-inputs, hidden-segment-calibration, untrue-reason]
     title: An effect contradicts the observed outcomes
     needs: *trend
     says: *contradicted
@@ -495,6 +548,26 @@ rules:
     why: These are the borrowers whose decision an error changes.
     action: Recalibrate in this range, or move the cut-off.
     source: *measured
+  - id: exposure-calibration
+    metric: cutoff.exposure_ratio
+    applies_to: pd
+    warn: [{above: 1.3, below: 0.67}, {metric: ratio_p, below: 0.01}]
+    min_evidence: {evidence: 10}
+    title: PDs do not match the exposure that defaults
+    says: "Weighted by exposure, the PD is {weighted_pd} and the default rate {weighted_rate}."
+    why: PDs can be right by count and wrong for the large loans, which make the loss.
+    action: Compare large and small exposures, and recalibrate or add their size to the model.
+    source: *unmeasured
+  - id: extreme-cutoff
+    metric: cutoff.declined_share
+    applies_to: pd
+    where: {declared: true}
+    note: {above: 0.9, below: 0.001}
+    title: The cut-off decides next to nothing
+    says: "A cut-off of {cutoff} declines {declined_share} of borrowers."
+    why: Either the data hold only booked loans, or the cut-off is not on the scale of these PDs.
+    action: Confirm the cut-off. The results on decisions and reasons rest on it.
+    source: *unmeasured
   - id: decile-calibration
     metric: calibration.decile_odds
     applies_to: classification
@@ -912,6 +985,55 @@ rules:
     why: An applicant who is declined is owed a reason.
     action: Compare with those just approved (decision.reason_baseline), or lower the floor.
     source: *judged
+  - id: contradicted-reason
+    metric: reason_codes.contradicted_share
+    applies_to: classification
+    warn: [{above: 0.02}, {metric: contradicted_applicants, above: 4}]
+    includes: [untrue-reason]
+    title: Applicants were given a reason that their own data contradict
+    says: "'{reason}' was given to {told} applicants, of whom {contradicted_applicants} have a value that cannot be held against them."
+    why: &untrue A reason must be true of the applicant who is told it.
+    action: Check the feature's sign in the model, and the table that turns features into reasons.
+    source: *unmeasured
+  - id: untrue-reason
+    metric: reason_codes.untrue_share
+    applies_to: classification
+    warn: [{above: 0.1}, {bound: low, above: 0.05}]
+    title: The model gives a reason that applicants' own data contradict
+    says: "'{reason}' would be given to about {untrue_declines} applicants whose value is among the safest: {untrue_share} of declines."
+    why: *untrue
+    action: Check the feature's sign and shape in the model.
+    source: *unmeasured
+  - id: given-reasons
+    metric: reason_codes.given_agreement
+    applies_to: classification
+    warn: [{below: 0.6}, {bound: high, below: 0.7}]
+    min_evidence: {compared: 20}
+    includes: [given-reasons-by-distance]
+    title: The reasons given are not the model's
+    says: "{given_agreement} of the reasons given are among those measured, and the first is the same for {same_first_reason} of applicants."
+    why: &principal An applicant is owed the factors that really drove the decision.
+    action: &derived Find how production derives its reasons, and from which version of the model.
+    source: &methods A judgement, which leaves room for honest methods to differ.
+  - id: given-reasons-by-distance
+    metric: reason_codes.band_agreement
+    applies_to: classification
+    warn: [{below: 0.5}, {bound: high, below: 0.6}]
+    min_evidence: {rows: 20}
+    title: The reasons given are not the model's at some distance from the cut-off
+    says: "{distance}: {band_agreement} of the reasons given are among those measured."
+    why: *principal
+    action: *derived
+    source: *methods
+  - id: unknown-reasons
+    metric: reason_codes.unknown_reason_share
+    applies_to: classification
+    warn: {above: 0.05}
+    title: Reasons are given that name no input of the model
+    says: "{unknown_reason_share} of the applicants with reasons were given one such as {unknown_reasons}."
+    why: They come from rules outside the model, or from a wording that the validation was not told of. Neither is tested here.
+    action: Give each feature's reason as production words or codes it, and document the others.
+    source: *unmeasured
   - id: what-if-direction
     metric: what_if.against_share
     where: {source: [declared, constraint]}

@@ -9,6 +9,12 @@ rules:
     source: A judgement; every decline needs a reason, and a few without one can be handled by a person.
   - id: reasons-under-noise
     required: true
+  - id: contradicted-reason
+    fail: [{above: 0.1}, {metric: contradicted_applicants, above: 19}]
+    source: &accurate A judgement; the reasons on a notice must be accurate.
+  - id: given-reasons
+    fail: [{below: 0.4}, {bound: high, below: 0.5}]
+    source: *accurate
   - id: reason-wording
     metric: reason_codes.unworded_features
     applies_to: classification

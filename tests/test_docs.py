@@ -44,7 +44,13 @@ def test_the_manual_from_start_to_end(monkeypatch):
     assert load_pack("policy.yaml", TABLES).name == "our-policy"
     assert load_waivers("waivers.yaml")
     assert read_inventory(Path("inventory.yaml"))[1]
-    for page in ("first-validation.md", "rules.md", "revalidation.md", "architecture.md"):
+    for page in (
+        "first-validation.md",
+        "rules.md",
+        "revalidation.md",
+        "decisions.md",
+        "architecture.md",
+    ):
         for line in "".join(blocks(page, "sh")).splitlines():
             assert cli(*shlex.split(line, comments=True)[1:]) == 0, line
     exec(blocks("first-validation.md", "python")[0], {})

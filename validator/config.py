@@ -1,6 +1,7 @@
 """The settings of a run, as written in validation.yaml."""
 
 import datetime
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -32,6 +33,7 @@ Text = Annotated[
     str, BeforeValidator(yamlfile.as_typed), WithJsonSchema({"type": ["string", "number"]})
 ]
 Value = bool | int | float | str
+ScoreKind = Literal["pd", "percent", "higher_is_safer", "higher_is_riskier"]
 Names = Annotated[list[Text], BeforeValidator(_listed), _one_or_more("string", "number")]
 Numbers = Annotated[list[float], BeforeValidator(_listed), _one_or_more("number")]
 Values = Annotated[
@@ -151,7 +153,7 @@ class DataSettings(Section):
     target: Text | None = Field(None, description="Outcome column; 'none' says that there is none.")
     event: Value | None = Field(None, description="The outcome's value that means default.")
     score: Text | None = Field(None, description="Column of the developer's own scores.")
-    score_kind: Literal["pd", "percent", "higher_is_safer", "higher_is_riskier"] | None = Field(
+    score_kind: ScoreKind | None = Field(
         None,
         description="What the score column holds: a PD, a PD in percent, or points.",
     )
@@ -179,6 +181,12 @@ class DataSettings(Section):
         None, description="Column of the grade before any override."
     )
     exposure: Text | None = Field(None, description="Column of each row's exposure.")
+    lgd: float | str | None = Field(
+        None, description="Estimated loss given default, as a fraction: one number, or a column."
+    )
+    reasons: Names = Field(
+        [], description="Columns of the reasons that production gave, the first reason first."
+    )
     weight: Text | None = Field(None, description="Sampling weight.")
     segments: Names = Field([], description="Columns to report performance by.")
     protected: Names = Field([], description="Columns to test fairness on.")
@@ -195,6 +203,39 @@ class DataSettings(Section):
         None, description="Encoding of a text or SAS file, such as cp1250; else detected."
     )
     sheet: Text | None = Field(None, description="Sheet of a workbook, where several would fit.")
+
+    @field_validator("lgd", mode="before")
+    @classmethod
+    def _a_fraction(cls, lgd: Any) -> Any:
+        if isinstance(lgd, str) and (typed := re.fullmatch(r"(\d*[.,]?\d+) ?(%?)", lgd.strip())):
+            lgd = float(typed[1].replace(",", ".")) / (100 if typed[2] else 1)
+        if isinstance(lgd, bool) or (isinstance(lgd, int | float) and not 0 < lgd <= 1):
+            raise ValueError("give a column, or a fraction above 0 and up to 1: 45% is 0.45")
+        return lgd
+
+
+class Against(Section):
+    """The other model. Nothing under `model` applies to it."""
+
+    model: Text | None = Field(None, description="Its file, or scoring.py:function.")
+    score: Text | None = Field(None, description="Or: the column of its scores.")
+    name: Text | None = Field(None, description="Its name; by default the file's or the column's.")
+    score_kind: ScoreKind | None = Field(None, description="As data.score_kind.")
+    points: PointsScale | None = Field(None, description="As data.points.")
+    python: Text | None = Field(None, description="Its interpreter; by default ours.")
+    code: Names = Field([], description="As model.code.")
+    prepare: Text | None = Field(None, description="As model.prepare.")
+    parts: Names = Field([], description="As model.parts.")
+    features: Names = Field([], description="As model.features.")
+    event_class: Value | None = Field(None, description="As model.event_class.")
+    missing: float | Literal["nan"] | None = Field(None, description="As model.missing.")
+    calibration: Calibration | None = Field(None, description="As model.calibration.")
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if self.model and self.score:
+            raise ValueError("give either 'model' or 'score'")
+        return self
 
 
 class Decision(Section):
@@ -311,6 +352,7 @@ class WaiverFile(Section):
 class Settings(Section):
     model: ModelSettings = ModelSettings()
     data: DataSettings = DataSettings()
+    against: Against = Against()
     decision: Decision = Decision()
     features: dict[Text, FeatureSettings] = {}
     cases: Names = Field(
@@ -370,14 +412,18 @@ def _with_paths(settings: Settings, beside: Callable[[str], str]) -> Settings:
     def if_given(path: str | None) -> str | None:
         return path and beside(path)
 
+    def code_of(model: ModelSettings | Against) -> dict[str, Any]:
+        return {
+            "code": list(map(beside, model.code)),
+            "prepare": if_given(model.prepare),
+            "python": model.python and locate_interpreter(model.python, beside),
+        }
+
     look = settings.report
-    model = settings.model
+    other = settings.against
     return settings.replace(
-        model=model.replace(
-            code=list(map(beside, model.code)),
-            prepare=if_given(model.prepare),
-            python=model.python and locate_interpreter(model.python, beside),
-        ),
+        model=settings.model.replace(**code_of(settings.model)),
+        against=other.replace(model=if_given(other.model), **code_of(other)),
         data=settings.data.replace(reference=if_given(settings.data.reference)),
         custom_checks=list(map(beside, settings.custom_checks)),
         report=look.replace(logo=if_given(look.logo), templates=if_given(look.templates)),

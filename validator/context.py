@@ -14,7 +14,7 @@ from validator.errors import NeedsModel, NotApplicable
 from validator.inputs.run_inputs import Inputs
 from validator.inputs.scoring import Scoring
 from validator.methods.scorers import Unscored
-from validator.results import Run
+from validator.results import CheckResult, Complaint, Run
 from validator.threads import SideJobs
 
 T = TypeVar("T")
@@ -31,6 +31,15 @@ class Earlier:
 
 
 @dataclass(frozen=True)
+class Raised:
+    """What the rules made of the checks, for the measuring that follows them."""
+
+    complaints: list[Complaint]
+    results: dict[str, CheckResult]
+    run_again: Callable[["Context", str], CheckResult]  # a check of this run, on other inputs
+
+
+@dataclass(frozen=True)
 class _Computed:
     value: Any = None
     failure: Exception | None = None
@@ -38,6 +47,8 @@ class _Computed:
 
 
 class Context:
+    raised: Raised  # once the checks have run
+
     def __init__(
         self,
         inputs: Inputs,
@@ -71,6 +82,9 @@ class Context:
     def has_computed(self, work: Callable[..., Any]) -> bool:
         """For the record of what a run did. No number may depend on it."""
         return work in self.cache and self.cache[work].failure is None
+
+    def take_as_computed(self, work: Callable[..., Any], value: Any) -> None:
+        self.cache[work] = _Computed(value)
 
     # Each of these says why a check does not apply when what it asks for is absent.
 

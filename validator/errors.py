@@ -48,6 +48,10 @@ class NeedsModel(NotApplicable):
     """The check is about the model itself, and only scores were given."""
 
 
+class NotCalledFor(NotApplicable):
+    """The run has no use for the check, and no reader would miss it."""
+
+
 def did_you_mean(name: object, valid: Iterable[str]) -> str:
     nearest = get_close_matches(str(name), list(valid), n=1, cutoff=0)
     return f" The nearest valid name is '{nearest[0]}'." if nearest else ""

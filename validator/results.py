@@ -3,7 +3,7 @@
 import math
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator
+from pydantic import BaseModel, BeforeValidator, StringConstraints
 
 from validator.config import Settings
 from validator.formats import Format
@@ -24,6 +24,7 @@ AREAS = {
     "calibration": "Calibration",
     "segments": "Segments",
     "stability": "Stability",
+    "comparison": "Against the other model",
     "challengers": "Challengers",
     "soundness": "Soundness",
     "explanations": "Explanations",
@@ -31,6 +32,7 @@ AREAS = {
     "fairness": "Fairness",
     "robustness": "Robustness",
     "other": "Other checks",
+    "remedies": "Remedies",
 }
 
 
@@ -56,7 +58,8 @@ Points = Annotated[Any, BeforeValidator(_drawable)]
 # key: names a row's subject. metric: rules can judge it. bound: an end of an interval.
 Role = Literal["key", "metric", "info", "bound"]
 # doubt: text here keeps the row from passing. definition: text here stands for all the row's keys.
-Purpose = Literal["doubt", "definition"]
+# The others are for a trial's row, and are filled in when it is judged.
+Purpose = Literal["doubt", "definition", "cleared", "cleared_findings", "new_findings"]
 # feature: an input of the model. column: any column of the data, which need not be an input.
 SubjectKind = Literal["feature", "column", "group", "period", "grade", "case", "other"]
 
@@ -84,6 +87,7 @@ class Table(BaseModel):
     columns: list[Column]
     rows: list[Row] = []
     depends_on: list[str] = []  # those of the check's settings that not all its tables depend on
+    optional: bool = False  # with no rows, it is not called for, and its rules are passed over
     printed_rows: int = 8  # the HTML and the workbook hold the rest
 
     def column(self, name: str) -> Column | None:
@@ -93,8 +97,16 @@ class Table(BaseModel):
     def keys(self) -> list[Column]:
         return [column for column in self.columns if column.role == "key"]
 
+    @property
+    def is_judged_later(self) -> bool:
+        return any(column.purpose == "cleared" for column in self.columns)
+
     def subject(self, row: Row) -> dict[str, str]:
         return {column.name: str(row[column.name]) for column in self.keys}
+
+    def name_of(self, row: Row) -> str | None:
+        """Its subject, as a finding's id holds it."""
+        return " / ".join(self.subject(row).values()) or None
 
     def features(self, row: Row) -> list[str]:
         """The inputs of the model that the row is about."""
@@ -166,6 +178,70 @@ class Challenge(BaseModel):
     lead: float | None  # in AUC, or in R² for a regression
 
 
+class Headline(BaseModel):
+    """What page one says of a check, whatever the rules make of it."""
+
+    label: str
+    sentence: str
+
+
+class Size(BaseModel):
+    """Whom a finding touches, and what would change if it alone were put right."""
+
+    borrowers: float  # with their weights
+    share: float
+    exposure: float | None = None
+    exposure_share: float | None = None
+    decisions: float | None = None  # this and the next are shares of all borrowers
+    grades: float | None = None
+    loss_change: float | None = None  # in expected loss, net
+    loss_moved: float | None = None  # its rises and its falls, added up
+
+    @property
+    def order(self) -> tuple[float, ...]:
+        return self.loss_moved or 0, self.decisions or 0, self.grades or 0, self.share
+
+
+class Complaint(BaseModel):
+    """A raised finding, as far as measuring needs to know it."""
+
+    metric: str
+    subject: str | None = None
+    features: list[str] = []
+    is_open: bool = True
+    from_the_data: bool = False  # it is a symptom of a fault in the data, which comes first
+
+    @property
+    def key(self) -> str:
+        return key_of(self.metric, self.subject)
+
+
+def key_of(metric: str, subject: str | None) -> str:
+    return f"{metric}:{subject}" if subject else metric
+
+
+class Retest(BaseModel):
+    """What a check measures once a remedy is applied. The columns are those of its own result."""
+
+    rows: dict[str, list[Row]]  # by table
+    doubt: str | None = None
+
+
+class Trial(BaseModel):
+    """A remedy that was tried. Only the rules can say what it clears."""
+
+    action: str  # the subject of a sentence, such as "A refit without income"
+    effect: str  # its end: "a change in AR of ...; 2% of decisions change"
+    merit: float = 0  # of two that do as well, the one with more is named first
+    tried_for: list[str]  # complaints' keys
+    moot: list[str] = []  # the same, of those whose subject it removes
+    retests: dict[str, Retest]  # by check
+
+
+# Stored results name these files, so a name must not lead out of the folder or replace another.
+RemedyFile = Annotated[str, StringConstraints(pattern=r"^remedy-[a-z]+\.(csv|yaml)$")]
+
+
 class Yardstick(BaseModel):
     """The earlier sample against which these metrics are measured, by its size and mean score."""
 
@@ -206,6 +282,12 @@ class CheckResult(BaseModel):
     features_of: dict[str, list[str]] = {}  # by subject, where no key names its features
     periods: list[str] = []  # the subjects that are periods, in order, where no key says so
     challenge: Challenge | None = None
+    headline: Headline | None = None
+    advisory: bool = False  # nothing in it bears on the verdict, not even a crash
+    sizes: dict[str, Size] = {}  # by the key of a complaint
+    complaints: list[Complaint] = []  # that it was run for
+    trials: dict[str, Trial] = {}  # by the subject of a row
+    files: dict[RemedyFile, str] = {}  # written beside the report
     ranking: list[str] = []  # features, most important first
     effects: dict[str, Curve] = {}  # by feature: the average output over its values
     memory: dict[str, Any] = {}  # what the next run needs in order to compare itself with this one
@@ -247,11 +329,13 @@ class Run(BaseModel):
     labels: dict[str, str] = {}  # by feature
     samples: dict[str, SampleFacts]
     digests: dict[str, str] = {}  # of the validation rows; one in common shows the same rows
+    outcome_digests: list[str] = []  # the same, of rows that are scored from other inputs
     sample_status: Literal["in_sample", "out_of_sample", "unknown"] = "unknown"
     sample_note: str = ""
     assumptions: list[str] = []
     cautions: list[str] = []
     out_of_scope: list[str] = []  # titles
+    predates: list[str] = []  # checks that the release which made it did not have
     only: list[str] = []  # as --only and --skip gave them
     skip: list[str] = []
 
@@ -316,8 +400,10 @@ class Results(BaseModel):
 def withhold(results: Results) -> None:
     """Empties the cells that would tell of single borrowers. Rules must have seen them first."""
     for check in results.checks.values():
-        for table in check.tables.values():
-            for row in table.rows:
+        retests = [one for trial in check.trials.values() for one in trial.retests.values()]
+        retested = [rows for retest in retests for rows in retest.rows.values()]
+        for rows in [*(table.rows for table in check.tables.values()), *retested]:
+            for row in rows:
                 row |= dict.fromkeys(row.get(WITHHELD, []))
 
 

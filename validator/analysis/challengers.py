@@ -1,5 +1,6 @@
 """Simple models, fitted once for each split of the trial."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from validator.analysis.optional import optional
 from validator.analysis.values import ordinary_values, suspected_codes
 from validator.context import Context, shared
 from validator.formats import percent
+from validator.methods.arrays import Array
 from validator.methods.columns import Kind
 from validator.methods.gam import Challenger, Ladder
 from validator.methods.interactions import Interactions
@@ -82,6 +84,9 @@ class Gams:
         """For each split, the rung that its training rows prefer."""
         splits = range(len(self.rungs["splines"]))
         return [self._best_in(split) for split in splits]
+
+    def best_outputs(self) -> list[Callable[[Array], Array]]:
+        return [self.rungs[rung][split].output for split, rung in enumerate(self.best())]
 
     def _best_in(self, split: int) -> str:
         return min(self.rungs, key=lambda name: self.rungs[name][split].criterion)

@@ -8,10 +8,11 @@ from validator.analysis.wording import output_unit
 from validator.context import Context, shared
 from validator.data.grades import grade_names, performing_grades
 from validator.data.samples import Rows, Sample
-from validator.methods.arrays import Array, equal_bands, quantiles
+from validator.methods.arrays import Array, equal_bands, mean, quantiles
 
 # A PD stored in single precision may lie just past the bound that it equals.
 ON_THE_BOUND = 1 + 2e-7
+NEAR = 0.05  # share of the borrowers on each side of the cut-off
 GRADE_SETTINGS = ("decision.grades", "decision.master_scale", "data.grade")
 
 
@@ -21,6 +22,11 @@ class Scale:
     bounds: Array  # upper score of every grade but the last
     declared: bool
     given: Array | None = None  # the grade of each validation row, where the data hold it
+
+    @property
+    def stated_bounds(self) -> Array:
+        """Without the allowance for single precision."""
+        return np.array([float(f"{bound:.6g}") for bound in self.bounds])
 
     def grade(self, score: Array) -> Array:
         """Of scores, such as those of altered rows. A borrower's own grade may be another."""
@@ -103,3 +109,9 @@ def cutoff(ctx: Context) -> float:
         advice = "set decision.cutoff for your own"
     ctx.assume(f"{who} counts as declined ({advice}).")
     return value
+
+
+def near_cutoff(ctx: Context, rows: Rows) -> Array:
+    """The scores between which a small error would change the decision."""
+    approved = mean(rows.score <= cutoff(ctx), rows.weight)
+    return quantiles(rows.score, np.clip([approved - NEAR, approved + NEAR], 0, 1), rows.weight)

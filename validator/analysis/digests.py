@@ -23,6 +23,18 @@ def digests(ctx: Context) -> dict[str, str]:
     return found
 
 
+def outcome_digests(ctx: Context) -> list[str]:
+    """These show the same rows where neither the scores nor the features are the same."""
+    sample = ctx.data
+    if sample.y is None or not np.nanstd(sample.y):
+        return []
+    outcomes = _single(sample.y)
+    found = [hashlib.sha256(outcomes.tobytes()).hexdigest()[:32]]  # in the file's order
+    if sample.ids is not None:
+        found.append(_digest(combined(sample.ids, outcomes)))
+    return found
+
+
 def _single(values: Array) -> Array:
     """In single precision, so that a trip through text changes none."""
     return np.nan_to_num(values.astype(np.float32), nan=np.inf) + np.float32(0)

@@ -52,7 +52,7 @@ def held_out(ctx: Context) -> HeldOut:
     if has_separate_reference(ctx):
         split = (_development_rows(ctx, rows), np.arange(len(rows)))
         return HeldOut(rows, [split], cross_fitted=False)
-    fold = _folds(ctx, rows)
+    fold = folds_of(ctx, rows)
     splits = [(rows.take(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
     return HeldOut(rows, splits, cross_fitted=True)
 
@@ -67,7 +67,7 @@ def _development_rows(ctx: Context, tested: Rows) -> Rows:
     return train.take(~np.isin(theirs, ours))
 
 
-def _folds(ctx: Context, rows: Rows) -> Array:
+def folds_of(ctx: Context, rows: Rows) -> Array:
     """Each row's fold. A unit stays in one, and units that default are dealt out evenly."""
     folds = 5 if len(rows) < 10_000 else 3
     _, unit = np.unique(_units(ctx, rows), return_inverse=True)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analysis.attribution import background
+from validator.analysis.attribution import attribution, background, explain
 from validator.analysis.decision import cutoff
+from validator.analysis.safe_ends import at_safe_end
 from validator.analysis.scorer import affordable_rows, scorer_of
 from validator.context import Context, shared
+from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.methods.arrays import Array, spread
 from validator.methods.columns import Kind
@@ -68,3 +70,27 @@ def baseline(ctx: Context, name: str) -> Array:
     nearest = approved[np.argsort(-rows.score[approved], kind="stable")]
     last = np.searchsorted(np.cumsum(rows.weight[nearest]), rows.weight.sum() / 10)
     return background(ctx, "just approved", rows.take(nearest[: last + 1]))
+
+
+def measured_reasons(ctx: Context, rows: Rows, against: str) -> Array:
+    """By row and rank, as places in the wording's texts. `against` is a key of BASELINES."""
+    return wording(ctx).reasons(rows.X, _contributions(ctx, rows, against))
+
+
+def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
+    if name == "all":
+        found = attribution(ctx)
+        if np.isin(rows.index, found.rows.index).all():  # they are explained already
+            return found.values[np.searchsorted(found.rows.index, rows.index)]
+    values, _ = explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)
+    return values
+
+
+def contradicted(ctx: Context, place: int, rows: Array) -> Array:
+    """Marks the rows of which this reason is untrue, in every feature that it stands for."""
+    words = wording(ctx)
+    features = np.flatnonzero(words.usual == place).tolist()
+    untrue = [at_safe_end(ctx, j, rows[:, j]) for j in features]
+    for j in np.flatnonzero(words.when_missing == place):
+        untrue.append(words.kinds[j].ordinary(rows[:, j]))
+    return np.all(untrue, axis=0)

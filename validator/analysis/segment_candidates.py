@@ -37,7 +37,7 @@ def candidates(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> 
         proposed += [(segment, unseen, True) for segment in still_open]
         proposed += [(segment, unseen, False) for segment in fresh]
 
-    masks = _masks(ctx, [segment for segment, *_ in proposed])
+    masks = masks_of(ctx, [segment for segment, *_ in proposed])
     found = [Candidate(segment, masks[segment], rows, old) for segment, rows, old in proposed]
     return [candidate for candidate in found if candidate.inside[candidate.unseen.index].any()]
 
@@ -61,7 +61,7 @@ def _still_open(ctx: Context) -> list[search.Segment]:
     return segments
 
 
-def _masks(ctx: Context, segments: list[search.Segment]) -> dict[search.Segment, Array]:
+def masks_of(ctx: Context, segments: list[search.Segment]) -> dict[search.Segment, Array]:
     """Over every row, though the features of a large sample must be read again for it."""
     pieces: dict[search.Segment, list[Array]] = {segment: [] for segment in segments}
     for X in ctx.data.batches() if segments else ():

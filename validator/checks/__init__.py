@@ -33,6 +33,7 @@ _NAMES = (
     "backtest",
     "rating_scale",
     "drift",
+    "comparison",
     "gam_benchmark",
     "scorecard_benchmark",
     "monotonicity",
@@ -45,10 +46,12 @@ _NAMES = (
     "local_shap",
     "lime",
     "explainer_accuracy",
+    "cutoff",
     "what_if",
     "reason_codes",
     "fairness",
     "robustness",
+    "remedies",
 )
 BUILT_IN: dict[str, Check] = {
     name: getattr(import_module(f"{__name__}.{name}"), name) for name in _NAMES

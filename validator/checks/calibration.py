@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.decision import GRADE_SETTINGS, scale
+from validator.analysis.decision import GRADE_SETTINGS, near_cutoff, scale
 from validator.analysis.level import (
     USUAL_CORRELATION,
     Level,
@@ -33,7 +33,7 @@ from validator.checks.tables import (
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.formats import count, percent, ratio
-from validator.methods.arrays import mean, members, quantiles, share
+from validator.methods.arrays import members, share
 from validator.methods.backtests import (
     LEAST_PD,
     Backtest,
@@ -52,7 +52,6 @@ LEAST_LOW_DEFAULT_ROWS = 50
 MOST_EXPECTED = 30  # defaults, in such a portfolio
 FEW_DEFAULTS = 20
 PRUDENCE = 0.9
-NEAR = 0.05  # share of the borrowers on each side of the cut-off
 
 
 class CalibrationParameters(Parameters):
@@ -147,7 +146,11 @@ def _band(name: str) -> list[Column]:
         printed_rows=0,
     ),
     deciles=table(
-        "By tenth of PD, safest first", key("decile", "Tenth"), *_band("decile"), printed_rows=0
+        "By tenth of PD, safest first",
+        key("decile", "Tenth"),
+        info("definition", "In words", printed=False),
+        *_band("decile"),
+        printed_rows=0,
     ),
     cutoff=table(
         "Near the cut-off",
@@ -203,7 +206,8 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     if cause := total.get("cause"):
         summary += f" A likely cause: {cause}."
     tenths = [
-        {"decile": str(number), **_in_band(ctx, "decile", decile, usual)}
+        {"decile": str(number), "definition": f"tenth {number} of PD"}
+        | _in_band(ctx, "decile", decile, usual)
         for number, decile in enumerate(deciles, 1)
     ]
     correct_for_many(tenths, "band_p")
@@ -290,13 +294,9 @@ def _in_band(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
 
 def _near_cutoff(ctx: Context, rows: Rows, usual: float) -> list[Row]:
     """The borrowers whose decision a small error in PD would change."""
-    cut = ctx.settings.decision.cutoff
-    if cut is None:
+    if ctx.settings.decision.cutoff is None:
         return [{"declared": False}]
-    approved = mean(rows.score <= cut, rows.weight)
-    low, high = quantiles(
-        rows.score, np.clip([approved - NEAR, approved + NEAR], 0, 1), rows.weight
-    )
+    low, high = near_cutoff(ctx, rows)
     near = rows.take((low <= rows.score) & (rows.score <= high))
     return [{"declared": True, **_in_band(ctx, "cutoff", near, usual)}]
 

@@ -12,7 +12,19 @@ from pydantic import Field
 from validator.config import setting_names
 from validator.context import Context
 from validator.data.calendar import is_usual_horizon
-from validator.results import AREAS, Challenge, Chart, Curve, Row, Table, Task, Untested, Yardstick
+from validator.results import (
+    AREAS,
+    Challenge,
+    Chart,
+    Curve,
+    Headline,
+    Row,
+    Table,
+    Task,
+    Trial,
+    Untested,
+    Yardstick,
+)
 from validator.yamlfile import Strict
 
 OUTCOMES = ("data.target", "data.event", "data.horizon")
@@ -50,6 +62,9 @@ class Measurement:
     periods: list[str] = field(default_factory=list)  # subjects, in order, if no key says so
     area: str | None = None  # of the report, if for these inputs it is not the check's usual one
     challenge: Challenge | None = None  # for page one
+    headline: Headline | None = None  # for page one
+    trials: dict[str, Trial] = field(default_factory=dict)  # by the subject of a row
+    files: dict[str, str] = field(default_factory=dict)
     ranking: list[str] = field(default_factory=list)  # features; set beside the baseline's
     effects: dict[str, Curve] = field(default_factory=dict)  # by feature; drawn with the baseline's
 
@@ -67,6 +82,7 @@ class Check:
     revision: int
     depends_on: tuple[str, ...]
     expected_for: Task | None
+    advisory: bool = False
 
     def settings_used(self, ctx: Context) -> dict[str, Any]:
         content = ctx.settings.model_dump(mode="json")
@@ -98,6 +114,7 @@ def check(
     depends_on: Sequence[str] = (),
     uses_outcomes: bool = True,
     expected_for: Task | None = None,
+    advisory: bool = False,
     **tables: Table,
 ) -> Callable[[Any], Check]:
     """Turns a function into a check.
@@ -105,6 +122,7 @@ def check(
     `depends_on` names the settings that change what its numbers mean, beside its parameters, the
     weights and, if it `uses_outcomes`, the outcome's definition. Runs that differ in one are not
     compared. For a model of another task than `expected_for`, the report does not mention it.
+    An `advisory` check runs last, knows the findings, and has no effect on the verdict.
     """
     if area not in AREAS:
         raise ValueError(f"area must be one of {list(AREAS)}")
@@ -128,6 +146,7 @@ def check(
             revision=revision,
             depends_on=tuple(dict.fromkeys(["data.weight", *depends_on, *outcomes])),
             expected_for=expected_for,
+            advisory=advisory,
         )
 
     return declare

@@ -121,7 +121,7 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     rungs = _rung_rows(ctx, ladder)
     own = _model_row(ctx)
     chosen = ladder.best()
-    best = ground.scores([ladder.rungs[rung][split].output for split, rung in enumerate(chosen)])
+    best = ground.scores(ladder.best_outputs())
     gain = lead(ctx, ground.rows, model.scores, best)
     untested: list[Untested] = []
     compared = optional(ctx, "the comparison of shapes", lambda: _shapes(ctx, ladder), untested)

@@ -1,11 +1,10 @@
-from dataclasses import dataclass
-
 import numpy as np
 from pydantic import Field
 from scipy.special import logit
 
 from validator.analysis.attribution import attribution
 from validator.analysis.curves import curves
+from validator.analysis.gaps import Gap, gaps_in_data
 from validator.analysis.groups import recalibrated
 from validator.analysis.optional import optional
 from validator.analysis.rows import too_few
@@ -27,26 +26,13 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
-from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import among, percent, show
-from validator.methods.arrays import Array, mean, share, spread
+from validator.methods.arrays import mean, share, spread
 from validator.methods.backtests import Backtest
 from validator.methods.ranking import Estimate
 from validator.methods.scorecard import weight_of_evidence
 from validator.results import WITHHELD, Chart, Row, Untested
-
-
-@dataclass(frozen=True)
-class Gap:
-    """One way in which a feature lacks an ordinary value: missing, infinite, blank or a code."""
-
-    feature: int
-    value: float
-
-    def marks(self, rows: Rows) -> Array:
-        column = rows.X[:, self.feature]
-        return np.isnan(column) if np.isnan(self.value) else column == self.value
 
 
 class MissingParameters(Parameters):
@@ -95,7 +81,7 @@ def missing_values(ctx: Context, params: MissingParameters) -> Measurement:
     given the PDs that they have in the portfolio as a whole.
     """
     link = scorer_of(ctx).link
-    gaps = _gaps(ctx)
+    gaps = gaps_in_data(ctx)
     if not gaps:
         raise NotApplicable(
             "No feature has missing values. Declare codes such as -9 with data.special_values."
@@ -116,16 +102,6 @@ def missing_values(ctx: Context, params: MissingParameters) -> Measurement:
         notes=[f"On {rows_used(ctx, ctx.data.rows)}."],
         untested=untested,
     )
-
-
-def _gaps(ctx: Context) -> list[Gap]:
-    """Those that occur in the data."""
-    gaps = []
-    for j, feature in enumerate(ctx.features):
-        blanks = [float(code) for code, level in enumerate(feature.levels) if level == ""]
-        for value in (np.nan, *feature.kind.special, -np.inf, np.inf, *blanks):
-            gaps.append(Gap(j, value))
-    return [gap for gap in gaps if gap.marks(ctx.data.rows).any()]
 
 
 def _subject(ctx: Context, gap: Gap) -> Row:

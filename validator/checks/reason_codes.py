@@ -1,11 +1,12 @@
 import numpy as np
 
-from validator.analysis.attribution import attribution, explain
+from validator.analysis.attribution import attribution
 from validator.analysis.challengers import scorecards
 from validator.analysis.decision import cutoff
 from validator.analysis.optional import optional
-from validator.analysis.reasons import BASELINES, baseline, wording
+from validator.analysis.reasons import BASELINES, contradicted, measured_reasons, wording
 from validator.analysis.scorer import scorer_of
+from validator.checks import given_reasons
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, info, key, metric, proportion, table
@@ -38,6 +39,8 @@ from validator.results import Chart, Row, Untested
         key("reason", "Reason"),
         metric("first_share", "As first reason", "percent"),
         metric("any_share", "Among the reasons", "percent"),
+        metric("untrue_share", "Given against the own value", "percent", interval=True),
+        info("untrue_declines", "Such declines", "count", printed=False),
         printed_rows=0,
     ),
     deciles=table(
@@ -47,6 +50,9 @@ from validator.results import Chart, Row, Untested
         metric("scorecard_overlap", "Overlap", "ratio"),
         printed_rows=0,
     ),
+    given=given_reasons.GIVEN,
+    distances=given_reasons.DISTANCES,
+    contradicted=given_reasons.CONTRADICTED,
 )
 def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     """The principal reasons that declined applicants would be given.
@@ -57,14 +63,21 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
     all applicants or against those just approved (decision.reason_baseline), and the report counts
     how often that choice changes the first reason. Where the scorecard benchmark runs, its reasons,
     from points lost against the average, are compared by decile of risk.
+
+    An applicant's own value contradicts a reason if at most 5% of borrowers have a safer one, and
+    ten times as many a riskier one: no late payments, say. The safe end is the declared one, or
+    else the one that the outcomes clearly show. The reasons in data.reasons are matched to the
+    features by wording, label or name. Each applicant's list is compared with the measured one, as
+    far as the shorter goes and under the baseline that suits it better; agreement is the share of
+    reasons in both.
     """
     ctx.need_classifier()
     words = wording(ctx)
     rows = _declines(ctx)
     chosen = ctx.settings.decision.reason_baseline
-    given = {name: words.reasons(rows.X, _contributions(ctx, rows, name)) for name in BASELINES}
+    given = {name: measured_reasons(ctx, rows, name) for name in BASELINES}
     total = _total(ctx, rows, given, chosen)
-    reasons = _reason_rows(words.texts, given[chosen], rows.weight)
+    reasons = _reason_rows(ctx, rows, given[chosen])
     untested: list[Untested] = []
     deciles = None
     if "scorecard_benchmark" in ctx.selected:
@@ -76,13 +89,23 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
         f"Baseline: {BASELINES[chosen]}. "
         f"Floor: {real(words.floor)} on the {scorer_of(ctx).link.scale} scale."
     )
-    return Measurement(
+    found = Measurement(
         summary=_summary(total, reasons, deciles),
         tables={"total": [total], "reasons": reasons, "deciles": deciles or []},
         charts=[_chart(reasons)] if reasons else [],
         notes=[note],
         untested=untested,
     )
+    given_reasons.add_to(found, ctx)
+    named = {row["reason"] for row in reasons + found.tables.get("contradicted", [])}
+    found.features_of = {text: _behind(ctx, words.texts.index(text)) for text in sorted(named)}
+    return found
+
+
+def _behind(ctx: Context, place: int) -> list[str]:
+    words = wording(ctx)
+    features = np.flatnonzero((words.usual == place) | (words.when_missing == place))
+    return [ctx.features[j].name for j in features]
 
 
 def _declines(ctx: Context) -> Rows:
@@ -94,15 +117,6 @@ def _declines(ctx: Context) -> Rows:
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
     affordable, _ = scorer_of(ctx).shapley_sizes()
     return declined.draw(max(30, affordable // 4), ctx.rng("reasons"))
-
-
-def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
-    if name == "all":
-        found = attribution(ctx)
-        if np.isin(rows.index, found.rows.index).all():  # they are explained already
-            return found.values[np.searchsorted(found.rows.index, rows.index)]
-    values, _ = explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)
-    return values
 
 
 def _total(ctx: Context, rows: Rows, given: dict[str, Array], chosen: str) -> Row:
@@ -118,16 +132,22 @@ def _total(ctx: Context, rows: Rows, given: dict[str, Array], chosen: str) -> Ro
     }
 
 
-def _reason_rows(texts: list[str], given: Array, weight: Array) -> list[Row]:
-    rows: list[Row] = [
-        {
-            "reason": texts[i],
-            "first_share": mean(given[:, 0] == i, weight),
-            "any_share": mean((given == i).any(axis=1), weight),
-        }
-        for i in np.unique(given[given >= 0])
-    ]
-    return sorted(rows, key=lambda row: (-row["first_share"], -row["any_share"]))
+def _reason_rows(ctx: Context, rows: Rows, given: Array) -> list[Row]:
+    declines = (ctx.data.score > cutoff(ctx)).sum()
+    lines = []
+    for place in np.unique(given[given >= 0]):
+        is_given = (given == place).any(axis=1)
+        untrue = is_given & contradicted(ctx, place, rows.X)
+        lines.append(
+            {
+                "reason": wording(ctx).texts[place],
+                "first_share": mean(given[:, 0] == place, rows.weight),
+                "any_share": mean(is_given, rows.weight),
+                **proportion("untrue_share", untrue, rows.weight, rows.cluster),
+                "untrue_declines": round(untrue.mean() * declines),
+            }
+        )
+    return sorted(lines, key=lambda row: (-row["first_share"], -row["any_share"]))
 
 
 def _against_scorecard(ctx: Context) -> list[Row]:

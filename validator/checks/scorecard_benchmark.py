@@ -2,19 +2,17 @@ import numpy as np
 from pydantic import Field
 
 from validator.analysis.challengers import challenger_kinds, handicap, scorecards
-from validator.analysis.directions import column_signs, directions
+from validator.analysis.constrained import Constrained, constrained, need_constraints
 from validator.analysis.held_out import held_out, standing_word
 from validator.analysis.in_sample import clone, contender
 from validator.analysis.optional import optional
-from validator.analysis.refits import NoRefit, Refit
+from validator.analysis.refits import NoRefit
 from validator.analysis.rows import smallest_group
-from validator.analysis.scorer import route_of
-from validator.analysis.values import numeric_features
 from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import DEFAULTS, DOUBT, FEATURE, estimated, info, key, metric, table
-from validator.context import Context, shared
+from validator.context import Context
 from validator.data.privacy import borrowers_by_code
 from validator.formats import index, listing, plural
 from validator.methods.ranking import Estimate
@@ -185,45 +183,22 @@ def _price_if_any(
 
 
 def _price_of_monotonicity(ctx: Context) -> Row:
-    features, refit = _constrained(ctx)
+    found = _constrained(ctx)
     rows = held_out(ctx).rows
     before = rows.ranking(clone(ctx).scores)
-    after = rows.ranking(refit.confirmed().output(rows.X))
+    after = rows.ranking(found.refits[0].confirmed().output(rows.X))
     return {
-        "constrained": features,
+        "constrained": found.features,
         **estimated("monotone_ar_change", after.auc_over(before).scaled(2)),
         **estimated("monotone_ks_change", after.ks_over(before)),
     }
 
 
-@shared
-def _constrained(ctx: Context) -> tuple[int, Refit]:
-    """The number of features with a direction, and the booster refitted to keep to those."""
-    ground = held_out(ctx)
-    encoding = route_of(ctx).columns
-    if not ctx.scoring.model.description.takes_constraints:
-        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
-    if ground.cross_fitted:
+def _constrained(ctx: Context) -> Constrained:
+    need_constraints(ctx)
+    if held_out(ctx).cross_fitted:
         raise NoRefit("it needs separate development data (--reference)")
-    expected = _expected_signs(ctx)
-    if not expected or encoding is None:
-        raise NoRefit("no input of the booster has an expected direction")
-    inputs = zip(encoding.owner.tolist(), column_signs(ctx), strict=True)
-    signs = [int(expected.get(owner, 0) * sign) for owner, sign in inputs]
-    wanted = {column: sign for column, sign in enumerate(signs) if sign}
-    if all(
-        ctx.scoring.model.description.constraints.get(column) == sign
-        for column, sign in wanted.items()
-    ):
-        raise NoRefit("the model already has these constraints")
-    train, _ = ground.splits[0]
-    return len(expected), Refit(ctx, train, signs)
-
-
-def _expected_signs(ctx: Context) -> dict[int, int]:
-    """Of the numeric features that take any ordinary value."""
-    numeric = set(numeric_features(ctx))
-    return {j: direction.sign for j, direction in directions(ctx).items() if j in numeric}
+    return constrained(ctx)
 
 
 def _bin_name(ctx: Context, j: int, binning: Binning, group: int) -> str:

@@ -13,9 +13,16 @@ from validator.results import Column, Purpose, Row, SubjectKind, Table
 
 
 def table(
-    title: str, *columns: Column, printed_rows: int = 8, depends_on: Sequence[str] = ()
+    title: str,
+    *columns: Column,
+    printed_rows: int = 8,
+    depends_on: Sequence[str] = (),
+    optional: bool = False,
 ) -> Table:
-    """`depends_on` is as for a check, where a setting bears on this table alone."""
+    """`depends_on` is as for a check, where a setting bears on this table alone.
+
+    While an `optional` table is empty, its rules are passed over, unless they are required.
+    """
     ranged = [column for column in columns if column.interval]
     bounds = [_bound(column, end) for column in ranged for end in ("low", "high")]
     return Table(
@@ -23,6 +30,7 @@ def table(
         columns=[*columns, *bounds],
         printed_rows=printed_rows,
         depends_on=list(depends_on),
+        optional=optional,
     )
 
 

@@ -32,6 +32,12 @@ _OPTIONS = {
         "--format", metavar="A,B", help="Any of html, pdf, xlsx, junit; by default the first three."
     ),
     "baseline": click.option("--baseline", metavar="DIR", help="An earlier run to compare with."),
+    "against": click.option(
+        "--against", metavar="OTHER", help="Another model file, or a column of its scores."
+    ),
+    "against_python": click.option(
+        "--against-python", metavar="PATH", help="The interpreter of that other model."
+    ),
     "waivers": click.option("--waivers", metavar="FILE", help="Accepted findings, in YAML."),
     "seed": click.option("--seed", type=int, help="Seed of every random stream (default 0)."),
     "python": click.option(

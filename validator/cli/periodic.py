@@ -21,7 +21,17 @@ if TYPE_CHECKING:
 @click.option(
     "--id", "expected", metavar="ID", help="The evidence id recorded when the run was made."
 )
-@options("reference", "config", "rules", "waivers", "baseline", *LOADING, "quiet")
+@options(
+    "reference",
+    "against",
+    "against_python",
+    "config",
+    "rules",
+    "waivers",
+    "baseline",
+    *LOADING,
+    "quiet",
+)
 def verify(
     folder: Path,
     model: str | None,

@@ -85,6 +85,7 @@ def _as_data(validation: "Validation") -> dict[str, Any]:
     run, judged = validation.results.run, validation.findings
     statuses: tuple[Status, ...] = ("fail", "warn", "waived", "note", "pass", "not_assessed")
     fields = {"id", "status", "value", "message", "trend", "cause", "voids_evidence"}
+    fields |= {"size", "tried", "cleared_by"}
     raised = [finding for finding in judged.findings if finding.open]
     noted = [finding for finding in judged.findings if finding.status == "note"]
     return {

@@ -6,15 +6,24 @@ import numpy as np
 import pandas as pd
 
 from validator import limits
+from validator.config import Settings
 from validator.data.features import WITHHELD, Feature
-from validator.data.names import ID_WORDS, word_set, words
-from validator.data.samples import Rows
+from validator.data.names import ID_WORDS, loose, word_set, words
+from validator.data.samples import Rows, Sample
 from validator.data.tables.values import comparable
 from validator.methods.arrays import Array, quantiles
 
 MANY_LEVELS = 100
 COMMON_LEVEL = 0.01  # share of a sample's rows
 ID_ENDINGS = ID_WORDS | word_set("account key no nr number ssn")
+
+
+def conceal_all(features: list[Feature], samples: list[Sample], settings: Settings) -> None:
+    if settings.report.show_borrowers:
+        return
+    for j, feature in enumerate(features):
+        is_id = loose(feature.name) == loose(settings.data.id or "")
+        conceal(feature, j, [sample.rows for sample in samples], is_id)
 
 
 def conceal(feature: Feature, column: int, samples: list[Rows], is_id: bool) -> None:

@@ -133,7 +133,16 @@ class Ratings:
     final: Array | None = None
     before_override: Array | None = None  # negative where there is none
     exposure: Array | None = None
+    lgd: Array | None = None
     defaulted: Defaulted | None = None
+
+
+@dataclass(frozen=True)
+class GivenReasons:
+    """Those that production gave."""
+
+    texts: list[str]
+    places: Array  # [row, rank], in `texts`; -1 where a row has no more
 
 
 @dataclass(frozen=True)
@@ -162,6 +171,7 @@ class Sample:
     repeated_share: float | None = None  # None where copies cannot be told from chance matches
     copies: Array | None = None  # numbers the distinct rows, where many are repeated
     ratings: Ratings = Ratings()
+    reasons: GivenReasons | None = None
 
     @cached_property
     def everyone(self) -> Rows:
@@ -213,6 +223,18 @@ class Sample:
         }
         scores, prints = self.score[marked], self.fingerprints[marked]
         return Sample(self.name, scores, kept, self.X[is_kept], batches, prints, **by_row)
+
+    def features_at(self, index: Array) -> Array:
+        """Of these rows, in rising order, whether or not they are kept."""
+        if np.isin(index, self.kept).all():
+            return self.X[np.searchsorted(self.kept, index)]
+        pieces = []
+        start = 0
+        for rows in self.batches():
+            low, high = np.searchsorted(index, [start, start + len(rows)])
+            pieces.append(rows[index[low:high] - start])
+            start += len(rows)
+        return np.concatenate(pieces)
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -4,19 +4,20 @@ Each step takes what earlier steps returned and returns something new. Lists of 
 for each sample begin with the validation data.
 """
 
+from dataclasses import replace
 from typing import Any
 
 from validator.config import Settings
 from validator.data import privacy
 from validator.data.copies import with_copies_marked
-from validator.data.names import loose
+from validator.data.reasons import read_reasons
 from validator.data.samples import Sample
-from validator.data.schema import Schema
 from validator.errors import InputError
 from validator.inputs import groups, opening, ratings, score_checks, targets, timing, versions
 from validator.inputs.disclosure import disclose
 from validator.inputs.opening import Tables
 from validator.inputs.orientation import gives_points, orient
+from validator.inputs.other import Source, with_other
 from validator.inputs.passes import Pass, read_tables
 from validator.inputs.run_inputs import Inputs, Notes, is_pd
 from validator.results import Task
@@ -36,6 +37,7 @@ def assemble(
     trust_model: bool = False,
     allow_mismatch: bool = False,
     earlier_kind: str | None = None,
+    other_model: Any = None,
 ) -> Inputs:
     """`earlier_kind` is what the score column held in the baseline run."""
     _refuse_conflicts(model, reference, settings)
@@ -69,17 +71,21 @@ def assemble(
             samples, sources, tables.defaulted, settings, bool(adapted), notes
         )
 
+        if settings.data.reasons:
+            given = read_reasons(tables.validation, settings.data.reasons)
+            samples[0] = replace(samples[0], reasons=given)
+
         if oriented.scoring:
             score_checks.check_missing_code(oriented.scoring, samples, notes)
         if is_risk_parameter:
             score_checks.check_units(samples[0])
         score_checks.check_given_score(task, samples[0], settings.data, oriented.score_kind)
-        _conceal(read.schema, samples, settings)
+        privacy.conceal_all(read.schema.features, samples, settings)
         disclose(samples[0], read.schema, settings, notes)
         if task == "classification" and not is_pd(oriented.score_kind):
             notes.cautions.append(POINTS_ONLY)
     versions.confirm(loaded, samples[0], settings, allow_mismatch, notes)
-    return Inputs(
+    inputs = Inputs(
         task=task,
         schema=read.schema,
         scoring=oriented.scoring,
@@ -93,6 +99,10 @@ def assemble(
         assumptions=tuple(notes.assumptions),
         cautions=tuple(notes.cautions),
     )
+    if other_model is None and not settings.against.score:
+        return inputs
+    source = Source(other_model, data, trust_model, allow_mismatch)
+    return with_other(inputs, source, tables.validation, outcomes, settings)
 
 
 def _timed(
@@ -121,11 +131,3 @@ def _refuse_conflicts(model: Any, reference: Any, settings: Settings) -> None:
         raise InputError("Give either --reference or data.split, not both.")
     if settings.cases and not settings.data.id:
         raise InputError("The config's cases are ids, so it needs data.id too.")
-
-
-def _conceal(schema: Schema, samples: list[Sample], settings: Settings) -> None:
-    if settings.report.show_borrowers:
-        return
-    for j, feature in enumerate(schema.features):
-        is_id = loose(feature.name) == loose(settings.data.id or "")
-        privacy.conceal(feature, j, [sample.rows for sample in samples], is_id)

@@ -26,7 +26,8 @@ def role_columns(settings: Settings) -> list[str]:
     split_column = data.split.column if data.split else None
     names = [data.target, data.score, data.id, data.date, data.weight, split_column]
     names += [data.default_date, data.grade, data.grade_before_override, data.exposure]
-    return [name for name in names if name is not None]
+    every = [*names, data.lgd, *data.reasons, settings.against.score]
+    return [name for name in every if isinstance(name, str)]
 
 
 def free_columns(table: Table, taken: list[str], settings: Settings) -> list[str]:

@@ -1,7 +1,8 @@
-"""The grades and exposures that come with the data, and borrowers who are already in default."""
+"""The grades, exposures and LGDs that come with the data, and borrowers already in default."""
 
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from validator.config import Settings
@@ -16,12 +17,16 @@ from validator.inputs.reading import read_dates, read_ids
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
 
+MOST_LGD = 1.5  # costs can take a loss past the exposure; a percentage is far above this
+
 
 def refuse_conflicts(settings: Settings, has_model: bool) -> None:
     data = settings.data
     decision = settings.decision
     if (data.grade or data.grade_before_override) and not grades.grade_names(decision):
         raise InputError("A column of grades needs their order and PDs: set decision.master_scale.")
+    if data.lgd is not None and not data.exposure:
+        raise InputError("data.lgd needs each row's exposure too: set data.exposure.")
     if data.grade_before_override and has_model and not data.grade:
         raise InputError("data.grade_before_override needs the final grade too: set data.grade.")
     if not decision.master_scale or settings.model.task == "regression":
@@ -75,6 +80,7 @@ def with_ratings(
         found[0],
         before_override=_before_override(tables[0], settings, notes),
         exposure=_exposure(tables[0], data.exposure) if data.exposure else None,
+        lgd=None if data.lgd is None else _lgd(tables[0], data.lgd, samples[0]),
         defaulted=_who_and_when(defaulted, settings),
     )
     return [replace(sample, ratings=own) for sample, own in zip(samples, found, strict=True)]
@@ -128,6 +134,24 @@ def _exposure(table: Table, name: str) -> Array:
     if unusable.any():
         raise cell_error(table, cells, unusable, "but an exposure must be zero or more.")
     return exposure
+
+
+def _lgd(table: Table, given: float | str, sample: Sample) -> Array:
+    if not isinstance(given, str):
+        return np.full(len(sample.score), given)
+    cells = table.column(table.names.require(given, "data.lgd"))
+    lgd = to_numbers(cells, table)
+    is_given = np.nan_to_num(lgd) != 0
+    y = sample.everyone.y
+    if is_given[y == 1].any() and (y == 0).any() and not is_given[y == 0].any():
+        raise InputError(
+            f"data.lgd: in {table.name}, '{given}' has a value only for defaults, so it holds "
+            "realised losses. Expected loss needs an estimate for every row: a column, or a number."
+        )
+    unusable = ~((lgd >= 0) & (lgd <= MOST_LGD))
+    if unusable.any():
+        raise cell_error(table, cells, unusable, "but an LGD is a fraction, such as 0.45.")
+    return lgd
 
 
 def _who_and_when(table: Table | None, settings: Settings) -> Defaulted | None:

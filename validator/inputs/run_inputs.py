@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from validator.config import Settings
 from validator.data.samples import Sample
 from validator.data.schema import Schema
 from validator.inputs.scoring import Scoring
@@ -24,10 +25,20 @@ class Inputs:
     confinement: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    other: "Other | None" = None
 
     @property
     def score_is_pd(self) -> bool:
         return is_pd(self.score_kind)
+
+
+@dataclass(frozen=True)
+class Other:
+    """The model that this one is compared with. Its rows are the same; NaN marks no score."""
+
+    name: str
+    inputs: Inputs
+    settings: Settings
 
 
 def is_pd(score_kind: str) -> bool:

@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import replace
 
-from validator.analysis.digests import digests
+from validator.analysis.digests import digests, outcome_digests
 from validator.analysis.in_sample import sample_status
 from validator.analysis.scorer import route_of
 from validator.analysis.wording import labels_by_name
@@ -12,6 +12,7 @@ from validator.context import OTHER_MODEL, Context, Earlier
 from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
+from validator.measuring.follow_up import follow_up
 from validator.measuring.runner import Finished, Progress, calculating, run_checks
 from validator.plan.fresh import Work
 from validator.plan.request import split
@@ -34,8 +35,12 @@ def measure(
     with calculating(ctx):
         if work.baseline and _is_another_model(ctx, ledger, work.baseline):
             ctx.earlier = _of_another_model(ctx.earlier)
-        checks = run_checks(ctx, work.checks, progress, finished)
+        judged = [item for item in work.checks if not item.check.advisory]
+        checks = run_checks(ctx, judged, progress, finished)
         run = _record(ctx, work, created)
+        complaints = work.complaints(Results(run=run, checks=checks))
+        follow_up(ctx, work.checks, checks, complaints, progress)
+        run.assumptions = ctx.assumptions
     for kind, files in ledger.record().items():
         run.set_files(kind, files)
     run.set_files("baseline", list(work.baseline_files))
@@ -56,6 +61,7 @@ def open_context(work: Work) -> Context:
         request.trust_model,
         request.allow_version_mismatch,
         before.score_kind if before else None,
+        request.other_model(work.settings),
     )
     if before and before.task != inputs.task:
         raise InputError(
@@ -119,6 +125,7 @@ def _record(ctx: Context, work: Work, created: str) -> Run:
         labels=labels_by_name(ctx),
         samples=samples,
         digests=digests(ctx),
+        outcome_digests=outcome_digests(ctx),
         sample_status=status.status,
         sample_note=status.note,
         assumptions=ctx.assumptions,

@@ -16,7 +16,7 @@ from validator.analysis.wording import labels_of
 from validator.checks import Check, Measurement
 from validator.context import Context
 from validator.data.privacy import scrubbed
-from validator.errors import NeedsModel, NotApplicable, brief
+from validator.errors import NeedsModel, NotApplicable, NotCalledFor, brief
 from validator.measuring.tables import stored_tables
 from validator.methods.arrays import one_blas_thread
 from validator.plan.checklist import Planned
@@ -117,11 +117,13 @@ def run_check(ctx: Context, item: Planned) -> CheckResult:
         result.status = "not_applicable"
         result.reason = str(reason)
         result.needs_model = isinstance(reason, NeedsModel)
+        is_all_that_runs = ctx.selected == {item.check.name}
+        result.expected = is_all_that_runs or not isinstance(reason, NotCalledFor)
     except (Exception, SystemExit) as error:
         result.status = "error"
         result.reason = brief(error)
     if result.status == "not_applicable":
-        result.expected = item.check.expected_for in (None, ctx.inputs.task)
+        result.expected &= item.check.expected_for in (None, ctx.inputs.task)
     _scrub(ctx, result)
     result.seconds = round(time.perf_counter() - start, 3)
     return result
@@ -135,6 +137,7 @@ def _declared(ctx: Context, item: Planned) -> CheckResult:
         method=check.method,
         status="measured",
         revision=check.revision,
+        advisory=check.advisory,
         parameters=item.parameters.model_dump(),
         settings=check.settings_used(ctx),
         feature_settings=check.feature_settings_used(ctx),
@@ -159,6 +162,9 @@ def _filled(ctx: Context, check: Check, declared: CheckResult, found: Measuremen
     result.features_of = found.features_of
     result.periods = found.periods
     result.challenge = found.challenge
+    result.headline = found.headline
+    result.trials = found.trials
+    result.files = found.files
     result.ranking = found.ranking
     result.effects = found.effects
     _disclose(ctx, result)

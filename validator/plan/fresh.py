@@ -1,6 +1,8 @@
 """The plan of a new validation. Mistakes in options, config and rules are found here."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from validator.config import Settings
@@ -9,10 +11,10 @@ from validator.plan.checklist import Planned
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request, split
 from validator.policy.findings import JudgedRun
-from validator.policy.judge import Policy
+from validator.policy.judge import Policy, complaints
 from validator.policy.packs import load_pack
 from validator.provenance.ledger import Ledger
-from validator.results import InputFile
+from validator.results import Complaint, InputFile, Results
 from validator.store import runs
 
 
@@ -26,6 +28,7 @@ class Work:
     baseline: JudgedRun | None = None
     baseline_files: tuple[InputFile, ...] = ()
     out_of_scope: tuple[str, ...] = ()  # titles of checks that would run, but for a choice
+    complaints: Callable[[Results], list[Complaint]] = lambda _: []  # what the rules raise
 
 
 @dataclass(frozen=True)
@@ -49,18 +52,25 @@ def make_plan(request: Request, ledger: Ledger, default_name: str | None = None)
     ledger.record(("config", "rules", "waivers"))  # read in full, and free to change from now on
 
     by_pack = pack.selection(tables)
-    checks = checklist.choose(
-        catalogue, settings, config, by_pack, split(request.only), split(request.skip)
-    )
+    only = split(request.only)
+    is_compared = bool(settings.against.score) or request.other_model(settings) is not None
+    if is_compared:
+        by_pack["comparison"] = True
+        only = only and [*only, "comparison"]
+    checks = checklist.choose(catalogue, settings, config, by_pack, only, split(request.skip))
     chosen = {item.check.name for item in checks}
     out_of_scope = tuple(
         check.title
         for name, check in catalogue.items()
-        if name not in chosen and (check.by_default or by_pack.get(name))
+        if name not in chosen
+        and (is_compared or name != "comparison")
+        and (check.by_default or by_pack.get(name))
     )
     baseline, baseline_files = read_baseline(request)
-    work = Work(request, settings, checks, baseline, baseline_files, out_of_scope)
-    return Plan(work, Policy(pack, settings.waivers, baseline), output)
+    policy = Policy(pack, settings.waivers, baseline)
+    raising = partial(complaints, policy=policy)
+    work = Work(request, settings, checks, baseline, baseline_files, out_of_scope, raising)
+    return Plan(work, policy, output)
 
 
 def read_baseline(request: Request) -> tuple[JudgedRun | None, tuple[InputFile, ...]]:

@@ -1,12 +1,20 @@
 """One validation as the user asked for it, from the command line or from Python."""
 
+import os
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from validator.config import DataSettings, ModelSettings, Settings, load_settings, load_waivers
+from validator.config import (
+    Against,
+    DataSettings,
+    ModelSettings,
+    Settings,
+    load_settings,
+    load_waivers,
+)
 from validator.errors import InputError
 from validator.results import Task
 from validator.yamlfile import Document
@@ -43,6 +51,8 @@ class Request:
     fail_on: str = "fail"
     python: str | Path | None = None
     as_of: Any = None
+    against: Any = None
+    against_python: str | Path | None = None
 
     def __post_init__(self) -> None:
         if self.data is None:  # validate DATA --score COLUMN
@@ -71,6 +81,7 @@ class Request:
                 python=str(self.python) if self.python else settings.model.python,
             ),
             data=self._data_settings(settings.data),
+            against=self._other_model(settings.against),
             rules=str(self.rules) if isinstance(self.rules, str | Path) else settings.rules,
             seed=settings.seed if self.seed is None else self.seed,
             waivers=waivers,
@@ -90,6 +101,24 @@ class Request:
             changes["reference"] = str(self.reference) if in_file else None
         return configured.replace(**changes)
 
+    def _other_model(self, configured: Against) -> Against:
+        other = configured.replace(python=str(self.against_python or "") or configured.python)
+        if self.against is None:
+            if other.python and not other.model:
+                raise InputError("The other model's interpreter is named, but no --against file.")
+            return other
+        if not isinstance(self.against, str | Path):  # an object in memory
+            return other.replace(model=None, score=None)
+        if isinstance(self.against, Path) or _names_a_file(self.against):
+            return other.replace(model=str(self.against), score=None)
+        if not self.against.strip():
+            raise InputError("--against is empty. Give a model file, or a column of scores.")
+        return other.replace(model=None, score=self.against)
+
+    def other_model(self, settings: Settings) -> Any:
+        """Its file or the object itself. None where there is none, or only a column of scores."""
+        return None if settings.against.score else settings.against.model or self.against
+
     def command(self) -> str:
         """The command that makes this run again. Objects in memory are shown as placeholders."""
         words = ["validate"]
@@ -98,6 +127,10 @@ class Request:
             if field.name != "out" and _is_given(value, field.default):
                 words += _words(field.name, value, is_flag=field.default is False)
         return shlex.join(words)
+
+
+def _names_a_file(name: str) -> bool:
+    return ".py:" in name or os.path.exists(name)
 
 
 def _task(model: ModelSettings) -> Task | None:

@@ -4,10 +4,12 @@ Listing them runs none of the user's code.
 """
 
 import re
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
-from validator.config import ReportSettings, Settings
+from validator.config import Against, ReportSettings, Settings
 from validator.model.mlflow_folder import MANIFEST
 from validator.plan.request import Request
 from validator.policy.packs import rule_files
@@ -38,11 +40,27 @@ def of_measuring(request: Request, settings: Settings) -> Sources:
         code.append(_file_of(settings.model.prepare))
     yield "data", request.data
     yield "reference", settings.data.reference or request.reference
-    for kind, entries in (("code", code), ("custom checks", map(_file_of, settings.custom_checks))):
-        for entry in entries:
-            yield kind, entry
-            for module in local_imports(Path(entry)).values():
-                yield kind, module
+    yield from _with_imports("code", code)
+    yield from _with_imports("custom checks", map(_file_of, settings.custom_checks))
+    yield from _of_other_model(request.other_model(settings), settings.against)
+
+
+def _of_other_model(source: Any, other: Against) -> Sources:
+    code = [*other.code, *([_file_of(other.prepare)] if other.prepare else [])]
+    if not isinstance(source, str | Path):
+        yield "other model", source
+    elif ".py:" in str(source):
+        code.insert(0, _file_of(str(source)))
+    else:
+        yield "other model", _whole_model(source)
+    yield from _with_imports("other model", code)
+
+
+def _with_imports(kind: str, entries: Iterable[str]) -> Sources:
+    for entry in entries:
+        yield kind, entry
+        for module in local_imports(Path(entry)).values():
+            yield kind, module
 
 
 def of_rules(request: Request, settings: Settings) -> Sources:

@@ -8,7 +8,8 @@ from validator.formats import show
 from validator.policy import wording
 from validator.policy.comparability import changed, is_comparable, settings_behind
 from validator.policy.findings import Finding, Terms
-from validator.policy.outcomes import Case, outcome_of
+from validator.policy.identity import PAIRED, is_paired
+from validator.policy.outcomes import NO_BASELINE, Case, outcome_of
 from validator.policy.periods import note_those_outlived, periods_of
 from validator.policy.rules import Condition, Rule
 from validator.results import WITHHELD, CheckResult, Column, Results, Row, Table, find_metric
@@ -33,16 +34,22 @@ def apply(
     rows = [row for row in table.rows if _is_selected(rule, row)]
     if not rows:
         return _without_rows(rule, table, column)
+    if rule.changing_columns and before and is_paired(results.run, before.run):
+        findings = apply(rule, results)
+        for finding in findings:
+            finding.message = finding.message.replace(NO_BASELINE, PAIRED)
+        return findings
     previous = _comparable_rows(rule, check, before)
     origins = _origins(rule, check, unresolved)
     findings = []
     for row in rows:
         doubt = table.text_for("doubt", row) or check.doubt
-        subject = _subject(table, row)
+        subject = table.name_of(row)
         last_time = previous.get(subject, {})
         case = Case(rule, table, row, last_time, doubt, last_time | origins.get(subject, {}))
         finding = _finding(case, column, results.run.labels)
         finding.features += check.features_of.get(finding.subject or "", [])
+        finding.size = check.sizes.get(finding.key) if finding.open else None
         if column.name in row.get(WITHHELD, ()):
             _withhold(finding)
         findings.append(finding)
@@ -90,6 +97,8 @@ def _selects_by_flags(rule: Rule, table: Table) -> bool:
 
 
 def _without_rows(rule: Rule, table: Table, column: Column) -> list[Finding]:
+    if table.optional and not table.rows and not rule.required:
+        return []
     message = "Nothing was measured for it."
     if rule.where and table.rows:
         if _selects_by_flags(rule, table) and not rule.required:
@@ -99,10 +108,6 @@ def _without_rows(rule: Rule, table: Table, column: Column) -> list[Finding]:
         )
         message = f"Nothing was measured where {'; '.join(wanted)}."
     return [_unassessed(rule, rule.needs or message, column.label)]
-
-
-def _subject(table: Table, row: Row) -> str | None:
-    return " / ".join(table.subject(row).values()) or None
 
 
 def _comparable_rows(
@@ -115,7 +120,7 @@ def _comparable_rows(
         return {}
     table = found[0]
     return {
-        _subject(table, row): row
+        table.name_of(row): row
         for row in table.rows
         if is_comparable(check, earlier, rule.column, table.features(row))
     }
@@ -144,7 +149,7 @@ def _origins(
 def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     rule = case.rule
     outcome = outcome_of(case)
-    subject = _subject(case.table, case.row)
+    subject = case.table.name_of(case.row)
     reached = (conditions for level, conditions in rule.levels.items() if level == outcome.level)
     first = case.deciding(next(reached, rule.first_limit)[0])
     finding = Finding(

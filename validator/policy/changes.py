@@ -6,7 +6,7 @@ from validator.formats import listing
 from validator.policy import comparisons, files
 from validator.policy.comparability import not_comparable
 from validator.policy.findings import Changes, JudgedRun
-from validator.policy.identity import model_change
+from validator.policy.identity import PAIRED, is_paired, model_change
 from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
 from validator.results import Results, Run
@@ -37,12 +37,15 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
 
 
 def _new_model(now: Run, before: Run) -> str | None:
+    sentences = []
     if change := model_change(now, before):
-        return (
+        sentences.append(
             f"The model has changed since the last review: {change}. "
             "Findings about the old model are retired, and previous values are the old model's."
         )
-    return None
+    if is_paired(now, before):
+        sentences.append(PAIRED)
+    return " ".join(sentences) or None
 
 
 def _inputs(now: Run, before: Run) -> list[str]:

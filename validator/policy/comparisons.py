@@ -2,6 +2,7 @@
 
 from validator.formats import show
 from validator.policy.comparability import is_comparable, uncertainty
+from validator.policy.identity import is_paired
 from validator.policy.rules import Pack
 from validator.results import (
     Chart,
@@ -53,7 +54,8 @@ def metrics(results: Results, before: Results, pack: Pack) -> Table:
         if check in both and is_comparable(*both[check], name):
             lines.append(_metric_line(*both[check], name))
     heads = ["Metric", "Previous", "Now", "Change", "Beyond sampling error"]
-    return _text_table("Metrics", heads, list(filter(None, lines)), 30)
+    width = len(heads) - is_paired(results.run, before.run)  # that error is of independent samples
+    return _text_table("Metrics", heads[:width], [line[:width] for line in lines if line], 30)
 
 
 def _total(check: CheckResult, metric: str) -> tuple[Row, Column] | None:

@@ -11,6 +11,7 @@ WORDS = {
     "model": "The model file",
     "code": "The model's code",
     "model part": "What the model's code reads",
+    "other model": "The other model",
     "data": "The data file",
     "reference": "The reference file",
     "custom checks": "The code of the custom checks",

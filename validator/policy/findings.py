@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from validator.config import Waiver
 from validator.formats import Format
 from validator.policy.rules import Pack, Rule
-from validator.results import Chart, Results, Table, Yardstick
+from validator.results import Chart, Results, Size, Table, Yardstick, key_of
 
 Status = Literal["pass", "note", "warn", "fail", "not_assessed", "waived"]
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
@@ -62,6 +62,9 @@ class Finding(BaseModel):
     terms: Terms | None = None  # of an open finding
     kept_open: str = ""  # why an earlier finding is not closed
     ending: Ending | None = None  # how an earlier finding closed, if not by passing
+    size: Size | None = None
+    tried: list[str] = []  # a sentence for each remedy, the best first
+    cleared_by: list[str] = []  # the names of those that clear it
     later_id: str | None = None  # set by a migration, where its subject has another name now
 
     @property
@@ -85,6 +88,11 @@ class Finding(BaseModel):
     @property
     def severity(self) -> int:
         return SEVERITY[self.level]
+
+    @property
+    def key(self) -> str:
+        """By which results know it. Rules on one metric share it."""
+        return key_of(self.metric, self.subject)
 
     @property
     def check(self) -> str:

@@ -9,6 +9,10 @@ from validator.policy.comparability import changed
 from validator.results import IN_MEMORY, InputFile, Run, output_settings
 
 FILE_KINDS = ("model", "code", "model part")
+PAIRED = (
+    "The baseline is of another model on the same rows, which needs a paired test: "
+    "compare the two with --against."
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,25 @@ class Identity:
 
 def model_change(now: Run, before: Run) -> str | None:
     return difference(Identity.of(now), Identity.of(before))
+
+
+def is_paired(now: Run, before: Run) -> bool:
+    """Whether two models have scored the same rows, so that their errors are not independent."""
+    own, theirs = now.digests, before.digests
+    if own.get("scores") and own.get("scores") == theirs.get("scores"):
+        return False
+    if now.has_model and before.has_model and not model_change(now, before):
+        return False
+    files = [{file.sha256 for file in run.files("data")} - {None} for run in (now, before)]
+    is_same_file = (
+        bool(files[0] & files[1]) and now.samples["validation"] == before.samples["validation"]
+    )
+    is_same_content = bool(own.items() & theirs.items()) or bool(
+        set(now.outcome_digests) & set(before.outcome_digests)
+    )
+    if is_same_content or not is_same_file:
+        return is_same_content
+    return bool(model_change(now, before)) or now.settings.data.score != before.settings.data.score
 
 
 def difference(now: Identity, before: Identity) -> str | None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from validator.config import Waiver
 from validator.formats import listing
-from validator.policy import causes, changes, tracking
+from validator.policy import causes, changes, tracking, trials
 from validator.policy.applying import apply, terms_of
 from validator.policy.findings import Finding, Findings, JudgedRun, Verdict
 from validator.policy.rules import Pack, Rule
 from validator.policy.stored_rules import fitted_to_stored
 from validator.policy.waiving import outliving_their_model, waive
-from validator.results import CheckResult, Results
+from validator.results import CheckResult, Complaint, Results
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     if policy.first_judged:
         pack = fitted_to_stored(pack, results, policy.first_judged.pack)
     baseline = policy.baseline
-    rules = [
-        rule for rule in pack.rules if rule.check in results.checks and rule.is_for(results.run)
-    ]
+    rules = [rule for rule in pack.rules if _applies(rule, results)]
     inherited = tracking.inherited(results, pack, baseline) if baseline else []
     findings = [
         finding for rule in rules for finding in _findings(rule, results, policy, inherited)
@@ -44,6 +42,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     gaps = _gaps(results, pack, findings)
     _withdraw_passes(findings, pack)
     earlier = tracking.track(findings, results, pack, baseline) if baseline else []
+    trials.judge_trials(results, findings, pack)
     return Findings(
         verdict=_verdict(findings, gaps),
         judged_on=today.isoformat(),
@@ -54,6 +53,29 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
         changes=changes.describe(results, pack, baseline) if baseline else None,
         pack=pack,
     )
+
+
+def complaints(results: Results, policy: Policy) -> list[Complaint]:
+    """The raised findings, the gravest first, for the measuring that they call for."""
+    findings = judge(results, policy).findings
+    about_data = {one.id for one in findings if results.checks[one.check].area == "data"}
+    found: dict[str, Complaint] = {}
+    for finding in sorted(findings, key=lambda finding: finding.severity):
+        if finding.raised and not finding.withheld:
+            complaint = Complaint(
+                metric=finding.metric,
+                subject=finding.subject,
+                features=finding.features,
+                is_open=finding.open,
+                from_the_data=finding.cause in about_data and finding.id not in about_data,
+            )
+            found.setdefault(finding.key, complaint)
+    return list(found.values())
+
+
+def _applies(rule: Rule, results: Results) -> bool:
+    check = results.checks.get(rule.check)
+    return check is not None and rule.is_for(results.run) and (check.expected or rule.required)
 
 
 def _findings(
@@ -85,7 +107,8 @@ def _recall(finding: Finding, rule: Rule, first_judged: Findings) -> None:
 
 def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     """Why the run is incomplete."""
-    crashed = [check for check in results.checks.values() if check.status == "error"]
+    judged = [check for check in results.checks.values() if not check.advisory]
+    crashed = [check for check in judged if check.status == "error"]
     gaps = [f"{check.title} crashed: {check.reason}" for check in crashed]
     unassessed = [finding for finding in findings if finding.status == "not_assessed"]
     voiding = [finding for finding in findings if finding.level == "incomplete"]
@@ -98,7 +121,9 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
         own = [finding for finding in unassessed_by_rule if finding.rule == rule.id]
         if rule.required and own and results.checks[rule.check].status != "error":
             gaps.append(_required_gap(rule, own[0], results.checks[rule.check]))
-    absent = [name for name in pack.checks if name not in results.checks]
+    required = {rule.check for rule in pack.rules if rule.required}
+    excused = set(results.run.predates) - required
+    absent = [name for name in pack.checks if name not in results.checks and name not in excused]
     if lacking := [name for name in absent if not results.run.switched_off(name)]:
         gaps.append(
             f"These results lack checks that the pack asks for ({listing(lacking)}): "

@@ -142,6 +142,9 @@ def _verify(rule: Rule, catalogue: Catalogue, document: Document, place: Place) 
         problem = f"unknown metric '{rule.metric}'."
         nearest = did_you_mean(rule.metric, _metrics(catalogue))
         raise document.error((*place, "metric"), problem + nearest)
+    if any(table.is_judged_later for table in catalogue[rule.check].values()):
+        problem = f"'{rule.check}' is advice, and no rule may make a verdict of it."
+        raise document.error((*place, "metric"), problem)
     if not rule.levels:
         problem = f"'{rule.id}' has neither 'warn' nor 'fail', so it could never be broken."
         raise document.error(place, problem)

@@ -17,6 +17,7 @@ from validator.usercode.filewatch import Stamp, stamp_of
 from validator.usercode.localimports import native_files
 
 Sources = Iterator[tuple[str, Any]]  # the kind of input, and a path, an object in memory or None
+_NOT_THE_MODEL = ("custom checks", "other model")  # what their code reads is of their own kind
 
 
 @dataclass
@@ -78,7 +79,7 @@ class Ledger(filewatch.Watcher):
     def reading(self, path: Path, reader: Path | None, stamp: Stamp | None) -> None:
         super().reading(path, reader, stamp)
         kinds = {entry.kind for entry in self._entries if reader and entry.path == reader}
-        kind = "custom checks" if kinds == {"custom checks"} else "code"
+        kind = next((one for one in _NOT_THE_MODEL if kinds == {one}), "code")
         if path.suffix == ".py" and path not in self._written:
             self.note(kind, path, stamp=stamp)
         else:
@@ -126,7 +127,7 @@ class Ledger(filewatch.Watcher):
 
 
 def _kind_of_data(kind_of_code: str) -> str:
-    return "custom checks" if kind_of_code == "custom checks" else "model part"
+    return kind_of_code if kind_of_code in _NOT_THE_MODEL else "model part"
 
 
 def _changed(entry: _Entry) -> InputError:

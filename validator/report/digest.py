@@ -7,7 +7,8 @@ from validator.config import Settings, Waiver
 from validator.formats import listing, plural
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
-from validator.results import AREAS, CheckResult, Run, find_metric
+from validator.report.sizes import largest_first
+from validator.results import AREAS, CheckResult, Run, Size, find_metric
 
 MOST_SYMPTOMS = 3  # named beside their cause
 ENDINGS = {
@@ -58,6 +59,27 @@ class Issue:
         return {self.rule.id, *(finding.id for finding in self.findings)}
 
     @property
+    def size(self) -> Size | None:
+        """Its own, or for a cause that is only a note, that of what it causes."""
+        return self._spokesman.size
+
+    @property
+    def _spokesman(self) -> Finding:
+        return self.worst if self.worst.open else self.gravest
+
+    @property
+    def next_step(self) -> str:
+        """What was tried, and the rule's advice unless that is shown to work."""
+        first = self._spokesman
+        if not first.tried:
+            return self.rule.action
+        if not first.cleared_by:
+            return f"{self.rule.action} {first.tried[0]}".strip()
+        others = [one for one in self.findings if one.open and one is not first]
+        left = [one.subject_label for one in others if first.cleared_by[0] not in one.cleared_by]
+        return first.tried[0] + (f" That leaves {listing(left, 2)}." if left else "")
+
+    @property
     def trend(self) -> str | None:
         trends = {finding.trend for finding in self.findings}
         for trend in ("worse", "repeated"):
@@ -90,6 +112,7 @@ class Area:
     headlines: list[Finding]  # the required measure, and the worst finding if that is another
     partial: bool  # some rule could not be assessed, wholly or in part
     rules: set[str]  # the ids of those that count here
+    is_advice: bool  # no rule can judge it
 
 
 @dataclass(frozen=True)
@@ -141,7 +164,7 @@ def digest_of(run: JudgedRun) -> Digest:
 
 
 def issues(judged: Findings) -> list[Issue]:
-    """By severity; within it in the pack's order, which puts what matters most first."""
+    """By severity; within it by size, and else in the pack's order, which puts causes first."""
     raised = [finding for finding in judged.findings if finding.raised]
     leading = []
     for issue in _by_rule([finding for finding in raised if not finding.cause], judged):
@@ -150,6 +173,7 @@ def issues(judged: Findings) -> list[Issue]:
         leading.append(replace(issue, symptoms=symptoms))
     # Evidence that cannot support a verdict ranks with the failures, which may rest on it.
     leading.sort(key=lambda issue: max(issue.gravest.severity, SEVERITY["incomplete"]))
+    leading = largest_first(leading, lambda issue: issue.size, lambda issue: issue.gravest.level)
     return [_numbered(issue, number) for number, issue in enumerate(leading, 1)]
 
 
@@ -157,7 +181,8 @@ def _by_rule(findings: list[Finding], judged: Findings) -> list[Issue]:
     found = []
     for rule in judged.pack.rules:
         if own := [finding for finding in findings if finding.rule == rule.id]:
-            found.append(Issue(0, rule, sorted(own, key=_severity)))
+            own.sort(key=_severity)
+            found.append(Issue(0, rule, largest_first(own, lambda one: one.size, _severity)))
     return found
 
 
@@ -327,6 +352,7 @@ def _area(name: str, sections: list[Section], findings: list[Finding], required:
         headlines=_headlines(findings, required),
         partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
         rules={finding.rule for finding in findings},
+        is_advice=bool(sections) and all(section.check.advisory for section in sections),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from validator.policy.findings import Finding, JudgedRun
-from validator.results import Panel, Row
+from validator.results import Panel, Row, Size
 
 LONGEST_SHEET_NAME = 31  # Excel's limit
 _FINDING_FIELDS = [
@@ -52,8 +52,9 @@ def workbook(run: JudgedRun) -> bytes:
 
 
 def _sheets(run: JudgedRun) -> list[_Sheet]:
-    findings = [finding.model_dump() for finding in run.findings.findings]
-    sheets = [_Sheet("findings", "Every rule's outcome", _FINDING_FIELDS, findings)]
+    findings = [_flat(finding) for finding in run.findings.findings]
+    fields = [*_FINDING_FIELDS, *Size.model_fields, "tried"]
+    sheets = [_Sheet("findings", "Every rule's outcome", fields, findings)]
     for name, check in run.results.checks.items():
         for key, table in check.tables.items():
             if table.rows:
@@ -65,6 +66,11 @@ def _sheets(run: JudgedRun) -> list[_Sheet]:
                 title = f"{check.title}: {chart.title}"
                 sheets.append(_grid(f"{name}.{chart.sheet}", title, chart.panels[0]))
     return sheets
+
+
+def _flat(finding: Finding) -> Row:
+    size = finding.size.model_dump() if finding.size else dict.fromkeys(Size.model_fields)
+    return finding.model_dump() | size | {"tried": " ".join(finding.tried) or None}
 
 
 def _grid(name: str, title: str, panel: Panel) -> _Sheet:

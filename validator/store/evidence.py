@@ -117,7 +117,8 @@ def compare_numbers(stored: Results, again: Results) -> tuple[int, list[str]]:
 
 
 def _metric_values(table: Table) -> dict[str, Any]:
-    metrics = [column.name for column in table.columns if column.role == "metric"]
+    measured = [column for column in table.columns if column.purpose != "cleared"]
+    metrics = [column.name for column in measured if column.role == "metric"]
     return {
         " ".join([name, *table.subject(row).values()]): row[name]
         for row in table.rows

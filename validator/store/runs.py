@@ -32,9 +32,14 @@ def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
         "results.json": run.results.model_dump_json(indent=1),
         "findings.json": run.findings.model_dump_json(indent=1),
     }
+    for check in run.results.checks.values():
+        files |= check.files
     if baseline:  # a copy, so that the run can be judged again after the baseline has moved
         files["baseline.json"] = baseline.model_dump_json(
-            exclude={"results": {"checks": {"__all__": {"charts"}}}, "findings": {"changes"}}
+            exclude={
+                "results": {"checks": {"__all__": {"charts", "trials"}}},
+                "findings": {"changes"},
+            }
         )
     return {name: text.encode() for name, text in files.items()}
 

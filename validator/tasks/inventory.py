@@ -1,5 +1,6 @@
 """An inventory of models, resolved into one job each."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ class Options(Strict):
     data: Text | None = Field(None, description="Validation data.")
     reference: Text | None = Field(None, description="Development data.")
     config: Text | None = Field(None, description="The model's validation.yaml.")
+    against: Text | None = Field(None, description="Another model file, or a column of its scores.")
     rules: Text | None = Field(None, description="Rule pack or file.")
     waivers: Text | None = Field(None, description="Waiver file.")
     target: Text | None = None
@@ -79,7 +81,7 @@ def read_inventory(path: Path, as_of: str | None = None) -> tuple[str, list[Job]
         own = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
         options |= _paths_from(document.folder, options)
         options["as_of"] = as_of or options["as_of"]
-        for key in ("python", "as_of"):
+        for key in ("python", "as_of", "against"):
             if not options[key]:  # or the fingerprints in earlier stores would all change
                 del options[key]
         jobs[folder.casefold()] = Job(folder=folder, options=options, **own)
@@ -91,6 +93,9 @@ def _paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     keys = [key for key in PATHS if options[key]]
     if is_rule_file(options["rules"] or ""):
         keys.append("rules")
+    other = options["against"]
+    if other and (".py:" in other or os.path.exists(folder / other)):
+        keys.append("against")
     paths: dict[str, Any] = {key: str(folder / options[key]) for key in keys}
     paths["code"] = [str(folder / file) for file in options["code"]]
     if options["python"]:

@@ -10,6 +10,7 @@ from validator.analysis.groups import unused_name
 from validator.analysis.reasons import BASELINES, MOST_REASONS, baseline, wording
 from validator.analysis.scorer import scorer_of
 from validator.analysis.wording import output_unit
+from validator.config import Against
 from validator.context import Context
 from validator.data.outcomes import NoOutcome
 from validator.inputs.reading import id_keys
@@ -50,7 +51,9 @@ def write_reasons(request: Request, path: Path, progress: Callable[[str], None])
 
 def _open(request: Request) -> Context:
     settings, _ = request.settings()
-    data = settings.data.replace(split=None, reference=None)  # every row gets its reasons
+    settings = settings.replace(against=Against())
+    # Every row gets its reasons, and new applicants have none of what only a validation reads.
+    data = settings.data.replace(split=None, reference=None, lgd=None, reasons=[])
     if data.as_of or data.default_date:
         data = data.replace(as_of=None, default_date=None, target="none")
     try:

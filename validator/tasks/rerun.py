@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from validator.config import Settings
@@ -15,13 +16,21 @@ from validator.plan.fresh import Work, read_baseline
 from validator.plan.request import Request
 from validator.policy import files
 from validator.provenance.ledger import Ledger
-from validator.results import IN_MEMORY, InputFile, Results, Run
+from validator.results import IN_MEMORY, Complaint, InputFile, Results, Run
 from validator.store import evidence, runs
 from validator.usercode import importing
 from validator.yamlfile import recall
 
 Outcome = tuple[list[str], list[str]]  # what was confirmed or could not be, and what differs
-_MEASURED_WITH = ("model", "code", "model part", "data", "reference", "custom checks")
+_MEASURED_WITH = (
+    "model",
+    "code",
+    "model part",
+    "other model",
+    "data",
+    "reference",
+    "custom checks",
+)
 _JUDGED_WITH = ("config", "report config", "rules", "waivers", "baseline", "logo", "template")
 
 
@@ -35,7 +44,10 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     settings = _settings(stored.run, given)
     with importing.session(ledger):
         checks = _same_checks(stored, settings)
+        # The same remedies are tried, whichever rules have judged the run since.
+        raised = [one for check in stored.checks.values() for one in check.complaints]
         work = Work(request, settings, checks, sealed.baseline, baseline_files)
+        work = replace(work, complaints=lambda again: _still_measured(raised, again))
         again = measure(work, ledger, progress)
 
     lines: list[str] = []
@@ -56,6 +68,10 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     return lines, problems
 
 
+def _still_measured(raised: list[Complaint], again: Results) -> list[Complaint]:
+    return [one for one in raised if one.metric.partition(".")[0] in again.checks]
+
+
 def _settings(run: Run, given: Settings) -> Settings:
     """Stored settings are data: code runs only where this command or its --config names it."""
     stored = run.settings
@@ -72,12 +88,18 @@ def _settings(run: Run, given: Settings) -> Settings:
         raise InputError(f"The run used development data ({name}): give it with --reference.")
     if stored.model.prepare and not given.model.prepare:
         raise InputError("The run used model.prepare: give its config with --config.")
-    named_now = {name: getattr(given.model, name) for name in ("code", "prepare", "python")}
+    if run.files("other model") and not given.against.model:
+        name = run.files("other model")[0].name
+        raise InputError(f"The run was compared with another model ({name}): give --against.")
+    naming_code = ("code", "prepare", "python")
+    named_now = {name: getattr(given.model, name) for name in naming_code}
+    other_now = {name: getattr(given.against, name) for name in ("model", *naming_code)}
     return stored.replace(
         model=stored.model.replace(
             **named_now, timeout=given.model.timeout or stored.model.timeout
         ),
         data=stored.data.replace(reference=given.data.reference),
+        against=stored.against.replace(**other_now),
         custom_checks=given.custom_checks,
         cases=cases,
     )

@@ -27,7 +27,7 @@ def area_part(area: Area, digest: Digest, medium: Medium) -> Part:
         "area",
         anchors.of_area(area.name),
         area.title,
-        blocks=[heading(2, area.title), _conclusion(area, digest)],
+        blocks=[heading(2, area.title), *([] if area.is_advice else [_conclusion(area, digest)])],
         parts=[_check(section, area, digest, medium) for section in area.sections],
         status=area.status,
     )

@@ -1,6 +1,8 @@
 """The findings in full, one block for each rule that raised any."""
 
+from validator.formats import Format, show
 from validator.policy.findings import Finding
+from validator.report import sizes
 from validator.report.digest import Digest, Issue, one_for_each_waiver, tally, waiver_terms
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
@@ -25,6 +27,11 @@ from validator.report.outline.spans import Span, badge, bold, code, quiet, text
 from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
 
 MOST_SUBJECTS = {"paper": 8, "screen": 300}
+SIZE_COLUMNS: tuple[tuple[str, str, Format], ...] = (
+    ("borrowers", "Borrowers", "count"),
+    ("decisions", "Decisions", "percent"),
+    ("loss_change", "Expected loss", "count"),
+)
 
 
 def findings(digest: Digest, medium: Medium) -> Part:
@@ -43,14 +50,35 @@ def _finding(issue: Issue, digest: Digest, medium: Medium) -> FindingBlock:
         blocks.append(paragraph(bold("Why it matters."), f" {issue.rule.why}"))
     if issue.rule.action:
         blocks.append(paragraph(bold("What to do."), f" {issue.rule.action}"))
-    blocks += _details(issue, digest, medium)
+    blocks += _size(issue) + _tried(issue) + _details(issue, digest, medium)
+    told = issue.worst.tried
     for symptom in issue.symptoms:
         title = bold(f"With it: {symptom.title}.")
         blocks.append(
             paragraph(title, " ", badge(symptom.worst.level), f" {symptom.worst.message}")
         )
+        if symptom.worst is issue.gravest and not issue.worst.size:
+            blocks += _size(symptom)
+        if symptom.worst.tried not in (told, []):
+            told = symptom.worst.tried
+            blocks += _tried(symptom)
         blocks += _details(symptom, digest, medium)
     return FindingBlock(anchors.of_finding(issue.number), issue.gravest.status, blocks)
+
+
+def _about_worst(label: str, issue: Issue, words: str) -> Block:
+    about = f" for {issue.worst.subject_label}" if len(issue.findings) > 1 else ""
+    return paragraph(bold(f"{label}{about}."), f" {words}")
+
+
+def _size(issue: Issue) -> list[Block]:
+    size = issue.worst.size
+    return [_about_worst("Size", issue, sizes.in_words(size))] if size else []
+
+
+def _tried(issue: Issue) -> list[Block]:
+    tried = issue.worst.tried
+    return [_about_worst("Tried", issue, " ".join(tried))] if tried else []
 
 
 def _details(issue: Issue, digest: Digest, medium: Medium) -> list[Block]:
@@ -84,8 +112,12 @@ def _subjects(issue: Issue, compared: bool, most: int) -> Table:
     head.append(number_cell("Limit"))
     if compared:
         head += [number_cell("Previous"), cell("Trend")]
-    head.append(cell("Status"))
-    table = Table(head, [_row(finding, ranged, compared) for finding in issue.findings[:most]])
+    shown = issue.findings[:most]
+    table = Table(head, [_row(finding, ranged, compared) for finding in shown])
+    _add_consequences(table, shown)
+    table.head.append(cell("Status"))
+    for row, finding in zip(table.rows, shown, strict=True):
+        row.cells.append(cell(badge(finding.level)))
     if len(issue.findings) > most:
         table.note = f"{len(issue.findings)} in all; findings.json and the workbook list them."
     return table
@@ -98,8 +130,23 @@ def _row(finding: Finding, ranged: bool, compared: bool) -> Row:
     cells.append(number_cell(finding.limit))
     if compared:
         cells += [previous_cell(finding), cell(finding.trend or "")]
-    cells.append(cell(badge(finding.level)))
     return Row(cells)
+
+
+def _add_consequences(table: Table, findings: list[Finding]) -> None:
+    """The columns that some finding has a value for."""
+    for field, label, form in SIZE_COLUMNS:
+        values = [getattr(finding.size, field, None) for finding in findings]
+        if any(value is not None for value in values):
+            table.head.append(number_cell(label))
+            for row, value in zip(table.rows, values, strict=True):
+                row.cells.append(number_cell(show(value, form), value))
+    if any(finding.tried for finding in findings):
+        table.head.append(cell("A remedy clears it"))
+        for row, finding in zip(table.rows, findings, strict=True):
+            row.cells.append(
+                cell(show(bool(finding.cleared_by) if finding.tried else None, "flag"))
+            )
 
 
 def _evidence(issue: Issue, digest: Digest) -> Paragraph:

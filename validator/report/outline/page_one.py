@@ -2,6 +2,7 @@
 
 from validator.formats import BLANK, listing, plural
 from validator.policy.findings import Finding
+from validator.report import sizes
 from validator.report.digest import (
     Area,
     Digest,
@@ -149,8 +150,10 @@ def _highlight(issue: Issue) -> Highlight:
         line += text(f" {what_goes_with(issue)}")
     if issue.trend:
         line += text(" ", italic(f"{issue.trend.capitalize()}."))
-    if issue.rule.action:
-        line += text(" ", quiet(f"Next: {issue.rule.action}"))
+    if issue.size:
+        line += text(f" {sizes.in_brief(issue.size)}")
+    if issue.next_step:
+        line += text(" ", quiet(f"Next: {issue.next_step}"))
     return Highlight(issue.gravest.level, line)
 
 
@@ -164,11 +167,13 @@ def _waived(findings: list[Finding]) -> list[Highlight]:
 
 def _measures(digest: Digest) -> list[Block]:
     challenger = digest.challenger or "No challenger was fitted."
+    headlines = [check.headline for check in digest.checks.values() if check.headline]
     return [
         *map(paragraph, digest.judged.waiver_notes),
         *_notes(digest),
         _areas_table(digest),
         _areas_note(digest),
+        *(paragraph(bold(one.label), f" {one.sentence}") for one in headlines),
         paragraph(bold("Against a simple challenger."), f" {challenger}"),
     ]
 
@@ -188,7 +193,7 @@ def _areas_table(digest: Digest) -> Table:
         numbers.append("Previous")
     head = [cell("Area"), cell("Measure"), *map(number_cell, numbers), cell("Status")]
     rows = []
-    for area in digest.areas:
+    for area in (area for area in digest.areas if not area.is_advice):
         lines = [_measure(finding, compared) for finding in area.headlines]
         blank = [Cell(text(BLANK), width=1 + len(numbers))]
         rows += _area_rows(area, lines or [blank])
@@ -257,6 +262,8 @@ def _not_assessed(digest: Digest) -> list[Block]:
         rules = plural(len(digest.need_features), "rule")
         advice = "such as those on leaks. For them, list the model's inputs under model.features."
         lines.append(paragraph(bold("Not applicable without features:"), f" {rules}, {advice}"))
+    if newer := [name for name in digest.judged.pack.checks if name in digest.run.predates]:
+        lines.append(paragraph(bold("Newer than these results:"), f" the checks {listing(newer)}."))
     if digest.run.out_of_scope:
         lines.append(_out_of_scope(digest))
     if not lines:

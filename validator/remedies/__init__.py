@@ -1,0 +1,1 @@
+"""What raised findings cost, and the usual fixes for them, tried on unseen rows."""

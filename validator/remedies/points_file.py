@@ -1,0 +1,114 @@
+"""A fitted scorecard as a points table that can be validated in its turn."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import ROUND_CEILING, Decimal
+
+import numpy as np
+
+from validator.analysis.values import population
+from validator.context import Context
+from validator.data.features import Feature
+from validator.formats import level
+from validator.methods.arrays import Array
+from validator.methods.scorecard import Binning, Scorecard
+from validator.remedies.fixes import NotTried
+
+Bins = Iterator[tuple[str, int]]  # a bin's text, and its group
+FORMULA_SIGNS = ("=", "+", "-", "@")
+LEAST_DECIMALS = 4  # with three, 1.250 could be a thousand and a quarter
+
+
+def as_written(ctx: Context, card: Scorecard) -> Scorecard:
+    """A table names no level that could name a borrower, and has one bin for all that is empty."""
+    binnings = dict(card.binnings)
+    for j in card.slopes:
+        if ctx.kinds[j].categorical:
+            binnings[j] = _with_levels_as_written(ctx.features[j], binnings[j])
+    return replace(card, binnings=binnings)
+
+
+def _with_levels_as_written(feature: Feature, binning: Binning) -> Binning:
+    group = binning.group.copy()
+    for place, code in enumerate(binning.fine.points, 1):
+        if not str(feature.levels[int(code)]).strip():
+            group[-1] = group[place]
+        elif not feature.shows(code):
+            group[place] = group[0]
+    return replace(binning, group=group)
+
+
+def text_of(ctx: Context, card: Scorecard) -> str:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(["Variable", "Bin", "Points"])
+    for j in card.slopes:
+        feature = ctx.features[j]
+        if feature.secret:
+            raise NotTried(f"its bins of {feature.label} would show borrowers' ids")
+        if feature.name.lstrip().startswith(FORMULA_SIGNS):
+            raise NotTried("a spreadsheet would run the name of one of its features as a formula")
+        binning = card.binnings[j]
+        values = population(ctx)[:, j]
+        bins = (
+            _levels(feature, binning, values) if feature.categorical else _ranges(binning, values)
+        )
+        points = card.points(j)
+        for text, group in [*bins, ("missing", binning.group[-1])]:
+            writer.writerow([feature.name, text, f"{points[group]:.6f}"])
+    return buffer.getvalue()
+
+
+def _levels(feature: Feature, binning: Binning, values: Array) -> Bins:
+    codes = np.unique(values[~np.isnan(values)])
+    groups = binning.group[binning.fine.codes(codes)]
+    for group in np.unique(groups):
+        names = [
+            level(feature.levels[int(code)])
+            for code in codes[groups == group]
+            if _is_listed(feature, code)
+        ]
+        if names:
+            yield f"[{', '.join(map(_quoted, names))}]", group
+    yield "all other", binning.group[0]
+
+
+def _is_listed(feature: Feature, code: float) -> bool:
+    return feature.shows(code) and bool(str(feature.levels[int(code)]).strip())
+
+
+def _quoted(name: str) -> str:
+    escaped = name.replace("\\", "\\\\").replace("'", "\\'")
+    return f"'{escaped}'"
+
+
+def _ranges(binning: Binning, values: Array) -> Bins:
+    fine = binning.fine
+    ordinary = np.unique(values[np.isfinite(values) & ~np.isin(values, fine.points)])
+    opening = "[-inf"  # after this bracket, a single value is read as a code beside the ranges
+    for place, bound in enumerate(fine.bounds):
+        if binning.group[place] != binning.group[place + 1]:
+            edge = _short_bound(float(bound), ordinary)
+            yield f"{opening}, {edge}]", binning.group[place]
+            opening = f"({edge}"
+    yield f"{opening}, inf)", binning.group[len(fine.bounds)]
+    for place, code in enumerate(fine.points, len(fine.bounds) + 1):
+        yield level(float(code)), binning.group[place]
+
+
+def _short_bound(bound: float, ordered: Array) -> str:
+    """The roundest number that divides these values as the bound does."""
+    above = ordered[ordered > bound]
+    limit = (bound + above[0]) / 2 if len(above) else bound
+    exact = Decimal(repr(bound))
+    chosen = exact
+    for exponent in range(exact.adjusted() + 1, int(exact.as_tuple().exponent), -1):
+        rounded = exact.quantize(Decimal(1).scaleb(exponent), ROUND_CEILING)
+        if float(rounded) <= limit and float(rounded) not in above[:1]:
+            chosen = rounded
+            break
+    text = f"{chosen.normalize() + 0:f}"
+    decimals = len(text.partition(".")[2])
+    return f"{text}0" if decimals == LEAST_DECIMALS - 1 else text
