@@ -1,5 +1,6 @@
-# Each target makes its own virtual environment; only Python 3.11 or later is needed.
-PYTHON ?= python3
+# Each target makes its own virtual environment; only Python 3.14 is needed.
+# Python 3.15 must wait for pygam, which needs a SciPy that has no build for it.
+PYTHON ?= python$(shell cat .python-version)
 
 .PHONY: demo test lint docs
 

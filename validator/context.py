@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from validator.methods.scorers import Unscored
 from validator.results import CheckResult, Complaint, Run
 from validator.threads import SideJobs
 
-T = TypeVar("T")
 OTHER_MODEL = "of_another_model"  # marks a memory that was made before the model changed
 
 
@@ -36,7 +35,7 @@ class Raised:
 
     complaints: list[Complaint]
     results: dict[str, CheckResult]
-    run_again: Callable[["Context", str], CheckResult]  # a check of this run, on other inputs
+    run_again: Callable[[Context, str], CheckResult]  # a check of this run, on other inputs
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,7 @@ class Context:
             )
 
 
-def shared(compute: Callable[[Context], T]) -> Callable[[Context], T]:
+def shared[T](compute: Callable[[Context], T]) -> Callable[[Context], T]:
     """Compute once a run, whichever check asks first.
 
     Later checks meet the same failure, or the same unscored rows.

@@ -147,7 +147,7 @@ def _opening(path: Path) -> bytes:
             if opening.startswith(signature):
                 with decompress(path) as file:
                     return file.read(_OPENING_BYTES)
-    except (OSError, EOFError, lzma.LZMAError, zlib.error):
+    except OSError, EOFError, lzma.LZMAError, zlib.error:
         return b""
     return opening
 

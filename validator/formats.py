@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
 Format = Literal[
     "text",
@@ -59,8 +59,8 @@ def points(value: float) -> str:
     return _digits(100 * value, 2, 3) + " pp"
 
 
-def count(value: float) -> str:
-    return _fixed(value, 0)
+def count(value: SupportsFloat) -> str:
+    return _fixed(float(value), 0)
 
 
 def index(value: float) -> str:
@@ -116,7 +116,7 @@ def listing(items: Iterable[Any], most: int = 4, last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def plural(number: float, noun: str) -> str:
+def plural(number: SupportsFloat, noun: str) -> str:
     return f"{count(number)} {noun}{'' if number == 1 else 's'}"
 
 

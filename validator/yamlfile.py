@@ -6,7 +6,7 @@ import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -15,7 +15,6 @@ from validator import limits
 from validator.errors import InputError, did_you_mean
 
 Place = tuple[str | int, ...]
-T = TypeVar("T", bound=BaseModel)
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # ten times faster, where it is built
 
 
@@ -27,7 +26,7 @@ class Strict(BaseModel):
     )
 
 
-def recall(kind: type[T], stored: dict[str, Any]) -> T:
+def recall[T: BaseModel](kind: type[T], stored: dict[str, Any]) -> T:
     """Reads what another release stored. Entries that this one cannot read are passed over."""
     content = copy.deepcopy(stored)
     while True:
@@ -66,7 +65,7 @@ class Document:
             f"{where}: {'.'.join(map(str, place))}: {problem}" if place else f"{where}: {problem}"
         )
 
-    def parse(self, kind: type[T], content: Any = None, at: Place = ()) -> T:
+    def parse[T: BaseModel](self, kind: type[T], content: Any = None, at: Place = ()) -> T:
         try:
             return kind.model_validate(self.content if content is None else content)
         except ValidationError as invalid:

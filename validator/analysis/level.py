@@ -41,7 +41,7 @@ def windows_of(ctx: Context, rows: Rows) -> list[Rows]:
         return []
     dated = rows.without_features().take(window[rows.index] >= 0)
     _, codes = np.unique(-window[dated.index], return_inverse=True)
-    parts = [dated.take(at) for at in members(codes, codes.max(initial=-1) + 1)]
+    parts = [dated.take(at) for at in members(codes, int(codes.max(initial=-1)) + 1)]
     least = LEAST_SHARE * np.median([len(part) for part in parts]) if parts else 0
     return [part for part in parts if len(part) >= least]
 

@@ -1,16 +1,13 @@
 """Parts that a check can do without. A failure there stops only that part."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from validator.context import Context
 from validator.errors import NotApplicable, brief
 from validator.results import Untested
 
-T = TypeVar("T")
 
-
-def optional(
+def optional[T](
     ctx: Context, what: str, compute: Callable[[], T], untested: list[Untested]
 ) -> T | None:
     """The result, or None. What went wrong is added to `untested`."""

@@ -1,6 +1,5 @@
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -21,7 +20,6 @@ from validator.remedies.fixes import Attempt, Fix, NotTried, retests
 from validator.remedies.points_file import text_of
 from validator.results import Row, Trial, Untested
 
-T = TypeVar("T")
 EVIDENCE_ONLY = (
     "This is evidence for the developer, who owns the fix. It has no effect on the verdict, and a "
     "changed model needs a validation of its own."
@@ -131,7 +129,7 @@ def _attempts(ctx: Context, found: Measurement) -> list[Attempt]:
     return attempts
 
 
-def _guarded(found: Measurement, what: str, work: Callable[[], T]) -> T | None:
+def _guarded[T](found: Measurement, what: str, work: Callable[[], T]) -> T | None:
     """Whatever stops one remedy stops only that."""
     try:
         return work()

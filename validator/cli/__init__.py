@@ -77,7 +77,7 @@ def exit_code(args: list[str] | None = None) -> int:
     except (InputError, NotApplicable) as error:
         click.echo(f"Error: {printable(str(error))}", err=True)
         return 2
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         click.echo("Interrupted.", err=True)
         return INTERRUPTED
     except (Exception, SystemExit) as error:

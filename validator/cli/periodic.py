@@ -130,7 +130,7 @@ def batch(
     return _exit_code(done, fail_on)
 
 
-def _exit_code(done: "Batch", fail_on: str) -> int:
+def _exit_code(done: Batch, fail_on: str) -> int:
     verdicts = {line.verdict for line in done.lines}
     if "fail" in verdicts:
         return 1

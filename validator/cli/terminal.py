@@ -58,7 +58,7 @@ def _log_step(step: str) -> None:
     click.echo(f"{datetime.datetime.now():%H:%M:%S} {printable(step)}", err=True)
 
 
-def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
+def summarise(validation: Validation, quiet: bool, as_json: bool) -> int:
     """Prints what a run found, and returns its exit code."""
     for notice in validation.notices:
         click.echo(notice, err=True)
@@ -71,7 +71,7 @@ def summarise(validation: "Validation", quiet: bool, as_json: bool) -> int:
     return validation.exit_code
 
 
-def _cautions(validation: "Validation") -> list[str]:
+def _cautions(validation: Validation) -> list[str]:
     from validator.report.digest import cautions_of
 
     run = validation.results.run
@@ -81,7 +81,7 @@ def _cautions(validation: "Validation") -> list[str]:
     return cautions
 
 
-def _as_data(validation: "Validation") -> dict[str, Any]:
+def _as_data(validation: Validation) -> dict[str, Any]:
     run, judged = validation.results.run, validation.findings
     statuses: tuple[Status, ...] = ("fail", "warn", "waived", "note", "pass", "not_assessed")
     fields = {"id", "status", "value", "message", "trend", "cause", "voids_evidence"}
@@ -104,7 +104,7 @@ def _as_data(validation: "Validation") -> dict[str, Any]:
     }
 
 
-def _say_reservations(validation: "Validation") -> None:
+def _say_reservations(validation: Validation) -> None:
     reservations = {
         "Assumed": validation.results.run.assumptions,
         "Caution": _cautions(validation) + validation.findings.waiver_notes,
@@ -115,7 +115,7 @@ def _say_reservations(validation: "Validation") -> None:
             say(printable(f"{label}: {text}"))
 
 
-def _say_findings(validation: "Validation") -> None:
+def _say_findings(validation: Validation) -> None:
     from validator.report.digest import issues, what_goes_with
 
     verdict = validation.verdict
@@ -131,7 +131,7 @@ def _say_findings(validation: "Validation") -> None:
         say(f"        and {len(found) - MOST_FINDINGS} more in the report")
 
 
-def _say_files(validation: "Validation") -> None:
+def _say_files(validation: Validation) -> None:
     say("")
     for path in validation.files:
         if path.name != "baseline.json":

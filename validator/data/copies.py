@@ -28,7 +28,7 @@ def _chance_of_a_match(distinct: Array, rows: int) -> float:
     chance = float(rows)
     for column in distinct[:PROBED_ROWS, :50].T:
         counts = np.unique(column, return_counts=True)[1]
-        chance *= counts @ counts / counts.sum() ** 2
+        chance *= float(counts @ counts / counts.sum() ** 2)
     return chance
 
 

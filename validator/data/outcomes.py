@@ -144,7 +144,7 @@ class Labels:
     spellings: list[Any]
 
     @classmethod
-    def read(cls, table: Table, column: str, event: Any = None) -> "Labels":
+    def read(cls, table: Table, column: str, event: Any = None) -> Labels:
         """`event` is the value that is known to mean default, which the column need not hold."""
         labels = cls(column, table.name, *to_labels(table.column(column)))
         shown = listing(labels.quoted)

@@ -27,17 +27,17 @@ class Rows:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, chosen: Array) -> "Rows":
+    def take(self, chosen: Array) -> Rows:
         parts = {part.name: getattr(self, part.name) for part in fields(self)}
         taken = {name: part[chosen] for name, part in parts.items() if part is not None}
         return replace(self, **taken)
 
-    def without_features(self) -> "Rows":
+    def without_features(self) -> Rows:
         """Saves copying every column where only scores and outcomes are taken."""
         return replace(self, X=self.X[:, :0])
 
     @cached_property
-    def labelled(self) -> "Rows":
+    def labelled(self) -> Rows:
         known = ~np.isnan(self.y)
         return self if known.all() else self.take(known)
 
@@ -80,12 +80,12 @@ class Rows:
             return rng.permutation(len(self)) % 2 == 0
         return (rng.random(self.cluster.max() + 1) < 0.5)[self.cluster]
 
-    def draw(self, most: int, rng: np.random.Generator) -> "Rows":
+    def draw(self, most: int, rng: np.random.Generator) -> Rows:
         if len(self) <= most:
             return self
         return self.take(np.sort(rng.choice(len(self), most, replace=False)))
 
-    def draw_favouring_defaults(self, most: int, rng: np.random.Generator) -> "Rows":
+    def draw_favouring_defaults(self, most: int, rng: np.random.Generator) -> Rows:
         """Up to a third defaults, reweighted so that estimates still describe the whole."""
         if len(self) <= most or self.defaults > len(self) / 3:
             return self.draw(most, rng)
@@ -201,7 +201,7 @@ class Sample:
         return replace(self.everyone, y=self.without_defaults).labelled
 
     @cached_property
-    def latest(self) -> "Sample":
+    def latest(self) -> Sample:
         """The last cohort where there is an as-of date, for what needs no outcome; else all."""
         if self.calendar is None or not self.calendar.as_of or self.calendar.latest.all():
             return self

@@ -25,7 +25,7 @@ class Inputs:
     confinement: tuple[str, ...] = ()
     assumptions: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
-    other: "Other | None" = None
+    other: Other | None = None
 
     @property
     def score_is_pd(self) -> bool:

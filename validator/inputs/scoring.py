@@ -29,12 +29,12 @@ class Scoring:
         """The model's own output falls with risk, as when its second class is the good one."""
         return self.conversion.flipped
 
-    def for_task(self, task: Task) -> "Scoring":
+    def for_task(self, task: Task) -> Scoring:
         """A scoring function does not say what it is for: the outcome shows that."""
         scale = "identity" if task == "regression" else self.model.description.scale
         return replace(self, model=self.model.described_as(task=task, scale=scale))
 
-    def converted(self, conversion: Conversion) -> "Scoring":
+    def converted(self, conversion: Conversion) -> Scoring:
         own = self.model.description
         changes: dict[str, Any] = {}
         if conversion.in_points:
@@ -88,7 +88,7 @@ class Scoring:
 
     def refit(
         self, rows: Array, y: Array, weight: Array, monotone: list[int] | None = None
-    ) -> "Scoring":
+    ) -> Scoring:
         """This can run in a thread, so it leaves the warning filters alone: they are shared."""
         description = self.model.description
         if description.task == "classification":

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 Array = NDArray[Any]
-T = TypeVar("T")
 CORES: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
 Z95 = 1.959963984540054
 
@@ -42,7 +41,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return _blas().limit(limits=1)
 
 
-def in_threads(work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
+def in_threads[T](work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Results in the order of the items, so that sums do not depend on the number of cores."""
     pool = ThreadPoolExecutor(CORES)
     try:

@@ -31,7 +31,7 @@ class Backtest:
     lumps: Lumps | None = field(default=None, compare=False, repr=False)  # None: equal rows
 
     @classmethod
-    def of(cls, y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> "Backtest":
+    def of(cls, y: Array, pd: Array, weight: Array, cluster: Array | None = None) -> Backtest:
         lumps = Lumps.of(y, weight, cluster, chance=pd)
         return cls(float(mean(pd, weight)), float(mean(y, weight)), lumps.rows, lumps)
 

@@ -29,7 +29,7 @@ class Swap:
     second: Array
 
     @classmethod
-    def of(cls, approved: Array, other_score: Array, weight: Array) -> "Swap":
+    def of(cls, approved: Array, other_score: Array, weight: Array) -> Swap:
         rate = mean(approved, weight)
         return cls(approved.astype(float), approved_at_rate(other_score, rate, weight))
 

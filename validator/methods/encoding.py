@@ -18,7 +18,7 @@ class Encoding:
     owner: Array  # the feature behind each encoded column
 
     @classmethod
-    def identity(cls, features: int) -> "Encoding":
+    def identity(cls, features: int) -> Encoding:
         return cls(lambda rows: rows, np.arange(features))
 
     def of_grids(self, row: Array, grids: Grids) -> Array:

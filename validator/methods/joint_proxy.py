@@ -26,7 +26,7 @@ class Terms:
     factors: Array  # the columns that may be multiplied with each other
 
     @classmethod
-    def of(cls, X: Array, kinds: list[Kind]) -> "Terms":
+    def of(cls, X: Array, kinds: list[Kind]) -> Terms:
         columns: list[Array] = []
         owner: list[int] = []
         factors: list[int] = []

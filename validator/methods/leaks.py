@@ -48,7 +48,7 @@ class Tally:
     bad: Array  # weighted, like the mass
 
     @classmethod
-    def of(cls, values: Array, outcomes: Outcomes) -> "Tally":
+    def of(cls, values: Array, outcomes: Outcomes) -> Tally:
         y, weight, cluster = outcomes
         distinct, code = np.unique(values, return_inverse=True)
         rows = borrowers = np.bincount(code)

@@ -52,14 +52,14 @@ class Estimate:
         """One-sided: small where the value is surely positive."""
         return self.p_value / 2 if self.value > 0 else 1 - self.p_value / 2
 
-    def minus(self, independent: "Estimate") -> "Estimate":
+    def minus(self, independent: Estimate) -> Estimate:
         """The difference from an estimate on other rows: the variances add (Welch, 1947)."""
         error = float(np.hypot(self.error, independent.error))
         doubt = self.error**4 / self.freedom + independent.error**4 / independent.freedom
         freedom = error**4 / doubt if doubt > 0 else np.inf
         return Estimate(self.value - independent.value, error, freedom)
 
-    def scaled(self, factor: float, shift: float = 0) -> "Estimate":
+    def scaled(self, factor: float, shift: float = 0) -> Estimate:
         ends = None
         if self.ends:
             low, high = sorted(end * factor + shift for end in self.ends)
@@ -185,11 +185,11 @@ class Ranking:
         low = found.value - reach - chance_gain
         return replace(found, ends=(float(low), float(found.value + reach)))
 
-    def auc_over(self, other: "Ranking") -> Estimate:
+    def auc_over(self, other: Ranking) -> Estimate:
         """The difference from another score on the same rows, by DeLong's paired test."""
         return self._estimate(self._auc[0] - other._auc[0], self._auc[1] - other._auc[1])
 
-    def ks_over(self, other: "Ranking") -> Estimate:
+    def ks_over(self, other: Ranking) -> Estimate:
         """The same for KS, with each score's threshold taken as given."""
         return self._estimate(self._ks[0] - other._ks[0], self._ks[1] - other._ks[1])
 

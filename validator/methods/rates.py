@@ -31,13 +31,13 @@ class Lumps:
     counts: Array
 
     @classmethod
-    def equal(cls, rows: float) -> "Lumps":
+    def equal(cls, rows: float) -> Lumps:
         return cls(share(1, np.array([rows])), np.array([rows]))
 
     @classmethod
     def of(
         cls, event: Array, weight: Array, cluster: Array | None = None, chance: Array | None = None
-    ) -> "Lumps":
+    ) -> Lumps:
         """`chance` is each row's probability of the event; by default, the rate."""
         counted = weight > 0
         if not counted.any() or (cluster is None and np.ptp(weight) == 0):
@@ -63,7 +63,7 @@ class Lumps:
         )
 
     @classmethod
-    def _binned(cls, sizes: Array, mass: Array) -> "Lumps":
+    def _binned(cls, sizes: Array, mass: Array) -> Lumps:
         """Similar sizes are merged in a way that keeps the variance."""
         bin_mass, bin_sizes = _merge_similar(sizes, mass)
         return cls(bin_sizes, bin_mass / bin_sizes)
@@ -213,7 +213,7 @@ class Rate:
     lumps: Lumps
 
     @classmethod
-    def of(cls, event: Array, weight: Array, cluster: Array | None = None) -> "Rate":
+    def of(cls, event: Array, weight: Array, cluster: Array | None = None) -> Rate:
         value = float(np.clip(mean(event, weight), 0, 1))
         return cls(value, Lumps.of(event, weight, cluster))
 

@@ -47,7 +47,7 @@ class Coded:
     ordered: bool
 
     @classmethod
-    def of(cls, values: Array, ordered: bool) -> "Coded":
+    def of(cls, values: Array, ordered: bool) -> Coded:
         codes = pd.factorize(values, sort=True)[0]
         return cls(codes, np.bincount(codes[codes >= 0]), ordered)
 

@@ -88,7 +88,7 @@ class Residuals:
         cluster: Array | None,
         binary: bool,
         apart: Sequence[Array] = (),
-    ) -> "Residuals":
+    ) -> Residuals:
         """Each mask in `apart` marks rows that get a level and a slope of their own."""
         x = log_odds(predicted) if binary else predicted
         scaled = (x - x.mean()) / (x.std() if x.std() > 1e-12 else np.inf)

@@ -6,7 +6,6 @@ Scores are margins: values on the scale on which the model adds up.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from validator.methods.encoding import Encoding, Grids
 from validator.methods.links import Link
 from validator.methods.shapley import sampled_shapley
 
-T = TypeVar("T")
-Reducer = Callable[[slice, Grids], T]
+type Reducer[T] = Callable[[slice, Grids], T]
 Pairs = list[tuple[int, int]]
 
 CELLS_PER_CALL = 4_000_000
@@ -112,7 +110,7 @@ class Scorer:
             scores.append(_or_else(_bridged(curves), self.usual_margin))
         return np.concatenate(scores)
 
-    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+    def sweep[T](self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
         """Each row's curve over each feature's grid, handed to `reduce` in blocks of rows."""
         encoded = self.encoding.apply(rows)
         lines = self.encoding.of_grids(rows[0], grids)
@@ -297,7 +295,7 @@ class AdditiveScorer(Scorer):
     def shapley_sizes(self) -> tuple[int, int]:
         return self.row_limit, self.row_limit
 
-    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+    def sweep[T](self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
         terms = self.terms(rows)
         lines = self._terms(self.encoding.of_grids(rows[0], grids))
         rest = terms.sum(axis=1, keepdims=True) + self.intercept - terms

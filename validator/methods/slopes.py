@@ -31,4 +31,4 @@ def slopes(
     if logistic:
         expected = (design.T * (weight**2 * variance)) @ design
         squared_errors = np.maximum(squared_errors, np.diag(inverse @ expected @ inverse))
-    return list(map(Estimate, beta[1:].tolist(), np.sqrt(squared_errors[1:]).tolist()))
+    return list(map(Estimate, beta[1:].tolist(), np.sqrt(squared_errors[1:]).tolist(), strict=True))

@@ -22,7 +22,7 @@ class Bins:
     @classmethod
     def of(
         cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10
-    ) -> "Bins":
+    ) -> Bins:
         if not len(ordinary):
             return cls(np.empty(0), points)
         if np.ptp(ordinary) == 0:  # a constant gets its own band, so that any other value shows
@@ -32,7 +32,7 @@ class Bins:
     @classmethod
     def around_heaps(
         cls, ordinary: Array, points: Array, weight: Array | None = None, bands: int = 10
-    ) -> "Bins":
+    ) -> Bins:
         """The same, with no band that holds a heap and any other value of this sample."""
         distinct, heaps = _heaps(ordinary)
         bounds = cls.of(ordinary, points, weight, bands).bounds
@@ -51,7 +51,7 @@ class Bins:
         few: int = FEW_VALUES,
         slack: float = 0.05,
         rounded: Callable[[Array], Array] = np.asarray,
-    ) -> "Bins":
+    ) -> Bins:
         """A heap gets a narrow band, so that a new value beside it shows, and rounding does not.
 
         The band reaches `slack` of the way to the nearest other value. `rounded` acts on the

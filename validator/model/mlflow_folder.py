@@ -97,7 +97,7 @@ class MlflowModel:
         try:
             inputs = json.loads(self._content["signature"]["inputs"])
             names = [column["name"] for column in inputs if column["type"] != "tensor"]
-        except (KeyError, TypeError, ValueError, RecursionError):
+        except KeyError, TypeError, ValueError, RecursionError:
             return None
         # A frame that was made from an array has numbers as its names.
         are_names = all(isinstance(name, str) for name in names)

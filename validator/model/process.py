@@ -17,7 +17,7 @@ from validator.model import child
 _SECONDS_TO_START = 120.0
 _SECONDS_TO_END = 2.0
 _SECONDS_BETWEEN_LOOKS = 0.25
-_started_ahead: dict[str | None, "Process"] = {}  # by interpreter
+_started_ahead: dict[str | None, Process] = {}  # by interpreter
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def started_ahead(model: str, python: str | None) -> Iterator[None]:
             unused.close()
 
 
-def process_for(python: str | None) -> "Process":
+def process_for(python: str | None) -> Process:
     return _started_ahead.pop(python, None) or Process(python)
 
 
@@ -132,7 +132,7 @@ def _in_thread(work: Any, *arguments: Any) -> threading.Thread:
     return thread
 
 
-def _watch(reference: "weakref.ref[Process]") -> None:
+def _watch(reference: weakref.ref[Process]) -> None:
     """It must not keep alive a process that nobody else holds."""
     while (process := reference()) and process.look():
         del process

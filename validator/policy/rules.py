@@ -27,7 +27,7 @@ class Condition(Strict):
         "value",
         description="Judge the value, an end of its interval, or its change since the baseline.",
     )
-    or_else: "Condition | None" = Field(
+    or_else: Condition | None = Field(
         None, description="Another condition, which will do in place of this one."
     )
 
@@ -40,7 +40,7 @@ class Condition(Strict):
         return self
 
     @property
-    def alternatives(self) -> list["Condition"]:
+    def alternatives(self) -> list[Condition]:
         """Itself first."""
         return [self, *(self.or_else.alternatives if self.or_else else [])]
 

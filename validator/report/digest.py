@@ -34,7 +34,7 @@ class Issue:
     number: int  # by which every part of the report refers to it; a symptom has its cause's
     rule: Rule
     findings: list[Finding]
-    symptoms: list["Issue"] = field(default_factory=list)
+    symptoms: list[Issue] = field(default_factory=list)
 
     @property
     def worst(self) -> Finding:
@@ -46,7 +46,7 @@ class Issue:
         return min((issue.worst for issue in self.with_symptoms), key=_severity)
 
     @property
-    def with_symptoms(self) -> list["Issue"]:
+    def with_symptoms(self) -> list[Issue]:
         return [self, *self.symptoms]
 
     @property

@@ -20,7 +20,7 @@ def available() -> bool:
     try:
         with contextlib.redirect_stdout(advice), contextlib.redirect_stderr(advice):
             import weasyprint  # noqa: F401
-    except (OSError, ImportError):
+    except OSError, ImportError:
         return False
     return True
 

@@ -1,15 +1,12 @@
 """A finding's size in words, and findings in the order of their sizes."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
 
 from validator.formats import count, listing, percent
 from validator.results import Size
 
-T = TypeVar("T")
 
-
-def largest_first(
+def largest_first[T](
     items: list[T], size_of: Callable[[T], Size | None], rank_of: Callable[[T], Hashable]
 ) -> list[T]:
     """Within each rank. One with no size, such as a broken feed, keeps its place."""

@@ -35,7 +35,7 @@ def hash_if_stored(path: Path) -> str | None:
     up or never end."""
     try:
         return hash_path(path) if path.is_file() or path.is_dir() else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
 
 
@@ -61,7 +61,7 @@ def read_seal(folder: Path) -> Seal:
     try:
         manifest = (folder / MANIFEST).read_bytes()
         hashes = dict(json.loads(manifest)["files"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return Seal(None, {}, [f"{MANIFEST} is missing or damaged."])
     present = {entry.name: entry for entry in folder.iterdir()}
     damage = [f"{name} is missing." for name in hashes if name not in present]

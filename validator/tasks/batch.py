@@ -186,7 +186,7 @@ def _carry_out(
     return problems
 
 
-def _locally(work: list[Assignment], workers: int | None) -> Generator[Outcome, None, None]:
+def _locally(work: list[Assignment], workers: int | None) -> Generator[Outcome]:
     sharers = max(1, min(workers or cores() // 2, len(work)))
     stop = threading.Event()
     pool = ThreadPoolExecutor(sharers)

@@ -20,7 +20,7 @@ _Workers = dict[str, dict[str, Any]]  # what the scheduler knows of each, by add
 
 def on_cluster(
     work: list[Assignment], address: str, progress: Callable[[str], None]
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     distributed = require("distributed")
     try:
         client = distributed.Client(address, timeout=15, set_as_default=False)

@@ -28,13 +28,13 @@ class Group:
     rows: int
 
     @classmethod
-    def of(cls, numbers: Array) -> "Group":
+    def of(cls, numbers: Array) -> Group:
         tallies = np.zeros((4, numbers.shape[1]))
         for part in blocks(len(numbers), 8192):
             tallies += terms(numbers[part]).sum(axis=1)
         return cls(tallies, len(numbers))
 
-    def without(self, numbers: Array) -> "Group":
+    def without(self, numbers: Array) -> Group:
         return Group(self.tallies - terms(numbers).sum(axis=1), self.rows - len(numbers))
 
 

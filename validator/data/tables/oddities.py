@@ -58,7 +58,7 @@ class Oddities:
         largest = np.array([_largest(column[plain]) for column in self.numbers.T])
         sums = np.array([np.nansum(np.abs(column[plain])) for column in self.numbers.T])
         always_filled = np.flatnonzero(~self.survey.blanks[:, plain].any(axis=1))
-        suspects = np.union1d(ends, np.flatnonzero(data & labelled)[:MOST_LABELS])
+        suspects = np.union1d(ends, np.flatnonzero(data & labelled)[:MOST_LABELS]).tolist()
         return [row for row in suspects if self._like_total(row, largest, sums, always_filled)]
 
     def _like_total(self, row: int, largest: Array, sums: Array, always_filled: Array) -> bool:

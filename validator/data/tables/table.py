@@ -86,10 +86,10 @@ class Table:
     def column(self, name: str) -> pd.Series:
         return pd.concat([batch[name] for batch in self.batches([name])])
 
-    def subset(self, chosen: Array, name: str) -> "Table":
+    def subset(self, chosen: Array, name: str) -> Table:
         return replace(self, chosen=np.asarray(chosen), name=name)
 
-    def part(self, kept: Array) -> "Table":
+    def part(self, kept: Array) -> Table:
         """Some of this table's own rows, which may be a subset already."""
         if self.chosen is None:
             return self.subset(kept, self.name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -13,7 +12,6 @@ from validator.methods.scorers import Encoding, Grids, Pairs, Reducer, Scorer
 from validator.methods.trees import ensemble, patterns, proof, sweep
 from validator.methods.trees.tree import Tree
 
-T = TypeVar("T")
 MOST_TABLE_WORK = 20_000_000  # in one tree; a costlier tree is walked pair by pair
 MOST_PAIR_WORK = 6_000_000  # in all trees; beyond it, H is sampled
 TREE_GROUPS = 4  # fixed, so that sums do not depend on the number of cores
@@ -64,7 +62,7 @@ class TreeScorer(Scorer):
         in_threads(block, blocks(len(encoded), 512))
         return margin
 
-    def sweep(self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
+    def sweep[T](self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
         encoded = np.ascontiguousarray(self.encoding.apply(rows))
         lines = np.ascontiguousarray(self.encoding.of_grids(rows[0], grids))
         sizes = np.array([len(grids.get(j, ())) for j in range(self.features)])

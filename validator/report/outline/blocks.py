@@ -17,7 +17,7 @@ class Block:
     kind: ClassVar[str]
     number: int = field(default=0, kw_only=True)  # from 1, among the outline's blocks of its kind
 
-    def inner(self) -> list["Block"]:
+    def inner(self) -> list[Block]:
         return []
 
 
@@ -190,10 +190,10 @@ class Part:
     anchor: str = ""
     title: str = ""  # in the contents; without one it is not listed
     blocks: list[Block] = field(default_factory=list)
-    parts: list["Part"] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
     status: str = ""
 
-    def walk(self) -> Iterator["Part"]:
+    def walk(self) -> Iterator[Part]:
         yield self
         for part in self.parts:
             yield from part.walk()
