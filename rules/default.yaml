@@ -4,6 +4,7 @@ description: Rules for a general review of a PD model or a regression.
 rules:
   - id: outcome-given-away
     metric: leakage.given_share
+    measure: Defaults that one input gives away
     applies_to: classification
     warn: [{above: 0.08}, {metric: given_rate, above: 0.8, or_else: {above: 0.3}}]
     fail: [{above: 0.08}, {bound: low, above: 0.06}, {metric: given_rate, above: 0.97, or_else: {metric: given_rate, bound: low, above: 0.92}}]
@@ -14,9 +15,11 @@ rules:
     says: "Where {feature} {given_where}, {given_rate} of borrowers default, against {rate_beside} just outside. That is {given_share} of all defaults. {without}"
     why: &leak A feature recorded after the outcome makes every other result here meaningless.
     action: &rebuild Confirm that it is known when the score is used; if not, rebuild without it.
-    source: &measured Detection and false alarms are measured in docs/error-rates.md.
+    source: &measured Set by trials on real credit features with planted defects, and checked for false alarms on sound models.
   - id: leaking-feature
     metric: leakage.single_auc
+    measure: Ranking power of one input alone (AR)
+    as_ar: auc
     applies_to: classification
     warn: [{above: 0.93}]
     fail: [{above: 0.97}, {metric: honest_p, below: 0.01}]
@@ -24,12 +27,13 @@ rules:
     explains: [outcome-ruled-out, score-gives-away, score-rules-out, too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     includes: [settled-outcome, too-good]
     title: A feature predicts the outcome too well
-    says: "{feature} alone has an AUC of {single_auc}. {without}"
+    says: "{feature} alone has an AR of {single_auc:ar}. {without}"
     why: *leak
     action: *rebuild
     source: *measured
   - id: target-encoding
     metric: leakage.encoding_p
+    measure: Chance that an input was built without the outcomes
     applies_to: classification
     where: {encoding_tested: true}
     warn: {below: 0.0001}
@@ -42,6 +46,7 @@ rules:
     source: *measured
   - id: missing-marks-defaults
     metric: leakage.missing_odds
+    measure: Odds of default where an input is missing
     applies_to: classification
     where: {has_missing: true}
     warn: [{above: 20}, {bound: low, above: 10}, {metric: defaults_missing, above: 0.2}]
@@ -55,6 +60,7 @@ rules:
     source: *measured
   - id: outcome-ruled-out
     metric: leakage.ruled_out
+    measure: Defaults that one input rules out
     applies_to: classification
     warn: {above: 50}
     fail: {above: 100}
@@ -67,18 +73,21 @@ rules:
     source: *measured
   - id: too-good
     metric: leakage.model_auc
+    measure: Ranking power, as a sign of a leak (AR)
+    as_ar: auc
     applies_to: classification
     warn: {above: 0.9}
     fail: [{above: 0.975}, {metric: honest_p, below: 0.01}]
     min_evidence: {defaults: 10}
     explains: [score-gives-away, score-rules-out, too-good-in-part, settled-outcome, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, strong-interaction, distorted-effect, unsupported-cliff, lenient-when-withheld, noise-sensitivity, reasons-under-noise, reasons-after-refit, inferred-direction, wrong-sign, gam-comparison, missed-signal, scorecard-comparison, hidden-segment-calibration, hidden-segment-ranking, declines-without-reason]
     title: The model ranks so well that a leak must be ruled out
-    says: "{whose} has an AUC of {model_auc}; honest behavioural models reach 0.90 to 0.95. {without}"
+    says: "{whose} has an AR of {model_auc:ar}; honest behavioural models reach 0.80 to 0.90. {without}"
     why: *leak
     action: &timing Confirm that the score and its inputs date from before the outcome; if not, rebuild without them.
     source: *measured
   - id: score-gives-away
     metric: leakage.score_given_share
+    measure: Defaults that the score knows for certain
     applies_to: classification
     warn: [{above: 0.03}, {metric: given_rate, bound: low, above: 0.92}]
     fail: [{above: 0.08}, {metric: given_rate, bound: low, above: 0.92}]
@@ -91,6 +100,7 @@ rules:
     source: *measured
   - id: score-rules-out
     metric: leakage.score_ruled_out
+    measure: Defaults that the score rules out
     applies_to: classification
     fail: {above: 100}
     explains: [too-good, pd-slope, grade-calibration, decile-calibration, cutoff-calibration]
@@ -101,15 +111,17 @@ rules:
     source: *measured
   - id: settled-outcome
     metric: leakage.settled_rows
+    measure: Borrowers whose outcome one input settles
     applies_to: classification
     warn: {above: 0}
     title: A feature settles some outcomes
     says: "{feature} alone tells the outcome of {settled_rows} rows. {without}"
     why: Honest risk drivers shift the odds; one that settles the outcome is usually recorded after it.
     action: Check when the feature is recorded.
-    source: &judged A judgement, whose false alarms are measured in docs/error-rates.md.
+    source: &judged A judgement, checked for false alarms in trials on sound models.
   - id: leaking-amount
     metric: leakage.outcome_correlation
+    measure: Closeness of one input to the outcome
     applies_to: regression
     warn: {above: 0.85, below: -0.85}
     fail: [{above: 0.93, below: -0.93}, {metric: is_rate, above: 0}]
@@ -122,6 +134,7 @@ rules:
     source: *measured
   - id: too-good-amount
     metric: leakage.model_r2
+    measure: Share of the outcomes explained, as a sign of a leak
     applies_to: regression
     where: {is_rate: true}
     warn: {above: 0.75}
@@ -134,6 +147,7 @@ rules:
     source: *measured
   - id: in-sample-rows
     metric: leakage.row_overlap
+    measure: Test rows that were also used in development
     warn: {above: 0.05}
     incomplete: {above: 0.2}
     explains: &of-training-rows [looks-in-sample, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, target-encoding, hidden-segment-calibration, hidden-segment-ranking]
@@ -146,6 +160,7 @@ rules:
     source: *measured
   - id: in-sample-borrowers
     metric: leakage.changed_overlap
+    measure: Test borrowers that the model has seen
     note: {above: 0.05}
     warn: {above: 0.15}
     incomplete: {above: 0.35}
@@ -158,6 +173,7 @@ rules:
     source: *measured
   - id: memorised-rows
     metric: leakage.memorised
+    measure: The test rows look like training rows
     incomplete: {above: 0}
     explains: *of-training-rows
     title: The validation rows look like training rows
@@ -168,6 +184,7 @@ rules:
     source: *measured
   - id: looks-in-sample
     metric: gam_benchmark.refit_stands_in
+    measure: The test rows look like training rows
     warn: {above: 0}
     title: A refit stands in for the model against its challengers
     says: The validation rows look like training rows, so the model's own scores would flatter it.
@@ -176,6 +193,7 @@ rules:
     source: *judged
   - id: broken-feed
     metric: data_quality.feed_loss
+    measure: Information lost from an input's feed
     note: {above: 0.15}
     warn: [{above: 0.15, or_else: {metric: harmed_share, above: 0}}, {metric: vouched, below: 1}]
     incomplete: [{above: 0.5}, {metric: unweighed, above: 0}]
@@ -190,30 +208,35 @@ rules:
     source: *measured
   - id: leak-in-development
     metric: leakage.development_auc
+    measure: Ranking power of one input in development (AR)
+    as_ar: auc
     applies_to: classification
     where: {in_both_samples: true}
     fail: [{above: 0.87}, {metric: shortfall, above: 0.1}, {metric: shortfall_p, below: 0.0001}]
     explains: [pd-level, pd-slope, overfitting, score-drift, ranking-power, wrong-sign, strong-interaction, lenient-when-withheld, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison]
     includes: [feature-drift]
     title: A feature knew the development outcomes
-    says: "{feature} alone has an AUC of {development_auc} in the development data, and of {auc_today} here."
+    says: "{feature} alone has an AR of {development_auc:ar} in the development data, and of {auc_today:ar} here."
     why: The model has learnt a strength that the feature has only after the outcome.
     action: Check when its development values were recorded, and rebuild on values from before the outcome.
     source: *measured
   - id: too-good-in-part
     metric: leakage.part_auc
+    measure: Ranking power in the best part of the data (AR)
+    as_ar: auc
     applies_to: classification
     warn: [{above: 0.93}, {metric: part_excess, above: 0.12}, {metric: excess_p, below: 0.001}]
     incomplete: [{above: 0.95}, {metric: part_excess, above: 0.12}, {metric: excess_p, below: 0.001}, {metric: is_period, above: 0, or_else: {metric: honest_p, below: 0.001}}]
     explains: [too-good, ranking-lost, overfitting, segment-ranking, segment-calibration, pd-slope, grade-calibration, decile-calibration, cutoff-calibration]
     title: A part of the data is ranked too well
     needs: It needs periods or segments with 20 defaults, from data.date or data.segments in the config.
-    says: "AUC is {part_auc} {part}, and {rest_auc} elsewhere."
+    says: "AR is {part_auc:ar} {part}, and {rest_auc:ar} elsewhere."
     why: Those rows were probably used in training, or scored after their outcome, and they flatter the whole.
     action: Find out how those rows were scored, and validate without them.
     source: *measured
   - id: repeated-rows
     metric: data_quality.repeated_share
+    measure: Rows that are copies of others
     warn: {above: 0.05}
     title: Rows are repeated
     needs: *features
@@ -223,6 +246,7 @@ rules:
     source: *measured
   - id: uncorrected-sampling
     metric: calibration.observed_to_expected
+    measure: Actual defaults over expected
     applies_to: classification
     where: {from_sampling: true}
     note: &any-gap {above: 1, below: 1}
@@ -234,6 +258,7 @@ rules:
     source: &cause It names a cause; the limits are those of the rules that it explains.
   - id: class-weights
     metric: calibration.observed_to_expected
+    measure: Actual defaults over expected
     applies_to: classification
     where: {from_class_weights: true}
     note: *any-gap
@@ -245,14 +270,16 @@ rules:
     source: *cause
   - id: score-parity
     metric: parity.mismatch_share
+    measure: Scores that differ from the developer's
     fail: {above: 0}
     title: The model does not reproduce the developer's scores
     says: "{mismatch_share} of rows differ, by up to {largest_gap}."
     why: The model, data or library validated here is then not the one in use.
     action: Find the difference before relying on any other result.
-    source: &unmeasured A judgement, which the trials of docs/error-rates.md do not cover.
+    source: &unmeasured A judgement, which no trial has checked.
   - id: score-coverage
     metric: data_quality.unscored_share
+    measure: Borrowers with no score
     where: {from_column: true}
     warn: {above: 0.05}
     fail: {above: 0.5}
@@ -263,6 +290,7 @@ rules:
     source: *unmeasured
   - id: unscored-defaults
     metric: data_quality.unscored_default_share
+    measure: Defaults among those with no score
     applies_to: classification
     where: {from_column: true}
     warn: [{above: 0.05}, {metric: unscored_risk, above: 2}]
@@ -273,6 +301,7 @@ rules:
     source: *unmeasured
   - id: group-coverage
     metric: data_quality.group_unscored_share
+    measure: Borrowers with no score, in one group
     where: {has_gap: true}
     warn: {above: 0.25}
     title: Much of a group has no score
@@ -282,6 +311,7 @@ rules:
     source: *unmeasured
   - id: as-of-needed
     metric: backtest.needs_as_of
+    measure: The latest outcomes look unfinished
     applies_to: classification
     warn: {above: 0}
     title: The latest outcomes look unfinished
@@ -291,6 +321,7 @@ rules:
     source: *unmeasured
   - id: no-mature-outcomes
     metric: backtest.mature_rows
+    measure: Rows with a complete outcome
     applies_to: classification
     warn: {below: 1}
     stands_in_for: &need-defaults [pd-level, ranking-power, initial-auc]
@@ -301,6 +332,7 @@ rules:
     source: *unmeasured
   - id: few-defaults
     metric: calibration.defaults_seen
+    measure: Defaults to test on
     applies_to: pd
     where: {is_low_default: true}
     warn: {below: 10}
@@ -312,6 +344,7 @@ rules:
     source: *unmeasured
   - id: pd-level
     metric: calibration.observed_to_expected
+    measure: Actual defaults over expected
     applies_to: pd
     required: true
     # Where defaults are common, a ratio of rates near 1 can hide a large error in the odds.
@@ -326,6 +359,7 @@ rules:
     source: *measured
   - id: recent-level
     metric: backtest.recent_ratio
+    measure: Actual defaults over expected, lately
     applies_to: pd
     warn: [{above: 1.4, below: 0.67}, {metric: recent_p, below: 0.002}]
     min_evidence: {evidence: 10}
@@ -337,6 +371,7 @@ rules:
     source: *unmeasured
   - id: early-defaults
     metric: backtest.early_ratio
+    measure: Early defaults over expected
     applies_to: pd
     warn: [{above: 1.3}, {metric: early_p, below: 0.002}]
     title: Immature cohorts are defaulting faster than their PDs allow
@@ -347,18 +382,22 @@ rules:
     source: *unmeasured
   - id: ranking-lost
     metric: discrimination.latest_fall
+    measure: Fall in ranking power, lately (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: [{above: 0.07}, {metric: fall_p, below: 0.01}]
     fail: [{above: 0.1}, {metric: latest_auc, below: 0.6}, {metric: fall_p, below: 0.002}]
     explains: [ranking-power, ranking-decline, initial-auc, overfitting, pd-slope, segment-ranking, grade-calibration, decile-calibration, cutoff-calibration]
     title: Ranking power has fallen in the latest periods
     needs: It needs dates, from data.date in the config, and ten defaults both early and late.
-    says: "From {since} on, AUC is {latest_auc} ({latest_auc_low} to {latest_auc_high}) on {defaults} defaults, against {earlier_auc} before."
+    says: "From {since} on, AR is {latest_auc:ar} ({latest_auc_low:ar} to {latest_auc_high:ar}) on {defaults} defaults, against {earlier_auc:ar} before."
     why: The latest periods are the best guide to how the model ranks today.
     action: Find what changed then, in the inputs or in the borrowers, before the model is used again.
     source: *measured
   - id: ranking-power
     metric: discrimination.auc
+    measure: Ranking power (AR)
+    as_ar: auc
     applies_to: classification
     required: true
     warn: {below: 0.70}
@@ -366,15 +405,17 @@ rules:
     min_evidence: {defaults: 10, non_defaults: 10}
     explains: [ranking-decline, initial-auc, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, grade-order, missed-signal, gam-comparison, scorecard-comparison]
     title: The model ranks borrowers poorly
-    says: "AUC is {auc} ({auc_low} to {auc_high}) on {defaults} defaults."
+    says: "AR is {auc:ar} ({auc_low:ar} to {auc_high:ar}) on {defaults} defaults."
     why: A score that hardly separates defaults from others cannot support decisions.
     action: Review the features, or restrict the model's use.
     source: *judged
   - id: worse-than-other
     metric: comparison.auc_difference
+    measure: Lead over the other model (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: [{below: -0.005}, {bound: high, below: 0}]
-    fail: [{below: -0.01}, {bound: high, below: 0}, {metric: other_in_sample, below: 1}]
+    fail: [{below: -0.01}, {bound: high, below: 0}, {metric: flatters_other, below: 1}]
     min_evidence: {defaults: 10}
     includes: [less-accurate-than-other, worse-in-a-segment, worse-in-a-period]
     title: The model ranks worse than the other model
@@ -384,9 +425,10 @@ rules:
     source: &material A judgement; 0.01 in AUC is two points of Gini. The test is paired, at the usual 5% level.
   - id: worse-than-other-amount
     metric: comparison.r2_difference
+    measure: Lead over the other model (R²)
     applies_to: regression
     warn: [{below: -0.01}, {bound: high, below: 0}]
-    fail: [{below: -0.03}, {bound: high, below: 0}, {metric: other_in_sample, below: 1}]
+    fail: [{below: -0.03}, {bound: high, below: 0}, {metric: flatters_other, below: 1}]
     min_evidence: {rows: 30}
     title: The model fits worse than the other model
     says: "{sentence}"
@@ -395,6 +437,7 @@ rules:
     source: *unmeasured
   - id: less-accurate-than-other
     metric: comparison.brier_excess
+    measure: Error of the PDs, above the other model's
     applies_to: pd
     where: {both_give_pds: true}
     warn: [{above: 0.02}, {bound: low, above: 0}]
@@ -406,25 +449,30 @@ rules:
     source: *unmeasured
   - id: worse-in-a-segment
     metric: comparison.segment_auc_difference
+    measure: Lead over the other model in one segment (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: [{below: -0.02}, {metric: p_value, below: 0.01}]
     title: The other model ranks a segment better
-    says: "For {by} {segment}, AUC is {own_auc}, against the other model's {other_auc}."
+    says: "For {by} {segment}, AR is {own_auc:ar}, against the other model's {other_auc:ar}."
     why: A gain in total can hide a loss for one kind of borrower.
     action: Keep the other model for the segment, or find what this one lacks there.
     source: *unmeasured
   - id: worse-in-a-period
     metric: comparison.period_auc_difference
+    measure: Lead over the other model in one period (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: [{below: -0.02}, {metric: p_value, below: 0.01}]
     ends_after: 2
     title: The other model ranks a period better
-    says: "In {period}, AUC is {own_auc}, against the other model's {other_auc}."
+    says: "In {period}, AR is {own_auc:ar}, against the other model's {other_auc:ar}."
     why: A gain in total can hide a model that ages faster, or fails in bad times.
     action: Find what set that period apart.
     source: *unmeasured
   - id: amount-bias
     metric: regression_fit.relative_bias
+    measure: Average error, as a share of the outcome
     applies_to: regression
     required: true
     warn: {above: 0.1, below: -0.1}
@@ -437,6 +485,7 @@ rules:
     source: *unmeasured
   - id: amount-ranking
     metric: regression_fit.spearman
+    measure: Rank correlation with the outcomes
     applies_to: regression
     required: true
     warn: {below: 0.25}
@@ -449,6 +498,7 @@ rules:
     source: *unmeasured
   - id: expected-direction
     metric: monotonicity.reversal_size
+    measure: Size of score moves the wrong way
     former_metric: monotonicity.relative_reversal
     where: {source: [declared, constraint]}
     warn: {above: 0.03}
@@ -463,6 +513,7 @@ rules:
     source: *measured
   - id: suspected-code
     metric: data_quality.code_share
+    measure: Rows with a code among an input's amounts
     note: {above: 0}
     warn: [{above: 0.001}, {metric: code_unlearnt, above: 0}]
     includes: [wrong-sign, untrue-reason, collinear-inputs, missing-treatment, expected-direction, tail-reversal, hidden-segment-calibration]
@@ -474,6 +525,7 @@ rules:
     source: *measured
   - id: reversed-driver
     metric: monotonicity.opposing_ar
+    measure: Strength of outcomes against an input's effect
     warn: [{above: 0.25}, {metric: p_value, below: 0.0001}, {metric: effect, above: 1.5}, {metric: borne_out, below: 1}]
     explains: [ranking-power, pd-level, pd-slope, overfitting, missed-signal, gam-comparison, scorecard-comparison, grade-calibration, decile-calibration, cutoff-calibration, grade-order]
     includes: [wrong-sign, untrue-reason]
@@ -485,6 +537,7 @@ rules:
     source: *judged
   - id: wrong-sign
     metric: monotonicity.opposing_ar
+    measure: Strength of outcomes against an input's effect
     note: [&against {above: 0.05, or_else: {metric: opposing_gap, above: 0.5}}, {metric: p_value, below: 0.01}, {metric: effect, above: 0.1}]
     warn: [*against, {metric: p_value, below: 0.01}, {metric: effect, above: 0.3}, {metric: borne_out, below: 1}]
     includes: [collinear-inputs, hidden-segment-calibration, untrue-reason]
@@ -496,6 +549,7 @@ rules:
     source: *measured
   - id: ranking-decline
     metric: discrimination.ar
+    measure: Ranking power against the last review (AR)
     applies_to: classification
     warn: {bound: change, below: -0.05}
     min_evidence: {defaults: 30}
@@ -505,17 +559,20 @@ rules:
     source: *unmeasured
   - id: initial-auc
     metric: overfit.auc_decline
+    measure: Fall in ranking power since approval (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: [{above: 0.025}, {metric: decline_p, below: 0.01}]
     min_evidence: {defaults: 10}
-    title: AUC is below its initial value
+    title: Ranking power is below its initial value
     needs: It needs that value, from model.initial_auc in the config.
-    says: "AUC is {current_auc}, against {initial_auc} at the initial validation."
+    says: "AR is {current_auc:ar}, against {initial_auc:ar} at the initial validation."
     why: The model was accepted on the strength of its initial ranking power.
     action: See which segments and features have changed.
     source: *unmeasured
   - id: pd-slope
     metric: calibration.slope
+    measure: Spread of actual risk over that of the PDs
     applies_to: classification
     warn: [{above: 1.25, below: 0.8}, {metric: slope_p, below: 0.01}]
     fail: [{above: 2, below: 0.5}, {metric: slope_p, below: 0.001}, {metric: defaults, above: 19}]
@@ -528,6 +585,7 @@ rules:
     source: *measured
   - id: grade-calibration
     metric: calibration.grade_ratio
+    measure: Actual defaults over expected, in one grade
     applies_to: classification
     warn: [{above: 1.5, below: 0.67}, {metric: grade_holm_p, below: 0.01}]
     fail: [{above: 3}, {bound: low, above: 2}, {metric: grade_exact_p, below: 0.001}, {metric: declared, above: 0, or_else: {metric: excess_share, above: 0.02}}]
@@ -539,6 +597,7 @@ rules:
     source: *judged
   - id: cutoff-calibration
     metric: calibration.cutoff_odds
+    measure: Actual over expected odds of default, near the cut-off
     applies_to: classification
     where: {declared: true}
     warn: [{above: 1.35, below: 0.74}, {metric: band_p, below: 0.005}]
@@ -550,6 +609,7 @@ rules:
     source: *measured
   - id: exposure-calibration
     metric: cutoff.exposure_ratio
+    measure: Exposure that defaulted, over expected
     applies_to: pd
     warn: [{above: 1.3, below: 0.67}, {metric: ratio_p, below: 0.01}]
     min_evidence: {evidence: 10}
@@ -560,6 +620,7 @@ rules:
     source: *unmeasured
   - id: extreme-cutoff
     metric: cutoff.declined_share
+    measure: Borrowers declined
     applies_to: pd
     where: {declared: true}
     note: {above: 0.9, below: 0.001}
@@ -570,6 +631,7 @@ rules:
     source: *unmeasured
   - id: decile-calibration
     metric: calibration.decile_odds
+    measure: Actual over expected odds of default
     applies_to: classification
     warn: [{above: 1.5, below: 0.67}, {metric: band_p, below: 0.01}]
     min_evidence: {evidence: 5}
@@ -580,6 +642,7 @@ rules:
     source: *measured
   - id: overfitting
     metric: overfit.ar_gap
+    measure: Fall in ranking power from development (AR)
     applies_to: classification
     warn: [{above: 0.15}, {metric: p_value, below: 0.01}, {metric: narrower_book, below: 1}]
     min_evidence: {defaults: 20}
@@ -591,6 +654,7 @@ rules:
     source: *measured
   - id: overfitted-amount
     metric: overfit.r2_gap
+    measure: Fall in fit from development (R²)
     applies_to: regression
     warn: [{above: 0.2}, {metric: p_value, below: 0.01}]
     title: The model does much better on its own data
@@ -600,6 +664,7 @@ rules:
     source: *unmeasured
   - id: unchanged-extract
     metric: data_quality.same_rows
+    measure: The data are those of the last review
     where: {follows_a_run: true}
     warn: {above: 0}
     includes: [outdated-extract, lagging-extract]
@@ -611,6 +676,7 @@ rules:
     source: Two reviews of a living portfolio never see the same rows.
   - id: outdated-extract
     metric: data_quality.not_advanced
+    measure: The data are no newer than last time
     where: {both_dated: true}
     warn: {above: 0}
     includes: [lagging-extract]
@@ -622,6 +688,7 @@ rules:
     source: A later review needs later data.
   - id: lagging-extract
     metric: data_quality.overdue
+    measure: Months by which the data lag
     where: {has_as_of: true}
     warn: {above: 3}
     caution: true
@@ -632,6 +699,7 @@ rules:
     source: An extract of mature rows ends one horizon back; a quarter more allows for reporting.
   - id: score-drift
     metric: drift.score_psi
+    measure: Shift in the borrowers' scores (PSI)
     warn: [{above: 0.10}, {metric: p_value, below: 0.01}]
     fail: [{above: 0.25}, {metric: p_value, below: 0.001}, {metric: inputs_shifted, above: 0}, {metric: level_holds, below: 1}, {metric: rows, above: 99}]
     min_evidence: {rows: 100}
@@ -643,6 +711,7 @@ rules:
     source: PSI of 0.10 and 0.25 are the trade's usual limits.
   - id: feature-drift
     metric: drift.psi
+    measure: Shift in one input (PSI)
     warn: [{above: 0.25}, {metric: p_value, below: 0.01}]
     includes: [outside-range, more-missing, constant-input]
     about: data
@@ -654,6 +723,8 @@ rules:
     source: A PSI of 0.25 is the trade's usual mark of a large shift.
   - id: gam-comparison
     metric: gam_benchmark.auc_gain
+    measure: Lead over a simple model (AR)
+    as_ar: auc_difference
     applies_to: classification
     where: {additive: false}
     note: {bound: low, below: 0.005}
@@ -668,6 +739,8 @@ rules:
     source: *measured
   - id: missed-signal
     metric: gam_benchmark.auc_gain
+    measure: Lead over an equally simple model (AR)
+    as_ar: auc_difference
     applies_to: classification
     where: {additive: true}
     note: [{below: -0.01}, {bound: high, below: 0}]
@@ -682,6 +755,7 @@ rules:
     source: *judged
   - id: gam-comparison-amount
     metric: gam_benchmark.r2_gain
+    measure: Lead over a simple model (R²)
     applies_to: regression
     where: {additive: false}
     note: {bound: low, below: 0.005}
@@ -694,6 +768,7 @@ rules:
     source: *unmeasured
   - id: missed-signal-amount
     metric: gam_benchmark.r2_gain
+    measure: Lead over an equally simple model (R²)
     applies_to: regression
     where: {additive: true}
     warn: [{below: -0.02}, {bound: high, below: 0}]
@@ -705,6 +780,7 @@ rules:
     source: *unmeasured
   - id: scorecard-comparison
     metric: scorecard_benchmark.ar_gain
+    measure: Lead over a classic scorecard (AR)
     applies_to: classification
     warn: [{below: -0.03}, {bound: high, below: 0}]
     min_evidence: {defaults: 30}
@@ -715,6 +791,7 @@ rules:
     source: *judged
   - id: segment-calibration
     metric: segments.segment_odds
+    measure: Actual over expected odds of default, in one segment
     former_metric: segments.segment_ratio
     applies_to: classification
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}, {metric: plainly_off, above: 0}]
@@ -729,6 +806,7 @@ rules:
     source: *measured
   - id: segment-bias
     metric: segments.segment_bias
+    measure: Average error in one segment
     applies_to: regression
     warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {rows: 30}
@@ -740,6 +818,7 @@ rules:
     source: *measured
   - id: segment-ranking
     metric: segments.segment_shortfall
+    measure: Shortfall of ranking power in one segment (AR)
     applies_to: classification
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The model ranks a segment poorly
@@ -750,6 +829,7 @@ rules:
     source: *measured
   - id: hidden-segment-calibration
     metric: segments.found_odds
+    measure: Actual over expected odds of default, in one segment
     former_metric: segments.found_ratio
     applies_to: classification
     warn: [{above: 1.3, below: 0.7}, {metric: ratio_p, below: 0.01}, {metric: plainly_off, above: 0}]
@@ -763,6 +843,7 @@ rules:
     source: *measured
   - id: hidden-segment-ranking
     metric: segments.found_shortfall
+    measure: Shortfall of ranking power in one segment (AR)
     applies_to: classification
     warn: [{above: 0.15}, {metric: shortfall_p, below: 0.01}]
     title: The search found a segment that is ranked poorly
@@ -773,6 +854,7 @@ rules:
     source: *measured
   - id: hidden-segment-bias
     metric: segments.found_bias
+    measure: Average error in one segment
     applies_to: regression
     warn: [{above: 0.1, below: -0.1}, {metric: bias_p, below: 0.01}, {metric: plainly_off, above: 0}]
     min_evidence: {tested_rows: 15}
@@ -784,6 +866,7 @@ rules:
     source: *measured
   - id: missing-treatment
     metric: missing_values.misplacement
+    measure: Error in the risk given to missing values
     applies_to: classification
     warn: [{above: 0.4, below: -0.4}, {metric: p_value, below: 0.01}]
     min_evidence: {evidence: 10}
@@ -795,16 +878,18 @@ rules:
     source: *measured
   - id: protected-input
     metric: fairness.used_as_input
+    measure: A protected trait is an input
     applies_to: classification
     warn: {above: 0}
     includes: [protected-proxy, joint-proxy]
     title: A protected column is an input
-    says: "The model takes {protected} as an input, through {inputs}."
+    says: "The model takes {protected} as an input. {through}"
     why: Many jurisdictions forbid or restrict scoring on it, under any name or coding.
     action: Obtain a legal view, or remove it.
     source: *measured
   - id: group-calibration
     metric: fairness.group_odds
+    measure: Actual over expected odds of default, in one group
     applies_to: classification
     warn: [{above: 1.3, below: 0.77}, {metric: odds_p, below: 0.01}]
     min_evidence: {evidence: 10}
@@ -815,25 +900,30 @@ rules:
     source: *measured
   - id: protected-proxy
     metric: fairness.proxy_auc
+    measure: How well one input reveals a protected group (AR)
+    as_ar: auc
     applies_to: classification
     warn: [{above: 0.75}, {bound: low, above: 0.7}]
     title: A feature stands in for a protected group
-    says: "{feature} tells {protected} {group} from others with an AUC of {proxy_auc}."
+    says: "{feature} tells {protected} {group} from others with an AR of {proxy_auc:ar}."
     why: Leaving a protected column out achieves little if another feature reveals it.
     action: Show that the feature is needed, and test the model without it.
     source: *measured
   - id: joint-proxy
     metric: fairness.joint_proxy_auc
+    measure: How well inputs together reveal a protected group (AR)
+    as_ar: auc
     applies_to: classification
     warn: [{above: 0.75}, {bound: low, above: 0.7}, {metric: feature_count, above: 1}]
     title: Several features together stand in for a protected group
     needs: It needs a group of 30 rows, and two features that do not reveal it alone.
-    says: "Together, {features} tell {protected} {group} from others with an AUC of {joint_proxy_auc}."
+    says: "Together, {features} tell {protected} {group} from others with an AR of {joint_proxy_auc:ar}."
     why: A model can rebuild a group from features that each look harmless.
     action: Show that these features are needed, and test the model without them.
     source: *measured
   - id: approval-ratio
     metric: fairness.approval_ratio
+    measure: A group's approval rate over the highest
     applies_to: classification
     warn: [{below: 0.8}, {metric: p_value, below: 0.05}]
     min_evidence: {rows: 10}
@@ -845,6 +935,7 @@ rules:
     source: The four-fifths ratio comes from US employment rules.
   - id: identifier-input
     metric: leakage.identifier
+    measure: An id or a date is an input
     warn: {above: 0}
     includes: [feature-drift, outside-range, broken-feed, inferred-direction, wrong-sign, unsupported-cliff]
     title: An id or a date is used as a feature
@@ -854,6 +945,7 @@ rules:
     source: *judged
   - id: inferred-direction
     metric: monotonicity.reversal_size
+    measure: Size of score moves against an input's own trend
     former_metric: monotonicity.relative_reversal
     where: {source: inferred}
     note: {above: 0.3}
@@ -866,6 +958,7 @@ rules:
     source: *judged
   - id: tail-reversal
     metric: monotonicity.tail_share
+    measure: Borrowers scored the wrong way at extreme values
     where: {source: [declared, constraint]}
     note: {above: 0}
     warn: [{above: 0.001}, {metric: tail_reversal, above: 0.5}, {metric: tail_rows, above: 9}]
@@ -877,6 +970,7 @@ rules:
     source: *judged
   - id: unsupported-cliff
     metric: robustness.unsupported_step
+    measure: Jump in the score that outcomes do not bear out
     warn: [{above: 0.4}, {metric: step, above: 0.6, below: -0.6}, {metric: unsupported_share, above: 0.5}, {metric: p_value, below: 0.005}]
     includes: [hidden-segment-calibration]
     title: The score has a cliff that the outcomes do not
@@ -887,6 +981,7 @@ rules:
     source: *measured
   - id: lenient-when-withheld
     metric: robustness.leniency
+    measure: Fall in risk when an input is withheld
     applies_to: classification
     note: [{above: 0.25}, {metric: typical_fall, above: 0.25}]
     warn: [{above: 0.5}, {metric: typical_fall, above: 0.35}, {metric: absence_is_safe, below: 1}]
@@ -898,6 +993,7 @@ rules:
     source: *measured
   - id: strong-interaction
     metric: interactions.pair_share
+    measure: Share of the score from two inputs acting together
     warn: [{above: 0.2}, {bound: low, above: 0.1}]
     title: Two features interact strongly
     says: "{feature} and {other} together move the score by {pair_share} of its spread, beyond their own effects."
@@ -906,6 +1002,7 @@ rules:
     source: *measured
   - id: distorted-effect
     metric: pdp_ale.divergence
+    measure: Doubt in an input's effect curve
     warn: {above: 0.2}
     title: An effect curve cannot be trusted
     says: "For {feature}, PDP and ALE differ by {divergence} of the score's spread. Correlated with: {correlated}."
@@ -914,6 +1011,7 @@ rules:
     source: *measured
   - id: reasons-under-noise
     metric: shap_stability.noise_overlap
+    measure: Reasons that survive small input errors
     warn: [{below: 0.88}, {bound: high, below: 0.92}]
     min_evidence: {rows: 20}
     includes: [reasons-after-refit]
@@ -924,6 +1022,7 @@ rules:
     source: *measured
   - id: reasons-after-refit
     metric: shap_stability.refit_overlap
+    measure: Reasons that survive retraining
     warn: [{below: 0.6}, {bound: high, below: 0.68}]
     min_evidence: {rows: 20}
     title: Reasons depend on the training sample
@@ -933,6 +1032,7 @@ rules:
     source: *measured
   - id: grade-order
     metric: rating_scale.rate_fall
+    measure: Fall in default rate from the better grade
     applies_to: classification
     where: {follows: true}
     warn: [{above: 0}, {metric: p_value, below: 0.05}]
@@ -945,6 +1045,7 @@ rules:
     source: Any significant inversion, at the usual 5% level.
   - id: grade-concentration
     metric: rating_scale.largest_share
+    measure: Borrowers in the largest grade
     applies_to: classification
     where: {declared: true}
     warn: {above: 0.5}
@@ -955,17 +1056,20 @@ rules:
     source: *unmeasured
   - id: harmful-overrides
     metric: rating_scale.override_gain
+    measure: Gain in ranking power from overrides (AR)
+    as_ar: auc_difference
     applies_to: classification
     where: {recorded: true}
     warn: [{below: -0.005}, {metric: gain_p, below: 0.05}]
     min_evidence: {defaults: 10}
     title: Overrides make the ranking worse
-    says: "AUC is {auc_before} before overrides and {auc_after} after them (p {gain_p})."
+    says: "AR is {auc_before:ar} before overrides and {auc_after:ar} after them (p {gain_p})."
     why: An override is meant to add what the model cannot know.
     action: Review the overrides of the borrowers who defaulted, by reason and by approver.
     source: *unmeasured
   - id: frequent-overrides
     metric: rating_scale.override_share
+    measure: Grades that are overridden
     applies_to: classification
     where: {recorded: true}
     warn: {above: 0.2}
@@ -977,6 +1081,7 @@ rules:
     source: *unmeasured
   - id: declines-without-reason
     metric: reason_codes.no_reason_share
+    measure: Declines for which the model finds no reason
     applies_to: classification
     warn: {above: 0.05}
     min_evidence: {declines: 20}
@@ -987,6 +1092,7 @@ rules:
     source: *judged
   - id: contradicted-reason
     metric: reason_codes.contradicted_share
+    measure: Applicants given a reason that is untrue of them
     applies_to: classification
     warn: [{above: 0.02}, {metric: contradicted_applicants, above: 4}]
     includes: [untrue-reason]
@@ -997,6 +1103,7 @@ rules:
     source: *unmeasured
   - id: untrue-reason
     metric: reason_codes.untrue_share
+    measure: Declines with a reason that is untrue of them
     applies_to: classification
     warn: [{above: 0.1}, {bound: low, above: 0.05}]
     title: The model gives a reason that applicants' own data contradict
@@ -1006,17 +1113,41 @@ rules:
     source: *unmeasured
   - id: given-reasons
     metric: reason_codes.given_agreement
+    measure: Reasons given that are the model's own
     applies_to: classification
     warn: [{below: 0.6}, {bound: high, below: 0.7}]
     min_evidence: {compared: 20}
-    includes: [given-reasons-by-distance]
+    includes: [given-reasons-by-distance, first-reason]
     title: The reasons given are not the model's
     says: "{given_agreement} of the reasons given are among those measured, and the first is the same for {same_first_reason} of applicants."
     why: &principal An applicant is owed the factors that really drove the decision.
     action: &derived Find how production derives its reasons, and from which version of the model.
     source: &methods A judgement, which leaves room for honest methods to differ.
+  - id: first-reason
+    metric: reason_codes.same_first_reason
+    measure: Applicants given the model's own first reason
+    applies_to: classification
+    warn: [{below: 0.3}, {bound: high, below: 0.4}]
+    min_evidence: {compared: 20}
+    title: The first reason given is seldom the model's first
+    says: "It is the same for {same_first_reason} of applicants."
+    why: A notice lists its reasons by their weight, and a short one gives only the first.
+    action: Check the order in which production lists its reasons.
+    source: *methods
+  - id: untold-declines
+    metric: reason_codes.untold_share
+    measure: Declines that production gave no reason
+    applies_to: classification
+    where: {has_declines: true}
+    warn: {above: 0.05}
+    title: Declined applicants were given no reason
+    says: "{untold_share} of the {above_cutoff} applicants above the cut-off have no reason on record."
+    why: An applicant who is declined is owed a reason.
+    action: Find whether they were approved by an override, or declined without a notice.
+    source: *unmeasured
   - id: given-reasons-by-distance
     metric: reason_codes.band_agreement
+    measure: Reasons given that are the model's own
     applies_to: classification
     warn: [{below: 0.5}, {bound: high, below: 0.6}]
     min_evidence: {rows: 20}
@@ -1027,6 +1158,7 @@ rules:
     source: *methods
   - id: unknown-reasons
     metric: reason_codes.unknown_reason_share
+    measure: Applicants given a reason that is no input
     applies_to: classification
     warn: {above: 0.05}
     title: Reasons are given that name no input of the model
@@ -1036,6 +1168,7 @@ rules:
     source: *unmeasured
   - id: what-if-direction
     metric: what_if.against_share
+    measure: Borrowers whose grade moves the wrong way when an input changes
     where: {source: [declared, constraint]}
     warn: {above: 0.1}
     title: Grades move the wrong way
@@ -1046,6 +1179,7 @@ rules:
     source: *judged
   - id: noise-sensitivity
     metric: robustness.grade_jump_share
+    measure: Borrowers moved two grades by small input errors
     where: {kind: noise}
     warn: {above: 0.1}
     title: Small input errors move grades far
@@ -1055,6 +1189,7 @@ rules:
     source: *judged
   - id: outside-range
     metric: data_quality.outside_share
+    measure: Values outside the development range
     warn: {above: 0.1}
     title: Inputs lie outside the development range
     needs: *features
@@ -1064,6 +1199,7 @@ rules:
     source: *judged
   - id: unseen-levels
     metric: data_quality.unseen_share
+    measure: Values that the model never saw
     where: {categorical: true}
     warn: {above: 0.01}
     title: The data hold levels that the model never saw
@@ -1074,6 +1210,7 @@ rules:
     source: *unmeasured
   - id: more-missing
     metric: data_quality.missing_rise
+    measure: Rise in missing values
     warn: {above: 0.1}
     title: An input is missing more often
     needs: *features
@@ -1083,6 +1220,7 @@ rules:
     source: *judged
   - id: constant-input
     metric: data_quality.constant
+    measure: An input never varies
     warn: {above: 0}
     title: An input is constant
     needs: *features
@@ -1092,6 +1230,7 @@ rules:
     source: *judged
   - id: collinear-inputs
     metric: data_quality.vif
+    measure: Overlap of one input with the others (VIF)
     where: {has_vif: true}
     note: {above: 10}
     title: Some inputs nearly repeat others
@@ -1102,6 +1241,7 @@ rules:
     source: A factor of 10 is the usual mark.
   - id: undersampled-reference
     metric: drift.development_rate
+    measure: Default rate of the development data
     applies_to: classification
     where: {undersampled: true}
     note: {above: 0}

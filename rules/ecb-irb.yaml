@@ -5,6 +5,7 @@ enable: [explainer_accuracy]
 rules:
   - id: jeffreys-portfolio
     metric: calibration.jeffreys_p
+    measure: Chance of so many defaults if the PD is right
     applies_to: classification
     required: true
     warn: {below: 0.05}
@@ -16,6 +17,7 @@ rules:
     source: &level The usual 5% level; the ECB sets no pass mark. On a large portfolio a small gap is enough to reach it.
   - id: jeffreys-grade
     metric: calibration.grade_jeffreys_p
+    measure: Chance of so many defaults if a grade's PD is right
     applies_to: classification
     warn: {below: 0.01}
     min_evidence: {evidence: 1}
@@ -27,6 +29,7 @@ rules:
     source: &each The usual 1% level, as there is one test a grade; the ECB sets no pass mark.
   - id: jeffreys-final
     metric: rating_scale.final_p
+    measure: Chance of so many defaults if the final grades are right
     applies_to: classification
     where: {beside_score: true}
     warn: {below: 0.05}
@@ -39,6 +42,7 @@ rules:
     source: *level
   - id: jeffreys-final-grade
     metric: rating_scale.final_grade_p
+    measure: Chance of so many defaults if a final grade is right
     applies_to: classification
     where: {beside_score: true}
     warn: {below: 0.01}
@@ -60,19 +64,22 @@ rules:
     source: *level
   - id: initial-auc-grades
     metric: overfit.grade_auc_decline
+    measure: Fall in the grades' ranking power since approval (AR)
+    as_ar: auc_difference
     applies_to: classification
     warn: {metric: grade_decline_p, below: 0.05}
     min_evidence: {defaults: 10}
     includes: [initial-auc]
-    title: AUC on grades is below its initial value
+    title: The grades' ranking power is below its initial value
     needs: It needs model.initial_auc, and a rating scale from decision.master_scale or decision.grades.
-    says: "AUC on grades is {current_auc}, against {initial_auc} at the initial validation."
+    says: "AR on grades is {current_auc:ar}, against {initial_auc:ar} at the initial validation."
     why: The supervisor is told how well the grades rank, and coarse grades rank less well than their score.
     action: See which segments have changed, and whether the scale has enough grades.
     basis: convention
     source: *level
   - id: one-way-migration
     metric: rating_scale.net_downgraded
+    measure: Downgrades less upgrades
     applies_to: classification
     warn: [{above: 0.25, below: -0.25}, {metric: direction_p, below: 0.01}]
     min_evidence: {moves: 20}
@@ -85,6 +92,7 @@ rules:
     source: &judged A judgement; the ECB sets no pass mark.
   - id: migration-order
     metric: rating_scale.order_p
+    measure: Chance that long rating moves are no commoner than short ones
     applies_to: classification
     warn: [{below: 0.01}, {metric: odd_excess, above: 0.05}]
     min_evidence: {moves: 20}
@@ -96,6 +104,7 @@ rules:
     source: *judged
   - id: concentration-rise
     metric: rating_scale.concentration_p
+    measure: Chance that the grades are no more crowded than before
     applies_to: classification
     where: {has_initial: true}
     warn: {below: 0.05}
@@ -109,6 +118,7 @@ rules:
     where: {}  # the ECB asks for overrides, so the report says when they are not given
   - id: underestimation
     metric: regression_fit.underestimation_p
+    measure: Chance of such outcomes if the estimates are high enough
     applies_to: regression
     required: true
     warn: {below: 0.05}
@@ -122,6 +132,7 @@ rules:
     source: *level
   - id: pool-underestimation
     metric: regression_fit.pool_holm_p
+    measure: Chance of such outcomes if a pool's estimate is high enough
     applies_to: regression
     warn: {below: 0.05}
     min_evidence: {rows: 10}
@@ -139,6 +150,7 @@ rules:
     source: &prudent A judgement. Estimates for capital are meant to be conservative, so only a shortfall counts.
   - id: conservative-estimates
     metric: regression_fit.relative_bias
+    measure: Average error, as a share of the outcome
     applies_to: regression
     note: [{above: 0.1}, {metric: p_value, below: 0.05}]
     min_evidence: {rows: 30}
@@ -149,6 +161,7 @@ rules:
     source: *prudent
   - id: initial-gauc
     metric: regression_fit.gauc_decline_p
+    measure: Chance that ranking power has not fallen since approval
     applies_to: regression
     warn: {below: 0.05}
     min_evidence: {rows: 30}
@@ -161,6 +174,7 @@ rules:
     source: *level
   - id: pool-drift
     metric: regression_fit.pool_psi
+    measure: Shift between pools (PSI)
     applies_to: regression
     warn: [{above: 0.1}, {metric: psi_p, below: 0.01}]
     min_evidence: {rows: 30}
@@ -187,15 +201,17 @@ rules:
     source: *prudent
   - id: explainer-accuracy
     metric: explainer_accuracy.rank_overlap
+    measure: How well an explanation method finds known drivers
     warn: {below: 0.6}
     title: An explanation technique recovers known rankings poorly
     says: "On simulated data like these, {explainer} reaches a rank-biased overlap of {rank_overlap} with the truth."
     why: The report's rankings of features are then only a rough guide. This is a limit of the technique, not of the model.
     action: Rely on the features on which several techniques agree.
-    source: A judgement; docs/explainer-study.md shows the values that the techniques usually reach.
+    source: A judgement, set below what the techniques usually reach on simulated data with a known truth.
 regime:
   title: ECB internal models
   note: The expectations are summarised from secondary sources on the ECB's validation reporting and its guide's section on machine learning, as of January 2027; read the originals. They set no numeric pass mark.
+  chapters: [Model design and scope, Data preparation and representativeness, Definition of default, The rating process and overrides, Margins of conservatism, Implementation, Follow-up of earlier findings]
   expectations:
     - expects: "PD: predictive ability, by the Jeffreys test"
       evidence: [calibration]

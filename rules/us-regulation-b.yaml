@@ -17,6 +17,7 @@ rules:
     source: *accurate
   - id: reason-wording
     metric: reason_codes.unworded_features
+    measure: Inputs with no wording for notices
     applies_to: classification
     warn: {above: 0}
     title: Some features have no wording for notices
@@ -32,6 +33,7 @@ rules:
 regime:
   title: US Regulation B
   note: The expectations are summarised from secondary sources as of January 2027; read the regulation itself. Its effects test was reportedly removed in July 2026, so the approval ratio is shown as house policy; other laws may still apply.
+  chapters: [Conceptual soundness, Adverse-action notices, Prohibited bases and proxies, Treatment of age, Implementation]
   expectations:
     - expects: Specific principal reasons for adverse action, from factors really scored
       evidence: [reason_codes, local_shap]

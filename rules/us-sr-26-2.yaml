@@ -4,6 +4,7 @@ extends: default
 regime:
   title: US SR 26-2
   note: The expectations are summarised from secondary sources as of January 2027; read the guidance itself. It sets no numeric pass mark.
+  chapters: [Conceptual soundness, Data and its lineage, Outcomes analysis, Ongoing monitoring, Implementation and use, Effective challenge and governance]
   expectations:
     - expects: Conceptual soundness, including interpretability
       evidence: [monotonicity, pdp_ale, interactions, missing_values, shap, shap_stability]

@@ -78,9 +78,17 @@ def test_the_quarterly_example():
     assert "altered" not in history
 
 
-@pytest.mark.parametrize("name", ["corporate", "taiwan", "heloc"])
+def test_the_review_example_ends_in_a_signed_report():
+    pytest.importorskip("pyhanko")
+    example("review/run.py", shared("data/heloc.parquet"), "work")
+    judged = stored("work/reviewed")
+    assert (judged["decision"]["outcome"], judged["unmatched"]) == ("approved_with_conditions", {})
+    assert Path("work/reviewed/report.signed.pdf").exists()
+
+
+@pytest.mark.parametrize("name", ["corporate", "taiwan"])
 def test_examples(name):
-    files = {"taiwan": "data/as-published/taiwan_credit.csv", "heloc": "data/heloc.parquet"}
+    files = {"taiwan": "data/as-published/taiwan_credit.csv"}
     if name in files:
         example("public_data.py", name, shared(files[name]))
     else:

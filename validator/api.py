@@ -22,8 +22,9 @@ def validate(model: Any, data: Any = None, *, quiet: bool = False, **options: An
     `model` is an object, a callable or a path; `data` and `reference` are DataFrames or paths;
     `config` and `rules` are paths or dictionaries. The options are the command's: target, event,
     reference, score, config, rules, only, skip, out, format, baseline, waivers, seed, code,
-    as_of, python, against, against_python, trust_model, allow_version_mismatch and fail_on. For
-    scores alone, call `validate(data, score="pd")`. Bad input raises `validator.InputError`.
+    as_of, python, against, against_python, review, trust_model, allow_version_mismatch and
+    fail_on. For scores alone, call `validate(data, score="pd")`. Bad input raises
+    `validator.InputError`.
     """
 
     def progress(step: str) -> None:

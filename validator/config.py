@@ -320,6 +320,9 @@ class ReportSettings(Section):
     templates: Text | None = Field(
         None, description="Folder whose templates replace the built-in ones by name."
     )
+    word_template: Text | None = Field(
+        None, description="Word document or template whose styles, header and footer are used."
+    )
 
 
 class Waiver(Section):
@@ -426,7 +429,11 @@ def _with_paths(settings: Settings, beside: Callable[[str], str]) -> Settings:
         against=other.replace(model=if_given(other.model), **code_of(other)),
         data=settings.data.replace(reference=if_given(settings.data.reference)),
         custom_checks=list(map(beside, settings.custom_checks)),
-        report=look.replace(logo=if_given(look.logo), templates=if_given(look.templates)),
+        report=look.replace(
+            logo=if_given(look.logo),
+            templates=if_given(look.templates),
+            word_template=if_given(look.word_template),
+        ),
         rules=beside(settings.rules) if is_rule_file(settings.rules) else settings.rules,
     )
 

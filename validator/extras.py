@@ -21,6 +21,7 @@ EXTRAS = {
     "onnxruntime": "onnx",
     "distributed": "dask",
     "deltalake": "delta",
+    "pyhanko": "sign",
 }
 
 

@@ -8,8 +8,10 @@ from validator.plan.sources import LOOK
 from validator.policy.findings import Findings, JudgedRun
 from validator.policy.judge import Policy
 from validator.provenance.ledger import Ledger
+from validator.report.digest import numbers_for
 from validator.report.document import render
 from validator.report.drawing import Painter, limits_for
+from validator.report.outline.features import MOST_CHARTED
 from validator.results import CheckResult, Results, withhold
 from validator.store import evidence, folder, runs
 from validator.validation import Validation
@@ -32,14 +34,20 @@ class Publisher(ExitStack):
         return self
 
     def order_charts(self, check: str, result: CheckResult) -> None:
-        for chart in result.charts:
-            self._painter.order(chart, limits_for(chart, check, self._policy.pack))
+        formats = set(self._output.formats)
+        for chart in result.charts[:MOST_CHARTED]:
+            limits = limits_for(chart, check, self._policy.pack)
+            if formats & {"html", "pdf"}:
+                self._painter.order(chart, limits)
+            if "docx" in formats and chart.printed:
+                self._painter.order(chart, limits, as_png=True)
 
     def publish(
         self, results: Results, findings: Findings, extra_files: dict[str, bytes] | None = None
     ) -> Validation:
         output = self._output
         withhold(results)
+        findings.numbers = numbers_for(findings, self._policy.first_judged)
         judged = JudgedRun(results=results, findings=findings)
         files = render(judged, output.look, output.formats, self._painter, output.fail_on)
         files |= runs.to_files(judged, self._policy.baseline)

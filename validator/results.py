@@ -19,6 +19,7 @@ IN_MEMORY = " in memory"  # ends the name of an input that was no file
 Limits = list[tuple[str, float]]  # lines on a chart: a name and a value
 
 AREAS = {
+    "model": "The model",
     "data": "Data",
     "discrimination": "Discrimination",
     "calibration": "Calibration",
@@ -33,7 +34,9 @@ AREAS = {
     "robustness": "Robustness",
     "other": "Other checks",
     "remedies": "Remedies",
+    "features": "Features",
 }
+UNJUDGED_AREAS = ("model", "remedies", "features")
 
 
 def plain(value: Any) -> Any:
@@ -124,6 +127,7 @@ class Series(BaseModel):
     low: Points = []
     high: Points = []
     style: Literal["line", "points", "faint", "guide"] = "line"
+    joined: int | None = None  # a line joins only this many points, from the first
 
 
 class Panel(BaseModel):
@@ -135,6 +139,7 @@ class Panel(BaseModel):
     y_format: Format = "real"
     x_ticks: list[tuple[float, str]] = []  # positions and their words, where x is not in real units
     from_zero: bool = False  # the y axis starts at zero
+    marked: tuple[float, float, str] | None = None  # a stretch of x, and its name
     density: Series | None = None  # share of rows at each x
     categories: list[str] = []  # down the side of bars, shares, swarms, waterfalls and heat maps
 
@@ -152,6 +157,9 @@ class Chart(BaseModel):
     panels: list[Panel]
     limits_of: str | None = None  # a metric whose rule limits are drawn
     printed: bool = True
+    small: bool = False
+    legend_each: bool = False  # its panels show different things
+    feature: str | None = None  # on whose page it stands
     sheet: str | None = None  # under this name the workbook holds a heat map's numbers
 
 
@@ -236,6 +244,9 @@ class Trial(BaseModel):
     tried_for: list[str]  # complaints' keys
     moot: list[str] = []  # the same, of those whose subject it removes
     retests: dict[str, Retest]  # by check
+    control: dict[
+        str, Retest
+    ] = {}  # the same for a refit without the fix, where that is another model
 
 
 # Stored results name these files, so a name must not lead out of the folder or replace another.
@@ -283,6 +294,9 @@ class CheckResult(BaseModel):
     periods: list[str] = []  # the subjects that are periods, in order, where no key says so
     challenge: Challenge | None = None
     headline: Headline | None = None
+    gist: str = ""  # a sentence for the opening of page one
+    picture: Panel | None = None  # for page one
+    explainer: bool = False  # it shows how the model works, and needs reading only with a finding
     advisory: bool = False  # nothing in it bears on the verdict, not even a crash
     sizes: dict[str, Size] = {}  # by the key of a complaint
     complaints: list[Complaint] = []  # that it was run for
@@ -298,6 +312,7 @@ class SampleFacts(BaseModel):
     defaults: int | None = None
     without_outcome: int = 0
     period: str | None = None
+    exposure: float | None = None  # at the latest date
 
     @property
     def latest_date(self) -> str | None:
@@ -330,6 +345,7 @@ class Run(BaseModel):
     samples: dict[str, SampleFacts]
     digests: dict[str, str] = {}  # of the validation rows; one in common shows the same rows
     outcome_digests: list[str] = []  # the same, of rows that are scored from other inputs
+    sketches: dict[str, str] = {}  # of which most bytes agree where most rows do
     sample_status: Literal["in_sample", "out_of_sample", "unknown"] = "unknown"
     sample_note: str = ""
     assumptions: list[str] = []
@@ -400,7 +416,11 @@ class Results(BaseModel):
 def withhold(results: Results) -> None:
     """Empties the cells that would tell of single borrowers. Rules must have seen them first."""
     for check in results.checks.values():
-        retests = [one for trial in check.trials.values() for one in trial.retests.values()]
+        retests = [
+            one
+            for trial in check.trials.values()
+            for one in (*trial.retests.values(), *trial.control.values())
+        ]
         retested = [rows for retest in retests for rows in retest.rows.values()]
         for rows in [*(table.rows for table in check.tables.values()), *retested]:
             for row in rows:

@@ -202,3 +202,23 @@ def test_a_baseline_of_another_model_on_the_same_rows_gives_no_unpaired_verdict(
     assert later.status("ranking-decline") == "not_assessed"
     assert "--against" in later.findings.changes.new_model
     assert "Beyond sampling error" not in later.findings.changes.tables[0].rows[0]
+
+
+def test_where_the_other_chose_who_was_booked_swaps_are_of_all_rows_and_nothing_passes():
+    booked = SCORED.assign(default=SCORED["default"].where(SCORED.poor <= 0.3))
+    run = compared(booked)
+    whole = compared().row("comparison.decisions")
+    for name in ("approval_rate", "swapped_share"):
+        assert run.row("comparison.decisions")[name] == approx(whole[name])
+    assert run.status("worse-than-other") == "not_assessed"
+    young = SCORED.assign(default=SCORED["default"].where(SCORED.index < 3000))
+    assert compared(young).status("worse-than-other") == "pass"
+
+
+@pytest.mark.parametrize(
+    ("rows", "is_paired"), [(DATA[5:], True), (borrowers(4000, seed=9), False)]
+)
+def test_nearly_the_same_rows_count_as_the_same(rows, is_paired):
+    first = Run(logistic(), DATA, "discrimination")
+    later = Run(booster(borrowers(seed=100)), rows, "discrimination", baseline=first)
+    assert ("--against" in later.findings.changes.new_model) == is_paired

@@ -87,3 +87,27 @@ def test_page_one_states_the_cutoff_even_with_no_outcomes():
     declined = (DATA.pd > 0.0437).mean()
     assert page.count(f"A PD above 4.37% is declined, which is {declined:.1%} of borrowers.") == 2
     assert "tell nothing of applicants who were declined" in page
+
+
+def test_no_single_exposure_can_be_read_or_worked_out():
+    data = DATA[DATA.pd <= 0.4].reset_index(drop=True)
+    data.loc[0, ["pd", "default", "ead"]] = [0.9, 1, 7_654_321]
+    data.loc[data.pd <= 0.1, "default"] = 0
+    data.loc[(data.pd <= 0.1).idxmax(), "default"] = 1
+    run = validator.validate(
+        data,
+        score="pd",
+        only="cutoff",
+        format=[],
+        config={"decision": DECISION, "data": {"exposure": "ead", "lgd": 1}},
+    )
+    grades = run.table("cutoff", "grade_loss").set_index("grade")
+    assert grades.grade_realised_loss.isna().all()
+    assert grades.exposure.isna().sum() == 2
+
+
+def test_a_credit_balance_is_no_exposure():
+    data = DATA.assign(ead=DATA.ead.mask(DATA.index % 50 == 0, -100))
+    assert measured(data, exposure="ead").row("cutoff.loss")["exposure"] == approx(
+        data.ead[data.ead > 0].sum()
+    )

@@ -74,3 +74,12 @@ def test_late_payments_as_the_reason_for_those_who_were_never_late():
     )
     assert {"contradicted-reason:late", "untrue-reason:late"} <= run.raised
     assert not Run(right_sign, data.drop(columns="reason"), "reason_codes").raised
+
+
+def test_reasons_in_the_wrong_order():
+    assert told(TRUE_ORDER[:, [1, 0]]).status("first-reason") == "warn"
+
+
+def test_declines_with_no_reason_on_record():
+    run = told(TRUE_ORDER, [*TEXTS[:1], None, None, None])
+    assert run.status("untold-declines") == "warn"

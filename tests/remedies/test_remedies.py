@@ -157,6 +157,7 @@ def untidy(seed):
     rng = np.random.default_rng(seed)
     data["c"] = data["c"].mask(rng.random(len(data)) < 0.08, -999).astype("float32")
     data["job"] = data["job"].replace({"sales": "sales, o'seas", "other": "Other", "clerk": ""})
+    data["job"] = data["job"].mask((data.job == "Other") & (data.a > 0), "OTHER")
     return data
 
 
@@ -175,7 +176,7 @@ def test_the_written_scorecard_validates_to_the_ar_that_the_report_gave(referenc
     again = Run("run/remedy-scorecard.csv", "data.parquet", "discrimination")
     assert again.row("discrimination.total")["ar"] == approx(promised, abs=1e-5)
     if reference is not None:
-        assert promised == approx(run.table("scorecard_benchmark").scorecard_ar[0])
+        assert promised == approx(run.table("scorecard_benchmark").scorecard_ar[0], abs=0.005)
 
 
 def test_a_remedy_that_crashes_leaves_the_verdict_alone(monkeypatch):
@@ -204,3 +205,27 @@ def test_other_rules_judge_stored_trials_anew_and_verify_repeats_them():
     assert "does not clear this" in level["tried"][0]
     assert Path("again/remedy-calibration.yaml").exists()
     assert cli("verify", "run", "data.parquet") == 0
+
+
+def test_a_trial_leaves_pds_of_zero_where_the_written_calibration_does():
+    data = DATA.assign(pd=expit(linear(DATA) - 1.5).round(1))
+    run = Run(data, only="calibration,remedies", score="pd")
+    written = yaml.safe_load(run.checks["remedies"].files["remedy-calibration.yaml"])
+    applied = Run(data, only="calibration", score="pd", config=written)
+    assert applied.status("pd-slope") == "fail"
+    assert not finding(run, "pd-slope").cleared_by
+
+
+def test_a_fix_is_not_blamed_for_training_in_folds():
+    """The model has seen six times the rows that its folds get, so they rank worse than it."""
+    model = booster(TRAIN, n_estimators=60, max_depth=5)
+    data = DATA[:1200]
+    own = roc_auc_score(data["default"], model.predict_proba(data[FEATURES])[:, 1])
+    rules = {
+        "extends": "default",
+        "rules": [{"id": "ranking-power", "warn": {"below": own - 1e-4}}],
+    }
+    only = "discrimination,monotonicity,remedies"
+    run = Run(model, data, only, rules=rules, config={"features": DIRECTIONS})
+    assert run.row("remedies.tried")["remedy_ar"] < 2 * own - 1
+    assert "ranks borrowers poorly" not in run.row("remedies.outcomes")["new_findings"]

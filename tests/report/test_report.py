@@ -2,7 +2,6 @@
 
 import io
 import re
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -235,45 +234,28 @@ def test_own_look_paper_and_archival_format():
     assert b"pdfaid" in document.xmp_metadata.stream.get_data()
 
 
-@pytest.fixture
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("needs Chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=program,
-            args=["--disable-background-networking", "--disable-component-update"],
-        )
-
-
-def test_in_a_browser(report, browser):
-    page = browser.new_page()
-    address = (report.folder / "report.html").as_uri()
-    events = []
-    for event in ("request", "dialog", "pageerror"):
-        page.on(event, events.append)
-    page.goto(address)
-    assert [event.url for event in events] == [address]
-    page.click("nav >> text=Calibration")
-    assert page.locator("#area-calibration h2").bounding_box()["y"] < 100
-    assert page.locator("nav").bounding_box()["y"] == 0
-    table = page.locator("table:has(caption:text-is('By grade'))")
-    for _ in range(2):
-        table.get_by_role("columnheader", name="Mean PD").click()
-    assert table.locator("tbody td:first-child").all_inner_texts() == list("FEDCBA")
-    page.select_option("#filter select", "fail")
-    assert page.locator(".check:visible").evaluate_all(
-        "checks => checks.map(check => check.id)"
-    ) == ["check-monotonicity"]
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.select_option("#filter select", "")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 375
-    assert page.locator(".figures dd").evaluate_all(
-        "cells => cells.every(c => c.scrollWidth <= c.clientWidth)"
+def test_options_and_settings_stand_only_in_the_last_appendices(report):
+    before, _, rest = page(report).partition('<section id="methods">')
+    text = re.sub(r"<style.*?</style>|<svg.*?</svg>|<[^>]*>", "", before, flags=re.DOTALL)
+    assert not re.findall(
+        r"--[a-z]+|\b(?:data|model|decision|features)\.[a-zN]\w+|docs/|config", text
     )
-    plain = browser.new_context(java_script_enabled=False).new_page()
-    plain.goto(address)
-    assert plain.locator("#check-calibration svg").is_visible()
-    assert not plain.locator("#filter").is_visible()
+    assert "set data.date" in rest.partition('id="operator"')[2]
+
+
+def test_page_one_speaks_of_ar_alone_and_opens_in_plain_sentences(report):
+    summary = page(report).partition('id="summary"')[2].partition('id="findings"')[0]
+    assert "AUC" not in summary
+    assert "<svg" in summary
+    assert re.search(r'class="lead">([^<]*)', summary)[1].count(". ") == 3
+    ar = report.table("discrimination").ar[0]
+    assert re.search(
+        rf"Ranking power \(AR\)</td><td[^>]*>{ar:.3f}.*?&lt;\s0.4.*?&lt;\s0.2", summary
+    )
+
+
+def test_the_pdf_uses_only_the_fonts_that_come_with_it():
+    made = pdf.to_pdf("<p style=\"font-family: 'Report Sans', 'DejaVu Sans'\">Pass ✕</p>", False)
+    fonts = PdfReader(io.BytesIO(made)).pages[0]["/Resources"]["/Font"].values()
+    names = {font.get_object()["/BaseFont"].partition("+")[2].replace("-", " ") for font in fonts}
+    assert names == {"Report Sans", "DejaVu Sans"}

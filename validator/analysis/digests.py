@@ -42,3 +42,25 @@ def _single(values: Array) -> Array:
 
 def _digest(row_hashes: Array) -> str:
     return hashlib.sha256(np.sort(row_hashes).tobytes()).hexdigest()[:32]
+
+
+def sketches(ctx: Context) -> dict[str, str]:
+    """These show rows that are nearly the same, by their features or by their ids."""
+    sample = ctx.data
+    outcomes = _single(sample.everyone.y)
+    found = {}
+    if ctx.features:
+        found["features"] = _sketch(combined(sample.fingerprints, outcomes))
+    if sample.ids is not None:
+        found["ids"] = _sketch(combined(sample.ids, outcomes, sample.dates))
+    return found
+
+
+def _sketch(row_hashes: Array) -> str:
+    """One byte of the least hash in each of 64 lots, which is too little to find a borrower by.
+
+    Two samples agree in about the share of lots that they have of their rows in common.
+    """
+    least = np.full(64, np.iinfo(np.uint64).max, np.uint64)
+    np.minimum.at(least, row_hashes % np.uint64(64), row_hashes)
+    return (least >> np.uint64(8)).astype(np.uint8).tobytes().hex()

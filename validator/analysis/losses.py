@@ -16,3 +16,8 @@ def loss_at_default(ctx: Context, rows: Rows) -> Array | None:
     exposure = exposure_of(ctx, rows)
     lgd = ctx.data.ratings.lgd
     return None if exposure is None or lgd is None else exposure * lgd[rows.index]
+
+
+def fewest_summed(ctx: Context) -> int:
+    """Defaults in a realised loss that is shown. Of fewer, it would tell a borrower's exposure."""
+    return 1 if ctx.settings.report.show_borrowers else 3

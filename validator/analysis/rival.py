@@ -1,6 +1,8 @@
 """The other model of a comparison, beside this one."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -8,6 +10,12 @@ from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.errors import NotCalledFor
 from validator.methods.arrays import Array
+from validator.methods.ranking import auc
+
+LEAST_UNBOOKED = 0.02  # share of rows
+SELECTIVE_AUC = (
+    0.7  # of a score for having no outcome; a cohort that is merely young stays far below
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,20 @@ class Rival:
 
     def scores(self, rows: Rows) -> Array:
         return self.ctx.data.score[rows.index]
+
+    @cached_property
+    def selection(self) -> Literal["own", "other"] | None:
+        """The model whose scores decided who has an outcome, if either's did."""
+        lacks_outcome = np.isnan(self.rows.y)
+        if not LEAST_UNBOOKED < lacks_outcome.mean() < 1:
+            return None
+        weight = self.rows.weight
+        own, other = (
+            auc(lacks_outcome, one, weight) for one in (self.rows.score, self.scores(self.rows))
+        )
+        if max(own, other) < SELECTIVE_AUC:
+            return None
+        return "own" if own > other else "other"
 
     def as_scored(self, rows: Rows) -> Rows:
         return replace(rows, score=self.scores(rows))

@@ -22,6 +22,7 @@ __all__ = [
 ]
 
 _NAMES = (
+    "model_description",
     "data_quality",
     "leakage",
     "parity",
@@ -51,6 +52,7 @@ _NAMES = (
     "reason_codes",
     "fairness",
     "robustness",
+    "feature_profiles",
     "remedies",
 )
 BUILT_IN: dict[str, Check] = {

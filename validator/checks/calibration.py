@@ -32,7 +32,7 @@ from validator.checks.tables import (
 )
 from validator.context import Context
 from validator.data.samples import Rows
-from validator.formats import count, percent, ratio
+from validator.formats import count, percent, plural, ratio
 from validator.methods.arrays import members, share
 from validator.methods.backtests import (
     LEAST_PD,
@@ -198,8 +198,9 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         total["pattern"] = f"{odds} {total['pattern']}"
     if remark := on_the_cycle(ctx, whole, level, correlation):
         total["pattern"] += f" {remark}"
+    expected = plural(round(total["expected_defaults"]), "default")
     summary = (
-        f"The model expected {count(total['expected_defaults'])} defaults; "
+        f"The model expected {expected}; "
         f"{count(total['observed_defaults'])} occurred "
         f"(mean PD {percent(whole.pd)}, default rate {percent(whole.rate)}). {total['pattern']}"
     )
@@ -215,6 +216,7 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
         test for test, decile in zip(by_decile, deciles, strict=True) if not too_few(ctx, decile)
     ]
     shown_grades = [row for row in grades if not row[WITHHELD]]
+    charts = calibration_charts(shown_deciles, shown_grades)
     return Measurement(
         summary,
         {
@@ -225,7 +227,11 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
             "cutoff": _near_cutoff(ctx, rows, usual),
             "few": [_few_defaults(rows, whole)],
         },
-        charts=calibration_charts(shown_deciles, shown_grades),
+        charts=charts,
+        gist=f"It expected {expected}, and {count(total['observed_defaults'])} occurred.",
+        picture=charts[0].panels[1].model_copy(update={"title": "Default rate against PD"})
+        if charts
+        else None,
         notes=[correlation_note(ctx, rows, level, usual)],
     )
 

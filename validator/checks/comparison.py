@@ -58,7 +58,7 @@ def _paired_columns(prefix: str) -> list[Column]:
         *_paired_columns(""),
         metric("brier_excess", "Brier score, relative", "percent", interval=True, printed=False),
         info("both_give_pds", "Both give PDs", "flag", printed=False),
-        info("other_in_sample", "The other has seen these rows", "flag", printed=False),
+        info("flatters_other", "These rows flatter the other", "flag", printed=False),
         info("sentence", "In words", printed=False),
         DOUBT,
     ),
@@ -143,6 +143,11 @@ def _named(other: Rival) -> str:
 def _doubt(ctx: Context, other: Rival) -> str | None:
     if sample_status(ctx).status == "in_sample":
         return "The model has seen these rows, so the comparison cannot count in its favour."
+    if other.selection == "other":
+        return (
+            "Outcomes are known mainly for those whom the other model rated safe, which lowers "
+            "its measured power, so the comparison cannot count in this model's favour."
+        )
     unscored = 1 - len(other.rows) / len(ctx.data.score)
     if unscored > MOST_UNSCORED:
         return f"The other model has no score for {percent(unscored)} of the rows."
@@ -196,16 +201,22 @@ def _total(ctx: Context, other: Rival, rows: Rows) -> Row:
         for end in ("", "_low", "_high"):
             row[f"brier_excess{end}"] = row[f"brier_difference{end}"] / theirs
 
-    name, column = ("AUC", "auc") if ctx.classification else ("R²", "r2")
-    gain = lead(ctx, rows, rows.score, other.scores(rows))
+    name, per_lead = ("AR", 2) if ctx.classification else ("R²", 1)
+    gain = lead(ctx, rows, rows.score, other.scores(rows)).scaled(per_lead)
+    own = quality(ctx, rows, rows.score).value
     row["sentence"] = (
-        f"The model {standing_word(gain)} {_named(other)}: {name} {index(row[f'own_{column}'])} "
-        f"against {index(row[f'other_{column}'])} (difference {index(gain.value)}, from "
-        f"{index(gain.low)} to {index(gain.high)})."
+        f"The model {standing_word(gain)} {_named(other)}: {name} {index(own)} against "
+        f"{index(own - gain.value)} (difference {index(gain.low)} to {index(gain.high)})."
     )
-    row["other_in_sample"] = gain.value < 0 and _has_seen_the_rows(ctx, other)
-    if row["other_in_sample"]:
+    row["flatters_other"] = gain.value < 0 and _has_seen_the_rows(ctx, other)
+    if row["flatters_other"]:
         row["sentence"] += " The other seems to have been trained on these rows, which flatters it."
+    elif gain.value < 0 and other.selection == "own":
+        row["flatters_other"] = True
+        row["sentence"] += (
+            " Outcomes are known mainly for those whom this model rated safe, "
+            "which flatters the other."
+        )
     if doubt := _doubt(ctx, other):
         row["sentence"] += f" {doubt}"
     return row

@@ -3,7 +3,7 @@
 import numpy as np
 
 from validator.analysis.decision import GRADE_SETTINGS, cutoff, scale
-from validator.analysis.losses import loss_at_default
+from validator.analysis.losses import fewest_summed, loss_at_default
 from validator.analysis.rival import Rival
 from validator.analysis.rows import too_few
 from validator.checks.declare import Measurement
@@ -34,6 +34,7 @@ SWAPS = table(
     key("set", "Set"),
     info("rows", "Borrowers", "count"),
     info("share", "Share", "percent"),
+    info("known", "With an outcome", "count"),
     info("defaults", "Defaults", "count"),
     info("default_rate", "Default rate", "percent", interval=True),
     info("realised_loss", "Realised loss", "count"),
@@ -69,31 +70,38 @@ GRADES = table(
 
 def add_to(found: Measurement, ctx: Context, other: Rival) -> str:
     """Returns what it found, in words."""
-    rows = other.rows.labelled if len(other.rows.labelled) else other.rows
+    rows = other.rows
     swap = Swap.of(rows.score <= cutoff(ctx), other.scores(rows), rows.weight)
     sets = _swap_sets(ctx, rows, swap)
-    total = _decisions(rows, swap)
+    total = _decisions(rows, swap) | _default_rates(ctx, other)
     losses = _losses(ctx, other)
     found.tables |= {"decisions": [total], "swaps": sets, "losses": losses}
     _add_grades(found, ctx, other)
     found.notes.append(
-        "Only booked loans have outcomes, so applicants whom an earlier model declined are missing "
-        "from the swap sets."
+        "Only booked loans have outcomes. Those whom an earlier model declined tell nothing here, "
+        "and the model that chose the booked loans looks the weaker for it."
     )
     return " ".join([_swaps_in_words(total, sets), *map(_loss_in_words, losses)])
 
 
 def _decisions(rows: Rows, swap: Swap) -> Row:
-    row = {
+    return {
         "approval_rate": mean(swap.first, rows.weight),
         "swapped_share": mean(swap.changed, rows.weight),
     }
-    if len(rows.labelled) and swap.first.any():
-        row["own_rate"] = mean(rows.y, rows.weight * swap.first)
-        row["other_rate"] = mean(rows.y, rows.weight * swap.second)
-        change = swap.rate_change(rows.y, rows.weight, rows.cluster)
-        row |= estimated("approved_rate_change", change)
-    return row
+
+
+def _default_rates(ctx: Context, other: Rival) -> Row:
+    """At an equal approval rate among the rows with an outcome, if those stand for all."""
+    rows = other.rows.labelled
+    if other.selection or too_few(ctx, rows.take(rows.score <= cutoff(ctx))):
+        return {}
+    swap = Swap.of(rows.score <= cutoff(ctx), other.scores(rows), rows.weight)
+    return {
+        "own_rate": mean(rows.y, rows.weight * swap.first),
+        "other_rate": mean(rows.y, rows.weight * swap.second),
+        **estimated("approved_rate_change", swap.rate_change(rows.y, rows.weight, rows.cluster)),
+    }
 
 
 def _swap_sets(ctx: Context, rows: Rows, swap: Swap) -> list[Row]:
@@ -107,16 +115,21 @@ def _swap_sets(ctx: Context, rows: Rows, swap: Swap) -> list[Row]:
 
 
 def _swap_set(ctx: Context, rows: Rows, chance: Array) -> Row:
-    inside = rows.take(chance > 0)
-    weight = (rows.weight * chance)[chance > 0]
-    row: Row = {"rows": weight.sum(), "share": weight.sum() / rows.weight.sum()}
-    if not len(inside.labelled) or too_few(ctx, inside):
+    size = rows.weight @ chance
+    row: Row = {"rows": size, "share": size / rows.weight.sum()}
+    is_known = (chance > 0) & ~np.isnan(rows.y)
+    known = rows.take(is_known)
+    if too_few(ctx, known):
         return row
-    row["defaults"] = weight @ inside.y
-    row |= proportion("default_rate", inside.y, weight, inside.cluster)
-    at_stake = loss_at_default(ctx, rows)
-    if at_stake is not None:
-        row["realised_loss"] = at_stake @ (chance * rows.y)
+    weight = known.weight * chance[is_known]
+    row |= {
+        "known": weight.sum() if len(known) < (chance > 0).sum() else None,
+        "defaults": weight @ known.y,
+    }
+    row |= proportion("default_rate", known.y, weight, known.cluster)
+    at_stake = loss_at_default(ctx, known)
+    if at_stake is not None and not 0 < known.defaults < fewest_summed(ctx):
+        row["realised_loss"] = at_stake @ (chance[is_known] * known.y)
     return row
 
 
@@ -147,7 +160,8 @@ def _losses(ctx: Context, other: Rival) -> list[Row]:
 
 
 def _loss_in_words(loss: Row) -> str:
-    return f"Expected loss is {count(loss['own_loss'])}, against {count(loss['other_loss'])}."
+    own, other = count(loss["own_loss"]), count(loss["other_loss"])
+    return f"On all rows, expected loss is {own}, against {other}."
 
 
 def _add_grades(found: Measurement, ctx: Context, other: Rival) -> None:

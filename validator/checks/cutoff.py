@@ -4,7 +4,7 @@ import numpy as np
 
 from validator.analysis import decision
 from validator.analysis.level import USUAL_CORRELATION, level_of
-from validator.analysis.losses import exposure_of, loss_at_default
+from validator.analysis.losses import exposure_of, fewest_summed, loss_at_default
 from validator.analysis.rows import smallest_group, too_few
 from validator.analysis.wording import output_unit
 from validator.checks.declare import Measurement, Parameters, check
@@ -252,12 +252,29 @@ def _losses(ctx: Context, known: Rows) -> tuple[Row, list[Row]]:
         return {}, []
     rows = known if len(known) else ctx.data.everyone
     grades = decision.scale(ctx)
-    by_grade = [
-        {"grade": name, **_loss(ctx, rows.take(at), "grade_")}
-        for name, at in zip(grades.names, members(grades.of(rows), len(grades.names)), strict=True)
-        if len(at)
-    ]
-    return _loss(ctx, rows, ""), by_grade
+    places = members(grades.of(rows), len(grades.names))
+    parts = {name: rows.take(at) for name, at in zip(grades.names, places, strict=True) if len(at)}
+    by_grade = [{"grade": name, **_loss(ctx, part, "grade_")} for name, part in parts.items()]
+    for place in _to_hide([part.defaults for part in parts.values()], fewest_summed(ctx)):
+        by_grade[place][WITHHELD] = _of_defaults("grade_")
+    for place in _to_hide([part.borrowers for part in parts.values()], smallest_group(ctx)):
+        by_grade[place][WITHHELD] = True
+    total = _loss(ctx, rows, "")
+    if 0 < rows.defaults < fewest_summed(ctx):
+        total[WITHHELD] = total[WITHHELD] or _of_defaults("")
+    return total, by_grade
+
+
+def _of_defaults(prefix: str) -> list[str]:
+    return [f"{prefix}realised_loss", "weighted_rate", f"{prefix}exposure_ratio", "ratio_p"]
+
+
+def _to_hide(counts: list[int], least: int) -> list[int]:
+    """The parts that are too small, and enough others that the total does not give them away."""
+    filled = sorted((place for place, count in enumerate(counts) if count), key=counts.__getitem__)
+    hidden = [place for place in filled if counts[place] < least]
+    too_few_in_all = 0 < sum(counts[place] for place in hidden) < least
+    return filled[: len(hidden) + too_few_in_all]
 
 
 def _loss(ctx: Context, rows: Rows, prefix: str) -> Row:
@@ -286,10 +303,14 @@ def _loss_in_words(loss: Row) -> list[str]:
         return []
     sentences = []
     if "expected_loss" in loss:
-        expected = f"Expected loss is {count(loss['expected_loss'])}"
+        expected = count(loss["expected_loss"])
         if np.isfinite(loss["realised_loss"]):
-            expected += f"; at the same LGD, the defaults cost {count(loss['realised_loss'])}"
-        sentences.append(f"{expected}.")
+            sentences.append(
+                f"On the rows with an outcome, expected loss is {expected}; at the same LGD, the "
+                f"defaults cost {count(loss['realised_loss'])}."
+            )
+        else:
+            sentences.append(f"Expected loss is {expected}.")
     if "weighted_rate" in loss:
         sentences.append(
             f"By exposure, the PD is {percent(loss['weighted_pd'])} and the default rate "

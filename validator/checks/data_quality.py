@@ -168,7 +168,7 @@ def data_quality(ctx: Context, params: Parameters) -> Measurement:
 def _sample(ctx: Context, name: str, sample: Sample) -> Row:
     row = {
         "sample": name,
-        **sample.facts(ctx.classification).model_dump(),
+        **sample.facts(ctx.classification).model_dump(exclude={"exposure"}),
         "default_rate": None,
         "mean_score": output_unit(ctx).sign * mean(sample.score, sample.everyone.weight),
         "duplicate_share": None,

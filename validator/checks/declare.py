@@ -18,6 +18,7 @@ from validator.results import (
     Chart,
     Curve,
     Headline,
+    Panel,
     Row,
     Table,
     Task,
@@ -63,6 +64,8 @@ class Measurement:
     area: str | None = None  # of the report, if for these inputs it is not the check's usual one
     challenge: Challenge | None = None  # for page one
     headline: Headline | None = None  # for page one
+    gist: str = ""  # a sentence for the opening of page one
+    picture: Panel | None = None  # for page one
     trials: dict[str, Trial] = field(default_factory=dict)  # by the subject of a row
     files: dict[str, str] = field(default_factory=dict)
     ranking: list[str] = field(default_factory=list)  # features; set beside the baseline's
@@ -83,6 +86,7 @@ class Check:
     depends_on: tuple[str, ...]
     expected_for: Task | None
     advisory: bool = False
+    explainer: bool = False
 
     def settings_used(self, ctx: Context) -> dict[str, Any]:
         content = ctx.settings.model_dump(mode="json")
@@ -115,6 +119,7 @@ def check(
     uses_outcomes: bool = True,
     expected_for: Task | None = None,
     advisory: bool = False,
+    explainer: bool = False,
     **tables: Table,
 ) -> Callable[[Any], Check]:
     """Turns a function into a check.
@@ -122,7 +127,8 @@ def check(
     `depends_on` names the settings that change what its numbers mean, beside its parameters, the
     weights and, if it `uses_outcomes`, the outcome's definition. Runs that differ in one are not
     compared. For a model of another task than `expected_for`, the report does not mention it.
-    An `advisory` check runs last, knows the findings, and has no effect on the verdict.
+    An `advisory` check runs last, knows the findings, and has no effect on the verdict. An
+    `explainer` that raises nothing stands in an appendix.
     """
     if area not in AREAS:
         raise ValueError(f"area must be one of {list(AREAS)}")
@@ -147,6 +153,7 @@ def check(
             depends_on=tuple(dict.fromkeys(["data.weight", *depends_on, *outcomes])),
             expected_for=expected_for,
             advisory=advisory,
+            explainer=explainer or area == "explanations",
         )
 
     return declare

@@ -73,7 +73,14 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
     )
     chart = _chart(goods, bads, everyone, default_rate=mean(rows.y, rows.weight))
     tables = {"total": [total], "latest": _latest(ctx)}
-    return Measurement(summary, tables, charts=[chart], doubt=doubt_if_in_sample(ctx))
+    gist = (
+        f"The fifth of borrowers that it rates riskiest holds {percent(caught_in_fifth)} of the "
+        f"defaults; its accuracy ratio (AR), where 0 is chance and 1 is perfect, is "
+        f"{index(ranking.ar.value)}."
+    )
+    picture = chart.panels[1].model_copy(update={"title": "How well it finds the defaults"})
+    doubt = doubt_if_in_sample(ctx)
+    return Measurement(summary, tables, [chart], doubt=doubt, gist=gist, picture=picture)
 
 
 def _ceiling(auc: float, size: int) -> float:

@@ -104,6 +104,7 @@ OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
         PROTECTED,
         metric("used_as_input", "An input of the model", "flag"),
         info("inputs", "Through"),
+        info("through", "In words", printed=False),
         printed_rows=0,
     ),
 )
@@ -299,10 +300,13 @@ def _reveals(proxy: Proxy) -> bool:
 def _input(ctx: Context, column: str, recodings: list[int]) -> Row:
     """Without the model, a list of its inputs can show that a column is used, and no more."""
     unknown = not recodings and not ctx.inputs.scoring
+    inputs = listing(labels_of(ctx, recodings), most=12) or None
+    is_indirect = inputs not in (None, column_label(ctx, column))
     return {
+        "through": f"It does so through {inputs}." if is_indirect else None,
         "protected": column,
         "used_as_input": None if unknown else bool(recodings),
-        "inputs": listing(labels_of(ctx, recodings), most=12) or None,
+        "inputs": inputs,
     }
 
 

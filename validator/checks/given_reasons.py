@@ -32,6 +32,7 @@ GIVEN = table(
     metric("unknown_reason_share", "Given a reason that is no input", "percent", interval=True),
     info("unknown_reasons", "Such as", printed=False),
     metric("untold_share", "Declined and given none", "percent", interval=True),
+    info("has_declines", "A declared cut-off declines some", "flag", printed=False),
     info("above_cutoff", "Declined at the declared cut-off", "count", printed=False),
     DOUBT,
     depends_on=SETTINGS,
@@ -116,11 +117,11 @@ def _plain(text: str) -> str:
 
 def _untold(ctx: Context, given: Array) -> Row:
     if ctx.settings.decision.cutoff is None or ctx.in_points:
-        return {}
+        return {"has_declines": False}
     declined = ctx.data.everyone.take(ctx.data.score > cutoff(ctx))
     untold = given[declined.index, 0] == -1
     row = proportion("untold_share", untold, declined.weight, declined.cluster)
-    return row | {"above_cutoff": len(declined)}
+    return row | {"has_declines": len(declined) > 0, "above_cutoff": len(declined)}
 
 
 def _unknown_texts(ctx: Context, recorded: GivenReasons, given: Array) -> str | None:

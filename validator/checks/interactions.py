@@ -29,6 +29,7 @@ class InteractionParameters(Parameters):
 @check(
     "Interaction strength",
     "soundness",
+    explainer=True,
     uses_outcomes=False,
     total=table("In total", ROWS, metric("h2_total", "Variance beyond main effects", "percent")),
     pairs=table(

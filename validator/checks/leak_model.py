@@ -119,7 +119,7 @@ def blame(ctx: Context, features: list[Row], model: Row) -> list[int]:
     model |= {"suspects": listing(labels_of(ctx, found), 8) or None, name: _as_shown(ctx, left)}
     sentence = f"A fresh model on the same inputs reaches {_quoted(ctx, with_all)}"
     if found:
-        sentence += f", and {index(model[name])} without {model['suspects']}"
+        sentence += f", and {index(left)} without {model['suspects']}"
     if found and model["whose"] != OWN:
         sentence = f"Without {model['suspects']}, a fresh model reaches {_quoted(ctx, left)}"
     if unexplained:
@@ -140,7 +140,7 @@ def _as_shown(ctx: Context, reached: float) -> float:
 
 
 def _quoted(ctx: Context, reached: float) -> str:
-    return f"an {'AUC' if ctx.classification else 'R²'} of {index(_as_shown(ctx, reached))}"
+    return f"an {'AR' if ctx.classification else 'R²'} of {index(reached)}"
 
 
 def part_rows(ctx: Context, params: LeakageParameters) -> list[Row]:

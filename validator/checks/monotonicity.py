@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.curves import curves, feature_panel, grid
+from validator.analysis.curves import curves, grid
 from validator.analysis.directions import Direction, directions, ordered_levels
 from validator.analysis.reversal_sizes import Body, Tail, bodies, tail
 from validator.analysis.risk_scale import line_of_points, mean_score, unit_of_risk
@@ -10,6 +10,7 @@ from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, label_of, move_in_words, output_unit, rows_used
 from validator.checks.declare import DIRECTIONS, SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import labels
+from validator.checks.reversal_charts import reversal_charts
 from validator.checks.sign_table import SIGNS, sign_rows
 from validator.checks.tables import DOUBT, FEATURE, estimated, info, metric, proportion, table
 from validator.context import Context
@@ -22,10 +23,7 @@ from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
 from validator.methods.scorers import Grids
-from validator.results import Chart, Panel, Row, Series, Untested
-
-MOST_PANELS = 6
-BORROWERS_DRAWN = 10
+from validator.results import Row, Untested
 
 
 class MonotonicityParameters(Parameters):
@@ -105,7 +103,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     grids = _test_points(ctx, expected, params.points)
     rows = affordable_rows(ctx, sum(map(len, grids.values())))
     tolerance = params.tolerance or _default_tolerance(ctx)
-    lines = _feature_rows(ctx, rows, grids, tolerance)
+    lines, spans = _feature_rows(ctx, rows, grids, tolerance)
     order = sorted(lines, key=lambda j: _precedence(lines[j]))
     ranked = {j: lines[j] for j in order}
 
@@ -120,7 +118,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     return Measurement(
         summary=summary,
         tables={"features": list(ranked.values()), "signs": signs},
-        charts=_charts(ctx, rows, ranked),
+        charts=reversal_charts(ctx, rows, ranked, spans),
         notes=[note],
         untested=_undirected(ctx, expected),
     )
@@ -165,7 +163,10 @@ def _default_tolerance(ctx: Context) -> float:
     return mean_score(ctx) / 100
 
 
-def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> dict[int, Row]:
+def _feature_rows(
+    ctx: Context, rows: Rows, grids: Grids, tolerance: float
+) -> tuple[dict[int, Row], dict[int, Array]]:
+    """With each row's largest reversal, by feature: its size, and the values at its two ends."""
     expected = directions(ctx)
     signs = {j: expected[j].sign for j in grids}
     # By feature and row: the largest reversal's size, then its start and end in the grid.
@@ -198,7 +199,8 @@ def _feature_rows(ctx: Context, rows: Rows, grids: Grids, tolerance: float) -> d
         else:
             line["finding"] = "not tested: it is constant"
         lines[j] = line
-    return lines
+    ends = {j: grids[j][found[j][:, 1:].astype(int)] for j in grids}
+    return lines, {j: np.column_stack([found[j][:, 0], ends[j]]) for j in grids}
 
 
 def _proved(ctx: Context, rows: Rows, grids: Grids, found: dict[int, Array]) -> set[int]:
@@ -362,34 +364,3 @@ def _all_clear(tested: list[Row]) -> str:
     if proofs:
         summary += f" For {proofs} of them this is proved for all inputs."
     return summary
-
-
-def _charts(ctx: Context, rows: Rows, ranked: dict[int, Row]) -> list[Chart]:
-    effects = curves(ctx).effects
-    shown = [j for j in ranked if j in effects and not ctx.kinds[j].categorical][:MOST_PANELS]
-    if not shown:
-        return []
-    few = rows.representative(BORROWERS_DRAWN, ctx.rng("ice"))
-    margins = scorer_of(ctx).curves(few, {j: effects[j].grid for j in shown})
-    chart = Chart(
-        kind="curves",
-        title="Borrowers' own curves and their average",
-        caption=(
-            "Axes are spaced by percentile; grey bars show where the rows are. "
-            "Narrow reversals can lie between the points drawn."
-        ),
-        panels=[_panel(ctx, j, margins[j], ranked[j]["direction"]) for j in shown],
-    )
-    return [chart]
-
-
-def _panel(ctx: Context, j: int, margins: Array, direction: str) -> Panel:
-    effect = curves(ctx).effects[j]
-    unit = output_unit(ctx)
-    outputs = unit.sign * scorer_of(ctx).link.output(margins)
-    lines = [Series(name="Single borrowers", y=curve, style="faint") for curve in outputs]
-    lines.append(Series(name="Average (PDP)", y=unit.sign * effect.pdp_output))
-    panel = feature_panel(ctx, j, effect, lines, y_label=unit.name)
-    panel.y_format = unit.format
-    panel.x_label = f"expected: {direction} risk" if ctx.in_points else f"expected: {direction}"
-    return panel

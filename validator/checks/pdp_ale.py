@@ -28,6 +28,7 @@ class PdpAleParameters(Parameters):
 @check(
     "Partial dependence against ALE",
     "soundness",
+    explainer=True,
     depends_on=[*SPECIAL_VALUES],
     uses_outcomes=False,
     features=table(

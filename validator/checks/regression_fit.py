@@ -82,8 +82,21 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         "initial": pool_tables.against_initial(ctx, ranking),
         "stability": pool_tables.stability(ctx, classes),
     }
+    charts = _charts(bands)
     return Measurement(
-        summary, tables, charts=_charts(bands), notes=[classes.how], doubt=doubt_if_in_sample(ctx)
+        summary,
+        tables,
+        charts,
+        notes=[classes.how],
+        doubt=doubt_if_in_sample(ctx),
+        gist=(
+            f"Its estimates average {real(mean(rows.score, rows.weight))}, and the outcomes "
+            f"{real(mean(rows.y, rows.weight))}; their rank correlation, where 0 is chance and 1 "
+            f"is perfect, is {index(tables['total'][0]['spearman'])}."
+        ),
+        picture=charts[0].panels[0].model_copy(update={"title": charts[0].title})
+        if charts
+        else None,
     )
 
 

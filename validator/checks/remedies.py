@@ -16,7 +16,7 @@ from validator.formats import index, percent, plural, real
 from validator.methods.arrays import mean
 from validator.methods.decisions import Swap
 from validator.remedies import kinds, recalibrating, refitting, simpler
-from validator.remedies.fixes import Attempt, Fix, NotTried, retests
+from validator.remedies.fixes import Attempt, Fix, NotTried, control, retests
 from validator.remedies.points_file import text_of
 from validator.results import Row, Trial, Untested
 
@@ -157,6 +157,7 @@ def _try(ctx: Context, found: Measurement, attempt: Attempt) -> None:
         tried_for=keys,
         moot=_moot(ctx, fix),
         retests=again,
+        control=control(ctx) if attempt.refits else {},
     )
     named = {"remedy": fix.name, "action": fix.action.rstrip(",")}
     titles = [ctx.raised.results[name].title for name in again]

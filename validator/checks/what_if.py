@@ -27,6 +27,7 @@ DRAWN_FEATURES = 7
 @check(
     "What-if grade moves",
     "decisions",
+    explainer=True,
     depends_on=[*SPECIAL_VALUES, *DIRECTIONS, "decision.grades", "decision.master_scale"],
     uses_outcomes=False,
     cases=table(

@@ -10,7 +10,15 @@ from typing import Any
 import click
 
 from validator import __version__
-from validator.cli import environment, periodic, reference, running, simulating, streams
+from validator.cli import (
+    environment,
+    periodic,
+    reference,
+    running,
+    signing_off,
+    simulating,
+    streams,
+)
 from validator.cli.terminal import printable
 from validator.errors import InputError, NotApplicable, brief
 
@@ -56,6 +64,8 @@ for _command in (
     environment.env,
     reference.checks,
     running.report,
+    signing_off.review,
+    signing_off.sign,
     running.reasons,
     simulating.simulate,
     simulating.study,

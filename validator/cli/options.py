@@ -29,7 +29,9 @@ _OPTIONS = {
         "--out", metavar="DIR", help="A new or empty folder; by default a new one here."
     ),
     "format": click.option(
-        "--format", metavar="A,B", help="Any of html, pdf, xlsx, junit; by default the first three."
+        "--format",
+        metavar="A,B",
+        help="Any of html, pdf, xlsx, docx, junit; by default the first three.",
     ),
     "baseline": click.option("--baseline", metavar="DIR", help="An earlier run to compare with."),
     "against": click.option(
@@ -39,6 +41,9 @@ _OPTIONS = {
         "--against-python", metavar="PATH", help="The interpreter of that other model."
     ),
     "waivers": click.option("--waivers", metavar="FILE", help="Accepted findings, in YAML."),
+    "review": click.option(
+        "--review", metavar="FILE", help="The validator's own findings and decision, in YAML."
+    ),
     "seed": click.option("--seed", type=int, help="Seed of every random stream (default 0)."),
     "python": click.option(
         "--python", metavar="PATH", help="The interpreter in which the model is loaded and called."

@@ -21,6 +21,13 @@ if TYPE_CHECKING:
 @click.option(
     "--id", "expected", metavar="ID", help="The evidence id recorded when the run was made."
 )
+@click.option(
+    "--trust",
+    metavar="CERT.pem",
+    type=Path,
+    multiple=True,
+    help="A signer's certificate, or its issuer's. Every signature must then be trusted.",
+)
 @options(
     "reference",
     "against",
@@ -28,6 +35,7 @@ if TYPE_CHECKING:
     "config",
     "rules",
     "waivers",
+    "review",
     "baseline",
     *LOADING,
     "quiet",
@@ -37,12 +45,13 @@ def verify(
     model: str | None,
     data: str | None,
     expected: str | None,
+    trust: tuple[Path, ...],
     quiet: bool,
     **given: Any,
 ) -> int:
-    """Check a run's files; given MODEL and DATA, run it again and confirm the numbers."""
+    """Check a run's files and signatures; given MODEL and DATA, confirm its numbers too."""
     from validator.plan.request import Request
-    from validator.store import evidence
+    from validator.store import evidence, signatures
 
     found, problems = evidence.inspect(folder)
     confirmed = []
@@ -53,6 +62,9 @@ def verify(
             confirmed.append("The evidence id is the one given.")
         else:
             problems.append("The evidence id is not the one given.")
+    signed = signatures.verify(folder, trust)
+    confirmed += signed.confirmed
+    problems += signed.problems
     if model and not problems:
         from validator.tasks.rerun import confirm
 
@@ -62,7 +74,7 @@ def verify(
     for problem in problems:
         say(printable(f"Problem: {problem}"))
     if not quiet:
-        for line in [*confirmed, evidence.LIMITS_OF_PROOF]:
+        for line in confirmed if trust else [*confirmed, evidence.LIMITS_OF_PROOF]:
             say(printable(line))
     return 1 if problems else 0
 
@@ -108,6 +120,12 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
     "--scheduler",
     metavar="ADDRESS",
     help="Run on this Dask cluster, whose workers see the same files.",
+)
+@click.option(
+    "--review",
+    metavar="PATH",
+    type=Path,
+    help="A review for the models that name none; or a folder with a NAME.yaml for each.",
 )
 @options("as_of", "fail_on", "json", "quiet")
 def batch(

@@ -66,7 +66,8 @@ def checks(name: str | None) -> None:
 
 @click.command()
 @click.argument(
-    "kind", type=click.Choice(["config", "rules", "waivers", "inventory", "results", "findings"])
+    "kind",
+    type=click.Choice(["config", "rules", "waivers", "review", "inventory", "results", "findings"]),
 )
 def schema(kind: str) -> None:
     """Print the JSON Schema of a file that the tool reads or writes."""

@@ -61,7 +61,9 @@ def demo(out: str | None, format: str | None, quiet: bool, as_json: bool) -> int
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=Path)
-@options("out", "rules", "config", "waivers", "baseline", "format", "fail_on", "json", "quiet")
+@options(
+    "out", "rules", "config", "waivers", "review", "baseline", "format", "fail_on", "json", "quiet"
+)
 def report(folder: Path, quiet: bool, as_json: bool, **given: Any) -> int:
     """Judge and render saved results again; needs no model or data."""
     from validator import api

@@ -99,6 +99,9 @@ def _as_data(validation: Validation) -> dict[str, Any]:
         "counts": {status: judged.count(status) for status in statuses},
         "findings": [finding.model_dump(include=fields) for finding in raised],
         "notes": [finding.model_dump(include=fields) for finding in noted],
+        "decision": judged.decision.outcome,
+        "own_findings": [own.model_dump(mode="json") for own in judged.own],
+        "overdue": judged.overdue,
         "assumptions": run.assumptions,
         "cautions": _cautions(validation),
     }
@@ -109,18 +112,33 @@ def _say_reservations(validation: Validation) -> None:
         "Assumed": validation.results.run.assumptions,
         "Caution": _cautions(validation) + validation.findings.waiver_notes,
         "Incomplete": validation.findings.incomplete_because,
+        "Not assessed": _not_assessed(validation),
     }
     for label, texts in reservations.items():
         for text in texts:
             say(printable(f"{label}: {text}"))
 
 
+def _not_assessed(validation: Validation) -> list[str]:
+    """Each reason says what to give the next run."""
+    titles: dict[str, list[str]] = {}
+    for check in validation.results.checks.values():
+        if check.status == "not_applicable" and check.expected and not check.needs_model:
+            titles.setdefault(check.reason or "", []).append(check.title)
+    return [f"{', '.join(own)}. {reason}" for reason, own in titles.items()]
+
+
 def _say_findings(validation: Validation) -> None:
     from validator.report.digest import issues, what_goes_with
+    from validator.report.outline.review import DECISIONS, own_tally
 
     verdict = validation.verdict
     say(click.style(f"\nVerdict: {verdict.upper()}", fg=COLOURS[verdict], bold=True))
-    found = issues(validation.findings)
+    judged = validation.findings
+    if judged.review or judged.own or judged.overdue:
+        line = f"Decision: {DECISIONS[judged.decision.outcome]}. {judged.decision_note}"
+        say(f"{line.strip()} {own_tally(judged)}".strip())
+    found = issues(judged)
     for issue in found[:MOST_FINDINGS]:
         status = click.style(f"{issue.gravest.level:>6}", fg=COLOURS[issue.gravest.level])
         finding = f"{issue.title}. {issue.worst.message}"

@@ -247,4 +247,14 @@ class Sample:
             defaults=self.outcomes.defaults if labelled and classification else None,
             without_outcome=len(self.score) - len(self.known_outcomes) if labelled else 0,
             period=self.period,
+            exposure=self._exposure_now(),
         )
+
+    def _exposure_now(self) -> float | None:
+        """A borrower with a row for each period counts once, by the last."""
+        if self.ratings.exposure is None:
+            return None
+        exposure = self.ratings.exposure * self.everyone.weight
+        if self.dates is None or self.everyone.cluster is None:
+            return float(exposure.sum())
+        return float(exposure[(self.dates == self.dates.max()).to_numpy()].sum())

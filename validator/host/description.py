@@ -46,7 +46,10 @@ class Description:
     why_trees_unread: str | None = None  # completes "because ..."
     coefficients: np.ndarray | None = None
 
+    intercept: float | None = None
+
     # Its training settings.
+    steps: tuple[tuple[str, str], ...] = ()  # for a reader: each one's name, and its settings
     constraints: dict[int, int] = field(default_factory=dict)  # by the last step's column
     weighting: str | None = None  # a setting that distorts probabilities
     weight_ratio: float | None = None  # of the two classes under it; None if it balances them

@@ -17,6 +17,7 @@ from validator.inputs.reading import read_dates, read_ids
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
 
+MOST_IN_CREDIT = 0.25  # share of rows
 MOST_LGD = 1.5  # costs can take a loss past the exposure; a percentage is far above this
 
 
@@ -79,7 +80,7 @@ def with_ratings(
     found[0] = replace(
         found[0],
         before_override=_before_override(tables[0], settings, notes),
-        exposure=_exposure(tables[0], data.exposure) if data.exposure else None,
+        exposure=_exposure(tables[0], data.exposure, notes) if data.exposure else None,
         lgd=None if data.lgd is None else _lgd(tables[0], data.lgd, samples[0]),
         defaulted=_who_and_when(defaulted, settings),
     )
@@ -127,13 +128,18 @@ def _before_override(table: Table, settings: Settings, notes: Notes) -> Array | 
     return before
 
 
-def _exposure(table: Table, name: str) -> Array:
+def _exposure(table: Table, name: str, notes: Notes) -> Array:
     cells = table.column(table.names.require(name, "data.exposure"))
     exposure = to_numbers(cells, table)
-    unusable = ~(exposure >= 0)
+    # A few accounts are in credit. If most are, the ledger shows a debt as a negative number.
+    in_credit = exposure < 0
+    unusable = np.isnan(exposure) | (in_credit & (in_credit.mean() > MOST_IN_CREDIT))
     if unusable.any():
         raise cell_error(table, cells, unusable, "but an exposure must be zero or more.")
-    return exposure
+    if in_credit.any():
+        rows = plural(in_credit.sum(), "row")
+        notes.assumptions.append(f"{rows} with a credit balance in '{name}': no exposure.")
+    return exposure.clip(min=0)
 
 
 def _lgd(table: Table, given: float | str, sample: Sample) -> Array:

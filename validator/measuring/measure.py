@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import replace
 
-from validator.analysis.digests import digests, outcome_digests
+from validator.analysis.digests import digests, outcome_digests, sketches
 from validator.analysis.in_sample import sample_status
 from validator.analysis.scorer import route_of
 from validator.analysis.wording import labels_by_name
@@ -126,6 +126,7 @@ def _record(ctx: Context, work: Work, created: str) -> Run:
         samples=samples,
         digests=digests(ctx),
         outcome_digests=outcome_digests(ctx),
+        sketches=sketches(ctx),
         sample_status=status.status,
         sample_note=status.note,
         assumptions=ctx.assumptions,

@@ -138,6 +138,7 @@ def _declared(ctx: Context, item: Planned) -> CheckResult:
         status="measured",
         revision=check.revision,
         advisory=check.advisory,
+        explainer=check.explainer,
         parameters=item.parameters.model_dump(),
         settings=check.settings_used(ctx),
         feature_settings=check.feature_settings_used(ctx),
@@ -163,6 +164,8 @@ def _filled(ctx: Context, check: Check, declared: CheckResult, found: Measuremen
     result.periods = found.periods
     result.challenge = found.challenge
     result.headline = found.headline
+    result.gist = found.gist
+    result.picture = found.picture
     result.trials = found.trials
     result.files = found.files
     result.ranking = found.ranking

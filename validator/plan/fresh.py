@@ -10,6 +10,7 @@ from validator.plan import checklist, sources
 from validator.plan.checklist import Planned
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request, split
+from validator.plan.reviews import checked_review
 from validator.policy.findings import JudgedRun
 from validator.policy.judge import Policy, complaints
 from validator.policy.packs import load_pack
@@ -49,7 +50,10 @@ def make_plan(request: Request, ledger: Ledger, default_name: str | None = None)
     catalogue = checklist.catalogue(settings)
     tables = {name: check.tables for name, check in catalogue.items()}
     pack = load_pack(request.rules or settings.rules, tables)
-    ledger.record(("config", "rules", "waivers"))  # read in full, and free to change from now on
+    baseline, baseline_files = read_baseline(request)
+    review = checked_review(request.review, ledger.note, pack, baseline)
+    # These are read in full, and free to change from now on.
+    ledger.record(("config", "rules", "waivers", "review"))
 
     by_pack = pack.selection(tables)
     only = split(request.only)
@@ -66,8 +70,7 @@ def make_plan(request: Request, ledger: Ledger, default_name: str | None = None)
         and (is_compared or name != "comparison")
         and (check.by_default or by_pack.get(name))
     )
-    baseline, baseline_files = read_baseline(request)
-    policy = Policy(pack, settings.waivers, baseline)
+    policy = Policy(pack, settings.waivers, baseline, review=review)
     raising = partial(complaints, policy=policy)
     work = Work(request, settings, checks, baseline, baseline_files, out_of_scope, raising)
     return Plan(work, policy, output)

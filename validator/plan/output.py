@@ -22,7 +22,7 @@ class Output:
 
     @property
     def has_charts(self) -> bool:
-        return "html" in self.formats or "pdf" in self.formats
+        return bool({"html", "pdf", "docx"} & set(self.formats))
 
 
 def plan_output(request: Request, look: ReportSettings) -> Output:
@@ -31,12 +31,17 @@ def plan_output(request: Request, look: ReportSettings) -> Output:
         folder.ensure_free(out)
     formats = _formats(request)
     pages.environment(look, Painter(look.colour))  # refuses a bad logo or template folder
+    if look.word_template:
+        from validator.report.word.template import open_template
+
+        open_template(look)  # refuses a bad one
     if "pdf" not in formats or pdf.available():
         return Output(out, formats, look, request.fail_on)
     if request.format is not None:
         raise InputError(pdf.PANGO_HELP)
-    others = tuple(name for name in formats if name != "pdf")
-    return Output(out, others, look, request.fail_on, (f"No PDF was written. {pdf.PANGO_HELP}",))
+    others = tuple("docx" if name == "pdf" else name for name in formats)
+    notice = f"No PDF was written, and a Word document stands in for it. {pdf.PANGO_HELP}"
+    return Output(out, others, look, request.fail_on, (notice,))
 
 
 def _formats(request: Request) -> tuple[str, ...]:

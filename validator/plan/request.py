@@ -51,6 +51,7 @@ class Request:
     fail_on: str = "fail"
     python: str | Path | None = None
     as_of: Any = None
+    review: Source = None
     against: Any = None
     against_python: str | Path | None = None
 

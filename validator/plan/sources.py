@@ -70,6 +70,7 @@ def of_rules(request: Request, settings: Settings) -> Sources:
 
 def of_look(look: ReportSettings) -> Sources:
     yield "logo", look.logo
+    yield "template", look.word_template
     if look.templates:
         for template in _templates(Path(look.templates)):
             yield "template", template

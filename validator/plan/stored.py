@@ -9,6 +9,7 @@ from validator.plan import sources
 from validator.plan.fresh import read_baseline
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request
+from validator.plan.reviews import checked_review
 from validator.policy.judge import Policy
 from validator.policy.packs import load_pack
 from validator.policy.rules import Pack
@@ -42,25 +43,26 @@ def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
         ledger.note_all(sources.of_rules(request, given))
         pack = _new_pack(request, given, results)
 
+    baseline, baseline_files = read_baseline(request)
+    if baseline:
+        run.set_files("baseline", list(baseline_files))
+    baseline = baseline or original.baseline
+    review = checked_review(request.review, ledger.note, pack, baseline)
+
     files = ledger.record()
-    for kind in ("logo", "template", "rules", "waivers"):
-        if kind in sources.LOOK or kind in replaced:
+    for kind in ("logo", "template", "rules", "waivers", "review"):
+        if kind in sources.LOOK or kind in replaced or (kind == "review" and review):
             run.set_files(kind, files.get(kind, []))
     # The config of the numbers stays on record, as do earlier ones whose words may still stand.
     run.set_files("report config", run.files("report config") + files.get("config", []))
     run.set_files("source run", [original.as_input])
-    baseline, baseline_files = read_baseline(request)
-    if baseline:
-        run.set_files("baseline", list(baseline_files))
-
-    baseline = baseline or original.baseline
-    policy = Policy(pack, run.settings.waivers, baseline, first_judged=original.run.findings)
+    policy = Policy(pack, run.settings.waivers, baseline, original.run.findings, review)
     return StoredPlan(results, policy, output)
 
 
 def _look(stored: ReportSettings, given: ReportSettings | None) -> ReportSettings:
     if given is None:
-        return stored.replace(logo=None, templates=None)
+        return stored.replace(logo=None, templates=None, word_template=None)
     return given.replace(show_borrowers=stored.show_borrowers)
 
 

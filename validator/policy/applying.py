@@ -59,7 +59,7 @@ def apply(
 
 def terms_of(finding: Finding, rule: Rule, results: Results) -> Terms:
     check = results.checks[rule.check]
-    prose = dict.fromkeys(("needs", "why", "action", "source"), "")
+    prose = dict.fromkeys(("needs", "why", "action", "source", "measure"), "")
     settings = settings_behind(check, rule.column, finding.features)
     is_relative = check.yardstick and rule.column in check.yardstick.metrics
     is_period = finding.subject in periods_of(check, rule.column)

@@ -24,6 +24,7 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
         baseline_created=before.run.created,
         baseline_verdict=baseline.findings.verdict,
         baseline_evidence_id=results.run.baseline_evidence_id,
+        baseline_decision=baseline.findings.decision,
         new_model=_new_model(results.run, before.run),
         inputs=_inputs(results.run, before.run) + _rules(pack, baseline.findings.pack),
         loosened=_loosened(results, pack, baseline),

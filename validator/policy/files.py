@@ -19,6 +19,7 @@ WORDS = {
     "report config": "The config file given to `validate report`",
     "rules": "The rule file",
     "waivers": "The waiver file",
+    "review": "The review",
     "logo": "The logo",
     "template": "The set of templates",
 }

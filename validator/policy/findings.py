@@ -8,11 +8,13 @@ from validator.config import Waiver
 from validator.formats import Format
 from validator.policy.rules import Pack, Rule
 from validator.results import Chart, Results, Size, Table, Yardstick, key_of
+from validator.review import FullReview, OwnFinding, Response, ReviewDecision
 
 Status = Literal["pass", "note", "warn", "fail", "not_assessed", "waived"]
 Verdict = Literal["pass", "warn", "fail", "incomplete"]
 # retired: with the model that it was about. past: the data have moved on from its period.
-Ending = Literal["retired", "past"]
+# reviewed: no run could assess it, and the validator ended it.
+Ending = Literal["retired", "past", "reviewed"]
 _GRAVEST_FIRST = ("fail", "incomplete", "warn", "waived", "note", "pass", "not_assessed")
 SEVERITY = {level: place for place, level in enumerate(_GRAVEST_FIRST)}
 
@@ -65,6 +67,8 @@ class Finding(BaseModel):
     size: Size | None = None
     tried: list[str] = []  # a sentence for each remedy, the best first
     cleared_by: list[str] = []  # the names of those that clear it
+    response: Response | None = None  # of the review; it changes nothing above
+    overdue: bool = False
     later_id: str | None = None  # set by a migration, where its subject has another name now
 
     @property
@@ -90,6 +94,11 @@ class Finding(BaseModel):
         return SEVERITY[self.level]
 
     @property
+    def names(self) -> list[str]:
+        """By which users can refer to it, the most particular last."""
+        return list(dict.fromkeys([self.rule, f"{self.rule}:{self.subject_label}", self.id]))
+
+    @property
     def key(self) -> str:
         """By which results know it. Rules on one metric share it."""
         return key_of(self.metric, self.subject)
@@ -103,10 +112,29 @@ class Finding(BaseModel):
         return self.metric.partition(".")[2]
 
 
+class Own(BaseModel):
+    """A finding of the validator's."""
+
+    finding: OwnFinding
+    number: int
+    since: str  # when the run was made whose review first had it
+    carried: bool = False  # from the baseline
+    overdue: bool = False
+
+    @property
+    def open(self) -> bool:
+        return self.finding.ending is None
+
+    @property
+    def label(self) -> str:
+        return f"V{self.number}"
+
+
 class Changes(BaseModel):
     baseline_created: str
     baseline_verdict: Verdict
     baseline_evidence_id: str | None = None
+    baseline_decision: ReviewDecision = ReviewDecision()
     new_model: str | None = None  # the sentence that announces it
     inputs: list[str] = []
     loosened: list[str] = []
@@ -124,6 +152,12 @@ class Findings(BaseModel):
     earlier: list[Finding] = []  # open in the baseline, and closed or not reassessed here
     waiver_notes: list[str] = []
     changes: Changes | None = None
+    numbers: dict[str, int] = {}  # by rule, as the report cites its findings
+    review: FullReview | None = None  # as it was given
+    decision: ReviewDecision = ReviewDecision()  # as far as it applies to this run
+    decision_note: str = ""  # why the review's does not
+    own: list[Own] = []
+    unmatched: dict[str, Response] = {}  # responses to what this run does not raise
     pack: Pack
 
     @property
@@ -131,6 +165,12 @@ class Findings(BaseModel):
         return [f for f in self.findings if f.open] + [
             f for f in self.earlier if f.trend == "not_reassessed"
         ]
+
+    @property
+    def overdue(self) -> int:
+        """A rule's findings count once, as the report numbers them."""
+        rules = {finding.rule for finding in self.findings + self.earlier if finding.overdue}
+        return len(rules) + sum(own.overdue for own in self.own)
 
     def count(self, status: Status) -> int:
         return sum(finding.status == status for finding in self.findings)

@@ -9,6 +9,8 @@ from validator.policy.comparability import changed
 from validator.results import IN_MEMORY, InputFile, Run, output_settings
 
 FILE_KINDS = ("model", "code", "model part")
+MOSTLY = 0.7  # share of a sketch
+EMPTY_LOT = 255
 PAIRED = (
     "The baseline is of another model on the same rows, which needs a paired test: "
     "compare the two with --against."
@@ -38,18 +40,31 @@ def is_paired(now: Run, before: Run) -> bool:
     own, theirs = now.digests, before.digests
     if own.get("scores") and own.get("scores") == theirs.get("scores"):
         return False
+    is_another = model_change(now, before) or now.settings.data.score != before.settings.data.score
     if now.has_model and before.has_model and not model_change(now, before):
         return False
-    files = [{file.sha256 for file in run.files("data")} - {None} for run in (now, before)]
-    is_same_file = (
-        bool(files[0] & files[1]) and now.samples["validation"] == before.samples["validation"]
-    )
-    is_same_content = bool(own.items() & theirs.items()) or bool(
-        set(now.outcome_digests) & set(before.outcome_digests)
-    )
-    if is_same_content or not is_same_file:
-        return is_same_content
-    return bool(model_change(now, before)) or now.settings.data.score != before.settings.data.score
+    if own.items() & theirs.items() or set(now.outcome_digests) & set(before.outcome_digests):
+        return True
+    # One model's borrowers can be much the same from quarter to quarter.
+    return bool(is_another) and (_is_same_file(now, before) or _are_nearly_the_same(now, before))
+
+
+def _is_same_file(now: Run, before: Run) -> bool:
+    own, theirs = ({file.sha256 for file in run.files("data")} - {None} for run in (now, before))
+    facts = [
+        (sample.rows, sample.defaults, sample.period)
+        for sample in (now.samples["validation"], before.samples["validation"])
+    ]
+    return bool(own & theirs) and facts[0] == facts[1]
+
+
+def _are_nearly_the_same(now: Run, before: Run) -> bool:
+    for name in now.sketches.keys() & before.sketches.keys():
+        own, theirs = (bytes.fromhex(run.sketches[name]) for run in (now, before))
+        filled = [pair for pair in zip(own, theirs, strict=True) if pair != (EMPTY_LOT, EMPTY_LOT)]
+        if sum(one == other for one, other in filled) > MOSTLY * len(filled):
+            return True
+    return False
 
 
 def difference(now: Identity, before: Identity) -> str | None:

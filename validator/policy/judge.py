@@ -8,10 +8,12 @@ from validator.formats import listing
 from validator.policy import causes, changes, tracking, trials
 from validator.policy.applying import apply, terms_of
 from validator.policy.findings import Finding, Findings, JudgedRun, Verdict
+from validator.policy.reviewing import add_review
 from validator.policy.rules import Pack, Rule
 from validator.policy.stored_rules import fitted_to_stored
 from validator.policy.waiving import outliving_their_model, waive
 from validator.results import CheckResult, Complaint, Results
+from validator.review import FullReview
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Policy:
     baseline: JudgedRun | None = None
     # Stored results' own findings: all that is left of the groups that are too small to show.
     first_judged: Findings | None = None
+    review: FullReview | None = None
 
 
 def judge(results: Results, policy: Policy, today: datetime.date | None = None) -> Findings:
@@ -43,7 +46,7 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
     _withdraw_passes(findings, pack)
     earlier = tracking.track(findings, results, pack, baseline) if baseline else []
     trials.judge_trials(results, findings, pack)
-    return Findings(
+    judged = Findings(
         verdict=_verdict(findings, gaps),
         judged_on=today.isoformat(),
         incomplete_because=gaps,
@@ -53,6 +56,8 @@ def judge(results: Results, policy: Policy, today: datetime.date | None = None) 
         changes=changes.describe(results, pack, baseline) if baseline else None,
         pack=pack,
     )
+    add_review(judged, results.run, policy.review, baseline, policy.first_judged, inherited)
+    return judged
 
 
 def complaints(results: Results, policy: Policy) -> list[Complaint]:

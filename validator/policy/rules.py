@@ -12,7 +12,7 @@ from validator.yamlfile import Strict
 Catalogue = dict[str, dict[str, Table]]  # each check's tables
 Level = Literal["fail", "incomplete", "warn", "note"]
 LEVELS: tuple[Level, ...] = get_args(Level)  # gravest first
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDER = re.compile(r"\{(\w+)(?::ar)?\}")
 
 
 class Condition(Strict):
@@ -116,7 +116,13 @@ class Rule(Strict):
     enabled: bool = Field(True, description="false removes an inherited rule.")
     title: Text | None = Field(None, description="Headline of its finding.")
     says: Text | None = Field(
-        None, description="What was seen; {column} is replaced by that column's value."
+        None,
+        description="What was seen; {column} is replaced by that column's value, and "
+        "{column:ar} by an AUC as an accuracy ratio.",
+    )
+    measure: Text | None = Field(None, description="Its metric's name on page one.")
+    as_ar: Literal["auc", "auc_difference"] | None = Field(
+        None, description="What its metric is, if page one is to show that as an accuracy ratio."
     )
     needs: Text = Field("", description="What to supply, said when there is no row to judge.")
     why: Text = Field("", description="Why it matters.")
@@ -174,6 +180,7 @@ class Regime(Strict):
     title: Text
     note: Text = ""
     expectations: list[Expectation] = []
+    chapters: Names = Field([], description="Titles that a starter review offers.")
 
 
 class Pack(Strict):

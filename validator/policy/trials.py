@@ -41,17 +41,25 @@ def judge_trials(results: Results, findings: list[Finding], pack: Pack) -> None:
 def _judged(
     name: str, trial: Trial, results: Results, findings: list[Finding], pack: Pack
 ) -> _Judged:
-    checks = {key: _retested(results.checks[key], one) for key, one in trial.retests.items()}
-    again = results.model_copy(update={"checks": checks})
-    rules = [rule for rule in pack.rules if rule.check in checks and rule.is_for(results.run)]
-    after = [finding for rule in rules for finding in apply(rule, again)]
-    causes.link(after, pack)
+    after = _findings(trial.retests, results, pack)
+    anyway = _findings(trial.control, results, pack)
     before = [finding for finding in findings if finding.open]
-    cleared = [finding for finding in before if _fate(finding, trial, after) == "cleared"]
-    known = {finding.key for finding in before}
+    gone_anyway = {finding.key for finding in anyway if finding.status in ("pass", "note")}
+    credited = [one for one in before if one.key in trial.tried_for or one.key not in gone_anyway]
+    cleared = [finding for finding in credited if _fate(finding, trial, after) == "cleared"]
+    known = {finding.key for finding in before + anyway if finding.open}
     new = [finding for finding in after if finding.open and finding.key not in known]
     new_ids = {finding.id for finding in new}
     return _Judged(name, trial, after, cleared, [one for one in new if one.cause not in new_ids])
+
+
+def _findings(retests: dict[str, Retest], results: Results, pack: Pack) -> list[Finding]:
+    checks = {name: _retested(results.checks[name], one) for name, one in retests.items()}
+    again = results.model_copy(update={"checks": checks})
+    rules = [rule for rule in pack.rules if rule.check in checks and rule.is_for(results.run)]
+    findings = [finding for rule in rules for finding in apply(rule, again)]
+    causes.link(findings, pack)
+    return findings
 
 
 def _retested(first: CheckResult, retest: Retest) -> CheckResult:

@@ -15,7 +15,9 @@ def waive(
     """Returns what page one must say. `record` holds this model's findings as last judged."""
     notes = []
     for waiver in waivers:
-        named = [finding for finding in findings if finding.open and _names(waiver, finding)]
+        named = [
+            finding for finding in findings if finding.open and waiver.finding in finding.names
+        ]
         title = f"The waiver for '{waiver.finding}'"
         if not named:
             notes.append(f"{title} matches no open finding.")
@@ -38,11 +40,6 @@ def outliving_their_model(findings: list[Finding], earlier: list[Finding]) -> li
         f"The waiver for '{name}' was granted for the old model: confirm or withdraw it."
         for name in names
     ]
-
-
-def _names(waiver: Waiver, finding: Finding) -> bool:
-    as_shown = f"{finding.rule}:{finding.subject_label}"
-    return waiver.finding in (finding.id, finding.rule, as_shown)
 
 
 def _apply(waiver: Waiver, finding: Finding, record: list[Finding]) -> str:

@@ -28,6 +28,8 @@ def filled_in(sentence: str, table: Table, row: Row, labels: dict[str, str]) -> 
         column = table.column(match[1])
         if column and column.format == "text" and row.get(column.name) is None:
             return ""  # a further sentence, which not every row has
+        if match[0].endswith(":ar}") and isinstance(auc := row.get(match[1]), int | float):
+            return show(2 * auc - 1, "index")
         return cell(table, row, match[1], labels)
 
     return PLACEHOLDER.sub(words, sentence).strip()

@@ -9,7 +9,8 @@ import numpy as np
 from validator.analysis.decision import cutoff
 from validator.analysis.directions import directions
 from validator.analysis.held_out import held_out
-from validator.context import Context, Earlier
+from validator.analysis.in_sample import clone
+from validator.context import Context, Earlier, shared
 from validator.data.samples import Rows
 from validator.data.schema import Schema
 from validator.inputs.scoring import Scoring
@@ -70,6 +71,18 @@ def unseen_scores(ctx: Context, outputs: Sequence[Callable[[Array], Array]]) -> 
 def how_fitted(ctx: Context) -> str:
     ground = held_out(ctx)
     return f"{len(ground.splits)} folds" if ground.cross_fitted else "development data"
+
+
+@shared
+def control(ctx: Context) -> dict[str, Retest]:
+    """A refit in folds has fewer rows, and newer ones, than the model had. No fix is to be blamed
+    for that, or given the credit."""
+    ground = held_out(ctx)
+    if not ground.cross_fitted:
+        return {}
+    scores = ctx.data.score.copy()
+    scores[ground.rows.index] = clone(ctx).scores
+    return retests(ctx, Fix("", "", "", scores, ground.rows, clone(ctx).scores))
 
 
 def retests(ctx: Context, fix: Fix) -> dict[str, Retest]:

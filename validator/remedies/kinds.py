@@ -26,6 +26,7 @@ REVERSAL = _of(
     "reversal_size violation_share relative_reversal mean_reversal affected_reversal "
     "average_reversal opposed_trend pdp_reversal tail_reversal tail_share",
 ) | _of("what_if", "against_share")
+WRONG_SIGN = _of("monotonicity", "opposing_ar opposing_gap")
 LEAK = _of(
     "leakage",
     "given_share single_auc encoding_p missing_odds missing_auc ruled_out settled_rows model_auc "

@@ -11,12 +11,14 @@ import numpy as np
 from validator.analysis.values import population
 from validator.context import Context
 from validator.data.features import Feature
+from validator.data.tables.values import comparable
 from validator.formats import level
 from validator.methods.arrays import Array
 from validator.methods.scorecard import Binning, Scorecard
+from validator.methods.stability import Bins
 from validator.remedies.fixes import NotTried
 
-Bins = Iterator[tuple[str, int]]  # a bin's text, and its group
+Lines = Iterator[tuple[str, int]]  # a bin's text, and its group
 FORMULA_SIGNS = ("=", "+", "-", "@")
 LEAST_DECIMALS = 4  # with three, 1.250 could be a thousand and a quarter
 
@@ -31,13 +33,25 @@ def as_written(ctx: Context, card: Scorecard) -> Scorecard:
 
 
 def _with_levels_as_written(feature: Feature, binning: Binning) -> Binning:
-    group = binning.group.copy()
-    for place, code in enumerate(binning.fine.points, 1):
-        if not str(feature.levels[int(code)]).strip():
-            group[-1] = group[place]
-        elif not feature.shows(code):
-            group[place] = group[0]
-    return replace(binning, group=group)
+    """Levels that differ only in case or spacing are one to a reader, and follow the commonest."""
+    rest, *own, missing = binning.group
+    groups: dict[object, int] = {}
+    for code, group in zip(binning.fine.points, own, strict=True):
+        if _is_listed(feature, code):
+            groups.setdefault(_key(feature, code), group)
+        elif not _key(feature, code):
+            missing = group
+    keys = {*groups, ""}
+    codes = [code for code in range(len(feature.levels)) if _key(feature, code) in keys]
+    listed = [groups.get(_key(feature, code), missing) for code in codes]
+    fine = Bins(binning.fine.bounds, np.array(codes, float))
+    return replace(binning, fine=fine, group=np.array([rest, *listed, missing]))
+
+
+def _key(feature: Feature, code: float) -> object:
+    name = feature.levels[int(code)]
+    key = comparable(name)
+    return str(name).strip().casefold() if key is None else (key,)
 
 
 def text_of(ctx: Context, card: Scorecard) -> str:
@@ -61,17 +75,13 @@ def text_of(ctx: Context, card: Scorecard) -> str:
     return buffer.getvalue()
 
 
-def _levels(feature: Feature, binning: Binning, values: Array) -> Bins:
-    codes = np.unique(values[~np.isnan(values)])
+def _levels(feature: Feature, binning: Binning, values: Array) -> Lines:
+    present = [code for code in np.unique(values[~np.isnan(values)]) if _is_listed(feature, code)]
+    codes = np.array(list({_key(feature, code): code for code in present}.values()))
     groups = binning.group[binning.fine.codes(codes)]
     for group in np.unique(groups):
-        names = [
-            level(feature.levels[int(code)])
-            for code in codes[groups == group]
-            if _is_listed(feature, code)
-        ]
-        if names:
-            yield f"[{', '.join(map(_quoted, names))}]", group
+        names = [level(feature.levels[int(code)]) for code in codes[groups == group]]
+        yield f"[{', '.join(map(_quoted, names))}]", group
     yield "all other", binning.group[0]
 
 
@@ -84,7 +94,7 @@ def _quoted(name: str) -> str:
     return f"'{escaped}'"
 
 
-def _ranges(binning: Binning, values: Array) -> Bins:
+def _ranges(binning: Binning, values: Array) -> Lines:
     fine = binning.fine
     ordinary = np.unique(values[np.isfinite(values) & ~np.isin(values, fine.points)])
     opening = "[-inf"  # after this bracket, a single value is read as a code beside the ranges

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 import yaml
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from validator.analysis.held_out import folds_of
 from validator.analysis.maturity import unfinished
@@ -18,7 +18,7 @@ from validator.data.samples import Rows
 from validator.formats import plural
 from validator.methods.arrays import Array
 from validator.methods.backtests import calibration_line
-from validator.methods.residuals import MOST_FITTED, fit_logistic, log_odds
+from validator.methods.residuals import MOST_FITTED, fit_logistic
 from validator.remedies import kinds, subjects
 from validator.remedies.fixes import Attempt, Fix, NotTried
 from validator.results import Complaint
@@ -40,15 +40,18 @@ class Line:
     segments: Sequence[Array]  # each marks the validation rows that get an offset
 
     def apply(self, rows: Rows) -> Array:
-        new = self.intercept + self.slope * log_odds(rows.score)
+        """As model.calibration would: a PD of exactly 0 or 1 has no log-odds, and stays."""
+        new = self.intercept + self.slope * logit(rows.score)
         for offset, marked in zip(self.offsets, self.segments, strict=True):
             new += offset * marked[rows.index]
         return expit(new)
 
 
 def fit_line(ctx: Context, rows: Rows, with_slope: bool, segments: Sequence[Array] = ()) -> Line:
-    rows = rows.draw(MOST_FITTED, ctx.rng("recalibration"))
-    old = log_odds(rows.score)
+    rows = rows.take((rows.score > 0) & (rows.score < 1)).draw(
+        MOST_FITTED, ctx.rng("recalibration")
+    )
+    old = logit(rows.score)
     columns = [np.ones(len(rows)), old * with_slope, *(marked[rows.index] for marked in segments)]
     intercept, steeper, *offsets = fit_logistic(np.column_stack(columns), rows.y, rows.weight, old)
     if not 1 + steeper > 0:  # to turn the ranking round is no calibration

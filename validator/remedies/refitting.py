@@ -36,6 +36,8 @@ def attempts(ctx: Context, complaints: list[Complaint]) -> list[Attempt]:
         found.append(_dropping(ctx, leaks))
     if reversals := about(kinds.REVERSAL):
         found.append(_against_reversals(ctx, reversals))
+    if wrong_signs := about(kinds.WRONG_SIGN):
+        found.append(_dropping(ctx, wrong_signs))
     if inputs := about(kinds.PROTECTED_INPUT):
         found.append(_dropping(ctx, inputs))
     if proxies := about(kinds.PROXY):  # to drop a proxy is idle while the column itself stays

@@ -181,6 +181,6 @@ _CORRECTIONS: list[
     (kinds.APPROVALS, partial(_touching, subjects.protected_group)),
     (kinds.MISSING, _missing),
     (kinds.REVERSAL, _reversal),
-    (kinds.LEAK | kinds.PROTECTED_INPUT | kinds.PROXY, _without_features),
+    (kinds.LEAK | kinds.WRONG_SIGN | kinds.PROTECTED_INPUT | kinds.PROXY, _without_features),
     (kinds.GAM | kinds.SCORECARD, _simpler),
 ]

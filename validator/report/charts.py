@@ -1,4 +1,4 @@
-"""Lays out a row of panels in the one style, and draws it as SVG."""
+"""Lays out a row of panels in the one style, and draws it."""
 
 import io
 import warnings
@@ -9,12 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
+from validator.images import data_uri
 from validator.report.frame import WIDTH, frame_for
 from validator.report.labels import set_scale, wrap
 from validator.report.marks import GREY, INK, Marks
 from validator.report.svg import slim
 from validator.results import Chart, Limits, Panel
 
+PNG_DOTS = 250  # to the inch
 LEGEND_HEIGHT = 0.2  # inches, as are all lengths here
 
 STYLE: dict[Any, Any] = {
@@ -43,7 +45,8 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> str:
+def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool, as_png: bool) -> str:
+    """SVG, or a PNG as a data URI."""
     no_metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
     buffer = io.BytesIO()
     with matplotlib.rc_context(), warnings.catch_warnings():
@@ -52,6 +55,9 @@ def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> str:
         # Text stays text, so a glyph that matplotlib lacks is the viewer's to find.
         warnings.simplefilter("ignore")
         figure = _figure(chart, colour, limits, with_legend and _needs_legend(chart, limits))
+        if as_png:
+            figure.savefig(buffer, format="png", dpi=PNG_DOTS)
+            return data_uri(buffer.getvalue(), "image/png")
         FigureCanvasSVG(figure).print_svg(buffer, metadata=no_metadata)
     return slim(buffer.getvalue())
 
@@ -77,11 +83,13 @@ def _figure(chart: Chart, colour: str, limits: Limits, with_legend: bool) -> Fig
         draw_marks(ax, panel)
         if chart.kind != "curves":
             _turn_sideways(ax, chart, panel, frame.categories[place])
+        if with_legend and chart.legend_each:
+            _add_legend(figure, [ax], (start + frame.left + frame.room) / WIDTH)
         ax.set_xlabel(frame.x_labels[place])
         title_at = ((start + 0.12) / WIDTH, (frame.below + frame.height + 0.06) / total)
         figure.text(*title_at, frame.titles[place], weight="bold", size=7.5, va="bottom")
-    if with_legend:
-        _add_legend(figure)
+    if with_legend and not chart.legend_each:
+        _add_legend(figure, figure.axes, 1)
     return figure
 
 
@@ -98,10 +106,10 @@ def _turn_sideways(ax: Axes, chart: Chart, panel: Panel, categories: list[str]) 
     ax.axvline(0, color=GREY, lw=0.5)
 
 
-def _add_legend(figure: Figure) -> None:
+def _add_legend(figure: Figure, axes: list[Axes], right: float) -> None:
     """One entry for each name, from the first panel that has it."""
     marks: dict[str, Any] = {}
-    for ax in figure.axes:
+    for ax in axes:
         named = {str(mark.get_label()): mark for mark in (*ax.collections, *ax.lines)}
         for name, mark in named.items():
             if name and not name.startswith("_child"):  # matplotlib's name for the unnamed
@@ -111,6 +119,8 @@ def _add_legend(figure: Figure) -> None:
             list(marks.values()),
             [wrap(name, 110 // len(marks), 1) for name in marks],
             loc="upper right",
+            bbox_to_anchor=(right, 1),
+            handlelength=2 if right == 1 else 1,
             ncols=len(marks),
             borderaxespad=0,
             columnspacing=1.2,

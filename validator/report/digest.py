@@ -8,13 +8,14 @@ from validator.formats import listing, plural
 from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
 from validator.report.sizes import largest_first
-from validator.results import AREAS, CheckResult, Run, Size, find_metric
+from validator.results import AREAS, UNJUDGED_AREAS, CheckResult, Run, Size, find_metric
 
 MOST_SYMPTOMS = 3  # named beside their cause
 ENDINGS = {
     None: "closed",
     "retired": "retired with the old model",
     "past": "ended: the data have moved on from its period",
+    "reviewed": "ended by the validator",
 }
 OUTCOMES = {
     "fail": "failed",
@@ -52,11 +53,6 @@ class Issue:
     @property
     def title(self) -> str:
         return self.rule.headline
-
-    @property
-    def ids(self) -> set[str]:
-        """The names under which a user can respond to it."""
-        return {self.rule.id, *(finding.id for finding in self.findings)}
 
     @property
     def size(self) -> Size | None:
@@ -101,6 +97,12 @@ class Section:
     def status(self) -> str:
         return status_of(self.findings, [self.check])
 
+    @property
+    def is_set_aside(self) -> bool:
+        """An explainer that raised nothing stands in an appendix."""
+        is_quiet = not any(finding.open for finding in self.findings)
+        return self.check.explainer and self.check.status == "measured" and is_quiet
+
 
 @dataclass(frozen=True)
 class Area:
@@ -112,7 +114,7 @@ class Area:
     headlines: list[Finding]  # the required measure, and the worst finding if that is another
     partial: bool  # some rule could not be assessed, wholly or in part
     rules: set[str]  # the ids of those that count here
-    is_advice: bool  # no rule can judge it
+    is_judged: bool  # false where it only describes or advises
 
 
 @dataclass(frozen=True)
@@ -174,7 +176,19 @@ def issues(judged: Findings) -> list[Issue]:
     # Evidence that cannot support a verdict ranks with the failures, which may rest on it.
     leading.sort(key=lambda issue: max(issue.gravest.severity, SEVERITY["incomplete"]))
     leading = largest_first(leading, lambda issue: issue.size, lambda issue: issue.gravest.level)
-    return [_numbered(issue, number) for number, issue in enumerate(leading, 1)]
+    numbers = dict(judged.numbers)
+    for issue in leading:
+        numbers.setdefault(issue.rule.id, max(numbers.values(), default=0) + 1)
+    return [_numbered(issue, numbers[issue.rule.id]) for issue in leading]
+
+
+def numbers_for(judged: Findings, first_judged: Findings | None) -> dict[str, int]:
+    """Minutes cite a finding by its number, so one that was given once is never given again."""
+    numbers = {}
+    if first_judged:
+        numbers = first_judged.numbers | {one.rule.id: one.number for one in issues(first_judged)}
+    now = issues(judged.model_copy(update={"numbers": numbers}))
+    return numbers | {issue.rule.id: issue.number for issue in now}
 
 
 def _by_rule(findings: list[Finding], judged: Findings) -> list[Issue]:
@@ -203,7 +217,7 @@ def cautions_of(judged: Findings) -> list[str]:
 
 
 def what_goes_with(issue: Issue) -> str:
-    titles = [_in_a_sentence(symptom.title) for symptom in issue.symptoms]
+    titles = [in_a_sentence(symptom.title) for symptom in issue.symptoms]
     rest = f"; and {len(titles) - MOST_SYMPTOMS} more" if len(titles) > MOST_SYMPTOMS else ""
     return f"With it: {'; '.join(titles[:MOST_SYMPTOMS])}{rest}."
 
@@ -311,10 +325,10 @@ def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
 def _question(rule: Rule) -> str:
     if not rule.title:
         return f"the rule '{rule.id}'"
-    return f"whether {_in_a_sentence(rule.title)}"
+    return f"whether {in_a_sentence(rule.title)}"
 
 
-def _in_a_sentence(title: str) -> str:
+def in_a_sentence(title: str) -> str:
     starts_with_acronym = title[1:2].isupper()
     return title if starts_with_acronym else f"{title[0].lower()}{title[1:]}"
 
@@ -352,7 +366,7 @@ def _area(name: str, sections: list[Section], findings: list[Finding], required:
         headlines=_headlines(findings, required),
         partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
         rules={finding.rule for finding in findings},
-        is_advice=bool(sections) and all(section.check.advisory for section in sections),
+        is_judged=bool(findings) or name not in UNJUDGED_AREAS,
     )
 
 

@@ -16,7 +16,13 @@ from validator.report.outline.assemble import outline_of
 from validator.report.outline.blocks import Outline
 from validator.report.pages import environment
 
-FORMATS = {"html": "report.html", "pdf": "report.pdf", "xlsx": "tables.xlsx", "junit": "junit.xml"}
+FORMATS = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "docx": "report.docx",
+    "xlsx": "tables.xlsx",
+    "junit": "junit.xml",
+}
 
 
 def render(
@@ -31,6 +37,7 @@ def render(
         "junit": partial(exports.junit, run, fail_on),
         "pdf": pages.as_pdf,
         "html": pages.as_html,
+        "docx": pages.as_word,
     }
     files = {kind: write() for kind, write in writers.items() if kind in formats}
     return {name: files[kind] for kind, name in FORMATS.items() if kind in files}
@@ -42,10 +49,16 @@ class _Pages:
     def __init__(self, digest: Digest, look: ReportSettings, painter: Painter) -> None:
         self.digest = digest
         self.look = look
+        self.painter = painter
         self.environment = environment(look, painter)
 
     def as_html(self) -> bytes:
         return self._lay_out(outline_of(self.digest, "screen")).encode()
+
+    def as_word(self) -> bytes:
+        from validator.report.word.writer import to_word
+
+        return to_word(outline_of(self.digest, "paper"), self.look, self.painter)
 
     def as_pdf(self) -> bytes:
         outline = outline_of(self.digest, "paper")
@@ -54,7 +67,10 @@ class _Pages:
         return pdf.to_pdf(self._for_print(outline, size), self.look.archival)
 
     def _for_print(self, outline: Outline, page_one_size: float) -> str:
-        return self._lay_out(outline, printing=True, page_one_size=page_one_size)
+        fits = page_one_size in pdf.PAGE_ONE_SIZES
+        return self._lay_out(
+            outline, printing=True, page_one_size=page_one_size, page_one_fits=fits
+        )
 
     def _lay_out(self, outline: Outline, **layout: object) -> str:
         try:

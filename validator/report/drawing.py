@@ -58,27 +58,28 @@ class Painter:
             self._helper.kill()
             self._helper.wait()
 
-    def order(self, chart: Chart, limits: Limits) -> None:
-        for job in self._jobs(chart, limits):
+    def order(self, chart: Chart, limits: Limits, as_png: bool = False) -> None:
+        for job in self._jobs(chart, limits, as_png):
             if job not in self._ordered:
                 self._ordered[job] = Future()
                 self._waiting.put(job)
 
-    def svgs(self, chart: Chart, limits: Limits) -> list[str]:
-        jobs = self._jobs(chart, limits)
+    def pictures(self, chart: Chart, limits: Limits, as_png: bool = False) -> list[str]:
+        """Each is SVG, or a PNG as a data URI."""
+        jobs = self._jobs(chart, limits, as_png)
         for job in jobs:
             if job not in self._drawn:
                 self._drawn[job] = self._from_helper(job) or _draw(job)
         return [self._drawn[job] for job in jobs]
 
-    def _jobs(self, chart: Chart, limits: Limits) -> list[str]:
+    def _jobs(self, chart: Chart, limits: Limits, as_png: bool) -> list[str]:
         """One picture for each row of panels, so that a page can break between rows."""
         across = _panels_across(chart)
         jobs = []
         for start in range(0, len(chart.panels), across):
             row = chart.model_copy(update={"panels": chart.panels[start : start + across]})
             with_legend = start == 0
-            jobs.append(json.dumps([row.model_dump(), self.colour, limits, with_legend]))
+            jobs.append(json.dumps([row.model_dump(), self.colour, limits, with_legend, as_png]))
         return jobs
 
     def _from_helper(self, job: str) -> str | None:
@@ -131,8 +132,8 @@ def _start_helper() -> subprocess.Popen[str] | None:
 def _draw(job: str) -> str:
     from validator.report.charts import draw
 
-    chart, colour, limits, with_legend = json.loads(job)
-    return draw(Chart.model_validate(chart), colour, limits, with_legend)
+    chart, colour, limits, with_legend, as_png = json.loads(job)
+    return draw(Chart.model_validate(chart), colour, limits, with_legend, as_png)
 
 
 def _serve() -> None:

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from validator.policy.findings import Finding, JudgedRun
 from validator.results import Panel, Row, Size
+from validator.review import Response
 
 LONGEST_SHEET_NAME = 31  # Excel's limit
 _FINDING_FIELDS = [
@@ -28,7 +29,7 @@ _FINDING_FIELDS = [
 
 
 @dataclass(frozen=True)
-class _Sheet:
+class Sheet:
     name: str
     title: str
     columns: list[str]
@@ -36,31 +37,43 @@ class _Sheet:
 
 
 def workbook(run: JudgedRun) -> bytes:
+    return workbook_of(_sheets(run))
+
+
+def workbook_of(sheets: list[Sheet]) -> bytes:
     import xlsxwriter
 
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        contents = book.add_worksheet("contents")
-        contents.set_column(0, 1, 45)
-        for number, sheet in enumerate(_sheets(run)):
-            name = _legal_sheet_name(sheet.name, number)
-            contents.write_string(number, 0, name)
-            contents.write_string(number, 1, sheet.title)
+        names = [_legal_sheet_name(sheet.name, number) for number, sheet in enumerate(sheets)]
+        if len(sheets) > 1:
+            contents = book.add_worksheet("contents")
+            contents.set_column(0, 1, 45)
+            for number, (name, sheet) in enumerate(zip(names, sheets, strict=True)):
+                contents.write_string(number, 0, name)
+                contents.write_string(number, 1, sheet.title)
+        for name, sheet in zip(names, sheets, strict=True):
             _fill(book.add_worksheet(name), sheet, bold)
     return buffer.getvalue()
 
 
-def _sheets(run: JudgedRun) -> list[_Sheet]:
+def _sheets(run: JudgedRun) -> list[Sheet]:
     findings = [_flat(finding) for finding in run.findings.findings]
-    fields = [*_FINDING_FIELDS, *Size.model_fields, "tried"]
-    sheets = [_Sheet("findings", "Every rule's outcome", fields, findings)]
+    fields = [*_FINDING_FIELDS, *Size.model_fields, "tried", *Response.model_fields, "overdue"]
+    sheets = [Sheet("findings", "Every rule's outcome", fields, findings)]
+    own = [
+        {"number": one.label, **one.finding.model_dump(mode="json"), "overdue": one.overdue}
+        for one in run.findings.own
+    ]
+    if own:
+        sheets.append(Sheet("own_findings", "The validator's findings", list(own[0]), own))
     for name, check in run.results.checks.items():
         for key, table in check.tables.items():
             if table.rows:
                 title = f"{check.title}: {table.title}"
                 columns = [column.name for column in table.columns]
-                sheets.append(_Sheet(f"{name}.{key}", title, columns, table.rows))
+                sheets.append(Sheet(f"{name}.{key}", title, columns, table.rows))
         for chart in check.charts:
             if chart.sheet:
                 title = f"{check.title}: {chart.title}"
@@ -70,17 +83,18 @@ def _sheets(run: JudgedRun) -> list[_Sheet]:
 
 def _flat(finding: Finding) -> Row:
     size = finding.size.model_dump() if finding.size else dict.fromkeys(Size.model_fields)
-    return finding.model_dump() | size | {"tried": " ".join(finding.tried) or None}
+    response = (finding.response or Response()).model_dump(mode="json")
+    return finding.model_dump() | size | response | {"tried": " ".join(finding.tried) or None}
 
 
-def _grid(name: str, title: str, panel: Panel) -> _Sheet:
+def _grid(name: str, title: str, panel: Panel) -> Sheet:
     """A heat map's numbers, laid out as it is drawn."""
     corner = f"{panel.y_label} \\ {panel.x_label}"
     rows = [
         {corner: category} | {series.name: series.x[place] for series in panel.series}
         for place, category in enumerate(panel.categories)
     ]
-    return _Sheet(name, title, [corner, *(series.name for series in panel.series)], rows)
+    return Sheet(name, title, [corner, *(series.name for series in panel.series)], rows)
 
 
 def _legal_sheet_name(name: str, number: int) -> str:
@@ -89,7 +103,7 @@ def _legal_sheet_name(name: str, number: int) -> str:
     return re.sub(r"[^\w.]", "_", name)
 
 
-def _fill(worksheet: Any, sheet: _Sheet, bold: Any) -> None:
+def _fill(worksheet: Any, sheet: Sheet, bold: Any) -> None:
     worksheet.write_row(0, 0, sheet.columns, bold)
     worksheet.freeze_panes(1, 0)
     worksheet.set_column(0, len(sheet.columns), 18)

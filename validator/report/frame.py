@@ -66,6 +66,8 @@ def _left_margin(chart: Chart, categories: list[list[str]]) -> float:
 
 def _height(chart: Chart, categories: list[list[str]]) -> float:
     if chart.kind == "curves":
+        if chart.small:
+            return 0.8
         return 1.15 if len(chart.panels) > 2 else 1.4
     lines = max((name.count("\n") + 1 for names in categories for name in names), default=1)
     row_height = 0.04 + 0.11 * lines

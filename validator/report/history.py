@@ -25,7 +25,7 @@ from validator.report.outline.blocks import (
     number_cell,
 )
 from validator.report.outline.spans import LINE_BREAK, Span, Text, badge, bold, code, quiet, text
-from validator.report.pages import standalone
+from validator.report.pages import plain_template, standalone
 from validator.report.trends import breaks, trend_charts
 from validator.store import evidence, lineage, runs
 
@@ -59,6 +59,13 @@ def history_files(folder: Path, out: Path) -> dict[str, bytes]:
     return standalone("history.html", "history", lambda medium: page)
 
 
+def brief_history(folder: Path) -> bytes:
+    """One model's page, to lie in its folder. It has no charts, which would slow a batch."""
+    found, unreadable = _read(folder)
+    page = _page([chronicle(found)], unreadable, _Places(folder, folder), with_charts=False)
+    return plain_template("history.html").render(page=page).encode()
+
+
 def _read(folder: Path) -> tuple[dict[Path, JudgedRun], list[str]]:
     """The runs, and why others could not be read."""
     found = {}
@@ -74,7 +81,9 @@ def _read(folder: Path) -> tuple[dict[Path, JudgedRun], list[str]]:
     return found, unreadable
 
 
-def _page(models: list[list[Entry]], unreadable: list[str], places: _Places) -> Page:
+def _page(
+    models: list[list[Entry]], unreadable: list[str], places: _Places, with_charts: bool = True
+) -> Page:
     blocks: list[Block] = [heading(1, TITLE)]
     if unreadable:
         blocks.append(Caution([text(f"Left out: {reason}") for reason in unreadable]))
@@ -92,7 +101,7 @@ def _page(models: list[list[Entry]], unreadable: list[str], places: _Places) -> 
         title = name if names.count(name) == 1 else f"{name} ({_distinction(history, places)})"
         titled.append((title, history))
     for title, history in sorted(titled, key=lambda pair: pair[0]):
-        blocks += [heading(2, title), *_history(history, places)]
+        blocks += [heading(2, title), *_history(history, places, with_charts)]
     return Page(TITLE, blocks)
 
 
@@ -102,7 +111,7 @@ def _distinction(history: list[Entry], places: _Places) -> str:
     return next(filter(None, ids), places.name(history[-1]))
 
 
-def _history(history: list[Entry], places: _Places) -> list[Block]:
+def _history(history: list[Entry], places: _Places, with_charts: bool) -> list[Block]:
     found = lives([entry.run for entry in history])
     still_open = [life for life in found if life.closed is None]
     closed = [life for life in found if life.closed is not None]
@@ -114,8 +123,9 @@ def _history(history: list[Entry], places: _Places) -> list[Block]:
     blocks: list[Block] = [opening, _runs_table(history, places)]
     if still_open:
         blocks.append(_open_table(still_open, history, places))
-    blocks += map(Figure, trend_charts(history))
-    blocks += map(note, breaks(history))
+    if with_charts:
+        blocks += map(Figure, trend_charts(history))
+        blocks += map(note, breaks(history))
     if closed:
         blocks.append(_closed_table(closed, history, places))
     return blocks

@@ -38,6 +38,8 @@ class Marks:
 
     def curves(self, ax: Axes, panel: Panel) -> None:
         self._series(ax, panel.series)
+        if panel.marked:
+            _shade(ax, *panel.marked)
         self._limits(ax, ax.axhline, ax.get_ylim(), panel.y_format)
         low, high = ax.get_ylim()
         if panel.from_zero:
@@ -62,7 +64,11 @@ class Marks:
         height = BAR_HEIGHT / len(panel.series)
         for number, series in enumerate(panel.series):
             y = places - BAR_HEIGHT / 2 + height * (number + 0.5)
-            _boxes(ax, y, 0, _numbers(series.x), self.palette[number], series.name, height)
+            values = _numbers(series.x)
+            colour: Any = self.palette[number]
+            if len(panel.series) == 1 and _is_signed(values):
+                colour = np.where(values[np.isfinite(values)] > 0, AMBER, self.colour)
+            _boxes(ax, y, 0, values, colour, series.name, height)
             if series.low:
                 whisker_y, whisker_x = _strokes(y, series.low, series.high)
                 ax.plot(whisker_x, whisker_y, color="#8a929b" if number == 0 else INK, lw=1)
@@ -120,14 +126,18 @@ class Marks:
         rows, columns = cells.shape
         lowest = np.nanmin(cells)
         depth = np.nan_to_num((cells - lowest) / (np.nanmax(cells) - lowest or 1))
+        look: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1.15}
+        if _is_signed(cells):  # zero is white, and the two sides differ in hue
+            depth = np.nan_to_num(cells / np.nanmax(np.abs(cells)))
+            look = {"cmap": "RdBu_r", "vmin": -1.15, "vmax": 1.15}
         x_edges = np.arange(columns + 1) - 0.5
         y_edges = np.arange(rows + 1) - 0.5
-        ax.pcolormesh(x_edges, y_edges, depth, cmap="Blues", vmin=0, vmax=1.15)
+        ax.pcolormesh(x_edges, y_edges, depth, **look)
         values_fit = columns * 0.28 <= self.room
         if values_fit:
             for (y, x), value in np.ndenumerate(cells):
                 label = show(float(value), panel.x_format)
-                colour = "white" if depth[y, x] > 0.7 else INK
+                colour = "white" if abs(depth[y, x]) > 0.7 else INK
                 ax.text(x, y, label, ha="center", va="center", size=5.5, color=colour)
         self._named_ticks(ax, [(x, series.name) for x, series in enumerate(panel.series)])
         ax.set_ylabel(wrap(panel.y_label, 4 + 3 * rows))
@@ -137,7 +147,7 @@ class Marks:
         if faint:  # as one artist, since each costs time
             x = np.concatenate([[*_numbers(series.x), np.nan] for series in faint])
             y = np.concatenate([[*_numbers(series.y), np.nan] for series in faint])
-            ax.plot(x, y, color="#b4bac1", lw=0.6, label=faint[0].name)
+            ax.plot(x, y, color="#98a0a9", lw=0.6, label=faint[0].name)
         drawn = 0
         for series in all_series:
             if series.style == "guide":
@@ -149,7 +159,11 @@ class Marks:
 
     def _curve(self, ax: Axes, series: Series, look: int) -> None:
         x, y = _numbers(series.x), _numbers(series.y)
-        points_only = series.style == "points"
+        points_only = series.style == "points" or series.joined is not None
+        if series.joined:
+            ax.plot(
+                x[: series.joined], y[: series.joined], color=self.palette[look], ls=DASHES[look]
+            )
         ax.plot(
             x,
             y,
@@ -197,6 +211,20 @@ def _numbers(values: Any) -> Any:
     return np.array(values, float)
 
 
+def _is_signed(values: Any) -> bool:
+    return bool((values < 0).any() and (values > 0).any())
+
+
+def _shade(ax: Axes, start: float, end: float, name: str) -> None:
+    """Wide enough to see, however narrow the stretch."""
+    low, high = ax.get_xlim()
+    margin = max(0, (high - low) / 50 - (end - start)) / 2
+    corners = [(start - margin, 0), (end + margin, 0), (end + margin, 1), (start - margin, 1)]
+    band = PolyCollection([corners], facecolors="#f8d9d9", linewidths=0, label=name, zorder=-1)
+    band.set_transform(ax.get_xaxis_transform())
+    ax.add_collection(band, autolim=False)
+
+
 def _density(ax: Axes, density: Series, floor: float, tallest: float) -> None:
     mass = _numbers(density.y)
     tops = floor + tallest * mass / (mass.max() or 1)
@@ -232,7 +260,7 @@ def _strokes(at: Any, low: Any, high: Any) -> tuple[Any, Any]:
 
 
 def _boxes(
-    ax: Axes, y: Any, left: Any, right: Any, colour: str, name: str, height: float = BAR_HEIGHT
+    ax: Axes, y: Any, left: Any, right: Any, colour: Any, name: str, height: float = BAR_HEIGHT
 ) -> None:
     left = np.broadcast_to(left, len(right))
     boxes = []

@@ -1,7 +1,5 @@
 """The Jinja environment that every page shares: how blocks' contents become HTML."""
 
-import base64
-import mimetypes
 import re
 from collections.abc import Callable
 from functools import partial
@@ -16,19 +14,16 @@ from jinja2 import (
     Template,
 )
 from jinja2.sandbox import SandboxedEnvironment
-from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from validator import __version__, formats
+from validator import __version__, formats, images
 from validator.config import ReportSettings
 from validator.errors import InputError, brief
-from validator.report import pdf
+from validator.report import markdown, pdf
 from validator.report.drawing import Painter
 from validator.report.outline.blocks import Figure, Medium, Page
 from validator.report.outline.spans import STATUS_WORDS, status_mark, status_name
 
-LOGO_BYTES = 500_000
-LOGO_TYPES = ("image/png", "image/jpeg", "image/svg+xml")
 _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
 
 
@@ -40,9 +35,8 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
     env.filters.update(
-        markdown=lambda text: Markup(markdown.render(text)),
+        markdown=markdown.to_html,
         options=_with_whole_options,
         jointed=_with_joints,
         status_mark=status_mark,
@@ -57,7 +51,7 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
         pictures=partial(_pictures, painter),
         words=STATUS_WORDS,
         look=settings,
-        logo=_logo_uri(settings.logo),
+        logo=settings.logo and images.embedded(Path(settings.logo), "report.logo"),
         version=__version__,
         printing=False,
     )
@@ -89,23 +83,6 @@ def _loader(own_folder: str | None) -> BaseLoader:
     return ChoiceLoader([FileSystemLoader(own_folder), built_in])
 
 
-def _data_uri(content: bytes, kind: str) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
-
-
-def _logo_uri(logo: str | None) -> str | None:
-    if logo is None:
-        return None
-    path = Path(logo)
-    kind = mimetypes.guess_type(logo)[0] or ""
-    if kind not in LOGO_TYPES or not path.is_file() or path.stat().st_size > LOGO_BYTES:
-        raise InputError(
-            f"report.logo must be a PNG, JPEG or SVG file of at most {LOGO_BYTES:,} bytes, "
-            f"and {path} is not."
-        )
-    return _data_uri(path.read_bytes(), kind)
-
-
 def _with_whole_options(text: str) -> Markup:
     """A line must not break within --reference."""
     return Markup(_OPTION.sub(r'<span class="whole">\g<0></span>', str(escape(text))))
@@ -117,7 +94,7 @@ def _with_joints(name: str) -> Markup:
 
 def _pictures(painter: Painter, figure: Figure, printing: bool) -> Markup:
     try:
-        svgs = painter.svgs(figure.chart, figure.limits)
+        svgs = painter.pictures(figure.chart, figure.limits)
     except Exception as error:
         # One chart must not cost the report; its numbers stand in the tables.
         return Markup('<p class="note">This chart could not be drawn ({}).</p>').format(
@@ -128,5 +105,5 @@ def _pictures(painter: Painter, figure: Figure, printing: bool) -> Markup:
     # As an image, a chart is spared the page's style sheet,
     # which WeasyPrint would match against its every stroke.
     image = Markup('<img src="{}" alt="{}">')
-    addresses = [_data_uri(svg.encode(), "image/svg+xml") for svg in svgs]
+    addresses = [images.data_uri(svg.encode(), images.SVG) for svg in svgs]
     return Markup().join(image.format(address, figure.chart.title) for address in addresses)

@@ -1,13 +1,17 @@
-"""One page over all the models of a batch, worst first."""
+"""One page over all the models of a batch, for a head of risk. The worst comes first."""
 
+import datetime
 from collections import Counter
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from validator.formats import BLANK, plural
-from validator.report import digest
+from validator.formats import BLANK, count, listing, plural, show
+from validator.policy.findings import SEVERITY, Findings
+from validator.report import digest, exports
+from validator.report.chronicle import data_date
 from validator.report.outline.blocks import (
+    Block,
     Cell,
     Page,
     Paragraph,
@@ -16,13 +20,26 @@ from validator.report.outline.blocks import (
     cell,
     heading,
     lead,
+    note,
     number_cell,
 )
-from validator.report.outline.spans import Span, badge, bold, code, status_name, text
-from validator.report.pages import plain_template
+from validator.report.outline.hints import split_hints
+from validator.report.outline.review import DECISIONS
+from validator.report.outline.spans import (
+    LINE_BREAK,
+    Span,
+    Text,
+    badge,
+    bold,
+    status_name,
+    text,
+)
+from validator.report.pages import plain_template, standalone
 from validator.store import runs
+from validator.timeline import moment
 
 _WORST_FIRST = ("fail", "error", "incomplete", "warn", "pass")
+HISTORY = "history.html"  # in each model's folder
 
 
 class Line(BaseModel):
@@ -33,12 +50,32 @@ class Line(BaseModel):
     previous: str | None = None
     folder: str | None = None
     report: str | None = None
+    history: str | None = None
     evidence_id: str | None = None
     failed: int = 0
     warned: int = 0
     waived: int = 0
     new: int = 0
     headline: str = ""
+    tier: str | None = None
+    owner: str | None = None
+    exposure: float | None = None
+    data_date: str | None = None
+    decision: str | None = None
+    next_review: str | None = None
+    review_overdue: bool = False
+    own_findings: int = 0  # that are open
+    overdue: list[str] = []  # findings, in words
+    waivers: list[str] = []
+
+    @property
+    def trend(self) -> str:
+        if self.previous is None or self.folder is None:
+            return "first run" if self.folder else BLANK
+        step = SEVERITY[self.verdict] - SEVERITY[self.previous]
+        if step:
+            return "better" if step > 0 else "worse"
+        return "new findings" if self.new else "unchanged"
 
 
 def line_without_run(name: str, problem: str) -> Line:
@@ -48,26 +85,70 @@ def line_without_run(name: str, problem: str) -> Line:
 def line_of_run(name: str, folder: Path, store: Path) -> Line:
     """Raises InputError if the folder holds no run, or one that was altered."""
     sealed = runs.read_sealed(folder)
-    judged = sealed.run.findings
+    run, judged = sealed.run.results.run, sealed.run.findings
+    model = run.settings.model
     issues = [issue for issue in digest.issues(judged) if issue.gravest.open]
     statuses = [issue.gravest.status for issue in issues]
-    place = folder.relative_to(store).as_posix()
-    reports = [file for file in ("report.html", "report.pdf") if (folder / file).exists()]
+    leading = [issue for issue in issues if issue.gravest.status != "waived"]
+    place = folder.relative_to(store)
+    reports = [
+        file for file in ("report.html", "report.pdf", "report.docx") if (folder / file).exists()
+    ]
+    due = moment(model.next_review)
     return Line(
         name=name,
         verdict=judged.verdict,
         problem=next(iter(judged.incomplete_because), ""),
         cautions=digest.cautions_of(judged),
         previous=judged.changes.baseline_verdict if judged.changes else None,
-        folder=place,
-        report=f"{place}/{reports[0]}" if reports else None,
+        folder=place.as_posix(),
+        report=(place / reports[0]).as_posix() if reports else None,
+        history=(place.parent / HISTORY).as_posix(),
         evidence_id=sealed.as_input.sha256,
         failed=statuses.count("fail"),
         warned=statuses.count("warn"),
         waived=statuses.count("waived"),
         new=sum(issue.trend in ("new", "worse") for issue in issues),
-        headline=f"{issues[0].title}. {issues[0].worst.message}" if issues else "",
+        headline=f"{leading[0].title}. {leading[0].worst.message}" if leading else "",
+        tier=model.tier,
+        owner=model.owner,
+        exposure=run.samples["validation"].exposure,
+        data_date=data_date(run),
+        decision=judged.decision.outcome,
+        next_review=model.next_review,
+        review_overdue=isinstance(due, datetime.date) and due < datetime.date.today(),
+        own_findings=sum(own.open for own in judged.own),
+        overdue=_overdue(judged),
+        waivers=_waivers(judged),
     )
+
+
+def _title(judged: Findings, rule_id: str) -> str:
+    rule = judged.pack.rule(rule_id)
+    return rule.headline if rule else rule_id
+
+
+def _overdue(judged: Findings) -> list[str]:
+    """As of today, which may be long after the run."""
+    responses = [(own.finding.title, own.finding) for own in judged.own]
+    late = [
+        (title, response)
+        for title, response in [
+            *responses,
+            *((_title(judged, one.rule), one.response) for one in judged.unresolved),
+        ]
+        if response and response.is_overdue(datetime.date.today())
+    ]
+    lines = (f"{title} ({one.owner or 'no owner'}, due {one.due})" for title, one in late)
+    return list(dict.fromkeys(lines))
+
+
+def _waivers(judged: Findings) -> list[str]:
+    return [
+        f"{_title(judged, finding.rule)}: by {waiver.approver} until {waiver.expires}. "
+        f"{waiver.reason}"
+        for finding, waiver in digest.one_for_each_waiver(judged.findings)
+    ]
 
 
 def worst_first(lines: list[Line]) -> list[Line]:
@@ -77,42 +158,128 @@ def worst_first(lines: list[Line]) -> list[Line]:
     return sorted(lines, key=rank)
 
 
+def portfolio_files(title: str, label: str, lines: list[Line]) -> dict[str, bytes]:
+    """The latest batch, in every format."""
+
+    def page_for(medium: str) -> Page:  # a PDF travels without the store, so it has no links
+        return _page(title, label, lines, "" if medium == "screen" else None)
+
+    rows = [_for_workbook(line) for line in lines]
+    sheet = exports.Sheet("portfolio", f"{title}: {label}", list(rows[0]), rows)
+    return standalone("portfolio.html", "portfolio", page_for) | {
+        "portfolio.xlsx": exports.workbook_of([sheet])
+    }
+
+
 def portfolio_page(title: str, label: str, lines: list[Line], way_to_store: str) -> bytes:
-    counts = map(number_cell, ("Failed", "Warned", "Waived", "New or worse"))
-    head = [cell("Model"), cell("Outcome"), cell("Previous"), *counts, cell("What matters most")]
-    rows = [_row(line, place, way_to_store) for place, line in enumerate(lines, 1)]
-    blocks = [
-        Paragraph(text(f"Model validation portfolio · {label}"), "kicker"),
-        heading(1, title),
-        _opening(lines),
-        Table(head, rows),
-    ]
-    page = Page(f"{title}: {label}", blocks)
+    page = _page(title, label, lines, way_to_store)
     return plain_template("portfolio.html").render(page=page).encode()
 
 
+def _page(title: str, label: str, lines: list[Line], way_to_store: str | None) -> Page:
+    head = [
+        *map(cell, ("Model", "Tier", "Owner")),
+        *map(number_cell, ("Exposure", "Data to")),
+        *map(cell, ("Trend", "Decision", "Next review", "What matters most", "Outcome")),
+    ]
+    blocks: list[Block] = [
+        Paragraph(text(f"Model validation portfolio · {label}"), "kicker"),
+        heading(1, title),
+        _opening(lines),
+        Table(head, [_row(line, way_to_store) for line in lines]),
+        note("Outcomes are those of the rules. Decisions on the models are a person's."),
+        *_listed("Overdue findings", [(line.name, line.overdue) for line in lines]),
+        *_listed("What was waived", [(line.name, line.waivers) for line in lines]),
+    ]
+    return Page(f"{title}: {label}", blocks)
+
+
 def _opening(lines: list[Line]) -> Paragraph:
-    verdicts = sorted(Counter(line.verdict for line in lines).items())
-    counts = ", ".join(f"{count} {status_name(verdict).lower()}" for verdict, count in verdicts)
+    verdicts = Counter(line.verdict for line in lines)
+    words = {"error": "not validated"}
+    counts = [
+        f"{verdicts[verdict]} {words.get(verdict, status_name(verdict).lower())}"
+        for verdict in _WORST_FIRST
+        if verdicts[verdict]
+    ]
+    reviews = plural(sum(line.review_overdue for line in lines), "review")
+    findings = plural(sum(len(line.overdue) for line in lines), "finding")
     return lead(
-        f"{plural(len(lines), 'model')}: {counts}. Counts are of rules. "
-        "These are the outcomes of rules; decisions on the models are a person's."
+        f"{plural(len(lines), 'model')}: {', '.join(counts)}. Overdue: {reviews} and {findings}."
     )
 
 
-def _row(line: Line, place: int, way_to_store: str) -> Row:
-    report = way_to_store + line.report if line.report else ""
+def _row(line: Line, way_to_store: str | None) -> Row:
+    def leading_to(file: str | None) -> str:
+        return way_to_store + file if file and way_to_store is not None else ""
+
+    name = [Span(line.name, "bold", file=leading_to(line.report))]
+    if history := leading_to(line.history):
+        name += text(LINE_BREAK, Span("History", "quiet", file=history))
+    review = text(
+        line.next_review or BLANK, *([LINE_BREAK, badge("overdue")] if line.review_overdue else [])
+    )
+    before = text(f"was {status_name(line.previous).lower()}") if line.previous else []
     cells = [
-        Cell([Span(line.name, file=report)], "name"),
-        Cell([badge(line.verdict)], order=place),
-        cell(badge(line.previous) if line.previous else BLANK),
+        Cell(name, "name"),
+        cell(line.tier or BLANK),
+        cell(line.owner or BLANK),
+        number_cell(show(line.exposure, "count"), line.exposure),
+        number_cell(line.data_date or BLANK),
+        Cell(text(line.trend), footnote=before),
+        cell(DECISIONS[line.decision] if line.folder else BLANK),
+        Cell(review),
+        Cell(_what_matters(line), footnote=text(_counts(line))),
+        cell(badge(line.verdict) if line.folder else Span("Not validated", "badge", "error")),
     ]
-    for count in (line.failed, line.warned, line.waived, line.new):
-        cells.append(number_cell(str(count) if line.folder else BLANK))
-    footnote = text("Evidence id ", code(line.evidence_id)) if line.evidence_id else []
-    cautions = [bold(f"{caution} ") for caution in line.cautions]
+    return Row(cells)
+
+
+def _what_matters(line: Line) -> Text:
     headline = line.headline
     for caution in line.cautions:
         headline = headline.removeprefix(caution)
-    cells.append(Cell(text(*cautions, f"{line.problem} {headline}"), footnote=footnote))
-    return Row(cells)
+    cautions = [bold(f"{split_hints(caution)[0]} ") for caution in line.cautions]
+    return text(*cautions, split_hints(f"{line.problem} {headline}".strip())[0])
+
+
+def _counts(line: Line) -> str:
+    counts = {
+        "failed": line.failed,
+        "warned": line.warned,
+        "waived": line.waived,
+        "new or worse": line.new,
+        "from the validator": line.own_findings,
+        "overdue": len(line.overdue),
+    }
+    stated = [f"{count(number)} {word}" for word, number in counts.items() if number]
+    return f"Findings: {listing(stated, len(counts))}." if stated else ""
+
+
+def _listed(title: str, by_model: list[tuple[str, list[str]]]) -> list[Block]:
+    rows = [Row([Cell(text(name), "name"), cell(one)]) for name, own in by_model for one in own]
+    return [heading(2, title), Table([cell("Model"), cell("Finding")], rows)] if rows else []
+
+
+def _for_workbook(line: Line) -> dict[str, object]:
+    return {
+        "Model": line.name,
+        "Tier": line.tier,
+        "Owner": line.owner,
+        "Exposure": line.exposure,
+        "Data to": line.data_date,
+        "Outcome": status_name(line.verdict) if line.folder else "Not validated",
+        "Previous": line.previous and status_name(line.previous),
+        "Trend": line.trend,
+        "Decision": DECISIONS[line.decision] if line.folder else None,
+        "Next review": line.next_review,
+        "Review overdue": line.review_overdue,
+        "Failed": line.failed,
+        "Warned": line.warned,
+        "Waived": line.waived,
+        "New or worse": line.new,
+        "Validator's findings": line.own_findings,
+        "Overdue findings": "\n".join(line.overdue),
+        "What was waived": "\n".join(line.waivers),
+        "What matters most": "".join(span.text for span in _what_matters(line)),
+    }

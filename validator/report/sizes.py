@@ -41,9 +41,11 @@ def in_words(size: Size) -> str:
 
 
 def in_brief(size: Size) -> str:
-    parts = [f"{percent(size.share)} of borrowers"] if size.share < 1 else ["all borrowers"]
-    if size.decisions is not None:
-        parts.append(f"{percent(size.decisions)} of decisions")
+    if size.decisions is None:
+        parts = [f"{percent(size.share)} of borrowers"]
+    else:
+        parts = [f"{percent(size.decisions)} of decisions"]
+        parts += [f"{percent(size.grades)} of grades"] if size.grades is not None else []
     if size.loss_moved is not None:
         parts.append(f"{count(size.loss_moved)} of expected loss")
     return f"At stake: {listing(parts)}."

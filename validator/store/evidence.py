@@ -11,6 +11,7 @@ from validator.errors import InputError
 from validator.results import Results, Table
 
 MANIFEST = "manifest.json"
+SIGNED = "report.signed.pdf"  # it is made after the manifest, and vouches for that
 LIMITS_OF_PROOF = (
     "A hash kept beside the files shows accidents only: whoever can change the files can write a "
     "new manifest. Only an evidence id recorded elsewhere shows that nothing was changed on "
@@ -81,7 +82,7 @@ def inspect(folder: Path) -> tuple[str | None, list[str]]:
     added = [
         f"{entry.name} was added, and is not part of the run."
         for entry in sorted(folder.iterdir())
-        if entry.name not in (*found.hashes, MANIFEST) and not entry.name.startswith(".")
+        if entry.name not in (*found.hashes, MANIFEST, SIGNED) and not entry.name.startswith(".")
     ]
     return found.evidence_id, found.damage + added
 

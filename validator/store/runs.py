@@ -38,7 +38,7 @@ def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
         files["baseline.json"] = baseline.model_dump_json(
             exclude={
                 "results": {"checks": {"__all__": {"charts", "trials"}}},
-                "findings": {"changes"},
+                "findings": {"changes", "review"},
             }
         )
     return {name: text.encode() for name, text in files.items()}

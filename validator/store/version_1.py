@@ -35,7 +35,14 @@ _BAND = re.compile(r"over \S+, up to (\S+)|up to (\S+)|over \S+")
 
 
 def migrate_results(results: Json) -> None:
-    results["run"]["predates"] = ["backtest", "comparison", "cutoff", "remedies"]
+    results["run"]["predates"] = [
+        "backtest",
+        "comparison",
+        "cutoff",
+        "remedies",
+        "model_description",
+        "feature_profiles",
+    ]
     run = results["run"]
     run["has_model"] = not run["model_kind"].startswith("scores in the column")
     for name, check in results["checks"].items():

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from validator.errors import InputError, brief
 from validator.report import portfolio
+from validator.report.history import brief_history
 from validator.store import runs
 from validator.store.folder import replace_file
 from validator.tasks.cluster import on_cluster
@@ -64,8 +65,9 @@ def run_batch(
     workers: int | None = None,
     scheduler: str | None = None,
     as_of: str | None = None,
+    review: Path | None = None,
 ) -> Batch:
-    title, jobs = read_inventory(inventory, as_of)
+    title, jobs = read_inventory(inventory, as_of, review)
     if label and not re.fullmatch(r"\w[\w.-]*", label):
         raise InputError("--label may hold letters, digits, dots and dashes.")
     if baseline and not baseline.is_dir():
@@ -78,12 +80,22 @@ def run_batch(
         problems = _carry_out(work, workers, scheduler, progress) | refusals
         lines = [_line(store, job, state.label, problems.get(job.name)) for job in jobs]
         lines = portfolio.worst_first(lines)
-        page = out / "portfolio.html"
-        for path, way_to_store in ((store.records / f"{state.label}.html", "../"), (page, "")):
-            replace_file(path, portfolio.portfolio_page(title, state.label, lines, way_to_store))
+        _write_pages(store, title, state.label, lines)
         state.finished = True
         store.save(state)
-    return Batch(lines, page, list(refusals.values()))
+    return Batch(lines, out / "portfolio.html", list(refusals.values()))
+
+
+def _write_pages(store: _Store, title: str, label: str, lines: list[portfolio.Line]) -> None:
+    for line in lines:
+        if line.history:
+            page = store.root / line.history
+            replace_file(page, brief_history(page.parent))
+    replace_file(
+        store.records / f"{label}.html", portfolio.portfolio_page(title, label, lines, "../")
+    )
+    for name, content in portfolio.portfolio_files(title, label, lines).items():
+        replace_file(store.root / name, content)
 
 
 def _lock(out: Path, records: Path) -> AbstractContextManager[object]:

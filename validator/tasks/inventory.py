@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from validator import yamlfile
 from validator.config import Names, Text, Value, is_rule_file, locate_interpreter
+from validator.errors import InputError
 from validator.yamlfile import Strict
 
 PATHS = ("model", "data", "reference", "config", "waivers")
@@ -24,6 +25,7 @@ class Options(Strict):
     against: Text | None = Field(None, description="Another model file, or a column of its scores.")
     rules: Text | None = Field(None, description="Rule pack or file.")
     waivers: Text | None = Field(None, description="Waiver file.")
+    review: Text | None = Field(None, description="The validator's review.")
     target: Text | None = None
     event: Value | None = None
     score: Text | None = None
@@ -64,7 +66,11 @@ class Job(BaseModel):
     memory_mb: float | None
 
 
-def read_inventory(path: Path, as_of: str | None = None) -> tuple[str, list[Job]]:
+def read_inventory(
+    path: Path, as_of: str | None = None, review: Path | None = None
+) -> tuple[str, list[Job]]:
+    if review and not review.exists():
+        raise InputError(f"--review: there is no file or folder {review}.")
     document = yamlfile.read(path, "inventory")
     inventory = document.parse(Inventory)
     jobs: dict[str, Job] = {}
@@ -81,16 +87,24 @@ def read_inventory(path: Path, as_of: str | None = None) -> tuple[str, list[Job]
         own = {key: options.pop(key) for key in ("name", "timeout", "memory_mb")}
         options |= _paths_from(document.folder, options)
         options["as_of"] = as_of or options["as_of"]
-        for key in ("python", "as_of", "against"):
+        options["review"] = options["review"] or _review_of(folder, review)
+        for key in ("python", "as_of", "against", "review"):
             if not options[key]:  # or the fingerprints in earlier stores would all change
                 del options[key]
         jobs[folder.casefold()] = Job(folder=folder, options=options, **own)
     return inventory.name, list(jobs.values())
 
 
+def _review_of(name: str, given: Path | None) -> str | None:
+    if given is None:
+        return None
+    file = given / f"{name}.yaml" if given.is_dir() else given
+    return str(file.resolve()) if file.exists() else None
+
+
 def _paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     """The options that name files, which are relative to the inventory."""
-    keys = [key for key in PATHS if options[key]]
+    keys = [key for key in (*PATHS, "review") if options[key]]
     if is_rule_file(options["rules"] or ""):
         keys.append("rules")
     other = options["against"]

@@ -10,12 +10,14 @@ from validator.checks import BUILT_IN, Check
 from validator.policy.findings import Findings
 from validator.policy.rules import Pack
 from validator.results import Results
+from validator.review import Review
 from validator.tasks.inventory import Inventory
 
 _SCHEMAS: dict[str, type[BaseModel]] = {
     "config": config.Settings,
     "rules": Pack,
     "waivers": config.WaiverFile,
+    "review": Review,
     "inventory": Inventory,
     "results": Results,
     "findings": Findings,

@@ -14,6 +14,7 @@ from validator.plan import sources
 from validator.plan.checklist import Planned, catalogue
 from validator.plan.fresh import Work, read_baseline
 from validator.plan.request import Request
+from validator.plan.reviews import read_review
 from validator.policy import files
 from validator.provenance.ledger import Ledger
 from validator.results import IN_MEMORY, Complaint, InputFile, Results, Run
@@ -31,7 +32,16 @@ _MEASURED_WITH = (
     "reference",
     "custom checks",
 )
-_JUDGED_WITH = ("config", "report config", "rules", "waivers", "baseline", "logo", "template")
+_JUDGED_WITH = (
+    "config",
+    "report config",
+    "rules",
+    "waivers",
+    "review",
+    "baseline",
+    "logo",
+    "template",
+)
 
 
 def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> Outcome:
@@ -40,6 +50,7 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
     ledger = Ledger()
     given, _ = request.settings(ledger.note)
     ledger.note_all(sources.of_request(request, given))
+    read_review(request.review, ledger.note)
     _, baseline_files = read_baseline(request)
     settings = _settings(stored.run, given)
     with importing.session(ledger):

@@ -14,6 +14,7 @@ from typing import Any
 from validator.errors import InputError
 from validator.plan import sources
 from validator.plan.request import Request
+from validator.plan.reviews import read_review
 from validator.policy.findings import JudgedRun
 from validator.store import evidence, runs
 from validator.tasks.inventory import PATHS, Job
@@ -40,6 +41,7 @@ def _files(job: Job) -> list[Path]:
         request = Request(**job.options)
         settings, _ = request.settings(lambda kind, source: found.append((kind, source)))
         found += sources.of_request(request, settings)
+        read_review(request.review, lambda kind, source: found.append((kind, source)))
     return [Path(source) for _, source in found if source]
 
 

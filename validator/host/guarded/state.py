@@ -28,7 +28,7 @@ _HOLD_FUNCTIONS = _words("func inverse_func score_func _score_func eval_metric s
 _HOLD_TABLES = _words("""
     categorical_features categories monotonic_cst feature_weights priors class_prior fill_value
     orig_endog orig_exog freq_weights var_weights weights offset exposure start_params mle_settings
-    _df_scorecard cov_kwds mapping hierarchy feature_importances_ feature_importances_std_
+    _df_scorecard _df_tests cov_kwds mapping hierarchy feature_importances_ feature_importances_std_
     probe_features_ relevance_
 """)
 

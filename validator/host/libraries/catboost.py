@@ -13,7 +13,7 @@ from validator.expectation import Expectation
 from validator.extras import require
 from validator.host.description import Description
 from validator.host.libraries.base import Library, Step, StoredInputs
-from validator.host.libraries.common import constraint_signs, two_classes
+from validator.host.libraries.common import constraint_signs, settings_in_words, two_classes
 from validator.host.model import Model
 from validator.host.stated import Stated
 
@@ -69,6 +69,7 @@ class _CatBoostModel(Model):
             width=width,
             expects=self._step.stored_inputs().expects,
             is_tree_ensemble=True,
+            steps=((_KIND, settings_in_words(estimator.get_params())),),
             constraints=constraint_signs(constraints, estimator.feature_names_),
             weighting="class weights" if weights and len(set(weights)) > 1 else None,
             weight_ratio=weights[-1] / weights[0] if weights and weights[0] else None,

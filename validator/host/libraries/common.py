@@ -75,3 +75,23 @@ def constraint_signs(constraints: Any, names: Any = None) -> dict[int, int]:
             position = order.index(key) if key in order else int(key)
             signs[position] = int(sign)
     return signs
+
+
+def settings_in_words(settings: dict[str, Any]) -> str:
+    """Plain values only: a long list or text can hold borrowers' data, or a path."""
+    words = []
+    for name, value in settings.items():
+        is_number = isinstance(value, (int, float, np.number)) and value == value
+        is_word = isinstance(value, str) and re.fullmatch(r"[\w:(), -]{1,40}", value)
+        is_short = (
+            isinstance(value, (tuple, list, dict)) and len(value) > 0 and len(str(value)) <= 60
+        )
+        if (
+            is_number
+            or is_word
+            or (is_short and name not in ("categories", "steps", "transformers"))
+        ):
+            words.append(
+                f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
+            )
+    return "; ".join(words)

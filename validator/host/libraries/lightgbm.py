@@ -15,7 +15,12 @@ from validator.expectation import Expectation
 from validator.extras import require
 from validator.host.description import Description
 from validator.host.libraries.base import Library, Step, StoredInputs
-from validator.host.libraries.common import all_numeric, constraint_signs, multi_class
+from validator.host.libraries.common import (
+    all_numeric,
+    constraint_signs,
+    multi_class,
+    settings_in_words,
+)
 from validator.host.model import Model
 from validator.host.stated import Stated
 from validator.host.trees import Trees, Unsupported, set_bits, try_reading
@@ -71,6 +76,7 @@ class _BoosterModel(Model):
             is_tree_ensemble=True,
             trees=trees,
             why_trees_unread=why_unread,
+            steps=(("LightGBM booster", settings_in_words(booster.params)),),
             constraints=_constraints(booster),
             takes_constraints=not _scores_each_class(booster),
             shares_thread_count=True,

@@ -63,6 +63,7 @@ class _DesignModel(Model):
             expects=all_numeric(len(names)),
             transforms=self._constant is not None,
             coefficients=np.asarray(result.params),
+            intercept=float(np.asarray(result.params)[constants[0]]) if constants else None,
             can_refit=not _is_elastic_net(result),
         )
 

@@ -35,6 +35,7 @@ class Chain(Model):
         self.description = replace(
             inner,
             kind=f"{inner.kind}, after {', '.join(stage.key for stage in stages)}",
+            steps=(*((f"The part '{stage.key}'", "") for stage in stages), *inner.steps),
             names=self._inputs if has_names else None,
             width=len(self._inputs),
             expects=self._expects(),

@@ -42,6 +42,7 @@ class PointsTable(Model):
             width=len(characteristics),
             expects={place: one.expectation() for place, one in enumerate(self._characteristics)},
             transforms=True,
+            intercept=base,
             coefficients=np.ones(len(characteristics)),
             cautions=tuple(filter(None, (one.caution for one in self._characteristics))),
         )

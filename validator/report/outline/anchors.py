@@ -5,8 +5,12 @@ SCOPE = "scope"
 NOT_ASSESSED = "not-assessed"
 
 
-def of_finding(number: int) -> str:
+def of_finding(number: int | str) -> str:
     return f"finding-{number}"
+
+
+def of_feature(place: int) -> str:
+    return f"feature-{place}"
 
 
 def of_area(name: str) -> str:

@@ -8,6 +8,7 @@ from validator.report.outline.blocks import (
     Block,
     Cell,
     Facts,
+    Items,
     Paragraph,
     Part,
     Row,
@@ -24,12 +25,21 @@ from validator.store.evidence import LIMITS_OF_PROOF
 _NO_CLAIM = "This table shows where evidence lies. It makes no claim of compliance."
 
 
-def appendices(digest: Digest) -> Part:
+def appendices(digest: Digest) -> list[Part]:
+    """The last two are the methods and the provenance."""
     parts = [rulebook(digest)]
     if regime := digest.judged.pack.regime:
         parts.append(_regime(regime, digest))
-    parts += [_methods(digest), _provenance(digest)]
-    return Part("appendices", parts=parts)
+    return [*parts, _methods(digest), _provenance(digest)]
+
+
+def for_the_operator(hints: list[str]) -> list[Part]:
+    """The sentences of the report that name an option or a setting, in full."""
+    if not hints:
+        return []
+    opening = paragraph("These say how the next run can be given what this one lacked or assumed.")
+    blocks: list[Block] = [opening, Items([text(hint) for hint in hints], "sources")]
+    return [titled_part("appendix", "operator", "Appendix: notes for the operator", blocks)]
 
 
 def _regime(regime: Regime, digest: Digest) -> Part:
@@ -39,7 +49,10 @@ def _regime(regime: Regime, digest: Digest) -> Part:
         for line in regime.expectations
         if not _is_for_another_model(line.evidence, digest)
     ]
-    blocks = [paragraph(f"{regime.note} {_NO_CLAIM}"), Table(head, rows)]
+    blocks = [
+        paragraph(f"{regime.note} {_NO_CLAIM}"),
+        Table(head, rows, "Expectations and evidence"),
+    ]
     return titled_part("appendix", "regime", f"Appendix: {regime.title}", blocks)
 
 

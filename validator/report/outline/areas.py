@@ -1,5 +1,6 @@
 """The body of the report: each area with its checks, and the checks that could not be run."""
 
+from validator.formats import listing
 from validator.report.digest import Area, Digest, Section
 from validator.report.drawing import limits_for
 from validator.report.outline import anchors
@@ -17,20 +18,33 @@ from validator.report.outline.blocks import (
     titled_part,
 )
 from validator.report.outline.spans import STATUS_WORDS, Span, badge, bold, text
-from validator.report.outline.tables import shown_charts, table_blocks
+from validator.report.outline.tables import Marks, shown_charts, table_blocks
+from validator.results import Table
 
 _FILTERED_AS = {"error": "not_assessed", "inconclusive": "not_assessed", "incomplete": "warn"}
 
 
-def area_part(area: Area, digest: Digest, medium: Medium) -> Part:
-    return Part(
-        "area",
-        anchors.of_area(area.name),
-        area.title,
-        blocks=[heading(2, area.title), *([] if area.is_advice else [_conclusion(area, digest)])],
-        parts=[_check(section, area, digest, medium) for section in area.sections],
-        status=area.status,
-    )
+def area_part(area: Area, digest: Digest, medium: Medium) -> Part | None:
+    sections = [section for section in area.sections if not section.is_set_aside]
+    if not sections:
+        return None
+    blocks: list[Block] = [heading(2, area.title)]
+    if area.is_judged:
+        blocks.append(_conclusion(area, digest))
+    parts = [_check(section, area.title, digest, medium) for section in sections]
+    status = area.status if area.is_judged else ""
+    return Part("area", anchors.of_area(area.name), area.title, blocks, parts, status)
+
+
+def quiet_explainers(digest: Digest, medium: Medium) -> Part | None:
+    sections = [section for section in digest.sections.values() if section.is_set_aside]
+    if not sections:
+        return None
+    title = "Appendix: how the model works"
+    opening = lead("These checks explain the model, and raised no warning or failure.")
+    part = titled_part("appendix", "explainers", title, [opening])
+    part.parts = [_check(section, title, digest, medium) for section in sections]
+    return part
 
 
 def not_assessed(digest: Digest) -> Part:
@@ -51,16 +65,19 @@ def _conclusion(area: Area, digest: Digest) -> Paragraph:
             anchor = anchors.of_finding(issue.number)
             title = Span(issue.title, "bold", link=anchor)
             line += text(" ", title, Span(f" (finding {issue.number}).", link=anchor))
+    if aside := [section for section in area.sections if section.is_set_aside]:
+        titles = listing((section.check.title for section in aside), len(aside))
+        line += text(" In the appendix: ", Span(f"{titles}.", link=anchors.of_check(aside[0].name)))
     return Paragraph(line, "conclusion", area.status)
 
 
-def _check(section: Section, area: Area, digest: Digest, medium: Medium) -> Part:
+def _check(section: Section, above: str, digest: Digest, medium: Medium) -> Part:
     check = section.check
     blocks: list[Block] = []
-    if check.title != area.title:
+    if check.title != above:
         blocks.append(_heading(section))
     if check.status == "measured":
-        blocks += _words(section)
+        blocks += check_words(section)
         blocks += _evidence(section, digest, medium)
     else:
         crash = f"The check crashed, so nothing here counts as passed: {check.reason}"
@@ -73,11 +90,11 @@ def _heading(section: Section) -> Heading:
     title = section.check.title
     line = text(f"{title} ", badge(section.status))
     if section.status in ("pass", "note") and section.gaps:
-        line.append(Span("in part not assessed", "badge"))
+        line += text(" ", Span("in part not assessed", "badge"))
     return Heading(3, line, bookmark=title)
 
 
-def _words(section: Section) -> list[Paragraph]:
+def check_words(section: Section) -> list[Paragraph]:
     check = section.check
     label = bold(f"{STATUS_WORDS['not_assessed']}:")
     paragraphs = [lead(check.summary)]
@@ -89,10 +106,25 @@ def _words(section: Section) -> list[Paragraph]:
 
 def _evidence(section: Section, digest: Digest, medium: Medium) -> list[Block]:
     """Tables that are kept off paper are for reference, and so follow the charts."""
-    tables = section.check.tables.values()
-    main = [table for table in tables if table.printed_rows]
-    for_reference = [table for table in tables if not table.printed_rows]
-    blocks = table_blocks(main, medium, digest.run.labels)
-    for chart in shown_charts(section.check.charts, medium):
+    marks = _marks(section, digest)
+    raising = {name for name, _ in marks}
+    main: list[Table] = []
+    for_reference: list[Table] = []
+    for table in section.check.tables.values():
+        has_finding = any(column.name in raising for column in table.columns)
+        (main if table.printed_rows or has_finding else for_reference).append(table)
+    blocks = table_blocks(main, medium, digest.run.labels, marks)
+    for chart in shown_charts(section.check.charts, medium, raising):
         blocks.append(Figure(chart, limits_for(chart, section.name, digest.judged.pack)))
     return blocks + table_blocks(for_reference, medium, digest.run.labels)
+
+
+def _marks(section: Section, digest: Digest) -> Marks:
+    marks: Marks = {}
+    for issue in (part for leading in digest.issues for part in leading.with_symptoms):
+        for finding in issue.findings:
+            if finding.check == section.name:
+                marks.setdefault((finding.column, finding.subject), []).append(
+                    (finding, issue.number)
+                )
+    return marks

@@ -1,11 +1,12 @@
 """The types of an outline. A writer needs one way to lay out each `kind` of block."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from validator.report.outline.spans import Span, Text, text, words_of
+from validator.report.outline.spans import GRAVEST_FIRST, Span, Text, text, words_of
 from validator.results import Chart, Limits
 
 # Paper has room for fewer rows, columns and charts, and cannot fold a table away.
@@ -27,6 +28,7 @@ class Heading(Block):
     level: int  # 1: the title. 2: a part. 3: a check. 4: anything smaller
     spans: Text
     bookmark: str = ""  # its name in a list of headings, if that is not all of its text
+    label: str = ""  # its section's number
 
 
 @dataclass
@@ -57,6 +59,7 @@ class Prose(Block):
     kind = "prose"
     markdown: str
     label: str = ""  # with one, it stands in a box
+    images: dict[str, str] = field(default_factory=dict)  # embedded, by their address in the text
 
 
 @dataclass
@@ -78,6 +81,17 @@ class Cell:
     def text(self) -> str:
         return words_of(self.spans)
 
+    @property
+    def status(self) -> str:
+        """That of the badge with which it opens, if it does."""
+        return self.spans[0].status if self.spans else ""
+
+    @property
+    def sorts_by(self) -> float | None:
+        if self.order is None and self.status in GRAVEST_FIRST:
+            return GRAVEST_FIRST.index(self.status)
+        return self.order
+
 
 @dataclass(frozen=True)
 class Row:
@@ -96,6 +110,7 @@ class Table(Block):
     remark: str = ""  # follows the title
     note: str = ""  # follows the table
     folded: bool = False  # only its title shows at first
+    label: str = ""  # such as 'Table 3'
 
 
 @dataclass
@@ -103,6 +118,11 @@ class Figure(Block):
     kind = "figure"
     chart: Chart
     limits: Limits = field(default_factory=list)
+    label: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.chart.title
 
 
 @dataclass
@@ -123,6 +143,7 @@ class Entry:
     title: str
     link: str
     status: str = ""
+    label: str = ""
 
 
 @dataclass
@@ -135,8 +156,12 @@ class Contents(Block):
 class Highlight:
     """A finding on page one."""
 
-    status: str
+    badge: Span
     spans: Text
+
+    @property
+    def status(self) -> str:
+        return self.badge.status
 
 
 @dataclass
@@ -148,24 +173,38 @@ class PageOne(Block):
     title: str
     model: Text
     data: Text
+    decision_label: str
+    decision_words: str
+    decision_note: Text
     verdict: str
     verdict_label: str
     verdict_words: str
     verdict_note: str
+    opening: list[Block]
     opinion_label: str
     opinion: str  # Markdown; if empty, room is left to write by hand
-    sign_off: list[str]  # the labels of lines to be filled in
+    conditions: list[str]  # Markdown
+    signers: list[tuple[str, str]]  # a role, and the name if it is known
     cautions: list[Block]
     findings_heading: Heading
     findings: list[Highlight]
     no_findings: str  # stands in their place
+    own_findings: list[Highlight]
     waived: list[Highlight]
+    pictures: list[Block]
     measures: list[Block]  # from the notes on waivers to the challenger
     small_print: list[list[Block]]  # side by side
 
     def inner(self) -> list[Block]:
         small_print = [block for column in self.small_print for block in column]
-        return [*self.cautions, self.findings_heading, *self.measures, *small_print]
+        return [
+            *self.opening,
+            *self.cautions,
+            self.findings_heading,
+            *self.pictures,
+            *self.measures,
+            *small_print,
+        ]
 
 
 PartKind = Literal[
@@ -174,6 +213,7 @@ PartKind = Literal[
     "findings",
     "changes",
     "scope",
+    "chapter",
     "area",
     "check",
     "not_assessed",
@@ -192,6 +232,7 @@ class Part:
     blocks: list[Block] = field(default_factory=list)
     parts: list[Part] = field(default_factory=list)
     status: str = ""
+    label: str = ""  # its number or letter
 
     def walk(self) -> Iterator[Part]:
         yield self
@@ -256,6 +297,11 @@ def cell(*pieces: str | Span) -> Cell:
 
 
 def number_cell(words: str, order: float | None = None) -> Cell:
+    """Without an `order`, it sorts by the first number in its words."""
+    number = re.search(r"-?\d[\d,]*(\.\d+)?", words)
+    is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", words)
+    if order is None and number and not is_date:
+        order = float(number[0].replace(",", "")) / (100 if "%" in words else 1)
     return Cell(text(words), "number", order=order)
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from validator.policy.findings import Changes, Finding, Findings
 from validator.report.digest import ENDINGS, Digest
-from validator.report.outline import anchors
+from validator.report.outline import anchors, review
 from validator.report.outline.blocks import (
     Block,
     Caution,
@@ -13,42 +13,68 @@ from validator.report.outline.blocks import (
     Medium,
     Paragraph,
     Part,
+    Prose,
     Row,
     Table,
     cell,
     lead,
     note,
+    paragraph,
     titled_part,
 )
-from validator.report.outline.spans import badge, code, text
+from validator.report.outline.spans import badge, bold, code, text
 from validator.report.outline.tables import shown_charts, table_blocks
+from validator.review import ReviewDecision
 
 TITLE = "Changes since the last review"
+MOST_RULES = 8  # that are named; any that is looser is a caution too
 
 
 def since_baseline(changes: Changes, digest: Digest, medium: Medium) -> Part:
     blocks: list[Block] = [_opening(changes, digest.judged)]
     if changes.baseline_evidence_id:
         blocks.append(note("The baseline's evidence id: ", code(changes.baseline_evidence_id)))
+    blocks += _last_decision(changes.baseline_decision)
     if cautions := [line for line in (changes.new_model, *changes.loosened) if line]:
         blocks.append(Caution([text(line) for line in cautions]))
     not_compared = [
         f"{digest.checks[name].title} is not compared, because {reason}."
         for name, reason in changes.not_comparable.items()
     ]
-    blocks.append(Items([text(line) for line in changes.inputs + not_compared]))
+    inputs = [line for line in changes.inputs if not _is_of_a_rule(line)]
+    if altered := [line for line in changes.inputs if _is_of_a_rule(line)]:
+        inputs += (
+            altered if len(altered) <= MOST_RULES else [f"{len(altered)} rules are new or changed."]
+        )
+    blocks.append(Items([text(line) for line in inputs + not_compared]))
     if digest.judged.earlier:
         blocks.append(_earlier(digest.judged.earlier))
+    for finding in digest.judged.earlier:
+        if finding.response:
+            blocks += review.treatment(finding.response, finding.overdue, about=finding.id)
     blocks += table_blocks(changes.tables, medium)
     blocks += map(Figure, shown_charts(changes.charts, medium))
     return titled_part("changes", anchors.CHANGES, TITLE, blocks)
+
+
+def _is_of_a_rule(line: str) -> bool:
+    return line.startswith("The rule '")
+
+
+def _last_decision(decision: ReviewDecision) -> list[Block]:
+    if decision.outcome is None:
+        return []
+    blocks: list[Block] = [
+        paragraph(bold("The last decision:"), f" {review.DECISIONS[decision.outcome]}.")
+    ]
+    return blocks + [Prose(condition, label="Its condition") for condition in decision.conditions]
 
 
 def _opening(changes: Changes, judged: Findings) -> Paragraph:
     now = Counter(finding.trend for finding in judged.findings)
     earlier = Counter(finding.ending or finding.trend for finding in judged.earlier)
     retired = f"{earlier['retired']} retired, " if earlier["retired"] else ""
-    closed = earlier["closed"] + earlier["past"]
+    closed = earlier["closed"] + earlier["past"] + earlier["reviewed"]
     return lead(
         f"The run of {changes.baseline_created[:10]} ended in ",
         badge(changes.baseline_verdict),

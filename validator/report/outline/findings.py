@@ -1,10 +1,10 @@
 """The findings in full, one block for each rule that raised any."""
 
-from validator.formats import Format, show
+from validator.formats import Format, listing, show
 from validator.policy.findings import Finding
 from validator.report import sizes
 from validator.report.digest import Digest, Issue, one_for_each_waiver, tally, waiver_terms
-from validator.report.outline import anchors
+from validator.report.outline import anchors, review
 from validator.report.outline.blocks import (
     Block,
     FindingBlock,
@@ -12,7 +12,6 @@ from validator.report.outline.blocks import (
     Medium,
     Paragraph,
     Part,
-    Prose,
     Row,
     Table,
     cell,
@@ -23,10 +22,11 @@ from validator.report.outline.blocks import (
     paragraph,
     titled_part,
 )
-from validator.report.outline.spans import Span, badge, bold, code, quiet, text
+from validator.report.outline.spans import Span, badge, bold, quiet, said, text
 from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
+from validator.review import Response
 
-MOST_SUBJECTS = {"paper": 8, "screen": 300}
+MOST_SUBJECTS = {"paper": 8, "screen": 300}  # the check's own table marks every one
 SIZE_COLUMNS: tuple[tuple[str, str, Format], ...] = (
     ("borrowers", "Borrowers", "count"),
     ("decisions", "Decisions", "percent"),
@@ -40,8 +40,13 @@ def findings(digest: Digest, medium: Medium) -> Part:
         opening = lead(f"{tally(digest.judged.findings)} {order}")
     else:
         opening = paragraph("No rule that could be assessed raised a finding.")
-    blocks = [_finding(issue, digest, medium) for issue in digest.issues]
-    return titled_part("findings", "findings", "Findings", [opening, *blocks])
+    blocks: list[Block] = [opening]
+    if counted := review.own_tally(digest.judged):
+        blocks.append(lead(counted))
+    of_rules = [_finding(issue, digest, medium) for issue in digest.issues]
+    own = map(review.own_block, review.own_findings(digest.judged))
+    blocks += sorted([*of_rules, *own], key=lambda block: block.status == "note")
+    return titled_part("findings", "findings", "Findings", blocks)
 
 
 def _finding(issue: Issue, digest: Digest, medium: Medium) -> FindingBlock:
@@ -88,11 +93,22 @@ def _details(issue: Issue, digest: Digest, medium: Medium) -> list[Block]:
         blocks.append(_subjects(issue, compared, MOST_SUBJECTS[medium]))
     for _, waiver in one_for_each_waiver(issue.findings):
         terms = f" by {waiver.approver} {waiver_terms(waiver)}: {waiver.reason}"
-        blocks.append(paragraph(bold("Waived"), terms))
-    for key, response in digest.config.narrative.responses.items():
-        if key in issue.ids:
-            blocks.append(Prose(response, label="Response"))
-    return [*blocks, _evidence(issue, digest)]
+        blocks.append(paragraph(bold("Waived"), said(terms)))
+    return [*blocks, *_treatments(issue), _evidence(issue, digest)]
+
+
+def _treatments(issue: Issue) -> list[Block]:
+    """What the review says of all its subjects alike is said once."""
+    subjects: dict[Response, list[Finding]] = {}
+    for finding in issue.findings:
+        if finding.response:
+            subjects.setdefault(finding.response, []).append(finding)
+    blocks = []
+    for response, own in subjects.items():
+        labels = [finding.subject_label for finding in own]
+        about = "" if len(own) == len(issue.findings) else listing(labels, len(labels))
+        blocks += review.treatment(response, own[0].overdue, about)
+    return blocks
 
 
 def _heading(issue: Issue) -> Heading:
@@ -109,17 +125,18 @@ def _subjects(issue: Issue, compared: bool, most: int) -> Table:
     head = [cell("Subject"), number_cell(issue.worst.label)]
     if ranged:
         head.append(number_cell("95% interval"))
-    head.append(number_cell("Limit"))
+    head.append(number_cell("Acceptable"))
     if compared:
         head += [number_cell("Previous"), cell("Trend")]
     shown = issue.findings[:most]
-    table = Table(head, [_row(finding, ranged, compared) for finding in shown])
+    rows = [_row(finding, ranged, compared) for finding in shown]
+    table = Table(head, rows, f"{issue.title}, by subject")
     _add_consequences(table, shown)
     table.head.append(cell("Status"))
     for row, finding in zip(table.rows, shown, strict=True):
         row.cells.append(cell(badge(finding.level)))
     if len(issue.findings) > most:
-        table.note = f"{len(issue.findings)} in all; findings.json and the workbook list them."
+        table.note = f"{len(issue.findings)} in all; the evidence and the workbook list them."
     return table
 
 
@@ -152,4 +169,4 @@ def _add_consequences(table: Table, findings: list[Finding]) -> None:
 def _evidence(issue: Issue, digest: Digest) -> Paragraph:
     name = issue.rule.check
     check = Span(digest.checks[name].title, link=anchors.of_check(name), with_page=True)
-    return note("Evidence: ", check, ". Finding id: ", code(issue.worst.id))
+    return note("Evidence: ", check, ". Finding id: ", said(issue.worst.id, "code"))

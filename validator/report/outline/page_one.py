@@ -1,10 +1,9 @@
 """Page one: all that a committee needs if it reads no further."""
 
-from validator.formats import BLANK, listing, plural
-from validator.policy.findings import Finding
+from validator.formats import listing, plural
+from validator.policy.findings import Finding, Findings, Own
 from validator.report import sizes
 from validator.report.digest import (
-    Area,
     Digest,
     Issue,
     cautions_of,
@@ -13,47 +12,48 @@ from validator.report.digest import (
     waiver_terms,
     what_goes_with,
 )
-from validator.report.outline import anchors, changes
+from validator.report.outline import anchors, changes, review
 from validator.report.outline.blocks import (
     Block,
     Caution,
-    Cell,
     Heading,
     Highlight,
     PageOne,
     Paragraph,
     Part,
-    Row,
-    Table,
-    cell,
     heading,
-    note,
-    number_cell,
     paragraph,
 )
+from validator.report.outline.hints import SENTENCE_END
+from validator.report.outline.measures import measures_note, measures_table
+from validator.report.outline.opening import opening, pictures
 from validator.report.outline.spans import (
+    LINE_BREAK,
     STATUS_WORDS,
     Span,
     Text,
     badge,
     bold,
+    code,
     italic,
     quiet,
+    said,
     shorten,
     shorten_name,
     text,
 )
-from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
+from validator.review import People
 
 MOST_CAUTIONS = 6
 MOST_FINDINGS = 5
 MOST_LOOSENED = 3
+LONGEST_MESSAGE = 170  # letters
 
 
 def page_one(digest: Digest) -> Part:
     run, judged = digest.run, digest.judged
     version = digest.config.model.version
-    opinion = digest.config.narrative.opinion or ""
+    decision = judged.decision
     with_waivers = ", with waivers" if judged.count("waived") else ""
     active = [issue for issue in digest.issues if issue.gravest.status in ("fail", "warn")]
     block = PageOne(
@@ -61,22 +61,58 @@ def page_one(digest: Digest) -> Part:
         title=f"{run.model_name}, version {version}" if version else run.model_name,
         model=_model(digest),
         data=_data(digest),
+        decision_label="The validator's decision",
+        decision_words=review.DECISIONS[decision.outcome],
+        decision_note=_about_the_decision(digest),
         verdict=judged.verdict,
         verdict_label=f"Outcome of the rules ({judged.pack.name})",
         verdict_words=STATUS_WORDS[judged.verdict] + with_waivers,
-        verdict_note=f"{tally(judged.findings)} The decision on the model is a person's.",
+        verdict_note=tally(judged.findings),
+        opening=[opening(digest)],
         opinion_label="Validator's opinion and sign-off",
-        opinion=shorten(opinion, 420, " … (in full under Scope)"),
-        sign_off=["Validator", "Signature", "Date"],
+        # Runs that were judged before there were reviews hold their opinion only in the config.
+        opinion=decision.opinion or digest.config.narrative.opinion or "",
+        conditions=decision.conditions,
+        signers=_signers(judged),
         cautions=_cautions(digest),
         findings_heading=_findings_heading(len(active)),
         findings=[_highlight(issue) for issue in active[:MOST_FINDINGS]],
         no_findings="" if active else _no_findings(digest),
+        own_findings=[_own_highlight(own) for own in review.own_findings(judged) if own.open],
         waived=_waived(judged.findings),
+        pictures=pictures(digest),
         measures=_measures(digest),
         small_print=[_assumed(digest), _not_assessed(digest)],
     )
     return Part("page_one", "summary", "Summary", [block])
+
+
+def _about_the_decision(digest: Digest) -> Text:
+    judged = digest.judged
+    if judged.decision.outcome is None:
+        sentences = [judged.decision_note or "The decision on the model is a person's."]
+    else:
+        people = judged.review.people if judged.review else People()
+        who = people.approved_by or people.reviewed_by or people.prepared_by
+        facts = [
+            f"by {who}" if who else "",
+            f"on {judged.decision.date}" if judged.decision.date else "",
+        ]
+        sentences = [f"Decided {' '.join(filter(None, facts))}."] if any(facts) else []
+    line = [said(" ".join([*sentences, review.own_tally(judged)]).strip())]
+    sources = digest.run.files("source run")
+    if judged.review and sources:
+        line += text(
+            LINE_BREAK, quiet("Reviews the run with evidence id "), code(str(sources[0].sha256))
+        )
+    return line
+
+
+def _signers(judged: Findings) -> list[tuple[str, str]]:
+    """Nobody is named under a decision that is not shown."""
+    people = judged.review.people if judged.review and not judged.decision_note else People()
+    named = [(role.replace("_", " ").capitalize(), name) for role, name in people if name]
+    return named or [("Validator", "")]
 
 
 def _model(digest: Digest) -> Text:
@@ -87,7 +123,7 @@ def _model(digest: Digest) -> Text:
     use = shorten(model.use or "not stated", 200)
     for label, fact in (("Owner", model.owner), ("Tier", model.tier), ("Use", use)):
         if fact:
-            line += text(" · ", bold(label), f" {fact}")
+            line += text(" · ", bold(label), said(f" {fact}"))
     return line
 
 
@@ -141,8 +177,8 @@ def _no_findings(digest: Digest) -> str:
 
 
 def _highlight(issue: Issue) -> Highlight:
-    title = Span(f"{issue.title}.", "bold", link=anchors.of_finding(issue.number))
-    line = text(title, f" {issue.worst.message}")
+    title = Span(f"{issue.number}. {issue.title}.", "bold", link=anchors.of_finding(issue.number))
+    line = text(title, f" {_in_brief(issue.worst.message)}")
     as_serious = [finding for finding in issue.findings[1:] if finding.open == issue.worst.open]
     if others := [shorten_name(finding.subject_label, 40) for finding in as_serious]:
         line += text(f" Also {listing(others, 2)}.")
@@ -154,14 +190,43 @@ def _highlight(issue: Issue) -> Highlight:
         line += text(f" {sizes.in_brief(issue.size)}")
     if issue.next_step:
         line += text(" ", quiet(f"Next: {issue.next_step}"))
-    return Highlight(issue.gravest.level, line)
+    line += _treated(issue)
+    return Highlight(badge(issue.gravest.level), line)
+
+
+def _in_brief(message: str) -> str:
+    """Whole sentences. The finding itself has the rest."""
+    sentences = SENTENCE_END.split(message)
+    while len(sentences) > 2 and len(" ".join(sentences)) > LONGEST_MESSAGE:
+        sentences.pop()
+    return " ".join(sentences)
+
+
+def _treated(issue: Issue) -> Text:
+    first = next((finding for finding in issue.findings if finding.overdue), issue.worst)
+    if first.response is None:
+        return []
+    line = text(" ", *review.who_and_when(first.response, first.overdue))
+    if ending := first.response.ending:
+        is_whole = all(one.response and one.response.ending for one in issue.findings if one.open)
+        line += text(
+            bold(f"{ending.capitalize()}{'' if is_whole else ' in part'} by the validator.")
+        )
+    return line
+
+
+def _own_highlight(own: Own) -> Highlight:
+    words = f"{own.label}. {own.finding.title.rstrip('.')}."
+    title = Span(words, "bold", link=anchors.of_finding(own.label), is_users=True)
+    who = review.who_and_when(own.finding.replace(severity=None), own.overdue)
+    return Highlight(review.own_badge(own), text(title, " ", *who))
 
 
 def _waived(findings: list[Finding]) -> list[Highlight]:
     lines = []
     for finding, waiver in one_for_each_waiver(findings):
-        terms = f"{waiver.approver}, {waiver_terms(waiver)}: {shorten(waiver.reason, 160)}"
-        lines.append(Highlight("waived", text(f"{finding.message} ", quiet(terms))))
+        terms = f"{waiver.approver}, {waiver_terms(waiver)}: {waiver.reason}"
+        lines.append(Highlight(badge("waived"), text(f"{finding.message} ", said(terms, "quiet"))))
     return lines
 
 
@@ -171,8 +236,8 @@ def _measures(digest: Digest) -> list[Block]:
     return [
         *map(paragraph, digest.judged.waiver_notes),
         *_notes(digest),
-        _areas_table(digest),
-        _areas_note(digest),
+        measures_table(digest),
+        measures_note(digest),
         *(paragraph(bold(one.label), f" {one.sentence}") for one in headlines),
         paragraph(bold("Against a simple challenger."), f" {challenger}"),
     ]
@@ -184,63 +249,6 @@ def _notes(digest: Digest) -> list[Block]:
     for issue in noted:
         line += text(" ", Span(f"{issue.title}.", link=anchors.of_finding(issue.number)))
     return [Paragraph(line)] if noted else []
-
-
-def _areas_table(digest: Digest) -> Table:
-    compared = digest.judged.changes is not None
-    numbers = ["Value", "95% interval", "Limit"]
-    if compared:
-        numbers.append("Previous")
-    head = [cell("Area"), cell("Measure"), *map(number_cell, numbers), cell("Status")]
-    rows = []
-    for area in (area for area in digest.areas if not area.is_advice):
-        lines = [_measure(finding, compared) for finding in area.headlines]
-        blank = [Cell(text(BLANK), width=1 + len(numbers))]
-        rows += _area_rows(area, lines or [blank])
-    return Table(head, rows, style="areas")
-
-
-def _area_rows(area: Area, lines: list[list[Cell]]) -> list[Row]:
-    """The area's name stands in its first row, and its own status in the last."""
-    names = [cell(Span(area.title, link=_anchor(area)))] + [cell() for _ in lines[1:]]
-    statuses = [cell(badge(finding.level)) for finding in area.headlines[:-1]]
-    statuses.append(cell(badge(area.status), "*" if area.partial else ""))
-    return [
-        Row([name, *line, status])
-        for name, line, status in zip(names, lines, statuses, strict=True)
-    ]
-
-
-def _anchor(area: Area) -> str:
-    if area.sections:
-        return anchors.of_area(area.name)
-    if area.headlines:  # measured by a check of another area
-        return anchors.of_check(area.headlines[0].check)
-    return anchors.NOT_ASSESSED
-
-
-def _measure(finding: Finding, compared: bool) -> list[Cell]:
-    label = text(finding.label)
-    if finding.subject:
-        label += text(" ", quiet(f"({shorten_name(finding.subject_label, 34)})"))
-    cells = [
-        subject_cell(label, finding.subject_label),
-        value_cell(finding),
-        interval_cell(finding),
-        number_cell(finding.limit),
-    ]
-    if compared:
-        cells.append(previous_cell(finding))
-    return cells
-
-
-def _areas_note(digest: Digest) -> Paragraph:
-    sentences = []
-    if any(area.partial for area in digest.areas):
-        sentences.append("* In part not assessed: the area's section says what and why.")
-    if not digest.judged.changes:
-        sentences.append("No earlier run was given, so there are no previous values.")
-    return note(" ".join(sentences))
 
 
 def _assumed(digest: Digest) -> list[Block]:
@@ -263,7 +271,12 @@ def _not_assessed(digest: Digest) -> list[Block]:
         advice = "such as those on leaks. For them, list the model's inputs under model.features."
         lines.append(paragraph(bold("Not applicable without features:"), f" {rules}, {advice}"))
     if newer := [name for name in digest.judged.pack.checks if name in digest.run.predates]:
-        lines.append(paragraph(bold("Newer than these results:"), f" the checks {listing(newer)}."))
+        lines.append(
+            paragraph(
+                bold("Newer than these results:"),
+                f" the checks {listing((name.replace('_', ' ') for name in newer), 9)}.",
+            )
+        )
     if digest.run.out_of_scope:
         lines.append(_out_of_scope(digest))
     if not lines:

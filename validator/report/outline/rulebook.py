@@ -37,7 +37,7 @@ def rulebook(digest: Digest) -> Part:
     blocks = [
         paragraph(f"{applied} {judged.pack.description} {_HOW_TO_READ}"),
         Items([text(source) for source in sources], "sources"),
-        Table(head, rows, style="rules"),
+        Table(head, rows, "The rules and their outcomes", "rules"),
     ]
     return titled_part("appendix", "rules", "Appendix: rules", blocks)
 

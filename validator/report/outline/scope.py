@@ -2,9 +2,9 @@
 
 from validator.formats import listing
 from validator.report.digest import Digest
-from validator.report.outline import anchors
+from validator.report.outline import anchors, review
 from validator.report.outline.blocks import Block, Facts, Part, Prose, heading, titled_part
-from validator.report.outline.spans import text
+from validator.report.outline.spans import said, text
 
 _INTERVALS = (
     "All are 95% intervals. In tables they stand in small type under the value, "
@@ -13,10 +13,14 @@ _INTERVALS = (
 
 
 def scope(digest: Digest) -> Part:
-    facts = _about_the_model(digest) + _about_the_run(digest)
-    blocks: list[Block] = [Facts([(label, text(fact)) for label, fact in facts])]
+    facts = [(label, [said(fact)]) for label, fact in _about_the_model(digest)]
+    facts += [(label, text(fact)) for label, fact in _about_the_run(digest)]
+    blocks: list[Block] = [Facts(facts)]
     for title, markdown in _narrative(digest).items():
         blocks += [heading(4, title), Prose(markdown)]
+    for name, response in digest.judged.unmatched.items():
+        blocks.append(heading(4, said(f"Response to {name}, which this run does not raise")))
+        blocks += review.treatment(response, overdue=False)
     return titled_part("scope", anchors.SCOPE, "Scope", blocks)
 
 
@@ -53,18 +57,11 @@ def _about_the_run(digest: Digest) -> list[tuple[str, str]]:
 
 
 def _narrative(digest: Digest) -> dict[str, str]:
-    """Markdown by title. A response to an open finding stands with that finding."""
+    """Markdown by title."""
     narrative = digest.config.narrative
     given = {
         "Purpose": narrative.purpose,
         "Definition of default": narrative.default_definition,
         "Limitations": narrative.limitations,
-        "Validator's opinion": narrative.opinion,
     }
-    passages = {title: markdown for title, markdown in given.items() if markdown}
-    shown = [part for issue in digest.issues for part in issue.with_symptoms]
-    raised = {name for issue in shown for name in issue.ids}
-    for key, response in narrative.responses.items():
-        if key not in raised:
-            passages[f"Response to {key}, which this run does not raise"] = response
-    return passages
+    return {title: markdown for title, markdown in given.items() if markdown}

@@ -14,7 +14,13 @@ STATUS_WORDS = {
     "incomplete": "○ Incomplete",
     "error": "○ Crashed",
     "measured": "· No rule",
+    "overdue": "! Overdue",
 }
+
+GRAVEST_FIRST = (
+    *("overdue", "fail", "error", "incomplete", "warn", "waived"),
+    *("inconclusive", "note", "pass", "not_assessed", "measured"),
+)
 
 # quiet: of less weight. badge: a status in words. break: the end of a line.
 Style = Literal["plain", "bold", "italic", "code", "quiet", "badge", "break"]
@@ -29,6 +35,7 @@ class Span:
     link: str = ""  # the anchor to which it leads
     with_page: bool = False  # on paper, the page of that anchor follows
     file: str = ""  # the relative path to which it leads
+    is_users: bool = False  # their own words, which nothing may change
 
 
 Text = list[Span]
@@ -42,6 +49,10 @@ def text(*pieces: str | Span) -> Text:
 
 def words_of(spans: Text) -> str:
     return "".join(span.text for span in spans)
+
+
+def said(words: str, style: Style = "plain") -> Span:
+    return Span(words, style, is_users=True)
 
 
 def bold(words: str) -> Span:

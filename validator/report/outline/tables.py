@@ -1,10 +1,12 @@
 """Measured tables and charts as blocks: which rows and columns show, and how they are spelt."""
 
+from collections.abc import Collection
+
 from validator import results
 from validator.formats import BLANK, plural, show
 from validator.policy.findings import Finding
 from validator.report.outline.blocks import Block, Cell, Medium, Row, Table, cell, number_cell
-from validator.report.outline.spans import Text, text
+from validator.report.outline.spans import Text, badge, text
 from validator.results import Chart, Column
 
 SCREEN_ROWS = 150  # the workbook and results.json hold every row
@@ -12,16 +14,25 @@ MOST_UNFOLDED_ROWS = 14
 LONGEST_WHOLE_WORD = 24
 
 
+# By a metric's name and a row's subject: the findings that it raised, with their numbers.
+Marks = dict[tuple[str, str | None], list[tuple[Finding, int]]]
+
+
 def table_blocks(
-    tables: list[results.Table], medium: Medium, labels: dict[str, str] | None = None
+    tables: list[results.Table],
+    medium: Medium,
+    labels: dict[str, str] | None = None,
+    marks: Marks | None = None,
+    whole: bool = False,
 ) -> list[Block]:
-    """Tables with nothing to show in this medium are left out."""
-    blocks = [_table(table, medium, labels or {}) for table in tables]
+    """Tables with nothing to show in this medium are left out. A `whole` one is never cut."""
+    blocks = [_table(table, medium, labels or {}, marks or {}, whole) for table in tables]
     return [block for block in blocks if block.head]
 
 
-def shown_charts(charts: list[Chart], medium: Medium) -> list[Chart]:
-    return [chart for chart in charts if chart.printed or medium == "screen"]
+def shown_charts(charts: list[Chart], medium: Medium, raising: Collection[str] = ()) -> list[Chart]:
+    """One that draws a metric with a finding is printed in any case."""
+    return [one for one in charts if one.printed or medium == "screen" or one.limits_of in raising]
 
 
 def subject_cell(spans: Text, subject: str) -> Cell:
@@ -33,7 +44,7 @@ def value_cell(finding: Finding) -> Cell:
 
 
 def previous_cell(finding: Finding) -> Cell:
-    return number_cell(show(finding.previous, finding.format))
+    return number_cell(show(finding.previous, finding.format), finding.previous)
 
 
 def interval_cell(finding: Finding) -> Cell:
@@ -41,7 +52,7 @@ def interval_cell(finding: Finding) -> Cell:
         return number_cell(BLANK)
     low = show(finding.low, finding.format)
     high = show(finding.high, finding.format)
-    return number_cell(f"{low} to {high}")
+    return number_cell(f"{low} to {high}", finding.low)
 
 
 def _has_long_word(words: str) -> bool:
@@ -49,13 +60,24 @@ def _has_long_word(words: str) -> bool:
     return any(len(word) > LONGEST_WHOLE_WORD for word in words.split())
 
 
-def _table(table: results.Table, medium: Medium, labels: dict[str, str]) -> Table:
-    rows = table.rows[: table.printed_rows if medium == "paper" else SCREEN_ROWS]
+def _table(
+    table: results.Table, medium: Medium, labels: dict[str, str], marks: Marks, whole: bool
+) -> Table:
+    raising = {column.name for column in table.columns} & {name for name, _ in marks}
+
+    def raised_by(row: results.Row) -> list[tuple[Finding, int]]:
+        return [
+            mark for name in sorted(raising) for mark in marks.get((name, table.name_of(row)), [])
+        ]
+
+    most = table.printed_rows if medium == "paper" else SCREEN_ROWS
+    rows = [row for place, row in enumerate(table.rows) if place < most or whole or raised_by(row)]
     is_strip = len(table.rows) == 1 and not table.subject(table.rows[0])
     columns = [
         column
         for column in table.columns
-        if _belongs(column, medium, is_strip) and _is_filled(column, rows)
+        if (_belongs(column, medium, is_strip) or column.name in raising)
+        and _is_filled(column, rows)
     ]
     if all(column.format == "flag" and column.role == "info" for column in columns):
         columns = []  # flags alone only tell rules that nothing was measured
@@ -65,6 +87,10 @@ def _table(table: results.Table, medium: Medium, labels: dict[str, str]) -> Tabl
         title=table.title,
         style="strip" if is_strip else "measured",
     )
+    if raising:
+        block.head.append(cell("Finding"))
+        for shown, row in zip(block.rows, rows, strict=True):
+            shown.cells.append(_mark(raised_by(row)))
     total = len(table.rows)
     left_out = total - len(rows)
     if medium == "paper":
@@ -72,11 +98,20 @@ def _table(table: results.Table, medium: Medium, labels: dict[str, str]) -> Tabl
             block.remark = f"({len(rows)} of {total}; more in the HTML and the workbook)"
         return block
     if left_out:
-        block.note = f"{plural(left_out, 'more row')} in the workbook and in results.json."
-    if table.printed_rows == 0 or len(rows) > MOST_UNFOLDED_ROWS:
+        block.note = f"{plural(left_out, 'more row')} in the workbook."
+    is_long = table.printed_rows == 0 or len(rows) > MOST_UNFOLDED_ROWS
+    if is_long and not raising and not whole:
         block.folded = True
         block.remark = f"({plural(total, 'row')})"
     return block
+
+
+def _mark(raised: list[tuple[Finding, int]]) -> Cell:
+    if not raised:
+        return cell()
+    gravest = min((finding for finding, _ in raised), key=lambda finding: finding.severity)
+    numbers = ", ".join(map(str, sorted({number for _, number in raised})))
+    return Cell([badge(gravest.level)], footnote=text(f"no. {numbers}"))
 
 
 def _belongs(column: Column, medium: Medium, is_strip: bool) -> bool:

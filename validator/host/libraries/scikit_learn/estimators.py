@@ -15,6 +15,7 @@ from validator.host.libraries.common import two_classes
 from validator.host.libraries.scikit_learn import preprocessing, refitting
 from validator.host.libraries.scikit_learn.own_steps import own_step
 from validator.host.libraries.scikit_learn.pipelines import AsStep, inner_models, steps_of
+from validator.host.libraries.scikit_learn.steps_in_words import steps_in_words
 from validator.host.libraries.scikit_learn.versions import find_mismatches
 from validator.host.model import Model
 from validator.host.stated import Stated
@@ -91,6 +92,8 @@ class _EstimatorModel(Model):
             trees=trees,
             why_trees_unread=why_unread,
             coefficients=np.ravel(last.estimator.coef_) if is_linear else None,
+            intercept=_intercept(last.estimator) if is_linear else None,
+            steps=self._steps(),
             constraints=last.constraints(),
             weighting=last.weighting(),
             weight_ratio=last.weight_ratio(),
@@ -99,6 +102,12 @@ class _EstimatorModel(Model):
             takes_constraints=last.monotone_parameter() is not None,
             shares_thread_count=last.shares_thread_count,
         )
+
+    def _steps(self) -> tuple[tuple[str, str], ...]:
+        try:
+            return tuple(steps_in_words(self._whole, self._as_step))
+        except Exception:  # a class of the developer's own need not keep to the conventions
+            return ((self._last.kind(), "its settings cannot be read"),)
 
     def _gives_pds(self) -> bool:
         gives_shares = self._stated.task == "regression" and self._last.fits_fractions()
@@ -171,3 +180,8 @@ def _names_and_width(whole: Any, as_step: AsStep) -> tuple[list[str] | None, int
     if width is None:  # a step of the user's own, which takes a table and picks from it
         return [], None
     return None, int(width)
+
+
+def _intercept(estimator: Any) -> float | None:
+    values = np.ravel(vars(estimator).get("intercept_", []))
+    return float(values[0]) if len(values) == 1 else None

@@ -1,0 +1,215 @@
+"""A validator's review, from the starter to the next quarter."""
+
+import datetime
+import io
+import json
+import re
+from pathlib import Path
+
+import docx
+import pypdfium2
+import pytest
+import yaml
+from helpers import borrowers, cli, linear, stored
+from PIL import Image
+from scipy.special import expit
+
+import validator
+
+ONLY = ("--score", "pd", "--only", "discrimination,calibration")
+HTML = ("--format", "html")
+OWN = {"id": "no-rejects", "title": "Declines were ignored", "severity": "High", "owner": "Retail"}
+APPROVED = {"outcome": "Approved with conditions", "conditions": ["Recalibrate **soon**."]}
+
+
+def quarter(name, seed, *options, shift=-0.8):
+    data = borrowers(2500, seed=seed)
+    data.assign(pd=expit(linear(data) + shift)).to_parquet(f"{name}.parquet")
+    return cli(f"{name}.parquet", *ONLY, *HTML, "--out", name, *options)
+
+
+def reviewed(review, run="q1", out="reviewed", *options):
+    Path("review.yaml").write_text(review if isinstance(review, str) else json.dumps(review))
+    return cli("report", run, "--review", "review.yaml", "--out", out, *(options or HTML))
+
+
+def words(folder):
+    html = Path(folder, "report.html").read_text()
+    text = re.sub(r"<(style|script|svg).*?</\1>|<[^>]*>", "", html, flags=re.DOTALL)
+    return " ".join(text.split())
+
+
+@pytest.fixture(autouse=True)
+def _first_run():
+    assert quarter("q1", 1) == 1
+
+
+def test_the_starter_lists_the_open_findings_and_changes_nothing_as_it_is():
+    assert cli("review", "q1", "--out", "starter.yaml") == 0
+    starter = Path("starter.yaml").read_text()
+    raised = {one["id"] for one in stored("q1")["findings"] if one["status"] in ("warn", "fail")}
+    assert set(yaml.safe_load(starter)["responses"]) == raised
+    assert reviewed(starter) == 1
+    assert "Not yet reviewed" in words("reviewed")
+    assert stored("reviewed")["findings"] == stored("q1")["findings"]
+    assert cli("review", "q1", "--out", "starter.yaml") == 2
+
+
+def test_a_decision_stands_beside_the_verdict_and_never_changes_it(capsys):
+    cli("verify", "q1")
+    evidence_id = re.search("[0-9a-f]{64}", capsys.readouterr().out)[0]
+    responses = {"pd-level": {"dismissed": "A bad year.", "response": "Mine", "reply": "Ours"}}
+    assert reviewed({"decision": APPROVED, "findings": [OWN], "responses": responses}) == 1
+    page = words("reviewed")
+    assert page.index("Approved with conditions") < page.index("Outcome of the rules")
+    for said in (evidence_id, "V1. Declines were ignored", "1 open finding", "A bad year.", "Ours"):
+        assert said in page
+    assert stored("reviewed")["verdict"] == "fail"
+
+
+def test_signed_text_is_never_cut():
+    opinion = "\n\n".join(f"Paragraph {n}. " + "It ranks well. " * 20 for n in range(40))
+    decision = APPROVED | {"opinion": f"{opinion}VOID above 50,000."}
+    reviewed({"decision": decision}, "q1", "reviewed", "--format", "pdf,docx")
+    pages = pypdfium2.PdfDocument("reviewed/report.pdf")
+    printed = " ".join(" ".join(page.get_textpage().get_text_bounded().split()) for page in pages)
+    typed = " ".join(one.text for one in docx.Document("reviewed/report.docx").paragraphs)
+    for text in (printed, typed):
+        assert text.count("It ranks well.") == 800
+    assert printed.index("VOID") < printed.index("Recalibrate soon") < printed.index("Signature")
+
+
+def test_findings_and_deadlines_are_carried_and_the_decision_is_not():
+    due = str(datetime.date.today() - datetime.timedelta(days=1))
+    responses = {"pd-level": {"owner": "Modelling", "due": due}}
+    reviewed({"decision": APPROVED, "findings": [OWN | {"due": due}], "responses": responses})
+    quarter("q2", 2, "--baseline", "reviewed")
+    quarter("q3", 3, "--baseline", "q2")
+    page = words("q3")
+    assert "Overdue: 2 findings" in page
+    assert "Not yet reviewed" in page
+    assert "The last decision: Approved with conditions" in words("q2")
+
+    reviewed({"responses": {"no-rejects": {"closed": "Parcelled."}}}, "q3", "closed")
+    assert "Overdue: 1 finding" in words("closed")
+    quarter("q4", 4, "--baseline", "closed")
+    assert stored("q4")["own"] == []
+
+
+def test_a_dismissal_does_not_cover_a_finding_that_has_grown():
+    reviewed({"responses": {"pd-level": {"dismissed": "A bad year."}}})
+    quarter("same", 1, "--baseline", "reviewed")
+    quarter("worse", 2, "--baseline", "reviewed", shift=-2)
+    assert "A bad year." in words("same")
+    assert "A bad year." not in words("worse")
+
+
+def test_a_decision_does_not_pass_to_other_data_or_other_findings():
+    cli("review", "q1", "--out", "starter.yaml")
+    review = yaml.safe_load(Path("starter.yaml").read_text()) | {"decision": APPROVED}
+    reviewed(review)
+    quarter("q2", 2, "--review", "review.yaml")
+    cli("report", "reviewed", "--out", "again", *HTML)
+    Path("lenient.yaml").write_text("extends: default\nrules: [{id: pd-level, enabled: false}]")
+    cli("report", "reviewed", "--rules", "lenient.yaml", "--out", "rejudged", *HTML)
+    cli("report", "rejudged", "--out", "once-more", *HTML)
+    folders = ("again", "q2", "rejudged", "once-more")
+    outcomes = [stored(folder)["decision"]["outcome"] for folder in folders]
+    assert outcomes == ["approved_with_conditions", None, None, None]
+
+
+def test_a_findings_number_does_not_move():
+    rules = [
+        {"id": name, "metric": "discrimination.auc", "warn": {"below": 0.99}} for name in "abc"
+    ]
+    Path("first.yaml").write_text(json.dumps({"rules": rules[1:]}))
+    Path("later.yaml").write_text(json.dumps({"rules": rules[::2]}))
+    quarter("q2", 2, "--rules", "first.yaml")
+    cli("report", "q2", "--rules", "later.yaml", "--out", "again", *HTML)
+    assert stored("again")["numbers"] == {"b": 1, "c": 2, "a": 3}
+    assert re.findall(r"(\d)\. ([ABC])\.", words("again")) == [("3", "A"), ("2", "C")]
+
+
+@pytest.mark.parametrize(
+    ("review", "message"),
+    [
+        ("responses:\n  pd-levle: {owner: X}", "line 2.*'pd-level'"),
+        ("decision: {outcome: approved_with_conditions}", "needs its 'conditions'"),
+        ("decision: {outcome: aproved}", "'approved'"),
+        ("responses: {pd-level: {dismissed: ' '}}", "dismissed"),
+        ("responses: {pd-level: {due: 31/12/2027}}", "due"),
+        ("findings: [{id: pd-level, title: Mine}]", "is taken"),
+        ("chapters: [{title: A, file: absent.md}]", "no file"),
+        ("chapters: [{title: A, text: '![x](https://example.org/x.png)'}]", "not a local file"),
+        ("chapters: [{title: A, text: '![x](review.yaml)'}]", "must be a PNG"),
+    ],
+)
+def test_mistakes_are_named(review, message, capsys):
+    assert reviewed(review) == 2
+    assert re.search(message, capsys.readouterr().err)
+
+
+def test_a_chapter_keeps_its_table_and_image_in_every_format_and_after_its_files_are_gone():
+    Path("text").mkdir()
+    Image.new("RGB", (40, 20), "red").save("text/my plot.png")
+    Path("text/shape.svg").write_text(
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><rect width="9" height="9"/></svg>'
+    )
+    Path("text/a.md").write_text(
+        "# Soundness\n\n## Codes\n\n| Code | Use |\n|---|---|\n| -9 | *none* |\n\n"
+        "![Plot](<my plot.png>) ![Shape](shape.svg)\n\n<script>alert(1)</script> Set --reference.",
+        "utf-8-sig",
+    )
+    reviewed({"chapters": [{"title": "Soundness", "file": "text/a.md"}]})
+    Path("text/my plot.png").unlink()
+    assert cli("report", "reviewed", "--format", "html,docx", "--out", "again") == 1
+    html = Path("again/report.html").read_text()
+    assert html.count('<img src="data:image/') == 2
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; Set --reference." in html
+    document = docx.Document("again/report.docx")
+    assert ["-9", "none"] in [[c.text for c in t.rows[-1].cells] for t in document.tables]
+    headings = [(one.style.name, one.text) for one in document.paragraphs]
+    assert headings.index(("Heading 1", "3  Soundness")) + 1 == headings.index(
+        ("Heading 3", "Codes")
+    )
+
+
+def test_word_has_real_headings_contents_captions_and_sharp_charts():
+    cli("report", "q1", "--format", "html,docx", "--out", "word")
+    document = docx.Document("word/report.docx")
+    assert 'TOC \\o "1-1"' in document.element.xml
+    styled = {name: [] for name in ("Heading 1", "Caption")}
+    for paragraph in document.paragraphs:
+        styled.get(paragraph.style.name, []).append(paragraph.text)
+    assert styled["Heading 1"][:2] == ["1  Findings", "2  Scope"]
+    page = words("word")
+    for caption in styled["Caption"]:
+        assert re.match(r"(Table|Figure) \d+\. \S+", caption)[0] in page
+    for shape in document.inline_shapes:
+        relation = shape._inline.graphic.graphicData.pic.blipFill.blip.embed
+        picture = Image.open(io.BytesIO(document.part.related_parts[relation].blob))
+        assert picture.width / shape.width.inches >= 200
+
+
+def test_word_in_a_template_that_lacks_the_styles():
+    template = docx.Document()
+    template.sections[0].header.paragraphs[0].text = "Our bank"
+    template.styles["Heading 1"].font.name = "Garamond"
+    template.add_paragraph("Cover")
+    for name in ("Heading 2", "Caption", "Title"):
+        template.styles[name].delete()
+    template.save("house.docx")
+    Path("look.yaml").write_text("report: {word_template: house.docx}")
+    assert cli("report", "q1", "--config", "look.yaml", "--format", "docx", "--out", "word") == 1
+    document = docx.Document("word/report.docx")
+    assert document.sections[0].header.paragraphs[0].text == "Our bank"
+    assert document.styles["Heading 1"].font.name == "Garamond"
+    assert document.paragraphs[0].text == "Cover"
+    Path("house.docx").write_text("not Word")
+    assert cli("report", "q1", "--config", "look.yaml", "--format", "docx") == 2
+
+
+def test_word_stands_in_where_no_pdf_can_be_made(monkeypatch):
+    monkeypatch.setattr("validator.report.pdf.available", lambda: False)
+    run = validator.validate("q1.parquet", score="pd", only="discrimination")
+    assert {"report.docx", "report.html"} <= {file.name for file in run.files}

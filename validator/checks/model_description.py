@@ -1,0 +1,249 @@
+from itertools import groupby
+
+import numpy as np
+
+from validator.analysis.curves import grid
+from validator.analysis.directions import SIGNS
+from validator.analysis.gaps import gaps_in_data
+from validator.analysis.optional import optional
+from validator.analysis.scorer import route_of, scorer_of
+from validator.analysis.values import ordinary_values
+from validator.analysis.wording import about
+from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.tables import FEATURE, info, key, table
+from validator.context import Context
+from validator.formats import count, listing, plural, real
+from validator.host.trees import Trees
+from validator.methods.arrays import Array, spread
+from validator.methods.scorers import AdditiveScorer
+from validator.results import Row, Untested
+
+MOST_BINS = 30  # of a feature whose effect is listed
+MOST_TRIED = 5_000  # values, in the search for a feature's steps
+WORDS = {1: "increasing", -1: "decreasing", 0: "both ways"}
+
+
+@check(
+    "The model",
+    "model",
+    uses_outcomes=False,
+    steps=table(
+        "Its steps, with the settings that are not the library's defaults",
+        key("number", "No."),
+        info("step", "Step"),
+        info("settings", "Settings"),
+        printed_rows=45,
+    ),
+    size=table(
+        "Its size",
+        info("features", "Features", "count"),
+        info("columns", "Columns after preprocessing", "count"),
+        info("coefficients", "Coefficients", "count"),
+        info("trees", "Trees", "count"),
+        info("leaves", "Leaves", "count"),
+        info("depth", "Greatest depth", "count"),
+        info("constrained", "Monotone constraints", "count"),
+    ),
+    signs=table(
+        "Coefficients and signs",
+        FEATURE,
+        info("coefficient", "As fitted", "real"),
+        info("per_unit", "Risk per unit", "real"),
+        info("weight", "Spread of its term", "real"),
+        info("direction", "Risk is"),
+        info("expected", "Expected"),
+        info("agrees", "As expected", "flag"),
+        printed_rows=60,
+    ),
+    bins=table(
+        "Terms by bin or level",
+        FEATURE,
+        key("bin", "Bin or level"),
+        info("points", "Points", "real"),
+        info("term", "Term", "real"),
+        printed_rows=150,
+    ),
+)
+def model_description(ctx: Context, params: Parameters) -> Measurement:
+    """What the model is, as far as its file shows.
+
+    Where the model is a sum of one term for each feature, the terms are read from its own scores.
+    Risk per unit is the slope of a straight term in the feature's own units, after any scaling and
+    calibration; a positive one raises the risk. A term in steps is listed by bin, with the lowest
+    and highest values that the validation rows have there. Terms are on the scale on which the
+    model adds up, and a points table shows its own points.
+    """
+    description = ctx.scoring.model.description
+    steps = [*description.steps, *_outer_steps(ctx)]
+    if ctx.settings.model.prepare:
+        steps.insert(0, ("The developer's function", "builds the inputs from the extract"))
+    size = _size(ctx)
+    untested: list[Untested] = []
+    signs, bins = optional(ctx, "its terms", lambda: _terms(ctx), untested) or ([], [])
+    summary = f"Its kind is {description.kind}, and it has {plural(len(ctx.features), 'feature')}."
+    if description.is_function:
+        summary += " Nothing can be read of how it works, so the checks rest on its scores."
+    if "trees" in size:
+        summary += (
+            f" It is made of {plural(size['trees'], 'tree')}, with {count(size['leaves'])} leaves."
+        )
+    if against := [row for row in signs if row["agrees"] is False]:
+        labels = {feature.name: feature.label for feature in ctx.features}
+        summary += (
+            f" Against the expected sign: {listing(labels[row['feature']] for row in against)}."
+        )
+    numbered = [
+        {"number": str(number), "step": name, "settings": settings}
+        for number, (name, settings) in enumerate(steps, 1)
+    ]
+    notes = [f"Terms are in {scorer_of(ctx).link.unit}."] if signs else []
+    if signs and description.intercept is not None:
+        notes.append(f"The intercept, or base, is {real(description.intercept)} as fitted.")
+    tables = {"steps": numbered, "size": [size], "signs": signs, "bins": bins}
+    return Measurement(summary, tables, notes=notes, untested=untested)
+
+
+def _outer_steps(ctx: Context) -> list[tuple[str, str]]:
+    return [("After the model", words) for words in ctx.scoring.conversion.in_words()]
+
+
+def _size(ctx: Context) -> Row:
+    description = ctx.scoring.model.description
+    row: Row = {"features": len(ctx.features), "constrained": len(description.constraints) or None}
+    encoding = route_of(ctx).columns
+    if encoding is not None and len(encoding.owner) != len(ctx.features):
+        row["columns"] = len(encoding.owner)
+    if description.coefficients is not None and not description.gives_points:
+        row["coefficients"] = len(description.coefficients)
+    return row | (_of_trees(description.trees) if description.trees else {})
+
+
+def _of_trees(forest: Trees) -> Row:
+    deepest = 0
+    for tree in forest.trees:
+        nodes, depth = np.array([0]), 0
+        while len(nodes := nodes[tree.left[nodes] >= 0]):
+            nodes = np.concatenate([tree.left[nodes], tree.right[nodes]])
+            depth += 1
+        deepest = max(deepest, depth)
+    leaves = sum(int((tree.left < 0).sum()) for tree in forest.trees)
+    return {"trees": len(forest.trees), "leaves": leaves, "depth": deepest}
+
+
+def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:
+    scorer = scorer_of(ctx)
+    if not isinstance(scorer, AdditiveScorer):
+        return [], []
+    rows = ctx.data.rows.draw(20_000, ctx.rng("terms"))
+    own_terms = scorer.terms(rows.X)
+    signs, bins = [], []
+    for j, feature in enumerate(ctx.features):
+        values = np.unique(ordinary_values(ctx, j))
+        if len(values) > MOST_TRIED:
+            values = grid(ctx, j, MOST_TRIED)
+        terms = _term_at(ctx, scorer, j, values)
+        slope = None if feature.categorical else _slope(values, terms)
+        sign = None if feature.categorical else _sign(terms)
+        expected = SIGNS.get(feature.settings.direction or "")
+        signs.append(
+            {
+                **about(ctx, j),
+                "coefficient": _coefficient(ctx, j),
+                "per_unit": slope,
+                "weight": spread(own_terms[:, j], rows.weight),
+                "direction": None if sign is None else WORDS[sign],
+                "expected": WORDS[expected] if expected else None,
+                "agrees": sign == expected if expected and sign is not None else None,
+            }
+        )
+        if slope is None or ctx.scoring.model.description.gives_points:
+            bins += _bins(ctx, scorer, j, values, terms)
+    return sorted(signs, key=lambda row: -row["weight"]), bins
+
+
+def _term_at(ctx: Context, scorer: AdditiveScorer, j: int, values: Array) -> Array:
+    if not len(values):
+        return values
+    lines = np.tile(ctx.data.X[0], (len(values), 1))
+    lines[:, j] = values
+    return scorer.terms(lines)[:, j]
+
+
+def _slope(values: Array, terms: Array) -> float | None:
+    if len(values) < 2:
+        return None
+    slope = (terms[-1] - terms[0]) / (values[-1] - values[0])
+    off_the_line = np.abs(terms - terms[0] - slope * (values - values[0])).max()
+    return float(slope) if off_the_line <= 1e-5 * np.ptp(terms) else None
+
+
+def _sign(terms: Array) -> int | None:
+    """0 if it goes both ways, and None if it is flat."""
+    steps = np.diff(terms).round(10)
+    if not steps.any():
+        return None
+    return int((steps > 0).any()) - int((steps < 0).any())
+
+
+def _coefficient(ctx: Context, j: int) -> float | None:
+    """Where one column of the last step stands for the feature."""
+    description = ctx.scoring.model.description
+    encoding = route_of(ctx).columns
+    if encoding is None or description.coefficients is None or description.gives_points:
+        return None
+    columns = np.flatnonzero(encoding.owner == j)
+    is_aligned = len(encoding.owner) == len(description.coefficients)
+    return description.coefficients[columns[0]] if is_aligned and len(columns) == 1 else None
+
+
+def _bins(ctx: Context, scorer: AdditiveScorer, j: int, values: Array, terms: Array) -> list[Row]:
+    feature = ctx.features[j]
+    if feature.secret:
+        return []
+    if feature.categorical:
+        found = [
+            (feature.describe(code), term)
+            for code, term in zip(values, terms, strict=True)
+            if feature.shows(code)
+        ]
+    else:
+        found = _runs(ctx, j, values, terms)
+        if len(found) > MOST_BINS:
+            return []  # it is a curve, which the feature's own page draws
+    apart = np.array(
+        [gap.value for gap in gaps_in_data(ctx) if gap.feature == j and gap.value not in values]
+    )
+    found += zip(map(feature.describe, apart), _term_at(ctx, scorer, j, apart), strict=True)
+    gives_points = ctx.scoring.model.description.gives_points
+    return [
+        about(ctx, j)
+        | {"bin": name}
+        | ({"points": _as_points(ctx, term)} if gives_points else {"term": term})
+        for name, term in dict(found).items()
+    ]
+
+
+def _runs(ctx: Context, j: int, values: Array, terms: Array) -> list[tuple[str, float]]:
+    """The outer ends are left open, since each is one borrower's value."""
+    describe = ctx.features[j].describe
+    runs = [
+        list(places)
+        for _, places in groupby(range(len(values)), key=lambda at: round(float(terms[at]), 9))
+    ]
+    found = []
+    for run in runs:
+        low, high = describe(values[run[0]]), describe(values[run[-1]])
+        if len(runs) == 1:
+            name = "any value"
+        elif low == high:
+            name = low
+        elif run is runs[0]:
+            name = f"up to {high}"
+        else:
+            name = f"from {low}" if run is runs[-1] else f"{low} to {high}"
+        found.append((name, terms[run[0]]))
+    return found
+
+
+def _as_points(ctx: Context, term: float) -> float:
+    return term / ctx.scoring.conversion.slope

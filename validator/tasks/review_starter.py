@@ -1,0 +1,94 @@
+"""A review.yaml to fill in, with a place for each of a run's open findings."""
+
+import json
+import textwrap
+from pathlib import Path
+
+from validator.policy.findings import Finding, Findings
+from validator.policy.reviewing import fingerprint
+from validator.report.digest import issues
+from validator.review import Response
+from validator.store import runs
+
+USUAL_CHAPTERS = ["Conceptual soundness", "Data lineage", "Documentation", "Implementation"]
+OPENING = """\
+# Fill in what you need: blank keys are passed over. Text is Markdown. Put it in quotes if it holds
+# a colon, or begin it on the next line after a |. Then: validate report DIR --review THIS_FILE
+
+of: {of}  # the decision applies to this model and these data alone
+
+decision:
+  outcome:  # approved, approved_with_conditions or rejected
+  opinion:
+  conditions: []
+  date:
+
+people:
+  prepared_by:
+  reviewed_by:
+  approved_by:
+
+# Your own. The severity is critical, high, medium or low.
+findings:
+#  - id: no-reject-inference
+#    title: Declined applicants were ignored
+#    severity: high
+#    text: The development sample holds only booked loans.
+#    owner: Retail risk
+#    due: 2030-06-30"""
+RESPONSES = """
+# By finding id, or by rule id for all of a rule's findings. Each can also have a 'response' from
+# the developer and your 'reply'; or be 'dismissed' or 'closed', with the reason.
+responses:"""
+
+
+def review_starter(folder: Path) -> str:
+    run = runs.read_sealed(folder).run
+    judged = run.findings
+    lines = [OPENING.format(of=fingerprint(run.results.run))]
+    for finding in judged.review.findings if judged.review else []:
+        lines.append(f"  - {json.dumps(finding.model_dump(mode='json', exclude_none=True))}")
+    lines += [RESPONSES, *_responses(judged), "", "chapters:  # Markdown, with tables and images"]
+    regime = judged.pack.regime
+    for title in regime.chapters if regime and regime.chapters else USUAL_CHAPTERS:
+        lines += [f"  - title: {_quoted(title)}", "    file:"]
+    return "\n".join(lines) + "\n"
+
+
+def _responses(judged: Findings) -> list[str]:
+    lines = []
+    for issue in (part for leading in issues(judged) for part in leading.with_symptoms):
+        for finding in issue.findings:
+            if finding.open:
+                about = f"Finding {issue.number} ({finding.level}): {issue.title}."
+                lines += _entry(finding.id, f"{about} {finding.message}", finding.response)
+    for finding in judged.earlier:
+        if finding.trend == "not_reassessed":
+            lines += _entry(finding.id, _still_open(finding), finding.response)
+    for entry in judged.own:
+        if entry.open:
+            about = f"Finding {entry.label}: {entry.finding.title}"
+            lines += _entry(entry.finding.id, about, entry.finding)
+    return lines
+
+
+def _still_open(finding: Finding) -> str:
+    return f"Open from an earlier run, and not reassessed: {finding.message}"
+
+
+def _entry(name: str, about: str, response: Response | None) -> list[str]:
+    printable = "".join(letter if letter.isprintable() else " " for letter in about)
+    lines = textwrap.wrap(printable, 100, initial_indent="  # ", subsequent_indent="  # ")
+    known = response.model_dump(mode="json", exclude_none=True) if response else {}
+    lines.append(f"  {_quoted(name)}:")
+    for key in Response.model_fields:
+        if key in known:
+            lines.append(f"    {key}: {_quoted(known[key])}")
+        elif key in ("severity", "owner", "due"):
+            lines.append(f"    {key}:")
+    return lines
+
+
+def _quoted(text: str) -> str:
+    """JSON's strings are YAML's too."""
+    return json.dumps(text, ensure_ascii=not text.isprintable())
