@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from validator import config
+from validator import config, review
 from validator.checks import BUILT_IN
 from validator.policy import rules
 from validator.tasks.inventory import Entry
@@ -31,6 +31,14 @@ PARTS = {
             "features.NAME": config.FeatureSettings,
             "narrative": config.Narrative,
             "report": config.ReportSettings,
+        }
+    ),
+    "review.md": keys(
+        **{
+            "Top level": review.Review,
+            "decision": review.ReviewDecision,
+            "A finding of your own": review.OwnFinding,
+            "A chapter": review.Chapter,
         }
     ),
     "rules.md": keys(

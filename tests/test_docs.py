@@ -49,6 +49,7 @@ def test_the_manual_from_start_to_end(monkeypatch):
         "rules.md",
         "revalidation.md",
         "decisions.md",
+        "review.md",
         "architecture.md",
     ):
         for line in "".join(blocks(page, "sh")).splitlines():

@@ -381,6 +381,27 @@ class Settings(Section):
         return features
 
 
+# Options and settings for a reader of the report, where the last word of the name will not do.
+IN_WORDS = {
+    "--reference": "the development data",
+    "--baseline": "an earlier run",
+    "--target": "the outcome",
+    "--score": "the developer's scores",
+    "--as-of": "the as-of date",
+    "--against": "another model",
+    "data.date": "dates",
+    "data.id": "borrowers' ids",
+    "data.weight": "the sampling weight",
+    "data.target": "the outcome",
+    "data.event": "the value that means default",
+    "data.segments": "segments",
+    "data.protected": "protected columns",
+    "decision.cutoff": "the cut-off",
+    "decision.grades": "the grade bounds",
+    "model.initial_auc": "the initial AUC",
+}
+
+
 def setting_names() -> set[str]:
     """Such as seed, decision.cutoff and features.*.direction."""
     names = set(Settings.model_fields)

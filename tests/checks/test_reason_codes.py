@@ -24,7 +24,7 @@ def test_a_missing_value_is_a_reason_of_its_own():
     model = function(lambda X: 3.0 * X.b.isna() + 0.1 * X.a - 3)
     run = Run(model, mixed(), "reason_codes", config={"decision": {"cutoff": 0.3}})
     first = run.row("reason_codes.reasons")
-    assert first == {"reason": "Value missing: b", "first_share": 1, "any_share": 1}
+    assert (first["reason"], first["first_share"], first["any_share"]) == ("Value missing: b", 1, 1)
 
 
 def test_a_special_code_is_not_given_the_features_ordinary_reason():

@@ -11,7 +11,8 @@ from validator import validate
 
 FILTERS = ("fail", "warn", "waived", "note", "pass", "not_assessed", "")
 DEAD_LINKS = """() => [...document.querySelectorAll('a[href^="#"]')]
-    .filter(link => link.checkVisibility() && !document.getElementById(link.hash.slice(1))?.checkVisibility())
+    .filter(link => link.checkVisibility())
+    .filter(link => !document.getElementById(link.hash.slice(1))?.checkVisibility())
     .map(link => link.hash)"""
 
 
@@ -110,8 +111,10 @@ def test_printing_loses_no_column_and_no_folded_table(page):
 
 
 def sorted_by(page, caption, heading):
-    table = page.locator(f"table:has(caption:has-text('{caption}'))").first
-    head = table.get_by_role("columnheader", name=heading, exact=True)
+    page.evaluate("document.querySelectorAll('details').forEach(table => table.open = true)")
+    titled = f"table:has(caption:has-text('{caption}')), summary:has-text('{caption}') + div table"
+    table = page.locator(titled).first
+    head = table.locator(f"th:text-is('{heading}')")
     head.click()
     column = head.evaluate("head => head.cellIndex") + 1
     return [

@@ -27,7 +27,7 @@ def paint(then=lambda: None):
         painter.order(chart, [])
         for picture in painter._ordered.values():
             picture.result(timeout=120)
-        assert "#123abc" in painter.svgs(chart, [])[0]
+        assert "#123abc" in painter.pictures(chart, [])[0]
         assert "matplotlib" not in sys.modules, "it was drawn in this process"
         then()
     print("children:", len(psutil.Process().children(recursive=True)), flush=True)
@@ -120,11 +120,11 @@ def test_a_chart_is_drawn_here_if_the_helper_dies(begun):
                 time.sleep(0.01)
         painter._helper.kill()
         painter.order(CHART, [])
-        assert "#123abc" in painter.svgs(CHART, [])[0]
+        assert "#123abc" in painter.pictures(CHART, [])[0]
 
 
 def test_a_chart_is_drawn_here_if_no_helper_can_start(monkeypatch):
     monkeypatch.setattr(drawing.sys, "executable", "no-such-python")
     with Painter("#123abc", background=True) as painter:
         painter.order(CHART, [])
-        assert "#123abc" in painter.svgs(CHART, [])[0]
+        assert "#123abc" in painter.pictures(CHART, [])[0]

@@ -136,7 +136,8 @@ def rendered(run, kind="html", templates=None):
 
 def test_page_one_has_the_five_worst_findings(run):
     (page,) = blocks(run, "page_one")
-    assert [line.spans[0].text for line in page.findings] == ["R6.", "R0.", "R1.", "R2.", "R3."]
+    titles = [line.spans[0].text for line in page.findings]
+    assert titles == ["1. R6.", "2. R0.", "3. R1.", "4. R2.", "5. R3."]
     assert words_of(page.findings_heading.spans).endswith("(5 of 7)")
     assert words_of(page.findings[0].spans).endswith("Also s1, s2 and 7 more.")
 
@@ -184,6 +185,23 @@ def test_paper_has_less_and_says_so(run):
     subjects = blocks(run, "table", "paper")[1]
     assert len(subjects.rows) == 8
     assert subjects.note.startswith("10 in all")
+
+
+@pytest.mark.parametrize("medium", ["screen", "paper"])
+def test_a_row_that_raised_a_finding_is_marked_and_never_cut_or_folded(run, medium):
+    run.findings.findings.append(finding("r6", "f190", "fail"))
+    shown = table(run, "By feature", medium)
+    assert not shown.folded
+    assert (shown.rows[-1].cells[0].text, shown.rows[-1].cells[-1].status) == ("f190", "fail")
+    assert not any(row.cells[-1].status for row in shown.rows[:-1])
+
+
+def test_captions_have_the_same_numbers_on_paper_and_on_screen(run):
+    labels = {
+        medium: {one.title: one.label for one in blocks(run, "figure", medium)}
+        for medium in ("screen", "paper")
+    }
+    assert labels["screen"] == labels["paper"] | {"Screen only": "Figure 1a"}
 
 
 def test_a_long_table_is_folded_on_screen(run):

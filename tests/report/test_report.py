@@ -81,8 +81,8 @@ def test_page_one_stands_alone(report):
         "Out of sample",
         "Fail",
         "Signature",
-        "Also d.",
-        "AUC",
+        "Not yet reviewed",
+        "Ranking power (AR)",
         "simple challenger",
         "Kept for now",
         "by its name",
@@ -93,13 +93,13 @@ def test_page_one_stands_alone(report):
     assert second.startswith("Contents")
     assert len(document.pages) <= 45
     assert {"Findings", "Calibration", "Appendix: US SR 26-2"} <= {
-        entry.title for entry in document.outline if not isinstance(entry, list)
+        entry.title.partition(" ")[2] for entry in document.outline if not isinstance(entry, list)
     }
 
 
 def test_an_area_opens_with_its_conclusion_and_names_its_gaps(report):
     html = page(report)
-    opening = re.search(r"<h2>Soundness</h2>(.*?)<article", html, re.DOTALL)[1]
+    opening = re.search(r"Soundness</h2>(.*?)<article", html, re.DOTALL)[1]
     assert "Fail" in opening
     assert "1 failed" in opening
     assert 'href="#finding-1"' in opening

@@ -153,7 +153,8 @@ def test_a_chapter_keeps_its_table_and_image_in_every_format_and_after_its_files
     Path("text").mkdir()
     Image.new("RGB", (40, 20), "red").save("text/my plot.png")
     Path("text/shape.svg").write_text(
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9"><rect width="9" height="9"/></svg>'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">'
+        '<rect width="9" height="9"/></svg>'
     )
     Path("text/a.md").write_text(
         "# Soundness\n\n## Codes\n\n| Code | Use |\n|---|---|\n| -9 | *none* |\n\n"

@@ -1,13 +1,15 @@
 import json
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import pandas as pd
 import psutil
 import pytest
 import yaml
-from helpers import borrowers, cli, linear, stored
+from helpers import borrowers, cli, linear, stored, true_pd
 
 DATA = borrowers()
 
@@ -154,3 +156,46 @@ def test_a_dask_cluster_that_loses_a_worker():
         for process in processes:
             process.kill()
             process.wait()
+
+
+def test_the_portfolio_is_for_a_head_of_risk():
+    data = borrowers(1500).assign(ead=1000, month="2025-06-30")
+    data.assign(pd=true_pd(data) / 2).to_parquet("data.parquet")
+    waiver = {
+        "finding": "pd-level",
+        "reason": "=Overlay",
+        "approver": "Board",
+        "expires": "2999-01-01",
+        "severity": "fail",
+    }
+    config = {
+        "model": {"tier": "1", "owner": "Retail", "next_review": "2001-01-01"},
+        "data": {"exposure": "ead", "date": "month"},
+        "waivers": [waiver],
+    }
+    Path("config.yaml").write_text(json.dumps(config))
+    Path("reviews").mkdir()
+    Path("reviews/cards.yaml").write_text("findings: [{id: x, title: Old news, due: 2002-02-02}]")
+    model = {"name": "cards", "data": "data.parquet", "score": "pd", "config": "config.yaml"}
+    model |= {"only": ["calibration"], "format": ["html"]}
+    Path("inventory.yaml").write_text(
+        json.dumps({"models": [model, {"name": "lost", "data": "data.parquet"}]})
+    )
+    cli("batch", "inventory.yaml", "--out", "store", "--review", "reviews")
+
+    page = Path("store/portfolio.html").read_text().partition("<main")[2]
+    for fact in (
+        "Retail",
+        "1,500,000",
+        "2025-06-30",
+        "Overdue: 1 review and 1 finding",
+        "=Overlay",
+    ):
+        assert fact in page
+    assert not re.search("[0-9a-f]{64}|--[a-z]", page.partition("<script")[0])
+    links = re.findall('href="([^#"]+)"', page)
+    assert len(links) == 2
+    assert all(Path("store", link).exists() for link in links)
+    assert Path("store/portfolio.pdf").exists()
+    sheet = pd.read_excel("store/portfolio.xlsx").set_index("Model")
+    assert (sheet.Exposure["cards"], sheet.Outcome["lost"]) == (1_500_000, "Not validated")

@@ -14,6 +14,7 @@ from validator.context import Context
 from validator.data.features import Feature
 from validator.data.privacy import borrowers_by_code
 from validator.data.samples import Rows
+from validator.errors import NotCalledFor
 from validator.formats import listing, plural, real
 from validator.methods.arrays import Array, equal_bands, mean, quantiles, share
 from validator.methods.effects import Effect
@@ -64,7 +65,10 @@ def feature_profiles(ctx: Context, params: Parameters) -> Measurement:
     there are outcomes, both rates of a bin are of the rows that have one. Importance is the share
     of the mean absolute SHAP values, and the effect is the partial dependence.
     """
-    ctx.need_features()
+    if not ctx.features:
+        raise NotCalledFor(
+            "This needs features: give the model, or list them under model.features."
+        )
     untested: list[Untested] = []
     importance = optional(ctx, "their importance", lambda: importance_shares(ctx), untested)
     effects = optional(ctx, "their effects", lambda: curves(ctx).effects, untested) or {}

@@ -12,6 +12,7 @@ from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import FEATURE, info, key, table
 from validator.context import Context
+from validator.errors import NotCalledFor
 from validator.formats import count, listing, plural, real
 from validator.host.trees import Trees
 from validator.methods.arrays import Array, spread
@@ -73,6 +74,8 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
     and highest values that the validation rows have there. Terms are on the scale on which the
     model adds up, and a points table shows its own points.
     """
+    if ctx.inputs.scoring is None:
+        raise NotCalledFor("This needs the model itself, and only scores were given.")
     description = ctx.scoring.model.description
     steps = [*description.steps, *_outer_steps(ctx)]
     if ctx.settings.model.prepare:

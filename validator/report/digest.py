@@ -335,6 +335,7 @@ def in_a_sentence(title: str) -> str:
 
 def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
     required = {rule.id for rule in rules if rule.required}
+    only_noting = {rule.id for rule in rules if list(rule.levels) == ["note"]}
     by_area: dict[str, list[Finding]] = {}
     for section in sections.values():
         for finding in section.findings:
@@ -343,7 +344,7 @@ def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
     for name in AREAS:
         own = [section for section in sections.values() if section.check.area == name]
         if own or name in by_area:
-            found.append(_area(name, own, by_area.get(name, []), required))
+            found.append(_area(name, own, by_area.get(name, []), required, only_noting))
     return found
 
 
@@ -352,7 +353,13 @@ def _area_of(finding: Finding, check: CheckResult) -> str:
     return column.area if column and column.area in AREAS else check.area
 
 
-def _area(name: str, sections: list[Section], findings: list[Finding], required: set[str]) -> Area:
+def _area(
+    name: str,
+    sections: list[Section],
+    findings: list[Finding],
+    required: set[str],
+    only_noting: set[str],
+) -> Area:
     unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
     status = status_of(findings, [section.check for section in sections])
     if status in ("pass", "note") and unassessed & required:
@@ -363,7 +370,7 @@ def _area(name: str, sections: list[Section], findings: list[Finding], required:
         sections=[section for section in sections if section.check.status != "not_applicable"],
         status=status,
         tally=tally(findings),
-        headlines=_headlines(findings, required),
+        headlines=_headlines(sorted(findings, key=lambda one: one.rule in only_noting), required),
         partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
         rules={finding.rule for finding in findings},
         is_judged=bool(findings) or name not in UNJUDGED_AREAS,

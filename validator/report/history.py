@@ -59,10 +59,10 @@ def history_files(folder: Path, out: Path) -> dict[str, bytes]:
     return standalone("history.html", "history", lambda medium: page)
 
 
-def brief_history(folder: Path) -> bytes:
-    """One model's page, to lie in its folder. It has no charts, which would slow a batch."""
+def brief_history(folder: Path, out: Path) -> bytes:
+    """The page of one model's runs. It has no charts, which would slow a batch."""
     found, unreadable = _read(folder)
-    page = _page([chronicle(found)], unreadable, _Places(folder, folder), with_charts=False)
+    page = _page([chronicle(found)], unreadable, _Places(folder, out), with_charts=False)
     return plain_template("history.html").render(page=page).encode()
 
 

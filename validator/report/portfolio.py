@@ -39,7 +39,7 @@ from validator.store import runs
 from validator.timeline import moment
 
 _WORST_FIRST = ("fail", "error", "incomplete", "warn", "pass")
-HISTORY = "history.html"  # in each model's folder
+HISTORIES = "batches/history"  # in the store, with a page for each model
 
 
 class Line(BaseModel):
@@ -103,7 +103,7 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
         previous=judged.changes.baseline_verdict if judged.changes else None,
         folder=place.as_posix(),
         report=(place / reports[0]).as_posix() if reports else None,
-        history=(place.parent / HISTORY).as_posix(),
+        history=f"{HISTORIES}/{place.parent.name}.html",
         evidence_id=sealed.as_input.sha256,
         failed=statuses.count("fail"),
         warned=statuses.count("warn"),

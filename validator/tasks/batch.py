@@ -87,10 +87,12 @@ def run_batch(
 
 
 def _write_pages(store: _Store, title: str, label: str, lines: list[portfolio.Line]) -> None:
+    histories = store.root / portfolio.HISTORIES
+    histories.mkdir(exist_ok=True)
     for line in lines:
-        if line.history:
-            page = store.root / line.history
-            replace_file(page, brief_history(page.parent))
+        if line.history and line.folder:
+            page = brief_history((store.root / line.folder).parent, histories)
+            replace_file(store.root / line.history, page)
     replace_file(
         store.records / f"{label}.html", portfolio.portfolio_page(title, label, lines, "../")
     )

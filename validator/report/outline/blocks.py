@@ -11,6 +11,7 @@ from validator.results import Chart, Limits
 
 # Paper has room for fewer rows, columns and charts, and cannot fold a table away.
 Medium = Literal["screen", "paper"]
+MOST_ROOMY_COLUMNS = 9
 
 
 @dataclass
@@ -82,6 +83,10 @@ class Cell:
         return words_of(self.spans)
 
     @property
+    def is_plain(self) -> bool:
+        return self.spans == text(self.text)
+
+    @property
     def status(self) -> str:
         """That of the badge with which it opens, if it does."""
         return self.spans[0].status if self.spans else ""
@@ -112,6 +117,14 @@ class Table(Block):
     folded: bool = False  # only its title shows at first
     label: str = ""  # such as 'Table 3'
 
+    @property
+    def caption(self) -> str:
+        return _caption(self.label, self.title)
+
+    @property
+    def is_wide(self) -> bool:
+        return len(self.head) > MOST_ROOMY_COLUMNS
+
 
 @dataclass
 class Figure(Block):
@@ -123,6 +136,14 @@ class Figure(Block):
     @property
     def title(self) -> str:
         return self.chart.title
+
+    @property
+    def caption(self) -> str:
+        return _caption(self.label, self.title)
+
+
+def _caption(label: str, title: str) -> str:
+    return f"{label}. {title}" if label else title
 
 
 @dataclass

@@ -7,7 +7,7 @@ import re
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from validator.config import setting_names
+from validator.config import IN_WORDS, setting_names
 from validator.report.outline.blocks import Part
 from validator.report.outline.spans import Span
 
@@ -26,24 +26,6 @@ _ADVICE = re.compile(
     re.I,
 )
 SENTENCE_END = re.compile(r"(?<=[.?])\s+(?=[A-Z'“])")
-_IN_WORDS = {
-    "--reference": "the development data",
-    "--baseline": "an earlier run",
-    "--target": "the outcome",
-    "--score": "the developer's scores",
-    "--as-of": "the as-of date",
-    "--against": "another model",
-    "data.date": "dates",
-    "data.id": "borrowers' ids",
-    "data.weight": "the sampling weight",
-    "data.target": "the outcome",
-    "data.event": "the value that means default",
-    "data.segments": "segments",
-    "data.protected": "protected columns",
-    "decision.cutoff": "the cut-off",
-    "decision.grades": "the grade bounds",
-    "model.initial_auc": "the initial AUC",
-}
 
 
 def split_hints(words: str) -> tuple[str, list[str]]:
@@ -75,7 +57,7 @@ def _in_words(sentence: str) -> str:
         section, _, key = name[0].rpartition(".")
         words = re.sub(r"[-_]+", " ", key).strip()
         is_of_a_feature = section.startswith("features.")
-        return _IN_WORDS.get(
+        return IN_WORDS.get(
             name[0], f"{words} of {section.partition('.')[2]}" if is_of_a_feature else words
         )
 

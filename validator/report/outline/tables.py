@@ -63,7 +63,8 @@ def _has_long_word(words: str) -> bool:
 def _table(
     table: results.Table, medium: Medium, labels: dict[str, str], marks: Marks, whole: bool
 ) -> Table:
-    raising = {column.name for column in table.columns} & {name for name, _ in marks}
+    subjects = {table.name_of(row) for row in table.rows} if marks else set()
+    raising = {name for name, subject in marks if subject in subjects and table.column(name)}
 
     def raised_by(row: results.Row) -> list[tuple[Finding, int]]:
         return [

@@ -42,7 +42,7 @@ def open_template(look: ReportSettings) -> Any:
     """What the bank's holds already, such as a cover, stays in front."""
     document = _own(Path(look.word_template)) if look.word_template else _plain(look)
     body = document.element.body
-    has_content = any(body.iter(qn("w:t"), qn("w:drawing"), qn("w:pict")))
+    has_content = bool(body.xpath(".//w:t | .//w:drawing | .//w:pict | .//w:tbl"))
     if has_content:
         document.add_page_break()
     else:
