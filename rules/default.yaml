@@ -177,7 +177,7 @@ rules:
     incomplete: {above: 0}
     explains: *of-training-rows
     title: The validation rows look like training rows
-    needs: Nothing shows that they are. The development data, from --reference, would settle it.
+    needs: Nothing shows that they are. The development data (--reference) would settle it.
     says: "{sentence}"
     why: *flatters
     action: *hold-out
@@ -201,7 +201,7 @@ rules:
     explains: [leak-in-development, too-good-in-part, pd-level, exposure-calibration, ranking-power, ranking-lost, ranking-decline, initial-auc, amount-bias, amount-ranking, pd-slope, grade-calibration, decile-calibration, cutoff-calibration, overfitting, overfitted-amount, score-drift, segment-calibration, segment-ranking, hidden-segment-calibration, hidden-segment-ranking, gam-comparison, missed-signal, scorecard-comparison, grade-order, grade-concentration, declines-without-reason, strong-interaction, distorted-effect, reasons-under-noise, reasons-after-refit, noise-sensitivity]
     includes: [feature-drift, more-missing, constant-input, outside-range, unseen-levels, suspected-code, missing-treatment, reversed-driver, wrong-sign, lenient-when-withheld, hidden-segment-calibration]
     title: An input is not what it was
-    needs: &features It needs features, from the model or from model.features in the config.
+    needs: &features It needs the model, or a list of its features (model.features in the config).
     says: "{where} {feature} {symptom}."
     why: The model is then not given what it was built on, and its other faults may all follow from that.
     action: Check its feed. If that is broken, mend it and validate again; do not recalibrate around it.
@@ -565,7 +565,7 @@ rules:
     warn: [{above: 0.025}, {metric: decline_p, below: 0.01}]
     min_evidence: {defaults: 10}
     title: Ranking power is below its initial value
-    needs: It needs that value, from model.initial_auc in the config.
+    needs: It needs the AUC at the initial validation, from model.initial_auc in the config.
     says: "AR is {current_auc:ar}, against {initial_auc:ar} at the initial validation."
     why: The model was accepted on the strength of its initial ranking power.
     action: See which segments and features have changed.

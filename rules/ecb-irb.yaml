@@ -166,7 +166,7 @@ rules:
     warn: {below: 0.05}
     min_evidence: {rows: 30}
     title: The generalised AUC is below its initial value
-    needs: It needs that value, from model.initial_auc in the config.
+    needs: It needs the AUC at the initial validation, from model.initial_auc in the config.
     says: "The generalised AUC is {current_gauc}, against {initial_gauc} at the initial validation."
     why: The model was accepted on the strength of its initial ranking power.
     action: See which pools have changed.

@@ -50,7 +50,7 @@ class Rival:
 def rival(ctx: Context) -> Rival:
     other = ctx.inputs.other
     if other is None:
-        raise NotCalledFor("This needs another model file, or a column of its scores: --against.")
+        raise NotCalledFor("This needs another model file, or a column of its scores (--against).")
     theirs = Context(other.inputs, other.settings)
     theirs.unscored = ctx.unscored
     rows = ctx.data.everyone.take(~np.isnan(theirs.data.score))

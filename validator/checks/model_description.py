@@ -83,7 +83,8 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
     size = _size(ctx)
     untested: list[Untested] = []
     signs, bins = optional(ctx, "its terms", lambda: _terms(ctx), untested) or ([], [])
-    summary = f"Its kind is {description.kind}, and it has {plural(len(ctx.features), 'feature')}."
+    features = plural(len(ctx.features), "feature")
+    summary = f"The model: {description.kind}, with {features}."
     if description.is_function:
         summary += " Nothing can be read of how it works, so the checks rest on its scores."
     if "trees" in size:

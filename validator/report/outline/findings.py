@@ -125,7 +125,7 @@ def _subjects(issue: Issue, compared: bool, most: int) -> Table:
     head = [cell("Subject"), number_cell(issue.worst.label)]
     if ranged:
         head.append(number_cell("95% interval"))
-    head.append(number_cell("Acceptable"))
+    head.append(number_cell("Limit"))
     if compared:
         head += [number_cell("Previous"), cell("Trend")]
     shown = issue.findings[:most]

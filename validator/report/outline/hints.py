@@ -86,4 +86,15 @@ def move_hints(parts: list[Part]) -> list[str]:
         return thing
 
     parts[:] = cleaned(parts)
-    return list(dict.fromkeys(hints))
+    return _distinct(hints)
+
+
+def _distinct(hints: list[str]) -> list[str]:
+    """As sentences, without those that another one holds."""
+    whole = [hint[:1].upper() + hint[1:] if not HINT.match(hint) else hint for hint in hints]
+    by_words = {hint.lower().rstrip("."): hint.rstrip(".") + "." for hint in whole}
+    return [
+        hint
+        for words, hint in by_words.items()
+        if not any(words in other for other in by_words if other != words)
+    ]

@@ -27,7 +27,9 @@ def steps_in_words(thing: Any, as_step: AsStep, place: str = "") -> list[tuple[s
         when = " (in training only)" if is_sampler(step) else ""
         lines.append((f"{name}{when}{place}", settings_in_words(_chosen(step, as_step))))
         for _, part, columns in getattr(step, "transformers_", []):
-            if not isinstance(part, str):
+            if _passes_through(part):
+                lines.append((f"Passed on unchanged: {_columns(columns)}", ""))
+            elif not isinstance(part, str):
                 lines += steps_in_words(part, as_step, f", on {_columns(columns)}")
         for inner in inner_models(step):
             lines += steps_in_words(inner, as_step, f", in {name}")
@@ -35,6 +37,13 @@ def steps_in_words(thing: Any, as_step: AsStep, place: str = "") -> list[tuple[s
     if len(distinct) > MOST_STEPS:
         return [*distinct[:MOST_STEPS], (f"{len(distinct) - MOST_STEPS} more", "")]
     return distinct
+
+
+def _passes_through(part: Any) -> bool:
+    """Newer versions of scikit-learn fit "passthrough" as a FunctionTransformer of no function."""
+    if isinstance(part, str):
+        return part == "passthrough"
+    return type(part).__name__ == "FunctionTransformer" and part.func is None
 
 
 def _chosen(step: Any, as_step: AsStep) -> dict[str, Any]:
