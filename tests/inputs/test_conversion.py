@@ -42,7 +42,7 @@ def test_points_come_back_from_their_pd(points, intercept, slope, flipped):
     [
         (lambda data: fit(LogisticRegression(), data), "closed forms"),
         (booster, "tree"),
-        (lambda data: fit(RandomForestClassifier(5, max_depth=3), data), "batched calls"),
+        (lambda data: fit(RandomForestClassifier(5, max_depth=3), data), "the exact tree engine"),
     ],
 )
 def test_a_calibration_acts_on_the_log_odds_of_default(make, route):

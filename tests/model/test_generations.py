@@ -28,7 +28,7 @@ pytestmark = [
 ROUTES = {
     "logistic.pkl": "closed forms",
     "search.pkl": "closed forms",
-    "calibrated.joblib": "batched calls",
+    "calibrated.joblib": "closed forms",
     "tree.pkl": "tree",
     "forest.joblib": "tree",
     "boosting.pkl": "tree",

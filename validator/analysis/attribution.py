@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.analysis.rows import labelled_rows
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import scorer_of, structure_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods import ranking
@@ -40,13 +40,13 @@ def explain(scorer: Scorer, rows: Array, background: Array, seed: int = 0) -> tu
 
 def background(ctx: Context, purpose: str = "background", source: Rows | None = None) -> Array:
     rows = ctx.data.rows if source is None else source
-    _, affordable = scorer_of(ctx).shapley_sizes()
+    _, affordable = structure_of(ctx).shapley_sizes()
     return rows.representative(affordable, ctx.rng(purpose))
 
 
 @shared
 def attribution(ctx: Context) -> Attribution:
-    scorer = scorer_of(ctx)
+    scorer = structure_of(ctx)
     affordable, _ = scorer.shapley_sizes()
     rows = ctx.data.rows.draw(affordable, ctx.rng("explained"))
     others = background(ctx)
@@ -71,7 +71,9 @@ def importance_shares(ctx: Context) -> Array:
 
 
 def background_note(ctx: Context) -> str:
-    how = "exact" if scorer_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
+    how = (
+        "exact" if structure_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
+    )
     size = len(attribution(ctx).background)
     return f"Interventional SHAP, {how}, against a background of {size:,} validation rows."
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analysis.scorer import affordable_rows, scorer_of
+from validator.analysis.scorer import affordable_rows, scorer_of, structure_of
 from validator.analysis.values import ordinary_values, percentile
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, quantiles, spread
 from validator.methods.effects import Axis, Effect, effects, similarity_order
+from validator.methods.scorers import Scorer
 from validator.results import Panel, Series
 
 INTERVALS = 24
@@ -67,12 +68,20 @@ def _alike_together(ctx: Context, j: int, rows: Array, levels: Array) -> Array:
 
 @shared
 def curves(ctx: Context) -> Curves:
+    return _curves(ctx, scorer_of(ctx))
+
+
+def curves_before_step(ctx: Context) -> Curves:
+    structure = structure_of(ctx)
+    return curves(ctx) if structure is scorer_of(ctx) else _curves(ctx, structure)
+
+
+def _curves(ctx: Context, scorer: Scorer) -> Curves:
     features = range(len(ctx.features))
     distinct = [len(np.unique(ordinary_values(ctx, j))) for j in features]
     rows = affordable_rows(ctx, sum(min(count, INTERVALS) for count in distinct))
     axes = {j: _axis(ctx, j, rows.X) for j in features}
     varying = {j: axis for j, axis in axes.items() if len(axis.grid) > 1}
-    scorer = scorer_of(ctx)
     found = effects(scorer, rows.X, rows.weight, varying) if varying else {}
     order = sorted(found, key=lambda j: -found[j].size(found[j].pdp))
     return Curves(

@@ -7,7 +7,7 @@ import numpy as np
 from validator.analysis.attribution import attribution, background, explain
 from validator.analysis.decision import cutoff
 from validator.analysis.safe_ends import at_safe_end
-from validator.analysis.scorer import affordable_rows, scorer_of
+from validator.analysis.scorer import affordable_rows, structure_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
@@ -49,7 +49,7 @@ def wording(ctx: Context) -> Wording:
     missing = [f"Value missing: {feature.label}" for feature in ctx.features]
     texts = list(dict.fromkeys(usual + missing))
     place = {text: i for i, text in enumerate(texts)}
-    score_spread = spread(scorer_of(ctx).margin(rows.X), rows.weight)
+    score_spread = spread(structure_of(ctx).margin(rows.X), rows.weight)
     return Wording(
         texts=texts,
         usual=np.array([place[text] for text in usual]),
@@ -82,7 +82,7 @@ def _contributions(ctx: Context, rows: Rows, name: str) -> Array:
         found = attribution(ctx)
         if np.isin(rows.index, found.rows.index).all():  # they are explained already
             return found.values[np.searchsorted(found.rows.index, rows.index)]
-    values, _ = explain(scorer_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)
+    values, _ = explain(structure_of(ctx), rows.X, baseline(ctx, name), ctx.settings.seed)
     return values
 
 

@@ -16,6 +16,7 @@ from validator.data.samples import Rows
 from validator.errors import brief
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import CORES, Array
+from validator.methods.averages import AverageScorer
 from validator.methods.trees.scorer import TreeScorer
 from validator.threads import AT_ONCE
 
@@ -70,7 +71,9 @@ def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pendi
 def _trains_in_isolation(ctx: Context) -> bool:
     """Trees need no BLAS. LightGBM, though, keeps one thread count for the whole process."""
     shares_thread_count = ctx.scoring.model.description.shares_thread_count
-    return isinstance(scorer_of(ctx), TreeScorer) and not shares_thread_count
+    scorer = scorer_of(ctx)
+    parts = scorer.members if isinstance(scorer, AverageScorer) else [scorer]
+    return all(isinstance(part, TreeScorer) for part in parts) and not shares_thread_count
 
 
 def _without_weights(rows: Rows) -> Rows:

@@ -21,9 +21,14 @@ def scorer_of(ctx: Context) -> Scorer:
     return route_of(ctx).scorer
 
 
-def scorer_of_refit(ctx: Context, refit: Scoring) -> Scorer:
+def structure_of(ctx: Context) -> Scorer:
+    """For SHAP values and interactions, which a calibration would bend."""
+    return scorer_of(ctx).structure
+
+
+def structure_of_refit(ctx: Context, refit: Scoring) -> Scorer:
     rows = ctx.data.rows.draw(2_000, ctx.rng("route"))
-    return _confirmed_route(ctx, refit, rows.X, refit.output(rows.X)).scorer
+    return _confirmed_route(ctx, refit, rows.X, refit.output(rows.X)).scorer.structure
 
 
 def _confirmed_route(ctx: Context, scoring: Scoring, rows: Array, output: Array) -> Route:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator import formats, limits
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.values import ordinary_values, percentile
 from validator.context import Context, shared
 from validator.data.samples import Rows
@@ -85,7 +85,7 @@ def rows_used(ctx: Context, rows: Rows) -> str:
 
 
 def scale_note(ctx: Context) -> str:
-    link = scorer_of(ctx).link
+    link = structure_of(ctx).link
     if link.floor <= 1e-9 or link.scale not in ("log-odds", "probit"):
         return f"Scale: {link.unit}."
     clipped = np.mean((ctx.data.score < link.floor) | (ctx.data.score > 1 - link.floor))

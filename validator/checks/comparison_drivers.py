@@ -11,7 +11,7 @@ from validator.analysis.optional import optional
 from validator.analysis.reasons import measured_reasons, wording
 from validator.analysis.risk_scale import risk_of_margin, unit_of_risk
 from validator.analysis.rival import Rival
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import scorer_of, structure_of
 from validator.checks.declare import Measurement
 from validator.checks.tables import info, key, metric, proportion, table
 from validator.context import Context
@@ -170,7 +170,7 @@ def _reasons(ctx: Context, other: Rival) -> Row | None:
     everyone = other.rows
     swap = Swap.of(everyone.score <= cutoff(ctx), other.scores(everyone), everyone.weight)
     declined = (swap.first == 0) & (swap.second < 1)
-    affordable = min(scorer_of(one).shapley_sizes()[0] for one in (ctx, other.ctx))
+    affordable = min(structure_of(one).shapley_sizes()[0] for one in (ctx, other.ctx))
     most = int(np.clip(affordable // 4, 30, MOST_DECLINES))
     rows = ctx.data.rows.take(declined[ctx.data.kept]).draw(most, ctx.rng("compared reasons"))
     if not len(rows):

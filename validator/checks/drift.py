@@ -10,7 +10,7 @@ from validator.analysis.optional import optional
 from validator.analysis.profiles import FeatureShift, Profile, feature_shifts, profile, storable
 from validator.analysis.rows import too_few
 from validator.analysis.sampling import comparable_reference, undersampling
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.wording import about, output_unit
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.plots import bars, labels
@@ -324,7 +324,7 @@ def _feature_shift(found: FeatureShift | None) -> Row:
 
 def _contributions(ctx: Context) -> Array:
     """Each feature's part of the change in mean score."""
-    scorer = scorer_of(ctx)
+    scorer = structure_of(ctx)
     most, background_rows = scorer.shapley_sizes()
     reference = comparable_reference(ctx)
     background = reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))

@@ -5,7 +5,7 @@ import numpy as np
 from validator.analysis.decision import cutoff
 from validator.analysis.reasons import BASELINES, contradicted, measured_reasons, wording
 from validator.analysis.rows import smallest_group, too_few
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.wording import output_unit
 from validator.checks.declare import Measurement
 from validator.checks.tables import DOUBT, ROWS, estimated, info, key, metric, proportion, table
@@ -85,7 +85,7 @@ def add_to(found: Measurement, ctx: Context) -> None:
         total["doubt"] = "No given reason is a feature's name, label or reason in the config."
         found.summary += f" {total['doubt']}"
         return
-    affordable, _ = scorer_of(ctx).shapley_sizes()
+    affordable, _ = structure_of(ctx).shapley_sizes()
     rows = rows.draw(max(60, affordable // 2), ctx.rng("given reasons"))
     agreement, same_first = _against_measured(ctx, rows, known[rows.index])
     total |= {"compared": len(rows), **_agreement("given_agreement", rows, agreement)}

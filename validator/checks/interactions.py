@@ -3,7 +3,7 @@ from pydantic import Field
 
 from validator.analysis.groups import unused_name
 from validator.analysis.interactions import interaction_strengths
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import scorer_of, structure_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, label_of, labels_by_name, output_unit, scale_note
 from validator.checks.declare import Measurement, Parameters, check
@@ -147,7 +147,7 @@ def _interaction_alone(ctx: Context, grids: Grids) -> Array | None:
     if not has_both.any():
         return None
     rows = ctx.data.rows.take(has_both).draw(3000, ctx.rng("surface"))
-    return second_order_ale(scorer_of(ctx).margin, rows.X, rows.weight, grids)
+    return second_order_ale(structure_of(ctx).margin, rows.X, rows.weight, grids)
 
 
 def _summary(ctx: Context, found: Interactions, strong: Pairs, pairs: list[Row]) -> str:
@@ -176,7 +176,7 @@ def _charts(ctx: Context, features: list[Row], drawn: Pairs) -> list[Chart]:
         labels(ctx, features),
         features,
         columns={"overall_strength": ""},
-        axis=f"Strength ({scorer_of(ctx).link.unit})",
+        axis=f"Strength ({structure_of(ctx).link.unit})",
         form="real",
         most=8,
     )
@@ -195,7 +195,7 @@ def _surface(ctx: Context, grids: Grids, printed: bool) -> Chart:
     panels = [_heatmap(ctx, grids, joint, title=f"Average {unit.name}", form=unit.format)]
     alone = _interaction_alone(ctx, grids)
     if alone is not None:
-        title = f"Interaction alone (ALE, {scorer_of(ctx).link.unit})"
+        title = f"Interaction alone (ALE, {structure_of(ctx).link.unit})"
         panels.append(_heatmap(ctx, grids, alone, title=title, form="ratio"))
     pair = f"{label_of(ctx, j)} with {label_of(ctx, k)}"
     return Chart(kind="heatmap", title=pair, panels=panels, printed=printed)

@@ -7,7 +7,7 @@ from pydantic import Field
 from validator.analysis.attribution import drivers, explain
 from validator.analysis.cases import Case, cases, describe
 from validator.analysis.optional import optional
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.wording import about, label_of, scale_note
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
@@ -141,7 +141,7 @@ def _bins(ctx: Context, j: int, values: Array) -> Bins:
 
 
 def _shap_values(ctx: Context, chosen: list[Case]) -> Array:
-    scorer = scorer_of(ctx)
+    scorer = structure_of(ctx)
     _, affordable = scorer.shapley_sizes()
     others = ctx.data.rows.representative(min(1000, affordable), ctx.rng("lime"))
     values, _ = explain(scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)
@@ -175,7 +175,7 @@ def _run_lime(
                 # lime's first row is the borrower, who keeps their own values.
                 at = np.flatnonzero(perturbed[1:, place] == code) + 1
                 rows[at, j] = rng.choice(observed, len(at))
-        return scorer_of(ctx).margin(rows)
+        return structure_of(ctx).margin(rows)
 
     explainer = LimeTabularExplainer(
         pooled,
@@ -261,5 +261,5 @@ def _panel(ctx: Context, found: Explanation, reliability: str) -> Panel:
         title=f"{found.case.name} ({reliability})",
         categories=[label_of(ctx, found.features[place]) for place in shown],
         series=[Series(x=found.weights[shown], low=by_seed.min(axis=0), high=by_seed.max(axis=0))],
-        x_label=f"Weight ({scorer_of(ctx).link.unit})",
+        x_label=f"Weight ({structure_of(ctx).link.unit})",
     )

@@ -55,7 +55,7 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
     steps: list[Row] = []
     panels = []
     for case, contributions in zip(chosen, values, strict=True):
-        _confirm_sum(case, base, contributions)
+        _confirm_sum(ctx, case, base + contributions.sum())
         totals.append({"case": case.name, "base": sign * base, "case_score": sign * case.score})
         steps += _steps(ctx, case, sign * contributions)
         panels.append(_waterfall(ctx, case, base, contributions))
@@ -95,8 +95,8 @@ def _slice_means(scores: Array, weight: Array) -> Array:
     return slice_totals * BACKGROUND / mass[-1]
 
 
-def _confirm_sum(case: Case, base: float, contributions: Array) -> None:
-    gap = abs(base + contributions.sum() - case.score)
+def _confirm_sum(ctx: Context, case: Case, total: float) -> None:
+    gap = abs(total - case.score) - np.max(scorer_of(ctx).rounding(case.row[None]))
     if not gap <= 2e-4 * max(1, abs(case.score)):
         raise ArithmeticError("the contributions do not add up to the model's own score")
 

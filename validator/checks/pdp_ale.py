@@ -1,8 +1,8 @@
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.curves import curves, feature_panel
-from validator.analysis.scorer import scorer_of
+from validator.analysis.curves import curves, curves_before_step, feature_panel
+from validator.analysis.scorer import structure_of
 from validator.analysis.values import correlation, ordinary_values
 from validator.analysis.wording import about, label_of, output_unit, rows_used, scale_note
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
@@ -52,7 +52,7 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
     square gap between the centred curves, over the standard deviation of the model's score, on the
     scale on which the model adds up. The size of effect is the PDP's spread in the same unit.
     """
-    found = curves(ctx)
+    found = curves_before_step(ctx)
     if not found.effects:
         raise NotApplicable("No feature takes two or more ordinary values.")
     rows: list[Row] = []
@@ -73,7 +73,7 @@ def pdp_ale(ctx: Context, params: PdpAleParameters) -> Measurement:
         tables={"features": rows},
         charts=[_chart(ctx, found.effects, params.panels)],
         notes=[f"On {rows_used(ctx, found.rows)}. {scale_note(ctx)}"],
-        effects=_stored_curves(ctx, found.effects),
+        effects=_stored_curves(ctx, curves(ctx).effects),
     )
 
 
@@ -135,7 +135,7 @@ def _chart(ctx: Context, effects: dict[int, Effect], most: int) -> Chart:
 
 
 def _panel(ctx: Context, j: int, effect: Effect) -> Panel:
-    link = scorer_of(ctx).link
+    link = structure_of(ctx).link
     unit = output_unit(ctx)
     average = mean(effect.pdp, effect.mass)
     lines = [

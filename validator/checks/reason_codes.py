@@ -5,7 +5,7 @@ from validator.analysis.challengers import scorecards
 from validator.analysis.decision import cutoff
 from validator.analysis.optional import optional
 from validator.analysis.reasons import BASELINES, contradicted, measured_reasons, wording
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.checks import given_reasons
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
@@ -87,7 +87,7 @@ def reason_codes(ctx: Context, params: Parameters) -> Measurement:
 
     note = (
         f"Baseline: {BASELINES[chosen]}. "
-        f"Floor: {real(words.floor)} on the {scorer_of(ctx).link.scale} scale."
+        f"Floor: {real(words.floor)} ({structure_of(ctx).link.unit})."
     )
     found = Measurement(
         summary=_summary(total, reasons, deciles),
@@ -115,7 +115,7 @@ def _declines(ctx: Context) -> Rows:
     declined = everyone.take(everyone.score > cutoff(ctx))
     if not len(declined):
         raise NotApplicable("Nobody is declined at this cut-off: check decision.cutoff.")
-    affordable, _ = scorer_of(ctx).shapley_sizes()
+    affordable, _ = structure_of(ctx).shapley_sizes()
     return declined.draw(max(30, affordable // 4), ctx.rng("reasons"))
 
 

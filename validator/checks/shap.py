@@ -8,7 +8,7 @@ from validator.analysis.attribution import (
     permutation,
 )
 from validator.analysis.optional import optional
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.values import percentile
 from validator.analysis.wording import about, labels_of, rows_used, scale_note
 from validator.checks.declare import Measurement, Parameters, check
@@ -68,7 +68,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     )
     total = {"rows": len(found.rows), "base_value": found.base, "permutation_overlap": agreement}
 
-    axis = f"SHAP value ({scorer_of(ctx).link.unit})"
+    axis = f"SHAP value ({structure_of(ctx).link.unit})"
     return Measurement(
         summary=_summary(ctx, order, shares, agreement),
         tables={"total": [total], "features": rows},

@@ -13,7 +13,7 @@ from validator.analysis.refits import (
     order_resamples,
     recipe,
 )
-from validator.analysis.scorer import scorer_of, scorer_of_refit
+from validator.analysis.scorer import structure_of, structure_of_refit
 from validator.analysis.wording import scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
@@ -126,26 +126,26 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
 
 
 def _risky_rows(ctx: Context) -> Rows:
-    affordable, _ = scorer_of(ctx).shapley_sizes()
+    affordable, _ = structure_of(ctx).shapley_sizes()
     everyone = ctx.data.rows
     riskiest = everyone.take(everyone.score >= quantiles(everyone.score, 0.8, everyone.weight))
     return riskiest.draw(min(1000, max(30, affordable // 4)), ctx.rng("stability"))
 
 
 def _background(ctx: Context, purpose: str) -> Array:
-    _, affordable = scorer_of(ctx).shapley_sizes()
+    _, affordable = structure_of(ctx).shapley_sizes()
     return ctx.data.rows.representative(min(affordable, 1000), ctx.rng(purpose))
 
 
 def _values(ctx: Context, rows: Array, others: Array) -> Array:
-    values, _ = explain(scorer_of(ctx), rows, others, ctx.settings.seed)
+    values, _ = explain(structure_of(ctx), rows, others, ctx.settings.seed)
     return values
 
 
 def _small_changes(
     ctx: Context, rows: Array, others: Array, own: Array, noise: float
 ) -> dict[str, list[Comparison]]:
-    scorer = scorer_of(ctx)
+    scorer = structure_of(ctx)
     noisy = jitter(rows, ctx.data.rows.X, ctx.kinds, noise, ctx.rng("noise"))
     moved = _values(ctx, noisy, others)
     rebased = _values(ctx, rows, _background(ctx, "alternative"))
@@ -164,7 +164,7 @@ def _after_refit(
 
     def explained(pending: Pending) -> Array:
         try:
-            values, _ = explain(scorer_of_refit(ctx, pending()), rows, others, ctx.settings.seed)
+            values, _ = explain(structure_of_refit(ctx, pending()), rows, others, ctx.settings.seed)
         except ValueError as error:
             raise cannot_score(error) from error
         return values

@@ -9,6 +9,7 @@ import numpy as np
 
 from validator.expectation import Expectation
 from validator.host.trees import Trees
+from validator.methods.members import Member
 
 if TYPE_CHECKING:
     from validator.methods.links import Scale
@@ -45,8 +46,12 @@ class Description:
     trees: Trees | None = None
     why_trees_unread: str | None = None  # completes "because ..."
     coefficients: np.ndarray | None = None
-
     intercept: float | None = None
+    # A sum of tables, each with its columns in the recoded input, which hold numbers of bins.
+    tables: list[tuple[tuple[int, ...], np.ndarray]] | None = None
+    network: tuple[list[tuple[np.ndarray, np.ndarray]], str] | None = None  # layers, activation
+    members: tuple[Member, ...] = ()  # whose PDs it averages: see `Model.member`
+    uncalibrated_scale: Scale | None = None  # where model.calibration bends another one
 
     # Its training settings.
     steps: tuple[tuple[str, str], ...] = ()  # for a reader: each one's name, and its settings

@@ -25,13 +25,18 @@ class Model(ABC):
     def transform(self, frame: pd.DataFrame, for_trees: bool = False) -> Any:
         """The last step's input: a frame, or a dense or sparse matrix.
 
-        `for_trees` adds any recoding that the last step does itself before its trees see a row.
+        `for_trees` adds any recoding that the last step does itself before its trees or tables
+        see a row.
         """
         return frame
 
     def predict_transformed(self, matrix: np.ndarray) -> Any:
         """The output of the last step alone, where `description.is_pipeline`."""
         raise NotImplementedError(f"a {self.description.kind} has no separate last step")
+
+    def member(self, place: int) -> Model:
+        """One of `description.members`, without its step. It takes this model's own inputs."""
+        raise NotImplementedError(f"a {self.description.kind} has no members")
 
     def refit(
         self,

@@ -111,6 +111,9 @@ class Server:
     def predict_transformed(self, number: int, matrix: np.ndarray) -> np.ndarray:
         return np.asarray(self._models[number].predict_transformed(matrix), float)
 
+    def member(self, number: int, place: int) -> tuple[int, Description]:
+        return self._keep(self._models[number].member(place))
+
     def refit(self, number: int, *training: Any) -> tuple[int, Description]:
         return self._keep(self._models[number].refit(*training))
 

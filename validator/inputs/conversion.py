@@ -31,7 +31,7 @@ class Conversion:
         return float((-1 if self.flipped else 1) * per_point * calibrated)
 
     @property
-    def _intercept(self) -> float:
+    def intercept(self) -> float:
         step = self.calibration or Calibration()
         if self.scale is None:
             return step.intercept
@@ -42,14 +42,14 @@ class Conversion:
         if not self.gives_pd:
             return self.slope * given
         if self.in_points:
-            return expit(self._intercept + self.slope * given)
+            return expit(self.intercept + self.slope * given)
         if self.calibration:
-            return expit(self._intercept + self.slope * logit(given))
+            return expit(self.intercept + self.slope * logit(given))
         return 1 - given if self.flipped else given
 
     def as_points(self, score: Array) -> Array:
         """The inverse of `apply`, for points."""
-        return (logit(score) - self._intercept if self.scale else score) / self.slope
+        return (logit(score) - self.intercept if self.scale else score) / self.slope
 
     def in_words(self) -> list[str]:
         sentences = []

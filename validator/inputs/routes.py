@@ -1,6 +1,7 @@
 """Chooses the fastest scorer that reproduces the model's predictions on real and altered rows."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -12,11 +13,16 @@ from validator.host.trees import Unsupported, dense, why_unsupported
 from validator.inputs.encoding import find_encoding, transformed
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
+from validator.methods.averages import AverageScorer
 from validator.methods.links import Link
+from validator.methods.lookup import TableScorer
+from validator.methods.network import NetworkScorer
 from validator.methods.scorers import AdditiveScorer, Encoding, Scorer
 from validator.methods.trees.scorer import TreeScorer
 
 FLOOR = 1e-4  # for an opaque model whose output reaches 0 or 1
+
+type Builder = Callable[[Scoring, Link, Array, Array, Array], Scorer | None]
 
 
 @dataclass
@@ -45,21 +51,45 @@ def _margin(link: Link, output: Array) -> Array:
 def choose_route(scoring: Scoring, rows: Array, output: Array, population: Array) -> Route:
     """`output` is the model's own on `rows`; `population` holds every value that checks put in."""
     generic = generic_scorer(scoring, output)
-    exact = product((_tree_scorer, _additive_scorer), _links(generic.link, output))
+    builders = [*_exact_builders(scoring, generic.link, output), (_encoded_scorer, generic.link)]
+    scorer, gap, refusal = _first_confirmed(builders, scoring, rows, output, population)
+    if scorer is None:
+        columns = None if scoring.model.description.may_preprocess else generic.encoding
+        return Route(generic, generic.route + _because(refusal), columns)
+    description = scorer.route + _agreement(gap)
+    if isinstance(scorer, AverageScorer):
+        return Route(scorer, description, scorer.members[0].encoding)
+    because = "" if scorer.exact_shapley else _because(refusal)
+    return Route(scorer, description + because, scorer.encoding)
+
+
+def _exact_builders(scoring: Scoring, link: Link, output: Array) -> list[tuple[Builder, Link]]:
+    description = scoring.model.description
+    if description.members or description.uncalibrated_scale:
+        return [(_average_scorer, link)]
+    return list(
+        product(
+            (_tree_scorer, _additive_scorer, _table_scorer, _network_scorer), _links(link, output)
+        )
+    )
+
+
+def _first_confirmed(
+    builders: list[tuple[Builder, Link]],
+    scoring: Scoring,
+    rows: Array,
+    output: Array,
+    population: Array,
+) -> tuple[Scorer | None, float, str]:
+    """With its largest gap from the model, and the reason why the first to be refused was."""
     refusal = ""
-    for build, link in (*exact, (_encoded_scorer, generic.link)):
+    for build, link in builders:
         try:
-            scorer = build(scoring, link, rows, output, population)
-            if scorer is None:
-                continue
-            gap = _confirm(scorer, scoring, rows, output)
+            if scorer := build(scoring, link, rows, output, population):
+                return scorer, _confirm(scorer, scoring, rows, output), refusal
         except Exception as error:  # libraries change; the generic route does not depend on them
             refusal = refusal or why_unsupported(error)
-            continue
-        because = "" if scorer.exact_shapley else _because(refusal)
-        return Route(scorer, scorer.route + _agreement(gap) + because, scorer.encoding)
-    columns = None if scoring.model.description.may_preprocess else generic.encoding
-    return Route(generic, generic.route + _because(refusal), columns)
+    return None, 0.0, refusal
 
 
 def _links(stated: Link, output: Array) -> list[Link]:
@@ -97,6 +127,7 @@ def _confirm(scorer: Scorer, scoring: Scoring, rows: Array, output: Array) -> fl
     else:  # boosters add their leaves in single precision
         clipping = 0 if scorer.exact_shapley else scorer.link.floor
         allowed = 1e-4 * np.minimum(own, 1 - own) + 3e-7 + clipping
+        allowed += scorer.rounding(np.vstack([rows, altered]))
     gap = np.abs(ours - own)
     if not (gap <= allowed).all():
         raise Unsupported(f"it differed from the model's own predictions by {np.nanmax(gap):.2g}")
@@ -168,6 +199,55 @@ def _additive_scorer(
     link = Link(link.scale)
     intercept = _intercept(link, terms(encoding.apply(rows)).sum(axis=1), output)
     return AdditiveScorer(terms, intercept, encoding, link, rows.shape[1])
+
+
+def _table_scorer(
+    scoring: Scoring, link: Link, rows: Array, output: Array, population: Array
+) -> Scorer | None:
+    tables = scoring.model.description.tables
+    if tables is None:
+        return None
+
+    def bins(rows: Array) -> Array:
+        return dense(transformed(scoring, rows, for_trees=True))
+
+    encoding = find_encoding(scoring, bins, population)
+    if any(len(set(encoding.owner[list(columns)])) < len(columns) for columns, _ in tables):
+        raise Unsupported("one of its pairs is of two columns of one feature")
+    terms = [(columns, scoring.conversion.slope * table) for columns, table in tables]
+    scorer = TableScorer(terms, encoding, Link(link.scale), rows.shape[1])
+    scorer.base = _intercept(scorer.link, scorer.margin(rows), output)
+    return scorer
+
+
+def _network_scorer(
+    scoring: Scoring, link: Link, rows: Array, output: Array, population: Array
+) -> Scorer | None:
+    if scoring.model.description.network is None:
+        return None
+    (*hidden, (weights, biases)), activation = scoring.model.description.network
+    conversion = scoring.conversion
+    last = conversion.slope * weights, conversion.slope * biases + conversion.intercept
+    layers = [(np.array(one, float), np.array(other, float)) for one, other in (*hidden, last)]
+    encoding = _dense_encoding(scoring, population)
+    return NetworkScorer(layers, activation, encoding, link, rows.shape[1])
+
+
+def _average_scorer(
+    scoring: Scoring, link: Link, rows: Array, output: Array, population: Array
+) -> Scorer | None:
+    steps, scorings = zip(*scoring.members(), strict=True)
+    members = []
+    for member in scorings:
+        own = member.output(rows)
+        builders = _exact_builders(member, Link(member.model.description.scale), own)
+        scorer, _, refusal = _first_confirmed(builders, member, rows, own, population)
+        if refusal and scorer is None:
+            raise Unsupported(refusal)
+        if scorer is None or not scorer.exact_shapley:
+            return None
+        members.append(scorer)
+    return AverageScorer(members, steps, scoring.conversion.apply, link)
 
 
 def _encoded_scorer(

@@ -15,6 +15,7 @@ from validator.host.model import Model
 from validator.inputs.conversion import Conversion
 from validator.inputs.probing import scores_of
 from validator.methods.arrays import Array
+from validator.methods.members import Member
 from validator.results import Task
 
 
@@ -41,10 +42,20 @@ class Scoring:
             changes["scale"] = "log-odds" if conversion.gives_pd else "points"
         elif conversion.calibration:
             changes = {"scale": "log-odds", "weighting": None}  # that is what it corrects
-            if own.scale != "log-odds" and (own.trees or own.coefficients is not None):
-                why = f"the model adds up as a {own.scale}, and its calibration acts on log-odds"
-                changes |= {"trees": None, "why_trees_unread": why}
+            if own.scale != "log-odds":
+                changes["uncalibrated_scale"] = own.scale
         return replace(self, model=self.model.described_as(**changes), conversion=conversion)
+
+    def members(self) -> list[tuple[Member, Scoring]]:
+        """The models whose PDs are averaged, each after a monotone step, before the conversion."""
+        description = self.model.description
+        if scale := description.uncalibrated_scale:
+            own = self.model.described_as(scale=scale, uncalibrated_scale=None)
+            return [(Member(), Scoring(own, self.schema))]
+        return [
+            (member, Scoring(self.model.member(place), self.schema))
+            for place, member in enumerate(description.members)
+        ]
 
     def output(self, rows: Array) -> Array:
         """The PD, or a regression's value."""
@@ -95,7 +106,11 @@ class Scoring:
             y = np.array(description.classes)[(y != self.flipped).astype(int)]
         frame = self.schema.training_frame(rows)
         model = self.model.refit(frame, y, weight if np.ptp(weight) else None, monotone)
-        model = model.described_as(task=description.task, scale=description.scale)
+        model = model.described_as(
+            task=description.task,
+            scale=description.scale,
+            uncalibrated_scale=description.uncalibrated_scale,
+        )
         return replace(self, model=model)
 
 

@@ -53,6 +53,15 @@ class Scorer:
         self.rows_per_call = max(1, CELLS_PER_CALL // len(encoding.owner))
         self.budget = int(PREDICTIONS_PER_TASK * min(1, 100 / len(encoding.owner)))
 
+    @property
+    def structure(self) -> Scorer:
+        """The scorer before any last monotone step, on which SHAP and interactions are taken."""
+        return self
+
+    def rounding(self, rows: Array) -> Array | float:
+        """How much further than usual the output may lie from the model's own."""
+        return 0.0
+
     def rows_for(self, predictions_per_row: int) -> int:
         """Sample sizes follow from counts, never from the clock, so that a run can be repeated."""
         return int(np.clip(self.budget // max(1, predictions_per_row), 100, self.row_limit))
@@ -262,13 +271,25 @@ def _distinct(rows: Array) -> tuple[Array, Array]:
     return rows[first], back
 
 
-class AdditiveScorer(Scorer):
-    """Closed forms for a model that is a sum of one term a feature."""
+class ClosedForms(Scorer):
+    """One that can afford every row and pair."""
 
-    route = "closed forms for an additive model"
     exact_shapley = True
     row_limit = 20_000
     cheap_pairs = True
+
+    def rows_for(self, predictions_per_row: int) -> int:
+        rows = 100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row)
+        return int(np.clip(rows, 1000, self.row_limit))
+
+    def shapley_sizes(self) -> tuple[int, int]:
+        return self.row_limit, self.row_limit
+
+
+class AdditiveScorer(ClosedForms):
+    """For a model that is a sum of one term a feature."""
+
+    route = "closed forms for an additive model"
 
     def __init__(
         self,
@@ -287,13 +308,6 @@ class AdditiveScorer(Scorer):
 
     def terms(self, rows: Array) -> Array:
         return self._terms(self.encoding.apply(rows))
-
-    def rows_for(self, predictions_per_row: int) -> int:
-        rows = 100 * PREDICTIONS_PER_TASK // max(1, predictions_per_row)
-        return int(np.clip(rows, 1000, self.row_limit))
-
-    def shapley_sizes(self) -> tuple[int, int]:
-        return self.row_limit, self.row_limit
 
     def sweep[T](self, rows: Array, grids: Grids, reduce: Reducer[T]) -> list[T]:
         terms = self.terms(rows)

@@ -71,6 +71,9 @@ class HostedModel(Model):
     def predict_transformed(self, matrix: Array) -> Array:
         return self._host.ask_about_rows(len(matrix), "predict_transformed", self._number, matrix)
 
+    def member(self, place: int) -> Model:
+        return HostedModel(self._host, *self._host.ask("read", "member", self._number, place))
+
     def refit(
         self, frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None
     ) -> Model:

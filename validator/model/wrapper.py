@@ -39,12 +39,18 @@ class Wrapper(Model):
     def predict_transformed(self, matrix: Array) -> Any:
         return self.inner.predict_transformed(matrix)
 
+    def member(self, place: int) -> Model:
+        return self._around(self.inner.member(place))
+
     def refit(
         self, frame: pd.DataFrame, y: Array, weight: Array | None, monotone: list[int] | None
     ) -> Model:
+        return self._around(self.inner.refit(self.build(frame), y, weight, monotone))
+
+    def _around(self, inner: Model) -> Model:
         other = copy(self)
-        other.inner = self.inner.refit(self.build(frame), y, weight, monotone)
-        other.description = replace(other.inner.description, **self._inputs)
+        other.inner = inner
+        other.description = replace(inner.description, **self._inputs)
         return other
 
     def versions(self) -> dict[str, str]:

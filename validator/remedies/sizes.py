@@ -17,7 +17,7 @@ from validator.analysis.gaps import gaps_in_data
 from validator.analysis.held_out import held_out
 from validator.analysis.losses import exposure_of, loss_at_default
 from validator.analysis.rows import too_few
-from validator.analysis.scorer import affordable_rows, scorer_of
+from validator.analysis.scorer import affordable_rows, scorer_of, structure_of
 from validator.analysis.values import ordinary_values
 from validator.context import Context
 from validator.data.samples import Rows
@@ -149,8 +149,10 @@ def _without_features(ctx: Context, complaint: Complaint, row: Row) -> Correctio
         return None
     found = attribution(ctx)
     rows = found.rows
-    rest = found.base + np.delete(found.values, places, axis=1).sum(axis=1)
-    without = log_odds(scorer_of(ctx).link.output(rest))
+    whole = found.base + found.values.sum(axis=1)
+    rest = whole - found.values[:, places].sum(axis=1)
+    before, after = (log_odds(structure_of(ctx).link.output(sums)) for sums in (whole, rest))
+    without = log_odds(rows.score) + after - before
     without += level_shift(rows.score, without, rows.weight)
     touched = np.abs(without - log_odds(rows.score)) > SLIGHT
     return Correction(rows, touched, np.where(touched, expit(without), rows.score))

@@ -8,7 +8,7 @@ from validator.analysis.attribution import explain
 from validator.analysis.decision import cutoff, scale
 from validator.analysis.groups import unused_name
 from validator.analysis.reasons import BASELINES, MOST_REASONS, baseline, wording
-from validator.analysis.scorer import scorer_of
+from validator.analysis.scorer import structure_of
 from validator.analysis.wording import output_unit
 from validator.config import Against
 from validator.context import Context
@@ -67,7 +67,7 @@ def _decisions(ctx: Context, progress: Callable[[str], None]) -> Iterator[list[o
     words = wording(ctx)
     others = baseline(ctx, ctx.settings.decision.reason_baseline)
     limit = cutoff(ctx)
-    scorer = scorer_of(ctx)
+    scorer = structure_of(ctx)
     texts = [*map(as_text, words.texts), ""]  # the last is for a place without a reason
     names = list(map(as_text, grades.names))
     sign = output_unit(ctx).sign

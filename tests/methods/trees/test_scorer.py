@@ -111,13 +111,12 @@ def test_h_statistics(case):
     )
 
 
-def test_h_is_exact_for_a_path_of_many_features():
-    depth, rng = 24, np.random.default_rng(0)
+def ladder(depth, rng):
     leaves = np.full(depth + 1, -1)
     left = np.append(np.arange(1, depth + 1), leaves)
     right = np.append(np.arange(depth) + depth + 1, leaves)
     size = len(left)
-    tree = Tree(
+    return Tree(
         left,
         right,
         np.arange(size) % depth,
@@ -125,6 +124,21 @@ def test_h_is_exact_for_a_path_of_many_features():
         np.ones(size, bool),
         rng.normal(size=size),
     )
+
+
+def test_one_long_path_costs_no_rows_and_keeps_shap_exact():
+    depth, rng = 26, np.random.default_rng(1)
+    engine = TreeScorer([ladder(depth, rng)], 0, Encoding.identity(depth), LINK, depth)
+    assert engine.shapley_sizes() == (20_000, 20_000)
+    rows, background = rng.normal(size=(2, 200, depth))
+    by_patterns, _ = engine.shapley(rows, background)
+    engine.deep[:] = True
+    assert by_patterns == approx(engine.shapley(rows, background)[0], abs=1e-12)
+
+
+def test_h_is_exact_for_a_path_of_many_features():
+    depth, rng = 24, np.random.default_rng(0)
+    tree = ladder(depth, rng)
     same, rows = Encoding.identity(depth), rng.normal(size=(60, depth))
     ours = h_statistics(TreeScorer([tree], 0, same, LINK, depth), rows)
     theirs = h_statistics(Scorer(lambda encoded: walk(tree, encoded), same, LINK, depth), rows)

@@ -120,6 +120,12 @@ class Step:
     def trees(self) -> Trees | None:
         return None
 
+    def tables(self) -> list[tuple[tuple[int, ...], np.ndarray]] | None:
+        return None
+
+    def network(self) -> tuple[list[tuple[np.ndarray, np.ndarray]], str] | None:
+        return None
+
     def averages_probabilities(self) -> bool:
         return False
 

@@ -1,8 +1,11 @@
-"""interpret: its explainable boosting machines, which are scored by calls."""
+"""interpret: its explainable boosting machines, which are sums of tables."""
 
 from __future__ import annotations
 
+from copy import copy
 from typing import Any
+
+import numpy as np
 
 from validator.expectation import Expectation
 from validator.host.libraries.base import Step, StepLibrary, StoredInputs
@@ -36,3 +39,41 @@ class _BoostingMachine(Step):
             elif self.estimator.feature_types_in_[position] == "continuous":
                 expects[position] = Expectation(numeric=True)
         return StoredInputs(expects)
+
+    def _binnings(self) -> list[list[tuple[int, int]]]:
+        """By term: each of its features, and which of that feature's binnings it uses."""
+        bins = self.estimator.bins_
+        return [
+            [(feature, min(len(bins[feature]), len(term)) - 1) for feature in term]
+            for term in self.estimator.term_features_
+        ]
+
+    def _columns(self) -> dict[tuple[int, int], int]:
+        """The number of bins of each binning in use, in the order of the recoded columns."""
+        sizes: dict[tuple[int, int], int] = {}
+        for binnings, table in zip(self._binnings(), self.estimator.term_scores_):
+            sizes.update(zip(binnings, table.shape))
+        return dict(sorted(sizes.items(), key=lambda column: column[0][::-1]))
+
+    def tables(self) -> list[tuple[tuple[int, ...], np.ndarray]] | None:
+        terms = list(zip(self._binnings(), self.estimator.term_scores_))
+        if not terms or any(table.ndim != len(own) or len(own) > 2 for own, table in terms):
+            return None
+        place = {binning: at for at, binning in enumerate(self._columns())}
+        return [(tuple(place[binning] for binning in own), table) for own, table in terms]
+
+    def recodes_for_trees(self) -> bool:
+        return True
+
+    def recode_for_trees(self, data: Any) -> Any:
+        """The library does its own binning, in copies whose terms are the bins' numbers."""
+        columns = self._columns()
+        parts = []
+        for level in sorted({level for _, level in columns}):
+            sizes = {feature: size for (feature, at), size in columns.items() if at == level}
+            numbering = copy(self.estimator)
+            numbering.bins_ = [bins[level : level + 1] or bins for bins in numbering.bins_]
+            numbering.term_features_ = [(feature,) for feature in sizes]
+            numbering.term_scores_ = [np.arange(size, dtype=float) for size in sizes.values()]
+            parts.append(numbering.eval_terms(data))
+        return np.hstack(parts)

@@ -6,7 +6,6 @@ from typing import Any
 
 from validator.errors import InputError
 from validator.host.libraries import (
-    catboost,
     category_encoders,
     feature_engine,
     functions,
@@ -18,6 +17,7 @@ from validator.host.libraries import (
     statsmodels,
 )
 from validator.host.libraries.base import Library
+from validator.host.libraries.catboost.models import CatBoost
 from validator.host.libraries.scikit_learn.estimators import ScikitLearn
 from validator.host.libraries.xgboost.models import XGBoost
 from validator.host.model import Model
@@ -26,7 +26,7 @@ from validator.host.versions import Mismatch
 
 _SPECIFIC: list[Library] = [
     onnx.Onnx(),
-    catboost.CatBoost(),
+    CatBoost(),
     XGBoost(),
     lightgbm.LightGbm(),
     statsmodels.Statsmodels(),

@@ -86,6 +86,9 @@ class Chain(Model):
     def predict_transformed(self, matrix: np.ndarray) -> Any:
         return self._last.predict_transformed(matrix)
 
+    def member(self, place: int) -> Model:
+        return Chain(self._stages, self._last.member(place))
+
     def refit(
         self,
         frame: pd.DataFrame,

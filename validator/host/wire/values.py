@@ -19,10 +19,11 @@ from validator.host.stated import Stated
 from validator.host.trees import Trees, is_sparse
 from validator.host.versions import Mismatch
 from validator.host.wire import tables
+from validator.methods.members import Member
 from validator.methods.trees.tree import Tree
 
 _AS_THEY_ARE = (str, int, float, bool, type(None))
-_RECORDS = (Description, Expectation, GarbledLevels, Mismatch, Stated, Tree, Trees)
+_RECORDS = (Description, Expectation, GarbledLevels, Member, Mismatch, Stated, Tree, Trees)
 
 
 def pack(value: Any, arrays: list[np.ndarray]) -> Any:

@@ -19,6 +19,7 @@ from validator.methods.arrays import Array, kernel
 from validator.methods.trees.ensemble import Forest, side
 
 MOST_SLOTS = 32
+MOST_TABLE_SLOTS = 14  # beyond it, few of all possible patterns occur
 ALL_MET = 0xFFFFFFFF
 
 
@@ -150,6 +151,43 @@ def _shapley_table(shares: Array, slots: int, value: float, weights: Array) -> A
 
 
 @kernel
+def _distinct(patterns: Array) -> tuple[Array, Array]:
+    """The patterns that occur, in rising order, and the share of the rows with each."""
+    ordered = np.sort(patterns)
+    last = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(ordered) - 1)
+    return ordered[last], np.diff(np.append(-1, last)) / len(patterns)
+
+
+@kernel
+def _sparse_table(found: Array, background: Array, slots: int, weights: Array) -> Array:
+    """As `_shapley_table` for a value of one, by place among the patterns that were `found`."""
+    others, shares = _distinct(background)
+    lacks = np.empty((len(others), slots))
+    for b in range(len(others)):
+        for s in range(slots):
+            lacks[b, s] = 1 - (others[b] >> s & 1)
+    lacking = lacks.sum(axis=1).astype(np.int64)
+    table = np.empty((slots, len(found)))
+    gains = np.empty(slots)
+    for a in range(len(found)):
+        unmet = 0
+        for s in range(slots):
+            unmet += 0 if found[a] >> s & 1 else 1
+        gains[:] = 0
+        loss = 0.0
+        for b in range(len(others)):
+            if np.uint32(found[a] | others[b]) != ALL_MET:
+                continue
+            loss += shares[b] * weights[lacking[b], unmet - 1] if unmet else 0.0
+            gain = shares[b] * weights[lacking[b] - 1, unmet] if lacking[b] else 0.0
+            for s in range(slots):
+                gains[s] += gain * lacks[b, s]
+        for s in range(slots):
+            table[s, a] = gains[s] if found[a] >> s & 1 else -loss
+    return table
+
+
+@kernel
 def shapley(
     nodes: Array,
     sets: Array,
@@ -171,16 +209,23 @@ def shapley(
             background_patterns = patterns
         else:
             background_patterns = _descend(nodes, sets, paths, n, background, others)
-        if nodes[n]["leaf"]:
-            slots = paths.slots[n]
+        if not nodes[n]["leaf"]:
+            continue
+        slots = paths.slots[n]
+        if slots <= MOST_TABLE_SLOTS:
             full = np.uint32((1 << slots) - 1)
             shares = _shares(background_patterns, slots)
             table = _shapley_table(shares, slots, nodes[n]["value"], weights)
-            for s in range(slots):
-                line = out[paths.features[n, s]]
-                values = table[s]
-                for r in range(len(patterns)):
-                    line[r] += values[patterns[r] & full]
+        else:
+            full = np.uint32(ALL_MET)
+            found, _ = _distinct(patterns)
+            table = nodes[n]["value"] * _sparse_table(found, background_patterns, slots, weights)
+            patterns = np.searchsorted(found, patterns).astype(np.uint32)
+        for s in range(slots):
+            line = out[paths.features[n, s]]
+            values = table[s]
+            for r in range(len(patterns)):
+                line[r] += values[patterns[r] & full]
 
 
 @kernel

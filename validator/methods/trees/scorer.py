@@ -9,10 +9,12 @@ from scipy import special
 from validator.methods.arrays import Array, blocks, in_threads
 from validator.methods.links import Link
 from validator.methods.scorers import Encoding, Grids, Pairs, Reducer, Scorer
-from validator.methods.trees import ensemble, patterns, proof, sweep
+from validator.methods.trees import ensemble, patterns, proof, stretches, sweep
 from validator.methods.trees.tree import Tree
 
-MOST_TABLE_WORK = 20_000_000  # in one tree; a costlier tree is walked pair by pair
+MOST_TABLE_WORK = 20_000_000  # in one tree; costlier trees are walked pair by pair,
+SPARE_TABLE_WORK = 3_000_000_000  # unless they need no more than this together
+SPARSE_TABLE_WORK = 50_000_000  # in one leaf whose patterns are listed as they occur
 MOST_PAIR_WORK = 6_000_000  # in all trees; beyond it, H is sampled
 TREE_GROUPS = 4  # fixed, so that sums do not depend on the number of cores
 
@@ -36,8 +38,7 @@ class TreeScorer(Scorer):
         self.zero_is_missing = zero_is_missing
         self.paths = patterns.trace(self.forest)
         slots = np.where(self.forest.nodes["leaf"], self.paths.slots, 0).astype(float)
-        starts = self.forest.roots[:-1].astype(int)
-        self.deep = np.add.reduceat(slots**2 * 2**slots, starts) > MOST_TABLE_WORK
+        self.deep = _deep_trees(slots, self.forest.roots[:-1].astype(int))
         self.row_limit = 5_000 if self.deep.mean() > 0.25 else 20_000
         patterns_fit = slots.max() <= patterns.MOST_SLOTS
         self.cheap_pairs = bool(patterns_fit and slots @ slots <= MOST_PAIR_WORK)
@@ -176,56 +177,11 @@ class TreeScorer(Scorer):
         return self._patterned(rows, pairs)
 
     @cached_property
-    def _thresholds(self) -> dict[int, Array | None]:
-        """By column that is split on; None where a split is categorical."""
-        splits = self.forest.nodes[~self.forest.nodes["leaf"]]
-        found: dict[int, Array | None] = {}
-        for column in np.unique(splits["column"]).tolist():
-            own = splits[splits["column"] == column]
-            categorical = (own["set_start"] >= 0).any()
-            found[column] = None if categorical else np.unique(ensemble.thresholds(own))
-        return found
-
-    def _split_columns(self, feature: int) -> dict[int, Array | None]:
-        owner = self.encoding.owner
-        return {c: cuts for c, cuts in self._thresholds.items() if owner[c] == feature}
+    def splits(self) -> stretches.Splits:
+        return stretches.Splits(self.forest, self.encoding)
 
     def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
-        lines = self.encoding.of_grids(row, observed)
-        candidates = {}
-        for j, values in observed.items():
-            merged = np.concatenate([values, *self._between_cuts(j, values, lines)])
-            candidates[j] = np.unique(np.round(merged) if j in whole else merged)
-        lines = self.encoding.of_grids(row, candidates)
-        points = {}
-        for j, values in candidates.items():
-            stretch = self._stretches(j, lines[: len(values)])
-            unobserved = ~np.isin(values, observed[j])
-            order = np.lexsort((unobserved, stretch))  # an observed value where there is one
-            _, firsts = np.unique(stretch[order], return_index=True)
-            points[j] = values[order[firsts]]
-        return points
-
-    def _between_cuts(self, feature: int, values: Array, lines: Array) -> list[Array]:
-        """Values midway between thresholds, so that a stretch with no borrower gets a point too."""
-        found = []
-        for column, cuts in self._split_columns(feature).items():
-            encoded = lines[: len(values), column]
-            order = np.argsort(encoded)[: np.isfinite(encoded).sum()]
-            if cuts is not None and len(order):
-                cuts = cuts[np.isfinite(cuts)]
-                middles = cuts[1:] / 2 + cuts[:-1] / 2
-                found.append(np.interp(middles, encoded[order], values[order]))
-        return found
-
-    def _stretches(self, feature: int, lines: Array) -> Array:
-        """A number for each line, which goes up wherever a split may part it from the last."""
-        moved = np.zeros(len(lines) - 1, bool)
-        for column, cuts in self._split_columns(feature).items():
-            encoded = lines[:, column]
-            cell = encoded if cuts is None else np.searchsorted(cuts, encoded)
-            moved |= np.diff(np.where(np.isnan(encoded), -1, cell)) != 0
-        return np.append(0, np.cumsum(moved))
+        return stretches.test_points([self.splits], row, observed, whole)
 
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         if self.zero_is_missing:
@@ -240,7 +196,7 @@ class TreeScorer(Scorer):
         proved = {}
         for j, probe in probes.items():
             proved[j] = {1, -1}
-            for column in self._split_columns(j):
+            for column in self.splits.of(j):
                 slope = _slope(probe, lines[: len(probe), column])  # zero for a missing-value flag
                 if slope is None:
                     proved[j].clear()
@@ -250,6 +206,13 @@ class TreeScorer(Scorer):
                 if falls[column]:
                     proved[j].discard(slope)
         return proved
+
+
+def _deep_trees(slots: Array, roots: Array) -> Array:
+    by_leaf = np.minimum(slots**2 * 2**slots, SPARSE_TABLE_WORK)
+    work = np.add.reduceat(np.where(slots > patterns.MOST_SLOTS, np.inf, by_leaf), roots)
+    costly = work > MOST_TABLE_WORK
+    return costly & (work[costly].sum() > SPARE_TABLE_WORK)
 
 
 def _probe(grid: Array) -> Array:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from validator.host.description import Description
 from validator.host.libraries.base import Library, Step
 from validator.host.libraries.common import two_classes
 from validator.host.libraries.scikit_learn import preprocessing, refitting
+from validator.host.libraries.scikit_learn.averages import members_of
 from validator.host.libraries.scikit_learn.own_steps import own_step
 from validator.host.libraries.scikit_learn.pipelines import AsStep, inner_models, steps_of
 from validator.host.libraries.scikit_learn.steps_in_words import steps_in_words
@@ -67,7 +69,7 @@ class _EstimatorModel(Model):
                 f"This {kind} gives no probabilities. "
                 "Calibrate it, or give its scores with --score."
             )
-        self.description = self._describe(kind)
+        self.description = self._with_members(self._describe(kind))
 
     def _describe(self, kind: str) -> Description:
         last = self._last
@@ -91,6 +93,8 @@ class _EstimatorModel(Model):
             is_tree_ensemble=last.is_tree_ensemble(),
             trees=trees,
             why_trees_unread=why_unread,
+            tables=last.tables(),
+            network=last.network(),
             coefficients=np.ravel(last.estimator.coef_) if is_linear else None,
             intercept=_intercept(last.estimator) if is_linear else None,
             steps=self._steps(),
@@ -102,6 +106,34 @@ class _EstimatorModel(Model):
             takes_constraints=last.monotone_parameter() is not None,
             shares_thread_count=last.shares_thread_count,
         )
+
+    def _with_members(self, description: Description) -> Description:
+        """What holds of each model in a calibration or a vote holds of the whole."""
+        try:
+            self._members = members_of(self._last.estimator)
+            lasts = [self._as_step(steps_of(inner)[-1]) for _, inner in self._members]
+            constraints = [last.constraints() for last in lasts]
+        except Exception:  # libraries change their insides, and the model can still be called
+            return description
+        if not lasts:
+            return description
+        members = tuple(member for member, _ in self._members)
+        is_one_recipe = type(self._last.estimator).__name__ == "CalibratedClassifierCV"
+        keeps_order = all(member.direction > 0 for member in members)
+        return replace(
+            description,
+            members=members,
+            is_tree_ensemble=all(last.is_tree_ensemble() for last in lasts),
+            constraints=constraints[0] if is_one_recipe and keeps_order else {},
+            shares_thread_count=any(last.shares_thread_count for last in lasts),
+        )
+
+    def member(self, place: int) -> Model:
+        from sklearn.pipeline import make_pipeline
+
+        _, inner = self._members[place]
+        whole = make_pipeline(*self._preprocessing, inner) if self._preprocessing else inner
+        return _EstimatorModel(whole, self._as_step, self._stated)
 
     def _steps(self) -> tuple[tuple[str, str], ...]:
         try:

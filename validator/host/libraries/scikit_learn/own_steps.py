@@ -67,6 +67,12 @@ class _OwnStep(Step):
         trees = [_read_tree(member.tree_, scale) for member in members]
         return Trees(trees, single_precision=True)
 
+    def network(self) -> tuple[list[tuple[np.ndarray, np.ndarray]], str] | None:
+        estimator = self.estimator
+        if self._name not in ("MLPClassifier", "MLPRegressor"):
+            return None
+        return list(zip(estimator.coefs_, estimator.intercepts_)), estimator.activation
+
     def averages_probabilities(self) -> bool:
         if "Forest" not in self._name and "Trees" not in self._name:
             return hasattr(self.estimator, "tree_")

@@ -1,4 +1,4 @@
-"""CatBoost: its estimators, alone or in a pipeline, and its .cbm files. Its trees are not read."""
+"""CatBoost's estimators, as whole models and as steps of a pipeline."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ from validator.expectation import Expectation
 from validator.extras import require
 from validator.host.description import Description
 from validator.host.libraries.base import Library, Step, StoredInputs
+from validator.host.libraries.catboost.trees import read_trees
 from validator.host.libraries.common import constraint_signs, settings_in_words, two_classes
 from validator.host.model import Model
 from validator.host.stated import Stated
+from validator.host.trees import Trees, try_reading
 
 _KIND = "CatBoost model"
 _CLASSIFYING_LOSSES = ("Logloss", "CrossEntropy", "MultiClass", "Focal")
@@ -60,6 +62,7 @@ class _CatBoostModel(Model):
         constraints = settings.get("monotone_constraints")
         gives_shares = self._stated.task == "regression" and self._step.fits_fractions()
         gives_pds = self._is_classifier and not gives_shares
+        trees, why_unread = try_reading(self._step.trees)
         return Description(
             kind=_KIND,
             task="classification" if gives_pds else "regression",
@@ -69,6 +72,8 @@ class _CatBoostModel(Model):
             width=width,
             expects=self._step.stored_inputs().expects,
             is_tree_ensemble=True,
+            trees=trees,
+            why_trees_unread=why_unread,
             steps=((_KIND, settings_in_words(estimator.get_params())),),
             constraints=constraint_signs(constraints, estimator.feature_names_),
             weighting="class weights" if weights and len(set(weights)) > 1 else None,
@@ -137,6 +142,9 @@ class _CatBoostStep(Step):
 
     def is_tree_ensemble(self) -> bool:
         return True
+
+    def trees(self) -> Trees:
+        return read_trees(self.estimator)
 
     def settings(self) -> dict[str, Any]:
         return {**super().settings(), **vars(self.estimator).get("_init_params", {})}

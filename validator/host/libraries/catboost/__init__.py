@@ -1,0 +1,1 @@
+"""CatBoost: its estimators, alone or in a pipeline, and its .cbm files."""
