@@ -33,7 +33,7 @@ PARTS = {
             "report": config.ReportSettings,
         }
     ),
-    "review.md": keys(
+    "review-file.md": keys(
         **{
             "Top level": review.Review,
             "decision": review.ReviewDecision,
@@ -44,9 +44,8 @@ PARTS = {
     "rules.md": keys(
         **{"A pack": rules.Pack, "A rule": rules.Rule, "A condition": rules.Condition}
     ),
-    "revalidation.md": keys(
-        **{"Keys of a waiver": config.Waiver, "Keys of an inventory's model": Entry}
-    ),
+    "revalidation.md": keys(**{"Keys of a waiver": config.Waiver}),
+    "inventory.md": keys(**{"Keys of an inventory's model": Entry}),
 }
 
 
