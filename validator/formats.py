@@ -12,6 +12,7 @@ Format = Literal[
     "index",
     "ratio",
     "real",
+    "coefficient",
     "percent",
     "points",
     "p",
@@ -43,6 +44,11 @@ def real(value: float) -> str:
         return f"{value:.2e}"
     text = _digits(value, 3, 6)
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def coefficient(value: float) -> str:
+    """However small, since its feature may be counted in millions."""
+    return f"{value:.2e}" if 0 < abs(value) < 1e-4 else real(value)
 
 
 def percent(value: float) -> str:
@@ -80,6 +86,7 @@ _SPELLERS = {
     "count": count,
     "index": index,
     "ratio": ratio,
+    "coefficient": coefficient,
     "real": real,
     "percent": percent,
     "points": points,

@@ -24,6 +24,9 @@ Outcome = Annotated[
 ]
 Day = Annotated[datetime.date, BeforeValidator(_day)]
 Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_NO_REASONS = ("yes", "no", "y", "n", "true", "false", "not yet", "open", "n/a", "none", "-")
+# The keys whose text is signed.
+PROSE = ("opinion", "conditions", "title", "text", "response", "reply", "dismissed", "closed")
 
 
 class Part(Section):
@@ -34,7 +37,8 @@ class Part(Section):
     def _without_blanks(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return {} if given is None else given
-        return {key: value for key, value in given.items() if value is not None}
+        blank = {key for key in cls.model_fields if key in given and given[key] is None}
+        return {key: value for key, value in given.items() if key not in blank}
 
 
 class ReviewDecision(Part):
@@ -60,6 +64,13 @@ class Response(Part):
     reply: Text | None = Field(None, description="The validator's reply to that.")
     dismissed: Reason | None = Field(None, description="Why it is no fault.")
     closed: Reason | None = Field(None, description="How it was put right.")
+
+    @field_validator("dismissed", "closed")
+    @classmethod
+    def _is_a_reason(cls, words: str | None) -> str | None:
+        if words and words.casefold().strip(".") in _NO_REASONS:
+            raise ValueError("give the reason, or leave it blank for a finding that stays open")
+        return words
 
     @model_validator(mode="after")
     def _one_ending(self) -> Self:
@@ -110,7 +121,7 @@ class People(Part):
 
 class Review(Part):
     of: Text | None = Field(
-        None, description="The model and data that were decided on; `validate review` writes it."
+        None, description="The model, data and findings decided on; `validate review` writes it."
     )
     decision: ReviewDecision = ReviewDecision()
     findings: list[OwnFinding] = Field([], description="The validator's own.")

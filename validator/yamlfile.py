@@ -75,12 +75,17 @@ class Document:
             problem = first["msg"].removeprefix("Value error, ").rstrip(".") + "."
             if first["type"] == "extra_forbidden":
                 problem = "unknown key." + did_you_mean(place[-1], _keys_at(kind, place[:-1]))
+                if first["input"] is None:
+                    problem += " If it is the rest of a text with a comma, put that in quotes."
+            elif first["type"] == "string_type" and isinstance(first["input"], dict):
+                problem += " If it is a text with a colon, put it in quotes."
             elif first["type"] == "literal_error":
                 problem += did_you_mean(first["input"], re.findall(r"'(.+?)'", first["msg"]))
             raise self.error(at + place, problem) from None
 
 
-def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
+def read(source: str | Path | Mapping[str, Any], what: str, prose: Sequence[str] = ()) -> Document:
+    """Under the keys in `prose`, text that YAML may have cut short is refused."""
     if isinstance(source, Mapping):
         return Document(what, dict(source))
     path = Path(source)
@@ -103,7 +108,7 @@ def read(source: str | Path | Mapping[str, Any], what: str) -> Document:
         raise InputError(
             f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}."
         ) from None
-    content = _Builder(document).build(root, ()) if root else None
+    content = _Builder(document, raw, prose).build(root, ()) if root else None
     if not isinstance(content, dict | None):
         raise document.error((), f"a {what} holds 'key: value' lines.")
     document.content = content or {}
@@ -126,8 +131,10 @@ class _Builder:
     PyYAML would read `NO` as false and `1e-3` as text, and drop duplicate keys.
     """
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, raw: bytes, prose: Sequence[str]) -> None:
         self.document = document
+        self.prose = prose
+        self.typed = raw.decode("utf-8-sig", "replace").splitlines() if prose else []
         self.values = 0
 
     def build(self, node: yaml.Node, place: Place) -> Any:
@@ -135,6 +142,7 @@ class _Builder:
         if self.values > limits.YAML_VALUES or len(place) > limits.YAML_DEPTH:
             raise self.document.error((), "its aliases expand past the limits on size and nesting.")
         if isinstance(node, yaml.ScalarNode):
+            self._refuse_cut_text(node, place)
             return node.value if node.style else _plain_value(node.value)
         if isinstance(node, yaml.SequenceNode):
             self.document.lines.update(
@@ -156,6 +164,17 @@ class _Builder:
             else:
                 mapping[key.value] = built
         return merged | mapping
+
+    def _refuse_cut_text(self, node: yaml.ScalarNode, place: Place) -> None:
+        end = node.end_mark
+        is_prose = any(key in self.prose for key in place[-2:])
+        if node.style or not node.value or not is_prose or end.line >= len(self.typed):
+            return
+        after = self.typed[end.line][end.column :]
+        is_in_a_number = node.value[-1].isdigit() and re.match(r",\d", after)
+        if is_in_a_number or re.match(r"\s#|\s+#\S", after):
+            problem = f"YAML ends this text before '{after.strip()[:20]}'. Put it in quotes."
+            raise self.document.error(place, problem)
 
 
 def _plain_value(text: str) -> Any:

@@ -8,9 +8,12 @@ from helpers import FEATURES, Run, booster, borrowers, fit, linear, logistic, mi
 from pytest import approx
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from validator.formats import show
 
 DATA = mixed(3000)
 
@@ -44,8 +47,25 @@ def test_a_points_table_shows_its_own_points():
     config = {"data": {"points": {"at": 30, "odds": 4, "double": 20}}}
     run = Run("card.csv", DATA, "model_description", config=config)
     points = {row["bin"]: row["points"] for row in run.rows("model_description.bins")}
-    expected = {"up to 1": 40, "2 to 3": 25, "from 4": -5, "sales": -20, "clerk": 10}
-    assert {name: points[name] for name in expected} == approx(expected)
+    assert points == {"< 2": 40, "2 to 3": 25, "4+": -5, "sales": -20, "all other": 10}
+
+
+def test_a_model_of_the_good_outcome_with_a_flag_for_missing_values():
+    data = borrowers().assign(b=lambda rows: rows.b.mask(rows.index % 5 == 0))
+    data["default"] = data.default.map({0: "good", 1: "bad"})
+    steps = make_pipeline(
+        SimpleImputer(strategy="constant", add_indicator=True), LogisticRegression()
+    )
+    model = fit(steps, data)
+    run = Run(model, data, "model_description")
+    fitted, intercept = model[-1].coef_[0], model[-1].intercept_[0]
+    assert run.row("model_description.signs", feature="b")["coefficient"] == approx(fitted[1])
+    assert run.row("model_description.bins", feature="b")["term"] == approx(-fitted[-1])
+    assert f"with the terms is {-intercept:.3g}." in run.checks["model_description"].notes[-1]
+
+
+def test_a_small_coefficient_keeps_its_digits():
+    assert show(-3.69e-7, "coefficient") == "-3.69e-07"
 
 
 def test_a_features_bins_then_and_now():

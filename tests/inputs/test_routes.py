@@ -83,9 +83,7 @@ MODELS = {
     "forest": (lambda: filled(calibrated(RandomForestClassifier(5, max_depth=3))), ENGINE),
     "logistic": (lambda: calibrated(filled(LogisticRegression())), "closed forms"),
     "vote": (
-        lambda: vote(
-            calibrated(trees()), filled(LogisticRegression()), voting="soft", weights=[3, 1]
-        ),
+        lambda: vote(calibrated(trees()), filled(LogisticRegression()), weights=[3, 1]),
         f"{ENGINE} and closed forms",
     ),
     "CatBoost": (catboost, ENGINE),

@@ -118,6 +118,57 @@ def test_a_decision_does_not_pass_to_other_data_or_other_findings():
     assert outcomes == ["approved_with_conditions", None, None, None]
 
 
+def test_a_decision_on_a_short_checklist_does_not_pass_to_a_longer_one():
+    cli("q1.parquet", "--score", "pd", "--only", "discrimination", *HTML, "--out", "short")
+    cli("review", "short", "--out", "starter.yaml")
+    review = yaml.safe_load(Path("starter.yaml").read_text()) | {"decision": APPROVED}
+    reviewed(review, "short", "own")
+    reviewed(review)
+    outcomes = [stored(folder)["decision"]["outcome"] for folder in ("own", "reviewed")]
+    assert outcomes == ["approved_with_conditions", None]
+
+
+def test_last_quarters_review_neither_decides_nor_closes():
+    reviewed({"decision": APPROVED, "responses": {"pd-level": {"closed": "Recalibrated."}}})
+    quarter("q2", 2, "--baseline", "reviewed", "--review", "review.yaml")
+    quarter("q3", 3, "--baseline", "q2", "--review", "review.yaml")
+    for folder in ("q2", "q3"):
+        assert stored(folder)["decision"]["outcome"] is None
+        assert "Recalibrated." not in words(folder)
+        assert "Recalibrate soon" in words(folder)
+
+
+def test_an_own_finding_keeps_its_deadline_and_its_number_until_it_is_ended():
+    reviewed(
+        {"findings": [OWN | {"due": "2020-01-01"}, {"id": "done", "title": "T", "closed": "Ok"}]}
+    )
+    reviewed({"decision": APPROVED}, "reviewed", "second")
+    assert "V1. Declines were ignored" in words("second")
+    quarter("q2", 2, "--baseline", "second")
+    findings = [{"id": "no-rejects", "title": "Still ignored"}, {"id": "new", "title": "New"}]
+    reviewed({"findings": findings}, "q2", "restated")
+    old, new = stored("restated")["own"]
+    assert (old["overdue"], old["finding"]["owner"], new["number"]) == (True, "Retail", 3)
+
+
+def test_the_starter_of_a_reviewed_run_holds_its_review():
+    chapters = [{"title": "Use", "text": 'A "b"\n\nc: #1'}]
+    reviewed({"decision": APPROVED, "people": {"approved_by": "MRC"}, "chapters": chapters})
+    cli("review", "reviewed", "--out", "starter.yaml")
+    reviewed(Path("starter.yaml").read_text(), "reviewed", "again")
+    for part in ("decision", "people", "chapters"):
+        assert stored("again")["review"][part] == stored("reviewed")["review"][part]
+
+
+def test_arithmetic_and_numbers_are_no_markup():
+    lines = ["2027. Review early", "> 20% are escalated", "EL = PD*LGD*EAD", "[Source]: Bureau"]
+    decision = APPROVED | {"conditions": lines, "opinion": "As before:\n\n7. seventh\n8. eighth"}
+    reviewed({"decision": decision}, "q1", "reviewed", "--format", "pdf")
+    page = pypdfium2.PdfDocument("reviewed/report.pdf")[0].get_textpage().get_text_bounded()
+    assert all(line in page for line in lines)
+    assert re.search(r"(?m)^8\.", page)
+
+
 def test_a_findings_number_does_not_move():
     rules = [
         {"id": name, "metric": "discrimination.auc", "warn": {"below": 0.99}} for name in "abc"
@@ -138,6 +189,13 @@ def test_a_findings_number_does_not_move():
         ("decision: {outcome: aproved}", "'approved'"),
         ("responses: {pd-level: {dismissed: ' '}}", "dismissed"),
         ("responses: {pd-level: {due: 31/12/2027}}", "due"),
+        ("responses: {pd-level: {dismissed: no}}", "give the reason"),
+        ("decision:\n  opinion: See ticket #4711 today", "line 2.*before '#4711"),
+        ("responses:\n  pd-level: Ticket # 4711", "before '# 4711"),
+        ("responses: {pd-level: {response: We agree, and will refit}}", "with a comma"),
+        ("decision: {outcome: rejected, conditions: [Cap at 1,000,000]}", "before ',000"),
+        ("decision:\n  conditions:\n    - First: refit", "with a colon"),
+        ('chapters: [{title: A, text: "|a|b|\\n|-|-|\\n|1|2|3|"}]', "more cells"),
         ("findings: [{id: pd-level, title: Mine}]", "is taken"),
         ("chapters: [{title: A, file: absent.md}]", "no file"),
         ("chapters: [{title: A, text: '![x](https://example.org/x.png)'}]", "not a local file"),

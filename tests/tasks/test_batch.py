@@ -199,3 +199,8 @@ def test_the_portfolio_is_for_a_head_of_risk():
     assert Path("store/portfolio.pdf").exists()
     sheet = pd.read_excel("store/portfolio.xlsx").set_index("Model")
     assert (sheet.Exposure["cards"], sheet.Outcome["lost"]) == (1_500_000, "Not validated")
+
+    data.to_parquet("data.parquet")  # the scores are gone, and the debts remain
+    cli("batch", "inventory.yaml", "--out", "store", "--label", "later")
+    page = Path("store/portfolio.html").read_text()
+    assert "2 not validated. Overdue: 1 review and 1 finding" in page

@@ -48,8 +48,8 @@ WORDS = {1: "increasing", -1: "decreasing", 0: "both ways"}
     signs=table(
         "Coefficients and signs",
         FEATURE,
-        info("coefficient", "As fitted", "real"),
-        info("per_unit", "Risk per unit", "real"),
+        info("coefficient", "As fitted", "coefficient"),
+        info("per_unit", "Risk per unit", "coefficient"),
         info("weight", "Spread of its term", "real"),
         info("direction", "Risk is"),
         info("expected", "Expected"),
@@ -100,11 +100,26 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
         {"number": str(number), "step": name, "settings": settings}
         for number, (name, settings) in enumerate(steps, 1)
     ]
-    notes = [f"Terms are in {scorer_of(ctx).link.unit}."] if signs else []
-    if signs and description.intercept is not None:
-        notes.append(f"The intercept, or base, is {real(description.intercept)} as fitted.")
+    notes = _how_terms_add_up(ctx) if signs else []
     tables = {"steps": numbered, "size": [size], "signs": signs, "bins": bins}
     return Measurement(summary, tables, notes=notes, untested=untested)
+
+
+def _how_terms_add_up(ctx: Context) -> list[str]:
+    description = ctx.scoring.model.description
+    link = scorer_of(ctx).link
+    unit = "the units of the prediction" if link.scale == "identity" else link.unit
+    notes = [f"Risk per unit, terms and their spread are in {unit}."]
+    if description.intercept is None:
+        return notes
+    if description.gives_points:
+        return [*notes, f"The base is {real(description.intercept)} points."]
+    notes.append(f"The intercept is {real(description.intercept)} as fitted.")
+    if (slope := ctx.scoring.conversion.slope) != 1 or ctx.scoring.conversion.calibration:
+        why = "is calibrated" if slope > 0 else "was fitted to the good outcome"
+        intercept = slope * description.intercept + ctx.scoring.conversion.intercept
+        notes.append(f"The model {why}, so the one that goes with the terms is {real(intercept)}.")
+    return notes
 
 
 def _outer_steps(ctx: Context) -> list[tuple[str, str]]:
@@ -152,7 +167,7 @@ def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:
         signs.append(
             {
                 **about(ctx, j),
-                "coefficient": _coefficient(ctx, j),
+                "coefficient": _coefficient(ctx, j, values),
                 "per_unit": slope,
                 "weight": spread(own_terms[:, j], rows.weight),
                 "direction": None if sign is None else WORDS[sign],
@@ -160,9 +175,21 @@ def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:
                 "agrees": sign == expected if expected and sign is not None else None,
             }
         )
-        if slope is None or ctx.scoring.model.description.gives_points:
-            bins += _bins(ctx, scorer, j, values, terms)
+        if lines := _own_lines(ctx, j):
+            bins += lines
+        else:
+            is_straight = slope is not None and not ctx.scoring.model.description.gives_points
+            bins += _bins(ctx, scorer, j, values, None if is_straight else terms)
     return sorted(signs, key=lambda row: -row["weight"]), bins
+
+
+def _own_lines(ctx: Context, j: int) -> list[Row]:
+    """A points table's, as it words them."""
+    description = ctx.scoring.model.description
+    if description.is_wrapped or ctx.features[j].secret:
+        return []
+    own = [(name, points) for place, name, points in description.points if place == j]
+    return [about(ctx, j) | {"bin": name, "points": points} for name, points in own]
 
 
 def _term_at(ctx: Context, scorer: AdditiveScorer, j: int, values: Array) -> Array:
@@ -189,22 +216,29 @@ def _sign(terms: Array) -> int | None:
     return int((steps > 0).any()) - int((steps < 0).any())
 
 
-def _coefficient(ctx: Context, j: int) -> float | None:
-    """Where one column of the last step stands for the feature."""
+def _coefficient(ctx: Context, j: int, values: Array) -> float | None:
+    """Where one column of the last step stands for the feature's ordinary values."""
     description = ctx.scoring.model.description
     encoding = route_of(ctx).columns
     if encoding is None or description.coefficients is None or description.gives_points:
         return None
     columns = np.flatnonzero(encoding.owner == j)
+    if len(columns) > 1 and len(values):  # the others may be flags for missing values
+        columns = columns[np.ptp(encoding.of_grids(ctx.data.X[0], {j: values})[:, columns], 0) > 0]
     is_aligned = len(encoding.owner) == len(description.coefficients)
     return description.coefficients[columns[0]] if is_aligned and len(columns) == 1 else None
 
 
-def _bins(ctx: Context, scorer: AdditiveScorer, j: int, values: Array, terms: Array) -> list[Row]:
+def _bins(
+    ctx: Context, scorer: AdditiveScorer, j: int, values: Array, terms: Array | None
+) -> list[Row]:
+    """Without `terms`, only missing values and special codes."""
     feature = ctx.features[j]
     if feature.secret:
         return []
-    if feature.categorical:
+    if terms is None:
+        found = []
+    elif feature.categorical:
         found = [
             (feature.describe(code), term)
             for code, term in zip(values, terms, strict=True)
@@ -213,7 +247,7 @@ def _bins(ctx: Context, scorer: AdditiveScorer, j: int, values: Array, terms: Ar
     else:
         found = _runs(ctx, j, values, terms)
         if len(found) > MOST_BINS:
-            return []  # it is a curve, which the feature's own page draws
+            found = []  # it is a curve, which the feature's own page draws
     apart = np.array(
         [gap.value for gap in gaps_in_data(ctx) if gap.feature == j and gap.value not in values]
     )

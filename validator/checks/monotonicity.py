@@ -247,7 +247,8 @@ def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
     if body is None:
         return None
     sentences = []
-    if body.opposed_trend > body.size.value / 3:
+    is_opposed = body.opposed_trend > body.size.value / 3
+    if is_opposed:
         size = f"{ratio(body.opposed_trend)} {unit_of_risk(ctx)}"
         sentences.append(f"Its average trend runs the other way, by {size}.")
     if line["violation_share"]:
@@ -264,9 +265,8 @@ def _in_words(ctx: Context, j: int, line: Row, body: Body | None) -> str | None:
     if line["tail_rows"]:
         reach = percent(line["tail_share"])
         side = line["tail_side"]
-        sentences.append(
-            f"The effect turns round at its {side} values, which {reach} of rows reach."
-        )
+        verb = "also runs the wrong way" if is_opposed else "turns round"
+        sentences.append(f"The effect {verb} at its {side} values, which {reach} of rows reach.")
     elif body.span is None:
         sentences.append("They lie only among its rarest or most extreme values.")
     return " ".join(sentences)
@@ -352,8 +352,8 @@ def _summary(ctx: Context, ranked: dict[int, Row]) -> str:
     worst = ranked[affected[0]]
     return (
         f"Borrowers meet reversals in {among(len(affected), len(tested), 'feature')} tested. "
-        f"In {label_of(ctx, affected[0])} ({worst['source']} direction), {worst['extent']} "
-        f"{worst['counterexample']}"
+        f"The worst is {label_of(ctx, affected[0])} ({worst['source']} direction). "
+        f"{worst['extent']} {worst['counterexample']}"
     )
 
 

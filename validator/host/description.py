@@ -47,6 +47,7 @@ class Description:
     why_trees_unread: str | None = None  # completes "because ..."
     coefficients: np.ndarray | None = None
     intercept: float | None = None
+    points: tuple[tuple[int, str, float], ...] = ()  # a points table's lines: input, bin, points
     # A sum of tables, each with its columns in the recoded input, which hold numbers of bins.
     tables: list[tuple[tuple[int, ...], np.ndarray]] | None = None
     network: tuple[list[tuple[np.ndarray, np.ndarray]], str] | None = None  # layers, activation

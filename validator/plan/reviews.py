@@ -10,8 +10,8 @@ from validator.errors import did_you_mean
 from validator.plan.request import Source
 from validator.policy.findings import JudgedRun
 from validator.policy.rules import Pack
-from validator.report.markdown import image_addresses
-from validator.review import Chapter, FullReview, Review, image_key
+from validator.report.markdown import image_addresses, overfull_row
+from validator.review import PROSE, Chapter, FullReview, Review, image_key
 from validator.yamlfile import Document
 
 Announce = Callable[[str, Any], None]
@@ -32,7 +32,7 @@ def read_review(source: Source, announce: Announce) -> tuple[FullReview, Documen
     if source is None:
         return None
     announce("review", source)
-    document = yamlfile.read(source, "review")
+    document = yamlfile.read(source, "review", (*PROSE, "responses"))
     review = document.parse(Review)
     chapters: list[Chapter] = []
     pictures: dict[str, str] = {}
@@ -40,6 +40,9 @@ def read_review(source: Source, announce: Announce) -> tuple[FullReview, Documen
         text, folder = _text_of(chapter, place, document, announce)
         if not text.strip():
             continue
+        if row := overfull_row(text):
+            problem = f"a row has more cells than its table's heading: {row[:80]}"
+            raise document.error(("chapters", place), problem)
         for address in image_addresses(text):
             if "://" in address or address.startswith(("//", "data:")):
                 problem = f"the image {address[:80]} is not a local file, and nothing is fetched."

@@ -5,11 +5,12 @@ from typing import Any
 from validator.formats import listing
 from validator.policy import comparisons, files
 from validator.policy.comparability import not_comparable
-from validator.policy.findings import Changes, JudgedRun
+from validator.policy.findings import Changes, Findings, JudgedRun
 from validator.policy.identity import PAIRED, is_paired, model_change
 from validator.policy.loosening import how_loosened
 from validator.policy.rules import Pack
 from validator.results import Results, Run
+from validator.review import ReviewDecision
 
 # Settings that change no number. Each file is read in its own encoding.
 _NOT_MEASURED_WITH: dict[str, Any] = {
@@ -24,7 +25,7 @@ def describe(results: Results, pack: Pack, baseline: JudgedRun) -> Changes:
         baseline_created=before.run.created,
         baseline_verdict=baseline.findings.verdict,
         baseline_evidence_id=results.run.baseline_evidence_id,
-        baseline_decision=baseline.findings.decision,
+        baseline_decision=_last_decision(baseline.findings),
         new_model=_new_model(results.run, before.run),
         inputs=_inputs(results.run, before.run) + _rules(pack, baseline.findings.pack),
         loosened=_loosened(results, pack, baseline),
@@ -117,3 +118,10 @@ def _loosened(results: Results, pack: Pack, baseline: JudgedRun) -> list[str]:
         if name not in results.checks:
             lines.append(f"The check '{check.title}' is no longer run.")
     return lines
+
+
+def _last_decision(judged: Findings) -> ReviewDecision:
+    """Its conditions stand through quarters that have no review."""
+    if judged.decision.outcome is None and judged.changes:
+        return judged.changes.baseline_decision
+    return judged.decision

@@ -157,6 +157,7 @@ class Findings(BaseModel):
     decision: ReviewDecision = ReviewDecision()  # as far as it applies to this run
     decision_note: str = ""  # why the review's does not
     own: list[Own] = []
+    own_numbers: int = 0  # given out so far, to findings that have since ended too
     unmatched: dict[str, Response] = {}  # responses to what this run does not raise
     pack: Pack
 

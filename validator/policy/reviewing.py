@@ -5,17 +5,35 @@ import hashlib
 
 from validator.policy.findings import Finding, Findings, JudgedRun, Own
 from validator.results import Run
-from validator.review import FullReview, Response, ReviewDecision
+from validator.review import FullReview, OwnFinding, Response, ReviewDecision
 
 OTHER_DATA = "The review's decision was made on another model or other data, and is not shown."
 OTHER_OUTCOME = "The earlier decision was made on other findings, and is not shown."
 
 
-def fingerprint(run: Run) -> str:
-    """Of the model and data that a decision is about. Running them again does not change it."""
+def fingerprint(run: Run, judged: Findings) -> str:
+    """Of what a decision is about. Neither a rerun nor a waiver changes it."""
+    raised = sorted((one.id, one.unwaived_level) for one in judged.findings if one.open)
+    return f"{_of_data(run)}-{_digest(str(raised))}"
+
+
+def _of_data(run: Run) -> str:
     hashes = [file.sha256 for kind in ("model", "data") for file in run.files(kind)]
-    facts = run.digests.get("scores") or str(hashes)
-    return f"run-{hashlib.sha256(facts.encode()).hexdigest()[:12]}"
+    return f"run-{_digest(run.digests.get('scores') or str(hashes))}"
+
+
+def _digest(facts: str) -> str:
+    return hashlib.sha256(facts.encode()).hexdigest()[:12]
+
+
+def _is_of_other_data(review: FullReview, run: Run, baseline: JudgedRun | None) -> bool:
+    """Without `of`, a review that stands unchanged from the baseline was written for that."""
+    if review.of is not None:
+        return not review.of.startswith(_of_data(run))
+    if baseline is None or baseline.findings.review != review:
+        return False
+    was_so = baseline.findings.decision_note == OTHER_DATA
+    return was_so or _of_data(baseline.results.run) != _of_data(run)
 
 
 def add_review(
@@ -34,15 +52,22 @@ def add_review(
     responses = _responses(run, review)
 
     earlier = {name: old for old in inherited for name in (old.id, old.later_id) if name}
+    is_outdated = _is_of_other_data(review, run, baseline)
+    # An ending is about the finding that its author saw; `_carried` says what is left of it.
+    unended = {name: one.replace(closed=None, dismissed=None) for name, one in responses.items()}
     for finding in judged.findings:
         if finding.raised:
-            _respond(finding, _carried(earlier.get(finding.id), finding), responses, today)
+            carried = _carried(earlier.get(finding.id), finding)
+            _respond(finding, carried, unended if is_outdated else responses, today)
     for old in judged.earlier:
         _respond(old, old.response or Response(), responses, today)
         if old.trend == "not_reassessed" and _is_ended_now(old, responses):
             old.trend, old.ending, old.kept_open = "closed", "reviewed", ""
         old.overdue &= old.trend == "not_reassessed"
     judged.own = _own(review, responses, run, baseline, first_judged, today)
+    judged.own_numbers = max(
+        [_numbers_used(baseline, first_judged), *(o.number for o in judged.own)]
+    )
 
     answered = [finding for finding in judged.findings if finding.raised] + judged.earlier
     names = {name for finding in answered for name in finding.names}
@@ -52,7 +77,7 @@ def add_review(
         for name, entry in responses.items()
         if name not in names and entry != Response()
     }
-    _decide(judged, run, review, None if given else first_judged)
+    _decide(judged, run, review, None if given else first_judged, is_outdated)
 
 
 def _responses(run: Run, review: FullReview) -> dict[str, Response]:
@@ -97,15 +122,18 @@ def _own(
     before = baseline.findings.own if baseline else []
     carried = {entry.finding.id: entry for entry in before if entry.open}
     findings = {name: entry.finding for name, entry in carried.items()}
-    findings |= {finding.id: finding for finding in review.findings}
-    numbered = [*(first_judged.own if first_judged else []), *before]
-    numbers = {entry.finding.id: entry.number for entry in numbered}
+    reviewed = first_judged.own if first_judged else []
+    findings |= {entry.finding.id: entry.finding for entry in reviewed if entry.open}
+    for finding in review.findings:
+        findings[finding.id] = _restated(findings.get(finding.id), finding)
+    numbers = {entry.finding.id: entry.number for entry in (*reviewed, *before)}
+    used = _numbers_used(baseline, first_judged)
     found = []
     for name, finding in findings.items():
         finding = finding.overruled_by(responses.get(name, Response()))
         entry = Own(
             finding=finding,
-            number=numbers.setdefault(name, max(numbers.values(), default=0) + 1),
+            number=numbers.setdefault(name, max([used, *numbers.values()]) + 1),
             since=carried[name].since if name in carried else run.created,
             carried=name in carried,
             overdue=finding.is_overdue(today),
@@ -114,12 +142,28 @@ def _own(
     return found
 
 
-def _decide(judged: Findings, run: Run, review: FullReview, decided_on: Findings | None) -> None:
+def _restated(old: OwnFinding | None, new: OwnFinding) -> OwnFinding:
+    """What is not said again still holds."""
+    if old is None:
+        return new
+    return old.overruled_by(new).replace(title=new.title, text=new.text or old.text)
+
+
+def _numbers_used(baseline: JudgedRun | None, first_judged: Findings | None) -> int:
+    earlier = [first_judged, baseline.findings if baseline else None]
+    return max((judged.own_numbers for judged in earlier if judged), default=0)
+
+
+def _decide(
+    judged: Findings, run: Run, review: FullReview, decided_on: Findings | None, is_outdated: bool
+) -> None:
     """A decision never passes to a run that its author has not seen."""
     decision = review.decision
     if decision != ReviewDecision():
-        if review.of not in (None, fingerprint(run)):
+        if is_outdated:
             judged.decision_note = OTHER_DATA
+        elif review.of not in (None, fingerprint(run, judged)):
+            judged.decision_note = OTHER_OUTCOME
         elif decided_on and (decided_on.decision_note or _outcome(decided_on) != _outcome(judged)):
             judged.decision_note = decided_on.decision_note or OTHER_OUTCOME
     if judged.decision_note:

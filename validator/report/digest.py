@@ -38,6 +38,11 @@ class Issue:
     symptoms: list[Issue] = field(default_factory=list)
 
     @property
+    def is_ended(self) -> bool:
+        """The validator has dismissed or closed all of it."""
+        return all(one.response and one.response.ending for one in self.findings if one.open)
+
+    @property
     def worst(self) -> Finding:
         return self.findings[0]
 

@@ -2,10 +2,13 @@
 
 import datetime
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel
 
+from validator.errors import InputError
 from validator.formats import BLANK, count, listing, plural, show
 from validator.policy.findings import SEVERITY, Findings
 from validator.report import digest, exports
@@ -24,7 +27,7 @@ from validator.report.outline.blocks import (
     number_cell,
 )
 from validator.report.outline.hints import split_hints
-from validator.report.outline.review import DECISIONS
+from validator.report.outline.review import DECISIONS, GRAVE, own_findings
 from validator.report.outline.spans import (
     LINE_BREAK,
     Span,
@@ -40,6 +43,8 @@ from validator.timeline import moment
 
 _WORST_FIRST = ("fail", "error", "incomplete", "warn", "pass")
 HISTORIES = "batches/history"  # in the store, with a page for each model
+_STANDING = {"tier", "owner", "exposure", "data_date", "next_review", "review_overdue"}
+_STANDING |= {"own_findings", "overdue", "waivers"}
 
 
 class Line(BaseModel):
@@ -78,8 +83,13 @@ class Line(BaseModel):
         return "new findings" if self.new else "unchanged"
 
 
-def line_without_run(name: str, problem: str) -> Line:
-    return Line(name=name, verdict="error", problem=problem)
+def line_without_run(name: str, problem: str, last: Path | None) -> Line:
+    """What was overdue or waived at the model's `last` run still is."""
+    standing: dict[str, Any] = {}
+    if last:
+        with suppress(InputError):
+            standing = line_of_run(name, last, last.parent.parent).model_dump(include=_STANDING)
+    return Line(name=name, verdict="error", problem=problem, **standing)
 
 
 def line_of_run(name: str, folder: Path, store: Path) -> Line:
@@ -89,7 +99,6 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
     model = run.settings.model
     issues = [issue for issue in digest.issues(judged) if issue.gravest.open]
     statuses = [issue.gravest.status for issue in issues]
-    leading = [issue for issue in issues if issue.gravest.status != "waived"]
     place = folder.relative_to(store)
     reports = [
         file for file in ("report.html", "report.pdf", "report.docx") if (folder / file).exists()
@@ -109,7 +118,7 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
         warned=statuses.count("warn"),
         waived=statuses.count("waived"),
         new=sum(issue.trend in ("new", "worse") for issue in issues),
-        headline=f"{leading[0].title}. {leading[0].worst.message}" if leading else "",
+        headline=_headline(judged, issues),
         tier=model.tier,
         owner=model.owner,
         exposure=run.samples["validation"].exposure,
@@ -123,24 +132,32 @@ def line_of_run(name: str, folder: Path, store: Path) -> Line:
     )
 
 
+def _headline(judged: Findings, issues: list[digest.Issue]) -> str:
+    own = [one.finding for one in own_findings(judged) if one.open]
+    leading = [one for one in issues if one.gravest.status != "waived" and not one.is_ended]
+    if own and (own[0].severity in GRAVE or not leading):
+        return f"{own[0].title.rstrip('.')} (the validator's finding)."
+    return f"{leading[0].title}. {leading[0].worst.message}" if leading else ""
+
+
 def _title(judged: Findings, rule_id: str) -> str:
     rule = judged.pack.rule(rule_id)
     return rule.headline if rule else rule_id
 
 
 def _overdue(judged: Findings) -> list[str]:
-    """As of today, which may be long after the run."""
-    responses = [(own.finding.title, own.finding) for own in judged.own]
-    late = [
-        (title, response)
-        for title, response in [
-            *responses,
-            *((_title(judged, one.rule), one.response) for one in judged.unresolved),
-        ]
-        if response and response.is_overdue(datetime.date.today())
-    ]
-    lines = (f"{title} ({one.owner or 'no owner'}, due {one.due})" for title, one in late)
-    return list(dict.fromkeys(lines))
+    """As of today, which may be long after the run. A rule counts once, as in the report."""
+    responses = [(own.label, own.finding.title, own.finding) for own in judged.own]
+    raised = [*judged.unresolved, *(one for one in judged.findings if one.status == "note")]
+    late: dict[str, tuple[str, list[str]]] = {}
+    for name, title, one in [
+        *responses,
+        *((one.rule, _title(judged, one.rule), one.response) for one in raised),
+    ]:
+        if one and one.is_overdue(datetime.date.today()):
+            _, terms = late.setdefault(name, (title, []))
+            terms.append(f"{one.owner or 'no owner'}, due {one.due}")
+    return [f"{title} ({'; '.join(dict.fromkeys(terms))})" for title, terms in late.values()]
 
 
 def _waivers(judged: Findings) -> list[str]:

@@ -215,9 +215,9 @@ def _locally(work: list[Assignment], workers: int | None) -> Generator[Outcome]:
 
 
 def _line(store: _Store, job: Job, label: str, problem: str | None) -> portfolio.Line:
-    if problem:
-        return portfolio.line_without_run(job.name, problem)
-    try:
-        return portfolio.line_of_run(job.name, store.run_folder(job, label), store.root)
-    except InputError as error:
-        return portfolio.line_without_run(job.name, str(error))
+    if not problem:
+        try:
+            return portfolio.line_of_run(job.name, store.run_folder(job, label), store.root)
+        except InputError as error:
+            problem = str(error)
+    return portfolio.line_without_run(job.name, problem, last_run(store.histories(job)))

@@ -7,26 +7,27 @@ from pathlib import Path
 from validator.policy.findings import Finding, Findings
 from validator.policy.reviewing import fingerprint
 from validator.report.digest import issues
-from validator.review import Response
+from validator.review import Response, Review
 from validator.store import runs
 
 USUAL_CHAPTERS = ["Conceptual soundness", "Data lineage", "Documentation", "Implementation"]
 OPENING = """\
 # Fill in what you need: blank keys are passed over. Text is Markdown. Put it in quotes if it holds
-# a colon, or begin it on the next line after a |. Then: validate report DIR --review THIS_FILE
+# a colon or a #, or begin it on the next line after a |.
+# Then: validate report DIR --review THIS_FILE
 
-of: {of}  # the decision applies to this model and these data alone
+of: {of}  # the decision applies to this model, data and findings alone
 
 decision:
-  outcome:  # approved, approved_with_conditions or rejected
-  opinion:
-  conditions: []
-  date:
+  outcome:{outcome}  # approved, approved_with_conditions or rejected
+  opinion:{opinion}
+  conditions:{conditions}
+  date:{date}
 
 people:
-  prepared_by:
-  reviewed_by:
-  approved_by:
+  prepared_by:{prepared_by}
+  reviewed_by:{reviewed_by}
+  approved_by:{approved_by}
 
 # Your own. The severity is critical, high, medium or low.
 findings:
@@ -45,14 +46,24 @@ responses:"""
 def review_starter(folder: Path) -> str:
     run = runs.read_sealed(folder).run
     judged = run.findings
-    lines = [OPENING.format(of=fingerprint(run.results.run))]
+    lines = [OPENING.format(of=fingerprint(run.results.run, judged), **_signed(judged))]
     for finding in judged.review.findings if judged.review else []:
         lines.append(f"  - {json.dumps(finding.model_dump(mode='json', exclude_none=True))}")
     lines += [RESPONSES, *_responses(judged), "", "chapters:  # Markdown, with tables and images"]
     regime = judged.pack.regime
-    for title in regime.chapters if regime and regime.chapters else USUAL_CHAPTERS:
-        lines += [f"  - title: {_quoted(title)}", "    file:"]
+    titles = regime.chapters if regime and regime.chapters else USUAL_CHAPTERS
+    written = {one.title: one.text for one in judged.review.chapters} if judged.review else {}
+    for title in dict.fromkeys([*written, *titles]):
+        source = f"text: {_quoted(text)}" if (text := written.get(title)) else "file:"
+        lines += [f"  - title: {_quoted(title)}", f"    {source}"]
     return "\n".join(lines) + "\n"
+
+
+def _signed(judged: Findings) -> dict[str, str]:
+    """What a review of this very run has said already, by key."""
+    review = judged.review if judged.review and not judged.decision_note else Review()
+    said = review.decision.model_dump(mode="json") | review.people.model_dump(mode="json")
+    return {key: "" if value is None else f" {_quoted(value)}" for key, value in said.items()}
 
 
 def _responses(judged: Findings) -> list[str]:
@@ -89,6 +100,6 @@ def _entry(name: str, about: str, response: Response | None) -> list[str]:
     return lines
 
 
-def _quoted(text: str) -> str:
+def _quoted(text: str | list[str]) -> str:
     """JSON's strings are YAML's too."""
-    return json.dumps(text, ensure_ascii=not text.isprintable())
+    return json.dumps(text, ensure_ascii=not "".join(text).isprintable())

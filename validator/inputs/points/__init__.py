@@ -84,7 +84,12 @@ def read_points_table(path: Path, data: Any, settings: Settings) -> Model | None
             characteristics[name] = levels.read(name, lines, numbers, codes or [], observed, listed)
     base = numbers.points(sheet.base) if sheet.base else 0.0
     model = PointsTable(characteristics, base)
-    return model.described_as(notes=(_ROUNDED,) if _is_optbinnings(sheet) else ())
+    points = tuple(
+        (place, line.bin.text, numbers.points(line.points))
+        for place, lines in enumerate(sheet.lines.values())
+        for line in lines
+    )
+    return model.described_as(points=points, notes=(_ROUNDED,) if _is_optbinnings(sheet) else ())
 
 
 def _of_numbers(

@@ -56,6 +56,7 @@ def page_one(digest: Digest) -> Part:
     decision = judged.decision
     with_waivers = ", with waivers" if judged.count("waived") else ""
     active = [issue for issue in digest.issues if issue.gravest.status in ("fail", "warn")]
+    active.sort(key=lambda issue: issue.is_ended)
     block = PageOne(
         kicker=f"Model validation report · {run.created[:10]}",
         title=f"{run.model_name}, version {version}" if version else run.model_name,
@@ -167,7 +168,7 @@ def _where_the_rest_stand(in_scope: bool, in_changes: bool) -> Text:
 def _findings_heading(count: int) -> Heading:
     title = heading(4, "Findings that matter most")
     if count > MOST_FINDINGS:
-        title.spans += text(" ", quiet(f"({MOST_FINDINGS} of {count})"))
+        title.spans += text(" ", quiet(f"({MOST_FINDINGS} of the rules' {count})"))
     return title
 
 
@@ -208,9 +209,8 @@ def _treated(issue: Issue) -> Text:
         return []
     line = text(" ", *review.who_and_when(first.response, first.overdue))
     if ending := first.response.ending:
-        is_whole = all(one.response and one.response.ending for one in issue.findings if one.open)
         line += text(
-            bold(f"{ending.capitalize()}{'' if is_whole else ' in part'} by the validator.")
+            bold(f"{ending.capitalize()}{'' if issue.is_ended else ' in part'} by the validator.")
         )
     return line
 

@@ -50,6 +50,7 @@ def open_template(look: ReportSettings) -> Any:
     for name, (size, is_bold) in STYLES.items():
         if not look.word_template or name not in document.styles:
             _define(document, name, size, is_bold, look.colour)
+    _number_pages(document.sections[-1])
     return document
 
 
@@ -88,13 +89,20 @@ def _plain(look: ReportSettings) -> Any:
     normal.font.size = Pt(9.5)
     normal.paragraph_format.space_after = Pt(4)
     normal.paragraph_format.line_spacing = 1.05
-    footer = section.footer.paragraphs[0]
+    return document
+
+
+def _number_pages(section: Any) -> None:
+    """The text cites pages, so they get numbers unless the template gives them some."""
+    if any("PAGE" in part._element.xml for part in (section.header, section.footer)):
+        return
+    footer = section.footer.paragraphs[-1]
+    footer = section.footer.add_paragraph() if footer.runs else footer
     footer.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     footer.add_run("Page ")
     add_field(footer, "PAGE", "1")
     footer.add_run(" of ")
     add_field(footer, "NUMPAGES", "1")
-    return document
 
 
 def _define(document: Any, name: str, size: float, is_bold: bool, colour: str) -> None:
@@ -118,6 +126,7 @@ def _define(document: Any, name: str, size: float, is_bold: bool, colour: str) -
     if name == NOTE:
         style.font.color.rgb = GREY
     if name == TABLE_TEXT:
+        style.font.name = "Arial"  # for which the columns' widths are worked out
         layout.space_before = layout.space_after = Pt(1)
     if name.startswith("Heading") and style.element.pPr.find(qn("w:outlineLvl")) is None:
         level = int(name[-1]) - 1  # by which the contents find it

@@ -158,7 +158,7 @@ class _Writer:
         self.add([*page.cautions, page.findings_heading])
         if not page.findings:
             self.write(text(page.no_findings))
-        if lines := [*page.findings, *page.own_findings, *page.waived]:
+        if lines := [*page.own_findings, *page.findings, *page.waived]:
             add_table(self.document, [], [[cell(line.badge), Cell(line.spans)] for line in lines])
         self.add([*page.pictures, *page.measures])
         for block in (block for column in page.small_print for block in column):
@@ -173,7 +173,13 @@ class _Writer:
             (page.verdict_label, page.verdict_words, text(page.verdict_note), page.verdict),
         ]
         cells = [
-            cell(quiet(label), LINE_BREAK, Span(words, "badge", status), LINE_BREAK, *note)
+            cell(
+                quiet(label),
+                LINE_BREAK,
+                Span(words, "badge" if status else "bold", status),
+                LINE_BREAK,
+                *note,
+            )
             for label, words, note, status in boxes
         ]
         table = add_table(self.document, [], [cells])
