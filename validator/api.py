@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from validator.measuring.measure import measure
-from validator.plan.fresh import make_plan
 from validator.plan.request import Request
 from validator.plan.stored import plan_again
 from validator.policy.judge import judge
@@ -40,6 +38,10 @@ def run(
     extra_files: dict[str, bytes] | None = None,
     name: str | None = None,
 ) -> Validation:
+    # These load the numerical libraries, for which `rejudge` need not wait.
+    from validator.measuring.measure import measure
+    from validator.plan.fresh import make_plan
+
     ledger = Ledger()
     with importing.session(ledger):
         progress("Reading the settings")
@@ -56,5 +58,5 @@ def rejudge(source: Path, request: Request) -> Validation:
     ledger = Ledger()
     plan = plan_again(source, request, ledger)
     findings = judge(plan.results, plan.policy)
-    with Publisher(plan.output, plan.policy, ledger) as publisher:
+    with Publisher(plan.output, plan.policy, ledger, stored_report=plan.stored_report) as publisher:
         return publisher.publish(plan.results, findings)

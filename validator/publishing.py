@@ -1,6 +1,7 @@
 """From results and findings to a sealed folder."""
 
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Self
 
 from validator.plan.output import Output
@@ -21,13 +22,18 @@ class Publisher(ExitStack):
     """With `draw_ahead`, a second process draws each check's charts while the others run."""
 
     def __init__(
-        self, output: Output, policy: Policy, ledger: Ledger, draw_ahead: bool = False
+        self,
+        output: Output,
+        policy: Policy,
+        ledger: Ledger,
+        draw_ahead: bool = False,
+        stored_report: Path | None = None,
     ) -> None:
         super().__init__()
         self._output = output
         self._policy = policy
         self._ledger = ledger
-        self._painter = Painter(output.look.colour, background=draw_ahead and output.has_charts)
+        self._painter = Painter(output.look.colour, draw_ahead and output.has_charts, stored_report)
 
     def __enter__(self) -> Self:
         self.enter_context(self._painter)

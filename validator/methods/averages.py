@@ -50,6 +50,11 @@ class _Sum(Scorer):
         parts = zip(self.members, np.split(encoded, self._joints, axis=1), strict=True)
         return self._combine(member.head(own) for member, own in parts)
 
+    def mixtures(self, row: Array, others: Array, present: Array) -> Array:
+        own, theirs = np.split(row, self._joints), np.split(others, self._joints, axis=1)
+        parts = zip(self.members, own, theirs, strict=True)
+        return self._combine(member.mixtures(one, rest, present) for member, one, rest in parts)
+
     def rows_for(self, predictions_per_row: int) -> int:
         return min(member.rows_for(predictions_per_row) for member in self.members)
 

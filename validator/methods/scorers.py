@@ -199,15 +199,20 @@ class Scorer:
                 return np.full(len(present), own[row])
             means = []
             for part in blocks(len(present), self.rows_per_call // len(others)):
-                from_row = present[part][:, None, self.encoding.owner]
-                mixed = np.where(from_row, encoded[row], others)
-                margins = self._margin_or_nan(mixed.reshape(-1, others.shape[1]))
-                scores = scale(margins).reshape(-1, len(others))
+                scores = scale(self.mixtures(encoded[row], others, present[part]))
                 means.append(share(np.nansum(scores, axis=1), np.isfinite(scores).sum(axis=1)))
             return _or_else(np.concatenate(means), scale(np.array(self.usual_margin)))
 
         values = sampled_shapley(worth, len(rows), self.features, coalitions, seed)
         return values, float(scale(self._head_in_blocks(others)).mean())
+
+    def mixtures(self, row: Array, others: Array, present: Array) -> Array:
+        """Margins as [subset, other], with the features in each subset taken from the row.
+
+        The rows are encoded, and `present` has a line of flags for each subset.
+        """
+        mixed = np.where(present[:, None, self.encoding.owner], row, others)
+        return self._margin_or_nan(mixed.reshape(-1, len(row))).reshape(-1, len(others))
 
     def _dependence(self, rows: Array, encoded: Array, features: list[int]) -> tuple[Array, Array]:
         """Partial dependence at each row on these features, and on all the others."""

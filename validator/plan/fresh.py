@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from validator.config import Settings
 from validator.plan import checklist, sources
+from validator.plan.baselines import read_baseline
 from validator.plan.checklist import Planned
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request, split
@@ -16,7 +16,6 @@ from validator.policy.judge import Policy, complaints
 from validator.policy.packs import load_pack
 from validator.provenance.ledger import Ledger
 from validator.results import Complaint, InputFile, Results
-from validator.store import runs
 
 
 @dataclass(frozen=True)
@@ -74,10 +73,3 @@ def make_plan(request: Request, ledger: Ledger, default_name: str | None = None)
     raising = partial(complaints, policy=policy)
     work = Work(request, settings, checks, baseline, baseline_files, out_of_scope, raising)
     return Plan(work, policy, output)
-
-
-def read_baseline(request: Request) -> tuple[JudgedRun | None, tuple[InputFile, ...]]:
-    if not request.baseline:
-        return None, ()
-    sealed = runs.read_sealed(Path(request.baseline))
-    return sealed.run, (sealed.as_input,)

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from validator.checks import BUILT_IN
 from validator.config import ReportSettings, Settings
 from validator.plan import sources
-from validator.plan.fresh import read_baseline
+from validator.plan.baselines import read_baseline
 from validator.plan.output import Output, plan_output
 from validator.plan.request import Request
 from validator.plan.reviews import checked_review
@@ -23,6 +22,7 @@ class StoredPlan:
     results: Results  # whose record names what this judgement uses
     policy: Policy
     output: Output
+    stored_report: Path | None
 
 
 def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
@@ -57,7 +57,7 @@ def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
     run.set_files("report config", run.files("report config") + files.get("config", []))
     run.set_files("source run", [original.as_input])
     policy = Policy(pack, run.settings.waivers, baseline, original.run.findings, review)
-    return StoredPlan(results, policy, output)
+    return StoredPlan(results, policy, output, original.report)
 
 
 def _look(stored: ReportSettings, given: ReportSettings | None) -> ReportSettings:
@@ -67,6 +67,8 @@ def _look(stored: ReportSettings, given: ReportSettings | None) -> ReportSetting
 
 
 def _new_pack(request: Request, given: Settings, results: Results) -> Pack:
+    from validator.checks import BUILT_IN
+
     tables = {name: check.tables for name, check in BUILT_IN.items()}
     for name, check in results.checks.items():
         tables.setdefault(name, check.tables)

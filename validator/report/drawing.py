@@ -15,9 +15,11 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 from typing import IO, Self
 
 from validator.policy.rules import Pack
+from validator.report.stored_charts import charts_in, mark_of, marked
 from validator.results import Chart, Limits
 
 
@@ -38,8 +40,10 @@ def limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
 class Painter:
     """Charts can be ordered ahead. One that the helper has not begun when needed is drawn here."""
 
-    def __init__(self, colour: str, background: bool = False) -> None:
+    def __init__(self, colour: str, background: bool = False, stored: Path | None = None) -> None:
+        """`stored` is an earlier report, whose charts are used again where they fit."""
         self.colour = colour
+        self._stored = charts_in(stored)
         self._drawn: dict[str, str] = {}
         self._ordered: dict[str, Future[str]] = {}
         # The helper takes the latest first, since the page asks for them from the other end.
@@ -69,7 +73,8 @@ class Painter:
         jobs = self._jobs(chart, limits, as_png)
         for job in jobs:
             if job not in self._drawn:
-                self._drawn[job] = self._from_helper(job) or _draw(job)
+                ready = self._stored.get(mark_of(job)) or self._from_helper(job)
+                self._drawn[job] = ready or _draw(job)
         return [self._drawn[job] for job in jobs]
 
     def _jobs(self, chart: Chart, limits: Limits, as_png: bool) -> list[str]:
@@ -133,7 +138,7 @@ def _draw(job: str) -> str:
     from validator.report.charts import draw
 
     chart, colour, limits, with_legend, as_png = json.loads(job)
-    return draw(Chart.model_validate(chart), colour, limits, with_legend, as_png)
+    return marked(draw(Chart.model_validate(chart), colour, limits, with_legend, as_png), job)
 
 
 def _serve() -> None:

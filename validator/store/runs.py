@@ -25,6 +25,7 @@ class Sealed:
     run: JudgedRun
     baseline: JudgedRun | None  # its copy of the run that it was compared with
     as_input: InputFile  # its folder, with the evidence id as the hash
+    report: Path | None  # its HTML
 
 
 def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
@@ -134,7 +135,8 @@ def read_sealed(folder: Path) -> Sealed:
     if "baseline.json" in seal.hashes:
         baseline = _read_baseline(folder / "baseline.json", seal.hashes["baseline.json"])
         version_1.inherit_terms(run, baseline)
-    return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id))
+    report = folder / "report.html" if "report.html" in seal.hashes else None
+    return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id), report)
 
 
 def _refusal(folder: Path, problems: list[str]) -> InputError:

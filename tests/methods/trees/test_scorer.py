@@ -75,6 +75,16 @@ def ensembles(draw):
     )
 
 
+@given(ensembles(), st.integers(1, 130))
+def test_mixtures_of_two_rows(case, subsets):
+    engine, plain, rows, rng = case
+    encoded, present = ENCODING.apply(rows), rng.random((subsets, 4)) < 0.5
+    given_rows = encoded[0], encoded[1:], present
+    np.testing.assert_allclose(
+        engine.mixtures(*given_rows), plain.mixtures(*given_rows), atol=1e-10
+    )
+
+
 @given(ensembles())
 def test_scores_curves_and_swaps(case):
     engine, plain, rows, rng = case

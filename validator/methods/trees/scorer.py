@@ -9,7 +9,7 @@ from scipy import special
 from validator.methods.arrays import Array, blocks, in_threads
 from validator.methods.links import Link
 from validator.methods.scorers import Encoding, Grids, Pairs, Reducer, Scorer
-from validator.methods.trees import ensemble, patterns, proof, stretches, sweep
+from validator.methods.trees import ensemble, mixing, patterns, proof, stretches, sweep
 from validator.methods.trees.tree import Tree
 
 MOST_TABLE_WORK = 20_000_000  # in one tree; costlier trees are walked pair by pair,
@@ -92,6 +92,18 @@ class TreeScorer(Scorer):
         in_threads(block, blocks(len(rows), 128))
         change += margin[:, None, None]
         return change.transpose(2, 0, 1)
+
+    def mixtures(self, row: Array, others: Array, present: Array) -> Array:
+        words = mixing.as_words(present)
+        row, others = np.ascontiguousarray(row), np.ascontiguousarray(others)
+        margins = np.full((len(others), mixing.AT_ONCE * words.shape[1]), self.base)
+        deepest = int(self.paths.depth.max())
+
+        def block(part: slice) -> None:
+            mixing.mix(*self.forest, deepest, row, others[part], words, margins[part])
+
+        in_threads(block, blocks(len(others), 25))
+        return margins[:, : len(present)].T
 
     @cached_property
     def _weights(self) -> Array:
