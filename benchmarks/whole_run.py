@@ -1,5 +1,7 @@
 """Whole commands, timed from outside: python benchmarks/whole_run.py PART...
 
+release  against another release, whose interpreter --release names
+deployed calibrated XGBoost, CatBoost and LightGBM against XGBoost, on the large workload
 small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an
          interpreter that has it
 scaling  100,000, 1 million and 10 million rows by 40 features
@@ -10,6 +12,7 @@ start    --help, and compiling the kernels on first use
 """
 
 import argparse
+import json
 import os
 import pickle
 import subprocess
@@ -19,7 +22,7 @@ import time
 import warnings
 from contextlib import chdir, suppress
 from functools import partial
-from itertools import product
+from itertools import count, product
 from pathlib import Path
 from statistics import median
 
@@ -27,7 +30,7 @@ import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from workloads import SIZES, fit, print_head, print_row, samples, timed
+from workloads import DEPLOYED, SIZES, fit, print_head, print_row, samples, timed
 
 import validator
 from validator.inputs.scoring import Scoring
@@ -114,6 +117,59 @@ def small(options):
             command = [python, "-c", PEER_START + script]
             runs = [measured(command, codes=(0,), **NO_TELEMETRY)[0] for _ in range(2)]
             print_row(f"{name}, HTML", min(runs))
+
+
+def in_turn(*commands, rounds=3):
+    """The median seconds of each, and its peak GB."""
+    timings = [[measured(command()) for command in commands] for _ in range(rounds)]
+    return [
+        (median(seconds for seconds, _ in own), max(peak for _, peak in own))
+        for own in zip(*timings, strict=True)
+    ]
+
+
+def release(options):
+    pythons = {"ours": sys.executable, "theirs": options.release}
+    folders = (f"out{number}" for number in count())
+
+    def compare(work, line, rounds=3, **further):
+        def command(side):
+            words = [*line.format(side=side).split(), *further.get(side, "").split()]
+            return [pythons[side], "-m", "validator", *words, "--quiet", "--out", next(folders)]
+
+        commands = (partial(command, side) for side in pythons)
+        (ours, peak), (theirs, _) = in_turn(*commands, rounds=rounds)
+        print_row(work, ours, theirs, theirs / ours, peak)
+
+    files = "model.pkl data.parquet --reference reference.parquet"
+    development, validation = samples(*SIZES["small"])
+    save(fit("xgboost", development), development, validation)
+    for side, python in pythons.items():  # which also compiles their kernels
+        measured([python, "-m", "validator", *files.split(), "--format", "html", "--out", side])
+    Path("review.yaml").write_text("decision: {outcome: approved, opinion: Fit for use.}")
+    print_head("Work", "Ours, s", "The release, s", "Times as fast", "Our peak, GB")
+    compare("Small, HTML", f"{files} --format html")
+    compare("`report`, HTML", "report {side} --format html", ours="--review review.yaml")
+    model = {"model": "model.pkl", "data": "data.parquet", "reference": "reference.parquet"}
+    models = [model | {"name": f"m{n}", "format": ["html"]} for n in range(options.batch)]
+    Path("inventory.yaml").write_text(json.dumps({"models": models}))
+    compare(f"A batch of {options.batch}, HTML", "batch inventory.yaml", rounds=1)
+    development, validation = samples(*SIZES["large"])
+    save(fit("xgboost", development), development, validation)
+    compare("Large, HTML and PDF", files)
+
+
+def deployed(options):
+    development, validation = samples(*SIZES["large"])
+    for kind in DEPLOYED:
+        save(fit(kind, development), development, validation)
+        Path("model.pkl").rename(f"{kind}.pkl")
+    only = ["--only", "monotonicity,pdp_ale,interactions,importance,shap", "--format", "html"]
+    lines = ([*VALIDATE, f"{kind}.pkl", "data.parquet", "--quiet", *only] for kind in DEPLOYED)
+    timings = in_turn(*(line.copy for line in lines))
+    print_head("Five explainers, HTML", "Seconds", "Over XGBoost's")
+    for kind, (seconds, _) in zip(DEPLOYED, timings, strict=True):
+        print_row(kind, seconds, seconds / timings[0][0])
 
 
 IN_ONE_PROCESS = """
@@ -280,12 +336,16 @@ def start(options):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (small, host, scaling, kinds, commands, start)}
+    parts = {
+        part.__name__: part
+        for part in (release, deployed, small, host, scaling, kinds, commands, start)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("parts", nargs="+", choices=parts)
-    for peer in PEERS:
+    parser.add_argument("--batch", type=int, default=50, help="for 'release': models in the batch")
+    for peer in ("release", *PEERS):
         parser.add_argument(f"--{peer}", type=os.path.abspath, metavar="PYTHON")
     parser.add_argument("--taiwan", type=os.path.abspath)
     parser.add_argument("--models", nargs="+", help="for 'kinds': only these, beside XGBoost")

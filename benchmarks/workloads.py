@@ -3,7 +3,9 @@
 import time
 import warnings
 
+from catboost import CatBoostClassifier
 from lightgbm import LGBMClassifier
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.neural_network import MLPClassifier
@@ -15,6 +17,7 @@ from validator import simulate
 
 SIZES = {"small": (5_000, 9), "large": (100_000, 40)}
 KINDS = ("xgboost", "lightgbm", "forest", "one-hot", "network")
+DEPLOYED = ("xgboost", "calibrated", "catboost", "lightgbm")
 
 
 def samples(rows, features, categories=False, seed=0):
@@ -38,6 +41,8 @@ def fit(kind, development):
         "lightgbm": LGBMClassifier(
             n_estimators=300, learning_rate=0.05, verbose=-1, random_state=0
         ),
+        "calibrated": CalibratedClassifierCV(booster, method="isotonic", cv=2, ensemble=False),
+        "catboost": CatBoostClassifier(300, 0.05, 6, verbose=0, allow_writing_files=False),
         "forest": RandomForestClassifier(100, n_jobs=-1, random_state=0),
         "one-hot": make_pipeline(
             make_column_transformer(encoder, remainder="passthrough"), booster

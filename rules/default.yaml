@@ -583,6 +583,15 @@ rules:
     why: The total can be right while the best and worst grades are mispriced.
     action: Recalibrate the slope on held-out data.
     source: *measured
+  - id: default-at-zero-pd
+    metric: calibration.impossible_defaults
+    applies_to: classification
+    note: {above: 0}
+    title: Borrowers with a PD of 0 have defaulted
+    says: "Defaults at a PD of exactly 0: {impossible_defaults}."
+    why: One default refutes a PD of 0, and each such default pulls the calibration slope down.
+    action: Give the PDs a floor.
+    source: One default is impossible under a PD of 0.
   - id: grade-calibration
     metric: calibration.grade_ratio
     measure: Actual defaults over expected, in one grade

@@ -3,6 +3,7 @@
 from functools import cache
 from itertools import combinations
 from math import factorial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from validator.analysis.scorer import route_of, scorer_of
@@ -75,7 +77,7 @@ def ebm():
 
 MODELS = {
     "frozen": (lambda: calibrated(FrozenEstimator(fit(trees(), TEST))), ENGINE),
-    "isotonic folds": (lambda: calibrated(trees()), f"{ENGINE} for each of 2 models"),
+    "isotonic folds": (lambda: calibrated(trees()), f"{ENGINE} for its 2 models"),
     "sigmoid": (lambda: calibrated(trees(), "sigmoid", ensemble=False), ENGINE),
     "temperature": (lambda: calibrated(trees(), "temperature"), ENGINE),
     "decisions": (lambda: calibrated(Histogram(max_iter=8), "temperature"), ENGINE),
@@ -92,6 +94,7 @@ MODELS = {
     "depthwise": (lambda: catboost(grow_policy="Depthwise", min_data_in_leaf=300), ENGINE),
     "EBM": (ebm, "closed forms for a sum of tables"),
     "relu": (lambda: filled(MLPClassifier((9, 4), max_iter=20)), "the network's own"),
+    "calibrated network": (lambda: calibrated(filled(MLPClassifier((3,), max_iter=9))), "the net"),
     "tanh": (lambda: filled(MLPClassifier((), "tanh", max_iter=20)), "the network's own"),
 }
 
@@ -171,7 +174,7 @@ def test_a_calibration_makes_no_interaction_and_keeps_constraints():
     assert first["source"] == "constraint" and first["finding"].startswith("proved")
 
 
-@pytest.mark.parametrize("name", ["isotonic folds", "forest", "vote", "EBM", "relu"])
+@pytest.mark.parametrize("name", ["isotonic folds", "forest", "vote", "EBM", "calibrated network"])
 def test_every_check_runs(name):
     assert not Run(fitted(name), TEST, reference=TRAIN).errors
 
@@ -202,3 +205,49 @@ def test_the_points_of_several_forests_miss_no_stretch():
     coarse = scorer.curves(rows, {2: points})[2].round(9)
     fine = scorer.curves(rows, {2: np.linspace(*ends, 20_000)})[2].round(9)
     assert all(set(line) <= set(few) for line, few in zip(fine, coarse, strict=True))
+
+
+def dipped(kind):
+    """Risk rises with the first feature, but for a dip that holds four borrowers of 3,000."""
+    data = borrowers(3000)
+    low, high = np.sort(data.a)[[2404, 2408]]
+    plain = fit(LogisticRegression(), data)
+    if kind == "vote":
+        model = fit(vote(LogisticRegression(), DecisionTreeClassifier()), data)
+        inside = data.a.between(low, high, inclusive="left")
+        only_a = data.assign(**dict.fromkeys(FEATURES[1:], 0), default=~inside * 1)
+        model.estimators_ = [plain, fit(DecisionTreeClassifier(), only_a)]
+    elif kind == "EBM":
+        model = fit(ebm().set_params(interactions=0, max_bins=1000), data)
+        scores = model.term_scores_[0]
+        scores[:] = np.linspace(-2, 2, len(scores))
+        scores[len(scores) * 4 // 5 + 3] -= 3
+    else:
+        model = "card.csv"
+        Path(model).write_text(
+            f"Variable,Bin,Points\na,< {low},50\n,{low} to <{high},90\n,>= {high},40\n"
+            "b,< 0,5\n,>= 0,0\n"
+        )
+    return model, data
+
+
+@pytest.mark.parametrize("kind", ["vote", "EBM", "points"])
+def test_a_dip_between_two_percentiles_is_found(kind):
+    config = {"features": {"a": {"direction": "increasing"}}}
+    run = Run(*dipped(kind), "monotonicity", config=config)
+    assert run.row("monotonicity.features", feature="a")["violation_share"] > 0.9
+
+
+def test_a_calibrated_forest_of_the_good_outcome_starts_from_the_default_rate():
+    words = {0: "good", 1: "bad"}
+    train = borrowers(1500).assign(default=lambda rows: rows.default.map(words))
+    ctx = context(fit(calibrated(RandomForestClassifier(20, max_depth=3)), train), train)
+    _, base = scorer_of(ctx).structure.shapley(ctx.data.X[:5], ctx.data.X)
+    assert base == approx((train.default == "bad").mean(), abs=0.02)
+
+
+def test_defaults_at_a_pd_of_zero_are_named():
+    data = borrowers(1500).assign(pd=lambda rows: np.where(rows.a < -0.5, 0, 0.2))
+    run = Run(data, None, "calibration", score="pd")
+    assert run.row("calibration.tests")["impossible_defaults"] == data.default[data.pd == 0].sum()
+    assert run.status("default-at-zero-pd") == "note"

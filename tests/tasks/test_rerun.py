@@ -1,7 +1,11 @@
 import json
+import pickle
 from pathlib import Path
 
-from helpers import borrowers, cli, linear, stored
+import pytest
+from helpers import borrowers, cli, fit, linear, stored
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.linear_model import LogisticRegression
 
 from validator.store import evidence
 
@@ -37,3 +41,16 @@ def test_verify(files, capsys):
     )
     Path("run/manifest.json").write_bytes(forged["manifest.json"])
     assert [cli("verify", "run", *more) for more in ((), ("--id", recorded), files)] == [0, 1, 1]
+
+
+def test_a_model_that_an_earlier_release_only_called_is_confirmed_without_its_explainers(capsys):
+    data = borrowers(600)
+    model = fit(CalibratedClassifierCV(LogisticRegression(), method="isotonic", cv=2), data)
+    Path("model.pkl").write_bytes(pickle.dumps(model))
+    data.to_parquet("data.parquet")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("validator.inputs.routes._exact_builders", lambda *_: [])
+        only = ("--only", "discrimination,interactions,pdp_ale,what_if")
+        cli("model.pkl", "data.parquet", *only, "--format", "junit", "--out", "run")
+    assert cli("verify", "run", "model.pkl", "data.parquet") == 0
+    assert "revised since the run: pdp_ale, interactions and what_if" in capsys.readouterr().out

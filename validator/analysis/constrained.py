@@ -18,7 +18,7 @@ class Constrained:
 
 def need_constraints(ctx: Context) -> None:
     if not ctx.scoring.model.description.takes_constraints:
-        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting")
+        raise NoRefit("it applies to XGBoost, LightGBM and histogram boosting, outside any wrapper")
 
 
 @shared

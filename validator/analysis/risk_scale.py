@@ -6,6 +6,7 @@ from scipy.special import expit, logit
 from validator.analysis.groups import recalibrated
 from validator.analysis.scorer import scorer_of
 from validator.context import Context, shared
+from validator.formats import percent
 from validator.methods.arrays import Array, mean, spread
 from validator.methods.effects import Effect
 from validator.methods.residuals import log_odds
@@ -56,17 +57,34 @@ def risk_of_outcome(ctx: Context, rate: Array) -> Array:
     """The same of a default rate or a mean outcome."""
     if not ctx.classification:
         return rate / mean_score(ctx)
-    usual = as_level(ctx, ctx.data.score).mean() if ctx.in_points else mean_score(ctx)
-    rarer = min(usual, 1 - usual)
-    if scorer_of(ctx).link.scale == "probability":  # one tree's vote beside none is no vast step
+    rarer = _rarer(ctx)
+    if _reaches_certainty(ctx):
         return logit((rate.clip(0, 1) + rarer / 10) / (1 + rarer / 5))
     floor = max(rarer / 100, 1e-9)  # moves among PDs that are all but zero matter to nobody
     return logit(rate.clip(floor, 1 - floor))
 
 
+def _rarer(ctx: Context) -> float:
+    usual = as_level(ctx, ctx.data.score).mean() if ctx.in_points else mean_score(ctx)
+    return float(min(usual, 1 - usual))
+
+
+def _reaches_certainty(ctx: Context) -> bool:
+    """One tree's vote beside none, or an isotonic step beside a PD of 0, is no vast move."""
+    link = scorer_of(ctx).link
+    return link.scale == "probability" or (link.scale == "log-odds" and link.floor > 1e-9)
+
+
+def note_on_certainty(ctx: Context) -> list[str]:
+    if not (ctx.classification and _reaches_certainty(ctx)):
+        return []
+    margin = percent(_rarer(ctx) / 10)
+    return [f"Its PDs can be 0 or 1, so sizes in log-odds keep about {margin} away from both."]
+
+
 def risk_of_margin(ctx: Context, margin: Array) -> Array:
     link = scorer_of(ctx).link
-    if ctx.classification and link.scale == "log-odds":
+    if ctx.classification and link.scale == "log-odds" and not _reaches_certainty(ctx):
         return margin.clip(*risk_of_output(ctx, np.array([0.0, 1.0])))
     return risk_of_output(ctx, link.output(margin))
 

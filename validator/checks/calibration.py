@@ -112,6 +112,7 @@ def _band(name: str) -> list[Column]:
         info("spread", "PDs are", printed=False),
         metric("intercept", "Intercept", "ratio", interval=True),
         metric("brier", "Brier score", "real", interval=True),
+        metric("impossible_defaults", "Defaults at a PD of 0", "count", printed=False),
     ),
     grades=table(
         "By grade",
@@ -165,12 +166,12 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     The Jeffreys p-value is BetaCDF(PD; D + 0.5, N - D + 0.5). It and the binomial tests are
     one-sided: a small value means that the PD is too low. The correlated binomial uses the
     one-factor model of BCBS Working Paper 14. So that inflated PDs are caught too, observed over
-    expected defaults has a two-sided test, Holm-corrected across grades. The same test, with
-    the gap as a ratio of odds, is made in each tenth of PD and on the 5% of borrowers on either
-    side of a declared cut-off. Hosmer-Lemeshow uses deciles of PD, with one degree of freedom for
-    each, as suits held-out data. Slope and intercept come from a logistic regression of the outcome
-    on the PD's log-odds; 1 and 0 are ideal. With weights or repeated borrowers, N is the number of
-    independent rows that would be as precise.
+    expected defaults has a two-sided test, Holm-corrected across grades. The same test, with the
+    gap as a ratio of odds, is made in each tenth of PD and on the 5% of borrowers on either side of
+    a declared cut-off. Hosmer-Lemeshow uses deciles of PD, with one degree of freedom for each, as
+    suits held-out data. Slope and intercept come from a logistic regression of the outcome on the
+    PD's log-odds, with PDs held a millionth from 0 and 1; 1 and 0 are ideal. With weights or
+    repeated borrowers, N is the number of independent rows that would be as precise.
 
     Borrowers share good and bad years. With five or more stretches of one horizon, those are the
     evidence: the two-sided tests are t-tests of each stretch's gap, on the probit scale, and leave
@@ -328,6 +329,7 @@ def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: 
         "slope_p": slope.scaled(1, shift=-1).p_value,
         **estimated("intercept", intercept),
         **estimated("brier", brier, least=0),
+        "impossible_defaults": int(rows.y[rows.score <= 0].sum()),
     }
 
 

@@ -14,9 +14,10 @@ from validator.checks.tables import FEATURE, info, key, table
 from validator.context import Context
 from validator.errors import NotCalledFor
 from validator.formats import count, listing, plural, real
-from validator.host.trees import Trees
 from validator.methods.arrays import Array, spread
+from validator.methods.averages import AverageScorer
 from validator.methods.scorers import AdditiveScorer
+from validator.methods.trees.tree import Tree
 from validator.results import Row, Untested
 
 MOST_BINS = 30  # of a feature whose effect is listed
@@ -134,19 +135,22 @@ def _size(ctx: Context) -> Row:
         row["columns"] = len(encoding.owner)
     if description.coefficients is not None and not description.gives_points:
         row["coefficients"] = len(description.coefficients)
-    return row | (_of_trees(description.trees) if description.trees else {})
+    is_read = isinstance(scorer_of(ctx), AverageScorer)
+    members = [one.model.description for _, one in ctx.scoring.members()] if is_read else []
+    trees = [tree for one in members or [description] if one.trees for tree in one.trees.trees]
+    return row | (_of_trees(trees) if trees else {})
 
 
-def _of_trees(forest: Trees) -> Row:
+def _of_trees(trees: list[Tree]) -> Row:
     deepest = 0
-    for tree in forest.trees:
+    for tree in trees:
         nodes, depth = np.array([0]), 0
         while len(nodes := nodes[tree.left[nodes] >= 0]):
             nodes = np.concatenate([tree.left[nodes], tree.right[nodes]])
             depth += 1
         deepest = max(deepest, depth)
-    leaves = sum(int((tree.left < 0).sum()) for tree in forest.trees)
-    return {"trees": len(forest.trees), "leaves": leaves, "depth": deepest}
+    leaves = sum(int((tree.left < 0).sum()) for tree in trees)
+    return {"trees": len(trees), "leaves": leaves, "depth": deepest}
 
 
 def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:

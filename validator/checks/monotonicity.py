@@ -4,7 +4,12 @@ from pydantic import Field
 from validator.analysis.curves import curves, grid
 from validator.analysis.directions import Direction, directions, ordered_levels
 from validator.analysis.reversal_sizes import Body, Tail, bodies, tail
-from validator.analysis.risk_scale import line_of_points, mean_score, unit_of_risk
+from validator.analysis.risk_scale import (
+    line_of_points,
+    mean_score,
+    note_on_certainty,
+    unit_of_risk,
+)
 from validator.analysis.scorer import affordable_rows, scorer_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, label_of, move_in_words, output_unit, rows_used
@@ -83,16 +88,17 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
     stay put.
 
     A borrower's reversal is the largest move against that direction between any two values in the
-    observed range; missing values and special codes have no place in the order. For tree ensembles
-    a value is tried between every two thresholds, so no reversal is too narrow to find, and a
-    feature in which every tree is monotone is proved for all inputs. The direction is the config's,
-    else the model's own constraint, else inferred from a clear average trend. The fitted model is
-    tested, whatever its parameters claim. The size that rules judge is in log-odds (for a
-    regression, in mean predictions), between the feature's 1st and 99th percentiles, averaged over
-    all borrowers. Rows beyond those are set against their score at that edge. Each clear trend is
-    also compared with the outcomes: for the feature alone, and with the rest of the score and its
-    most correlated features held equal. The size is measured on up to 3,000 rows, the tails on 300,
-    and the outcomes on 20,000.
+    observed range; missing values and special codes have no place in the order. For trees and EBMs
+    a value is tried between every two thresholds, and for a sum of terms wherever a term turns, so
+    no reversal is too narrow to find. Other models are tried at percentiles. A feature in which
+    every tree is monotone is proved for all inputs. The direction is the config's, else the model's
+    own constraint, else inferred from a clear average trend. The fitted model is tested, whatever
+    its parameters claim. The size that rules judge is in log-odds (for a regression, in mean
+    predictions), between the feature's 1st and 99th percentiles, averaged over all borrowers. Rows
+    beyond those are set against their score at that edge. Each clear trend is also compared with
+    the outcomes: for the feature alone, and with the rest of the score and its most correlated
+    features held equal. The size is measured on up to 3,000 rows, the tails on 300, and the
+    outcomes on 20,000.
     """
     expected = directions(ctx)
     if not expected:
@@ -119,7 +125,7 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
         summary=summary,
         tables={"features": list(ranked.values()), "signs": signs},
         charts=reversal_charts(ctx, rows, ranked, spans),
-        notes=[note],
+        notes=[note, *note_on_certainty(ctx)],
         untested=_undirected(ctx, expected),
     )
 
@@ -144,10 +150,12 @@ def _numeric_points(ctx: Context, observed: Grids, points: int) -> Grids:
     if not observed:
         return {}
     whole = {j for j, values in observed.items() if not (values % 1).any()}
-    exact = scorer_of(ctx).test_points(ctx.data.X[0], observed, whole)
-    if not exact:
-        return {j: grid(ctx, j, points) for j in observed}
-    return {j: exact[j][ctx.kinds[j].ordinary(exact[j])] for j in observed}
+    scorer = scorer_of(ctx)
+    tried = scorer.test_points(ctx.data.X[0], observed, whole)
+    if not tried:
+        turns = scorer.turning_points(ctx.data.X[0], observed, whole)
+        tried = {j: np.union1d(grid(ctx, j, points), turns.get(j, [])) for j in observed}
+    return {j: tried[j][ctx.kinds[j].ordinary(tried[j])] for j in observed}
 
 
 def _usual_size(ctx: Context) -> float:

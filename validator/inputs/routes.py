@@ -244,7 +244,7 @@ def _average_scorer(
         scorer, _, refusal = _first_confirmed(builders, member, rows, own, population)
         if refusal and scorer is None:
             raise Unsupported(refusal)
-        if scorer is None or not scorer.exact_shapley:
+        if scorer is None or isinstance(scorer, AverageScorer):
             return None
         members.append(scorer)
     return AverageScorer(members, steps, scoring.conversion.apply, link)

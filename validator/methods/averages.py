@@ -42,9 +42,11 @@ class _Sum(Scorer):
     def _finish(self, total: Array) -> Array:
         return total
 
+    def _total(self, margins: Iterable[Array]) -> Array:
+        return sum((self._part(place, own) for place, own in enumerate(margins)), np.array(0.0))
+
     def _combine(self, margins: Iterable[Array]) -> Array:
-        parts = (self._part(place, own) for place, own in enumerate(margins))
-        return self._finish(sum(parts, np.array(0.0)))
+        return self._finish(self._total(margins))
 
     def _predict(self, encoded: Array) -> Array:
         parts = zip(self.members, np.split(encoded, self._joints, axis=1), strict=True)
@@ -95,35 +97,41 @@ class _Sum(Scorer):
 class _MeanMargin(_Sum):
     """A weighted sum of margins, in which SHAP values and partial dependence add up too."""
 
-    exact_shapley = True
-
     def __init__(self, members: list[Scorer], weights: list[float], link: Link) -> None:
         super().__init__(members, link)
         self._weights = weights
+        # A probability that is turned round is 1 - p.
+        turned = sum(-weight for weight in weights if weight < 0)
+        self._offset = turned if link.scale == "probability" else 0.0
+        self.exact_shapley = all(member.exact_shapley for member in members)
         self.cheap_pairs = all(member.cheap_pairs for member in members)
 
     def _part(self, place: int, margins: Array) -> Array:
         return self._weights[place] * margins
+
+    def _finish(self, total: Array) -> Array:
+        return total + self._offset
 
     def shapley_sizes(self) -> tuple[int, int]:
         rows, background = zip(*(member.shapley_sizes() for member in self.members), strict=True)
         return min(rows), min(background)
 
     def shapley(self, rows: Array, background: Array, seed: int = 0) -> tuple[Array, float]:
-        values, bases = zip(*(one.shapley(rows, background) for one in self.members), strict=True)
-        return self._combine(values), float(self._combine(bases))
+        each = [member.shapley(rows, background, seed) for member in self.members]
+        values, bases = zip(*each, strict=True)
+        return self._total(values), float(self._combine(bases))
 
     def main_effects(self, rows: Array) -> tuple[Array, Array]:
         if not self.cheap_pairs:
             return super().main_effects(rows)
         alone, rest = zip(*(member.main_effects(rows) for member in self.members), strict=True)
-        return self._combine(alone), self._combine(rest)
+        return self._total(alone), self._total(rest)
 
     def pair_excess(self, rows: Array, pairs: Pairs, alone: Array) -> Array:
         if not self.cheap_pairs:
             return super().pair_excess(rows, pairs, alone)
         # A member whose pairs are cheap does not read `alone`.
-        return self._combine(member.pair_excess(rows, pairs, alone) for member in self.members)
+        return self._total(member.pair_excess(rows, pairs, alone) for member in self.members)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,7 +166,7 @@ class AverageScorer(_Sum):
         is_vote = len(steps) > 1 and all(one.knots is one.sigmoid is None for one in steps)
         self._step_name = "the vote" if is_vote else "calibration"
         routes = " and ".join(dict.fromkeys(member.route for member in members))
-        many = f" for each of {len(members)} models" if len(members) > 1 else ""
+        many = f" for its {len(members)} models" if len(members) > 1 else ""
         self.route = f"{routes}{many}, followed by {self._step_name}"
         self._before_step = self._mean_margin()
 
@@ -168,14 +176,15 @@ class AverageScorer(_Sum):
             return None
 
         def onward(margin: Array) -> Array:
-            if scale == "probability":  # which, turned round, runs from -1 to 0
-                margins = [(sign * margin).clip(0, 1) for sign in self._signs]
+            if scale == "probability":
+                margins = [(margin if sign > 0 else 1 - margin).clip(0, 1) for sign in self._signs]
             else:
                 margins = [sign * margin for sign in self._signs]
             return self.link.output(self._combine(margins))
 
         weights = [sign * step.weight for sign, step in zip(self._signs, self._steps, strict=True)]
-        link = _LinkBeforeStep(scale, step=self._step_name, onward=onward)
+        many = f", mean of {len(weights)}" if len(weights) > 1 else ""
+        link = _LinkBeforeStep(scale, step=self._step_name + many, onward=onward)
         return _MeanMargin(self.members, weights, link)
 
     @property
@@ -205,6 +214,11 @@ class AverageScorer(_Sum):
         if len(forests) < len(self.members):
             return None
         return stretches.test_points([one.splits for one in forests], row, observed, whole)
+
+    def turning_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
+        asked = row, observed, whole
+        each = [one.test_points(*asked) or one.turning_points(*asked) for one in self.members]
+        return {j: np.unique(np.concatenate([own.get(j, []) for own in each])) for j in observed}
 
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         proved = {j: {1, -1} for j in grids}

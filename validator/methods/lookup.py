@@ -12,6 +12,7 @@ from validator.methods.encoding import Encoding, Grids
 from validator.methods.links import Link
 from validator.methods.scorers import CELLS_PER_CALL, ClosedForms, Pairs, Reducer
 
+MOST_HALVINGS = 20
 type Term = tuple[tuple[int, ...], Array]  # its columns, and a table with an axis for each
 
 
@@ -69,6 +70,26 @@ class TableScorer(ClosedForms):
 
         points = sum(map(len, grids.values()))
         return in_threads(block, blocks(len(rows), CELLS_PER_CALL // points))
+
+    def test_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
+        """A value from every bin. Those that hold no borrower are found by halving."""
+        points = observed
+        for _ in range(MOST_HALVINGS):
+            lines = self.encoding.of_grids(row, points)
+            found = {}
+            for j, values in points.items():
+                bins = lines[: len(values), self.encoding.owner == j]
+                steps = np.abs(np.diff(bins, axis=0)).max(axis=1, initial=0)
+                middles = (values[1:] / 2 + values[:-1] / 2)[steps > 1]
+                firsts = values[np.append(True, steps > 0)]
+                lasts = values[:-1][steps > 1]
+                found[j] = np.unique(
+                    [*firsts, *lasts, *(middles.round() if j in whole else middles)]
+                )
+            if all(np.array_equal(found[j], points[j]) for j in points):
+                break
+            points = found
+        return points
 
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         bins = self._bins(rows)

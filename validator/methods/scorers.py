@@ -246,6 +246,10 @@ class Scorer:
         """A value from every stretch on which the model is constant; None if they are unknown."""
         return None
 
+    def turning_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
+        """Where there are no `test_points`: values at which a curve is known to turn or jump."""
+        return {}
+
     def proved_directions(self, row: Array, grids: Grids) -> dict[int, set[int]]:
         """Directions (1, -1) in which the model is monotone for all inputs, by feature."""
         return {}
@@ -274,6 +278,13 @@ def _distinct(rows: Array) -> tuple[Array, Array]:
     keys = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     _, first, back = np.unique(keys, return_index=True, return_inverse=True)
     return rows[first], back
+
+
+def _turns(curve: Array) -> Array:
+    """The places of its peaks and troughs."""
+    steps = np.diff(curve).round(10)
+    moving = np.flatnonzero(steps)
+    return moving[1:][np.diff(np.sign(steps[moving])) != 0]
 
 
 class ClosedForms(Scorer):
@@ -324,6 +335,10 @@ class AdditiveScorer(ClosedForms):
 
         points = sum(map(len, grids.values()))
         return [reduce(part, curves(part)) for part in blocks(len(rows), CELLS_PER_CALL // points)]
+
+    def turning_points(self, row: Array, observed: Grids, whole: set[int]) -> Grids:
+        lines = self._terms(self.encoding.of_grids(row, observed))
+        return {j: values[_turns(lines[: len(values), j])] for j, values in observed.items()}
 
     def swapped(self, rows: Array, donors: Sequence[Array]) -> Array:
         terms = self.terms(rows)

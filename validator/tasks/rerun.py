@@ -10,6 +10,7 @@ from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.formats import listing
 from validator.measuring.measure import measure
+from validator.methods.scorers import Scorer
 from validator.plan import sources
 from validator.plan.checklist import Planned, catalogue
 from validator.plan.fresh import Work, read_baseline
@@ -61,6 +62,7 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
         work = replace(work, complaints=lambda again: _still_measured(raised, again))
         again = measure(work, ledger, progress)
 
+    _revise_for_new_route(stored.run, again)
     lines: list[str] = []
     problems: list[str] = []
     compared, other_numbers = evidence.compare_numbers(stored, again)
@@ -77,6 +79,16 @@ def confirm(folder: Path, request: Request, progress: Callable[[str], None]) -> 
         lines += more_lines
         problems += more_problems
     return lines, problems
+
+
+def _revise_for_new_route(stored: Run, again: Results) -> None:
+    """A model that was then called, and is now read, is explained on other rows and scales."""
+    was_called, is_called = (
+        (run.route or "").startswith(Scorer.route) for run in (stored, again.run)
+    )
+    if was_called and not is_called:
+        for name, check in again.checks.items():
+            check.revision += check.explainer or name == "what_if"
 
 
 def _still_measured(raised: list[Complaint], again: Results) -> list[Complaint]:

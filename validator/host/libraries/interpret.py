@@ -9,6 +9,7 @@ import numpy as np
 
 from validator.expectation import Expectation
 from validator.host.libraries.base import Step, StepLibrary, StoredInputs
+from validator.host.libraries.common import constraint_signs
 
 
 class Interpret(StepLibrary):
@@ -39,6 +40,10 @@ class _BoostingMachine(Step):
             elif self.estimator.feature_types_in_[position] == "continuous":
                 expects[position] = Expectation(numeric=True)
         return StoredInputs(expects)
+
+    def constraints(self) -> dict[int, int]:
+        stated = getattr(self.estimator, "monotone_constraints", None)
+        return constraint_signs(stated, self.estimator.feature_names_in_)
 
     def _binnings(self) -> list[list[tuple[int, int]]]:
         """By term: each of its features, and which of that feature's binnings it uses."""
