@@ -149,7 +149,8 @@ def test_report_judges_again_without_model_or_data(files):
     assert (
         cli("report", "first", "--out", "second", "--config", "words.yaml", "--format", "html") == 0
     )
-    assert stored("first") == stored("second")
+    first, second = stored("first"), stored("second")
+    assert first == second | {"decision": second["decision"] | {"opinion": None}}
     assert "<strong>Fit</strong>" in Path("second/report.html").read_text()
 
 

@@ -199,7 +199,7 @@ KINDS = {
     "lightgbm booster": (lgb_booster("model.pkl"), TREES),
     "lightgbm text": (lgb_booster("model.txt"), TREES),
     "catboost": (classifier(lambda: cat(cat_features=["job"]), text), GENERIC),
-    "catboost cbm": (classifier(cat, numbers, natively("model.cbm")), GENERIC),
+    "catboost cbm": (classifier(cat, numbers, natively("model.cbm")), TREES),
     "logistic pipeline": (
         classifier(lambda: prepared(LogisticRegression()), text, compressed("zlib")),
         ADDITIVE,
@@ -266,7 +266,7 @@ KINDS = {
         classifier(
             lambda: prepared(MLPClassifier((5,), max_iter=30, learning_rate_init=0.02)), text
         ),
-        GENERIC,
+        "the network's own weights",
     ),
     "skops": (classifier(lambda: prepared(LogisticRegression()), text, skops), ADDITIVE),
     "logit": (statsmodels(sm.Logit), ADDITIVE),

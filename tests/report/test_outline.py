@@ -138,7 +138,7 @@ def test_page_one_has_the_five_worst_findings(run):
     (page,) = blocks(run, "page_one")
     titles = [line.spans[0].text for line in page.findings]
     assert titles == ["1. R6.", "2. R0.", "3. R1.", "4. R2.", "5. R3."]
-    assert words_of(page.findings_heading.spans).endswith("(5 of 7)")
+    assert words_of(page.findings_heading.spans).endswith("(5 of the rules' 7)")
     assert words_of(page.findings[0].spans).endswith("Also s1, s2 and 7 more.")
 
 

@@ -83,6 +83,7 @@ class Painter:
         jobs = []
         for start in range(0, len(chart.panels), across):
             row = chart.model_copy(update={"panels": chart.panels[start : start + across]})
+            row = Chart.model_validate(row.model_dump())  # rounded as a stored one is
             with_legend = start == 0
             jobs.append(json.dumps([row.model_dump(), self.colour, limits, with_legend, as_png]))
         return jobs
