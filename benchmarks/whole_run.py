@@ -71,6 +71,11 @@ charts = [part.plot(show=False).to_html(include_plotlyjs=False) for part in part
 open("peer.html", "w").write("".join(charts))
 """,
 }
+MATCHING_CHECKS = {
+    "deepchecks": [],
+    "evidently": ["--only", "discrimination,drift,data_quality"],
+    "dalex": ["--only", "discrimination,importance,pdp_ale,local_shap"],
+}
 NO_TELEMETRY = dict.fromkeys(
     ("DISABLE_LATEST_VERSION_CHECK", "DISABLE_DEEPCHECKS_ANONYMOUS_TELEMETRY", "DO_NOT_TRACK"),
     "True",
@@ -103,20 +108,15 @@ def small(options):
     model = fit("xgboost", development)
     save(model, development, validation)
     model.save_model("model.json")
-    print_head("5,000 rows by 9 features", "Seconds")
-    print_row("Command, HTML", min(measured([*RUN, "--format", "html"])[0] for _ in range(2)))
-    print_row("Command, HTML and PDF", measured(RUN)[0])
-
-    def call():
-        validator.validate(model, validation, reference=development, format="html", quiet=True)
-
-    call()
-    print_row("Python API, HTML, second call", timed(call)[0])
+    print_head("5,000 rows by 9 features, HTML", "Ours, s", "Peer, s", "Times as fast")
+    os.environ.update(NO_TELEMETRY)
     for name, script in PEERS.items():
         if python := getattr(options, name):
-            command = [python, "-c", PEER_START + script]
-            runs = [measured(command, codes=(0,), **NO_TELEMETRY)[0] for _ in range(2)]
-            print_row(f"{name}, HTML", min(runs))
+            ours = [*RUN, "--format", "html", *MATCHING_CHECKS[name]]
+            theirs = [python, "-c", PEER_START + script]
+            measured(theirs, codes=(0,))
+            (own, _), (other, _) = in_turn(ours.copy, theirs.copy)
+            print_row(name, own, other, other / own)
 
 
 def in_turn(*commands, rounds=3):

@@ -83,7 +83,6 @@ class Painter:
         jobs = []
         for start in range(0, len(chart.panels), across):
             row = chart.model_copy(update={"panels": chart.panels[start : start + across]})
-            row = Chart.model_validate(row.model_dump())  # rounded as a stored one is
             with_legend = start == 0
             jobs.append(json.dumps([row.model_dump(), self.colour, limits, with_legend, as_png]))
         return jobs
@@ -149,7 +148,7 @@ def _serve() -> None:
     if hasattr(os, "nice"):
         os.nice(19)  # it should take only the time that the checks leave idle
     for job in sys.stdin:
-        print(json.dumps(_draw(job)), flush=True)
+        print(json.dumps(_draw(job.strip())), flush=True)
 
 
 if __name__ == "__main__":
