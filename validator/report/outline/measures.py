@@ -109,7 +109,7 @@ def _limit(rule: Rule, finding: Finding, levels: tuple[Level, ...]) -> str:
     words = _when(rule, first, finding)
     if level == finding.level and first.or_else and not _holds(first, finding):
         words += ", or a related test"
-    elif level != "warn" and len(rule.levels[level]) > 1:
+    elif level not in ("warn", finding.level) and _holds(first, finding):
         words += ", and a further test"
     return f"{words} (incomplete)" if level == "incomplete" else words
 

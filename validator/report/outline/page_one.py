@@ -56,7 +56,7 @@ def page_one(digest: Digest) -> Part:
     decision = judged.decision
     with_waivers = ", with waivers" if judged.count("waived") else ""
     active = [issue for issue in digest.issues if issue.gravest.status in ("fail", "warn")]
-    active.sort(key=lambda issue: issue.is_ended)
+    active.sort(key=lambda issue: issue.is_ended and issue.gravest.level == "warn")
     block = PageOne(
         kicker=f"Model validation report · {run.created[:10]}",
         title=f"{run.model_name}, version {version}" if version else run.model_name,
