@@ -587,6 +587,7 @@ rules:
     metric: calibration.impossible_defaults
     applies_to: classification
     note: {above: 0}
+    min_evidence: {defaults: 20}
     title: Borrowers with a PD of 0 have defaulted
     says: "Defaults at a PD of exactly 0: {impossible_defaults}."
     why: One default refutes a PD of 0, and each such default pulls the calibration slope down.
