@@ -67,11 +67,8 @@ def _exact_builders(scoring: Scoring, link: Link, output: Array) -> list[tuple[B
     description = scoring.model.description
     if description.members or description.uncalibrated_scale:
         return [(_average_scorer, link)]
-    return list(
-        product(
-            (_tree_scorer, _additive_scorer, _table_scorer, _network_scorer), _links(link, output)
-        )
-    )
+    builders = _tree_scorer, _additive_scorer, _table_scorer, _network_scorer
+    return list(product(builders, _links(link, output)))
 
 
 def _first_confirmed(

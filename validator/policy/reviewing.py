@@ -13,8 +13,11 @@ OTHER_OUTCOME = "The earlier decision was made on other findings, and is not sho
 
 def fingerprint(run: Run, judged: Findings) -> str:
     """Of what a decision is about. Neither a rerun nor a waiver changes it."""
-    raised = sorted((one.id, one.unwaived_level) for one in judged.findings if one.open)
-    return f"{_of_data(run)}-{_digest(str(raised))}"
+    return f"{_of_data(run)}-{_digest(str(_open_levels(judged)))}"
+
+
+def _open_levels(judged: Findings) -> list[tuple[str, str]]:
+    return sorted((one.id, one.unwaived_level) for one in judged.findings if one.open)
 
 
 def _of_data(run: Run) -> str:
@@ -171,5 +174,5 @@ def _decide(
     judged.decision = decision.replace(opinion=decision.opinion or run.settings.narrative.opinion)
 
 
-def _outcome(judged: Findings) -> tuple[str, set[tuple[str, str]]]:
-    return judged.verdict, {(one.id, one.unwaived_level) for one in judged.findings if one.open}
+def _outcome(judged: Findings) -> tuple[str, list[tuple[str, str]]]:
+    return judged.verdict, _open_levels(judged)

@@ -12,8 +12,9 @@ from validator.formats import listing
 from validator.measuring.measure import measure
 from validator.methods.scorers import Scorer
 from validator.plan import sources
+from validator.plan.baselines import read_baseline
 from validator.plan.checklist import Planned, catalogue
-from validator.plan.fresh import Work, read_baseline
+from validator.plan.fresh import Work
 from validator.plan.request import Request
 from validator.plan.reviews import read_review
 from validator.policy import files
