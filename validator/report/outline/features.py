@@ -52,6 +52,14 @@ def features_part(area: Area, digest: Digest, medium: Medium) -> Part | None:
                 f"The HTML has the other {left_out}."
             )
         )
+    uncharted = {name for name in shown if name not in on_paper and places[name] > MOST_CHARTED}
+    if uncharted:
+        blocks.append(
+            note(
+                f"Beyond the first {MOST_CHARTED}, only features with an open finding are drawn. "
+                f"Tables alone stand for the other {len(uncharted)}."
+            )
+        )
     blocks.append(_index(index, digest, medium, raised, {name: places[name] for name in shown}))
     by_feature: dict[str, list[results.Row]] = {}
     for row in bins.rows:
@@ -61,8 +69,7 @@ def features_part(area: Area, digest: Digest, medium: Medium) -> Part | None:
         own_bins = bins.model_copy(
             update={"columns": bins.columns[1:], "rows": by_feature.get(name, [])}
         )
-        is_charted = name in on_paper or places[name] <= MOST_CHARTED
-        own = _page(name, digest, section if is_charted else None, raised.get(name, []))
+        own = _page(name, digest, None if name in uncharted else section, raised.get(name, []))
         own += table_blocks([own_bins], medium)
         status = _status(raised.get(name, []))
         parts.append(Part("check", anchors.of_feature(places[name]), blocks=own, status=status))
