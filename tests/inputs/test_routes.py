@@ -83,6 +83,10 @@ MODELS = {
     "decisions": (lambda: calibrated(Histogram(max_iter=8), "temperature"), ENGINE),
     "LightGBM": (lambda: calibrated(LGBMClassifier(n_estimators=8, verbose=-1), "sigmoid"), ENGINE),
     "forest": (lambda: filled(calibrated(RandomForestClassifier(5, max_depth=3))), ENGINE),
+    "sigmoid forest": (
+        lambda: filled(calibrated(RandomForestClassifier(3, random_state=0), "sigmoid")),
+        ENGINE,
+    ),
     "logistic": (lambda: calibrated(filled(LogisticRegression())), "closed forms"),
     "vote": (
         lambda: vote(calibrated(trees()), filled(LogisticRegression()), weights=[3, 1]),

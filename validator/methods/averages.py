@@ -196,7 +196,7 @@ class AverageScorer(_Sum):
         if not step.reads_log_odds:
             margins = link.output(margins)
         elif link.scale != "log-odds":
-            margins = Link("log-odds").margin(link.output(margins))
+            margins = Link("log-odds", step.floor).margin(link.output(margins))
         return step.weight * step.step(margins)
 
     def _finish(self, total: Array) -> Array:

@@ -15,6 +15,7 @@ class Member:
     reads_log_odds: bool = False  # the step is given the member's log-odds, and not its PD
     sigmoid: tuple[float, float] | None = None  # slope and intercept
     knots: tuple[np.ndarray, np.ndarray] | None = None  # x and y
+    floor: float = 1e-12  # a PD is held this far from 0 and 1 before its log-odds are taken
 
     @property
     def direction(self) -> int:

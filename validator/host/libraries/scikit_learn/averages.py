@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from validator.host.libraries.scikit_learn.pipelines import inner_models
+from validator.host.versions import minor_version
 from validator.methods.members import Member
 
 
@@ -29,14 +31,19 @@ def _thawed(estimator: Any) -> Any:
 
 def _calibration(fold: Any, inner: Any, weight: float) -> Member:
     (calibrator,) = fold.calibrators
-    decides = hasattr(inner, "decision_function")  # which a calibration prefers to the PD
+    # Since 1.10, a calibration prefers the PD to the decision, and a sigmoid reads its log-odds.
+    prefers_pd = minor_version(import_module("sklearn").__version__) >= [1, 10]
+    reads_pd = prefers_pd and hasattr(inner, "predict_proba")
+    decides = hasattr(inner, "decision_function") and not reads_pd
+    floor = float(np.finfo(float).eps) if prefers_pd else Member.floor
     if hasattr(calibrator, "X_thresholds_"):
         x, y = calibrator.X_thresholds_, calibrator.y_thresholds_
         return Member(weight, decides, knots=(np.asarray(x, float), np.asarray(y, float)))
     if hasattr(calibrator, "beta_"):  # a temperature, which takes a decision d as logits -d and d
         slope = float(calibrator.beta_) * (2 if decides else 1)
-        return Member(weight, True, sigmoid=(slope, 0.0))
-    return Member(weight, decides, sigmoid=(-float(calibrator.a_), -float(calibrator.b_)))
+        return Member(weight, True, sigmoid=(slope, 0.0), floor=floor)
+    sigmoid = (-float(calibrator.a_), -float(calibrator.b_))
+    return Member(weight, decides or reads_pd, sigmoid=sigmoid, floor=floor)
 
 
 def _voters(vote: Any) -> list[tuple[Member, Any]]:
