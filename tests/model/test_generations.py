@@ -120,7 +120,7 @@ def test_one_batch_validates_every_generation(folders, on_dask):
 @pytest.mark.skipif(not os.environ.get("VALIDATOR_INSTALLS"), reason="needs VALIDATOR_INSTALLS")
 def test_the_advice_on_versions_leads_to_a_report(folders, capsys):
     folder = folders[OLD[0]]
-    command = [folder / "xgboost_pipeline.joblib", folder / "data.csv", "--only", "discrimination"]
+    command = [folder / "xgboost_pipeline.joblib", folder / "data.csv", "--only", "parity"]
     assert cli(*command) == 2
     advice = capsys.readouterr().err
     build = advice.partition("with: validate ")[2].splitlines()[0]
