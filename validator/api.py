@@ -9,7 +9,7 @@ from validator.plan.request import Request
 from validator.plan.stored import plan_again
 from validator.policy.judge import judge
 from validator.provenance.ledger import Ledger
-from validator.publishing import Publisher
+from validator.publishing import publish
 from validator.usercode import importing
 from validator.validation import Validation
 
@@ -46,11 +46,10 @@ def run(
     with importing.session(ledger):
         progress("Reading the settings")
         plan = make_plan(request, ledger, name)
-        with Publisher(plan.output, plan.policy, ledger, draw_ahead=True) as publisher:
-            results = measure(plan.work, ledger, progress, publisher.order_charts)
-            findings = judge(results, plan.policy)
-            progress("Writing the report")
-            return publisher.publish(results, findings, extra_files)
+        results = measure(plan.work, ledger, progress)
+        findings = judge(results, plan.policy)
+        progress("Writing the report")
+        return publish(results, findings, plan.output, plan.policy, ledger, extra_files)
 
 
 def rejudge(source: Path, request: Request) -> Validation:
@@ -58,5 +57,4 @@ def rejudge(source: Path, request: Request) -> Validation:
     ledger = Ledger()
     plan = plan_again(source, request, ledger)
     findings = judge(plan.results, plan.policy)
-    with Publisher(plan.output, plan.policy, ledger, stored_report=plan.stored_report) as publisher:
-        return publisher.publish(plan.results, findings)
+    return publish(plan.results, findings, plan.output, plan.policy, ledger)

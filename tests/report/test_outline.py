@@ -12,8 +12,8 @@ from validator.config import ReportSettings, Waiver
 from validator.policy.findings import Changes, Finding, Findings, JudgedRun
 from validator.policy.rules import Pack
 from validator.report import document, pdf
+from validator.report.charts.painter import Painter
 from validator.report.digest import digest_of
-from validator.report.drawing import Painter
 from validator.report.outline.assemble import outline_of
 from validator.report.outline.blocks import Page, paragraph, walk
 from validator.report.outline.spans import shorten, shorten_name, words_of
@@ -130,7 +130,7 @@ def texts(cells):
 
 def rendered(run, kind="html", templates=None):
     look = ReportSettings(templates=templates)
-    (content,) = document.render(run, look, [kind], Painter(look.colour), "fail").values()
+    (content,) = document.render(run, look, [kind], "fail").values()
     return content.decode()
 
 

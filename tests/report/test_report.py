@@ -15,7 +15,7 @@ from pypdf import PdfReader
 
 from validator import formats, validate
 from validator.report import pdf
-from validator.report.labels import wrap
+from validator.report.charts.labels import wrap
 
 HOSTILE = "$x^2$ <script>alert(1)</script> 负债率 é"
 HOSTILE_MARKDOWN = (

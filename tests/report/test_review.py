@@ -15,7 +15,6 @@ from PIL import Image
 from scipy.special import expit
 
 import validator
-from validator.report.stored_charts import charts_in
 
 ONLY = ("--score", "pd", "--only", "discrimination,calibration")
 HTML = ("--format", "html")
@@ -273,18 +272,3 @@ def test_word_stands_in_where_no_pdf_can_be_made(monkeypatch):
     monkeypatch.setattr("validator.report.pdf.available", lambda: False)
     run = validator.validate("q1.parquet", score="pd", only="discrimination")
     assert {"report.docx", "report.html"} <= {file.name for file in run.files}
-
-
-def test_stored_charts_are_used_again_unless_they_differ_or_hold_more_than_strokes(monkeypatch):
-    first = Path("q1/report.html").read_text()
-    charts = re.findall("(?s)<svg.*?</svg>", first)
-    with monkeypatch.context() as patch:
-        patch.setattr("validator.report.charts.draw", lambda *_: "<svg>anew</svg>")
-        reviewed({"decision": APPROVED})
-        Path("red.yaml").write_text("report: {colour: '#aa0000'}")
-        cli("report", "q1", "--config", "red.yaml", *HTML, "--out", "red")
-    assert re.findall("(?s)<svg.*?</svg>", Path("reviewed/report.html").read_text()) == charts
-    assert Path("red/report.html").read_text().count(">anew<") == len(charts) > 2
-    for edit in ('<path onload="go()" ', "<script>go()</script><path ", '<use href="//x" /><path '):
-        Path("edited.html").write_text(first.replace("<path ", edit))
-        assert charts_in(Path("edited.html")) == {}

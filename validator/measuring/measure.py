@@ -13,7 +13,7 @@ from validator.data.features import WITHHELD
 from validator.errors import InputError
 from validator.inputs.assemble import assemble
 from validator.measuring.follow_up import follow_up
-from validator.measuring.runner import Finished, Progress, calculating, run_checks
+from validator.measuring.runner import Progress, calculating, run_checks
 from validator.plan.fresh import Work
 from validator.plan.request import split
 from validator.policy import identity
@@ -27,7 +27,6 @@ def measure(
     work: Work,
     ledger: Ledger,
     progress: Progress = lambda _: None,
-    finished: Finished = lambda *_: None,
 ) -> Results:
     created = datetime.datetime.now(datetime.UTC).isoformat()
     progress("Reading and scoring the data")
@@ -36,7 +35,7 @@ def measure(
         if work.baseline and _is_another_model(ctx, ledger, work.baseline):
             ctx.earlier = _of_another_model(ctx.earlier)
         judged = [item for item in work.checks if not item.check.advisory]
-        checks = run_checks(ctx, judged, progress, finished)
+        checks = run_checks(ctx, judged, progress)
         run = _record(ctx, work, created)
         complaints = work.complaints(Results(run=run, checks=checks))
         follow_up(ctx, work.checks, checks, complaints, progress)

@@ -23,7 +23,6 @@ from validator.plan.checklist import Planned
 from validator.results import WITHHELD, CheckResult, plain
 
 Progress = Callable[[str], None]
-Finished = Callable[[str, CheckResult], None]
 WORTH_PREPARING = 10  # checks; fewer leave too little to do while a refit runs on half the cores
 UNSCORED_CAUTION = (
     "The model gives no score for some mixtures of observed values, "
@@ -61,7 +60,7 @@ def calculating(ctx: Context) -> Iterator[None]:
 
 
 def run_checks(
-    ctx: Context, planned: Sequence[Planned], progress: Progress, finished: Finished
+    ctx: Context, planned: Sequence[Planned], progress: Progress
 ) -> dict[str, CheckResult]:
     named_rows(ctx)  # refuses an unknown id
     for item in planned:
@@ -76,7 +75,6 @@ def run_checks(
         for number, item in enumerate(planned, 1):
             with _step(progress, f"[{number}/{len(planned)}] {item.check.title}"):
                 results[item.check.name] = run_check(ctx, item)
-            finished(item.check.name, results[item.check.name])
     return results
 
 

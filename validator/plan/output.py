@@ -7,8 +7,8 @@ from validator.config import ReportSettings
 from validator.errors import InputError, did_you_mean
 from validator.plan.request import Request, split
 from validator.report import pages, pdf
+from validator.report.charts.painter import Painter
 from validator.report.document import FORMATS
-from validator.report.drawing import Painter
 from validator.store import folder
 
 
@@ -19,10 +19,6 @@ class Output:
     look: ReportSettings
     fail_on: str
     notices: tuple[str, ...] = ()
-
-    @property
-    def has_charts(self) -> bool:
-        return bool({"html", "pdf", "docx"} & set(self.formats))
 
 
 def plan_output(request: Request, look: ReportSettings) -> Output:

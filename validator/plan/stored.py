@@ -22,7 +22,6 @@ class StoredPlan:
     results: Results  # whose record names what this judgement uses
     policy: Policy
     output: Output
-    stored_report: Path | None
 
 
 def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
@@ -57,7 +56,7 @@ def plan_again(source: Path, request: Request, ledger: Ledger) -> StoredPlan:
     run.set_files("report config", run.files("report config") + files.get("config", []))
     run.set_files("source run", [original.as_input])
     policy = Policy(pack, run.settings.waivers, baseline, original.run.findings, review)
-    return StoredPlan(results, policy, output, original.report)
+    return StoredPlan(results, policy, output)
 
 
 def _look(stored: ReportSettings, given: ReportSettings | None) -> ReportSettings:

@@ -10,8 +10,8 @@ from validator.config import ReportSettings
 from validator.errors import InputError, brief
 from validator.policy.findings import JudgedRun
 from validator.report import exports, pdf
+from validator.report.charts.painter import Painter
 from validator.report.digest import Digest, digest_of
-from validator.report.drawing import Painter
 from validator.report.outline.assemble import outline_of
 from validator.report.outline.blocks import Outline
 from validator.report.pages import environment
@@ -26,12 +26,11 @@ FORMATS = {
 
 
 def render(
-    run: JudgedRun, look: ReportSettings, formats: Collection[str], painter: Painter, fail_on: str
+    run: JudgedRun, look: ReportSettings, formats: Collection[str], fail_on: str
 ) -> dict[str, bytes]:
     """The files of these formats, by name."""
     digest = digest_of(run)
-    pages = _Pages(digest, look, painter)
-    # Those without charts come first, while the painter is still at work.
+    pages = _Pages(digest, look)
     writers: dict[str, Callable[[], bytes]] = {
         "xlsx": partial(exports.workbook, run),
         "junit": partial(exports.junit, run, fail_on),
@@ -39,18 +38,17 @@ def render(
         "html": pages.as_html,
         "docx": pages.as_word,
     }
-    files = {kind: write() for kind, write in writers.items() if kind in formats}
-    return {name: files[kind] for kind, name in FORMATS.items() if kind in files}
+    return {name: writers[kind]() for kind, name in FORMATS.items() if kind in formats}
 
 
 class _Pages:
     """The outline, laid out by the templates."""
 
-    def __init__(self, digest: Digest, look: ReportSettings, painter: Painter) -> None:
+    def __init__(self, digest: Digest, look: ReportSettings) -> None:
         self.digest = digest
         self.look = look
-        self.painter = painter
-        self.environment = environment(look, painter)
+        self.painter = Painter(look.colour)
+        self.environment = environment(look, self.painter)
 
     def as_html(self) -> bytes:
         return self._lay_out(outline_of(self.digest, "screen")).encode()

@@ -20,7 +20,7 @@ from validator import __version__, formats, images
 from validator.config import ReportSettings
 from validator.errors import InputError, brief
 from validator.report import markdown, pdf
-from validator.report.drawing import Painter
+from validator.report.charts.painter import Painter
 from validator.report.outline.blocks import Figure, Medium, Page
 from validator.report.outline.spans import STATUS_WORDS, status_mark, status_name
 

@@ -25,7 +25,6 @@ class Sealed:
     run: JudgedRun
     baseline: JudgedRun | None  # its copy of the run that it was compared with
     as_input: InputFile  # its folder, with the evidence id as the hash
-    report: Path | None  # its HTML
 
 
 def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
@@ -135,8 +134,7 @@ def read_sealed(folder: Path) -> Sealed:
     if "baseline.json" in seal.hashes:
         baseline = _read_baseline(folder / "baseline.json", seal.hashes["baseline.json"])
         version_1.inherit_terms(run, baseline)
-    report = folder / "report.html" if "report.html" in seal.hashes else None
-    return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id), report)
+    return Sealed(run, baseline, InputFile(name=str(folder), sha256=seal.evidence_id))
 
 
 def _refusal(folder: Path, problems: list[str]) -> InputError:

@@ -1,8 +1,8 @@
 """The body of the report: each area with its checks, and the checks that could not be run."""
 
 from validator.formats import listing
+from validator.policy.rules import Pack
 from validator.report.digest import Area, Digest, Section
-from validator.report.drawing import limits_for
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
@@ -19,7 +19,7 @@ from validator.report.outline.blocks import (
 )
 from validator.report.outline.spans import STATUS_WORDS, Span, badge, bold, text
 from validator.report.outline.tables import Marks, shown_charts, table_blocks
-from validator.results import Table
+from validator.results import Chart, Limits, Table
 
 _FILTERED_AS = {"error": "not_assessed", "inconclusive": "not_assessed", "incomplete": "warn"}
 
@@ -115,7 +115,7 @@ def _evidence(section: Section, digest: Digest, medium: Medium) -> list[Block]:
         (main if table.printed_rows or has_finding else for_reference).append(table)
     blocks = table_blocks(main, medium, digest.run.labels, marks)
     for chart in shown_charts(section.check.charts, medium, raising):
-        blocks.append(Figure(chart, limits_for(chart, section.name, digest.judged.pack)))
+        blocks.append(Figure(chart, _limits_for(chart, section.name, digest.judged.pack)))
     return blocks + table_blocks(for_reference, medium, digest.run.labels)
 
 
@@ -128,3 +128,17 @@ def _marks(section: Section, digest: Digest) -> Marks:
                     (finding, issue.number)
                 )
     return marks
+
+
+def _limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
+    """The thresholds that the rules set on the chart's own metric, for every subject."""
+    found = set()
+    for rule in pack.rules:
+        if rule.metric != f"{check}.{chart.limits_of}" or rule.where:
+            continue
+        for name, conditions in (("Warning", rule.warn), ("Fail", rule.fail)):
+            first = conditions[0] if conditions else None
+            if first and first.metric is None and first.bound == "value":
+                sides = (first.above, first.below)
+                found |= {(name, limit) for limit in sides if limit is not None}
+    return sorted(found)

@@ -22,7 +22,6 @@ from validator.report.outline.spans import Span, Text, badge, text
 from validator.report.outline.tables import table_blocks
 
 MAIN_DRIVERS = 6
-MOST_CHARTED = 60  # of the features with no finding; each chart takes a tenth of a second
 
 Raised = dict[str, list[tuple[Issue, Finding]]]  # by feature
 
@@ -52,14 +51,6 @@ def features_part(area: Area, digest: Digest, medium: Medium) -> Part | None:
                 f"The HTML has the other {left_out}."
             )
         )
-    uncharted = {name for name in shown if name not in on_paper and places[name] > MOST_CHARTED}
-    if uncharted:
-        blocks.append(
-            note(
-                f"Beyond the first {MOST_CHARTED}, only features with an open finding are drawn. "
-                f"Tables alone stand for the other {len(uncharted)}."
-            )
-        )
     blocks.append(_index(index, digest, medium, raised, {name: places[name] for name in shown}))
     by_feature: dict[str, list[results.Row]] = {}
     for row in bins.rows:
@@ -69,7 +60,7 @@ def features_part(area: Area, digest: Digest, medium: Medium) -> Part | None:
         own_bins = bins.model_copy(
             update={"columns": bins.columns[1:], "rows": by_feature.get(name, [])}
         )
-        own = _page(name, digest, None if name in uncharted else section, raised.get(name, []))
+        own = _page(name, digest, section, raised.get(name, []))
         own += table_blocks([own_bins], medium)
         status = _status(raised.get(name, []))
         parts.append(Part("check", anchors.of_feature(places[name]), blocks=own, status=status))
@@ -110,7 +101,7 @@ def _index(
 
 
 def _page(
-    name: str, digest: Digest, section: Section | None, raised: list[tuple[Issue, Finding]]
+    name: str, digest: Digest, section: Section, raised: list[tuple[Issue, Finding]]
 ) -> list[Block]:
     label = digest.run.labels.get(name, name)
     blocks: list[Block] = [Heading(3, text(label))]
@@ -122,5 +113,4 @@ def _page(
         line += text(badge(finding.level), " ", title)
     if line:
         blocks.append(Paragraph(line, "note"))
-    charts = section.check.charts if section else []
-    return blocks + [Figure(chart) for chart in charts if chart.feature == name]
+    return blocks + [Figure(chart) for chart in section.check.charts if chart.feature == name]

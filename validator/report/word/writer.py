@@ -13,7 +13,7 @@ from docx.shared import Mm, Pt, RGBColor
 from validator import images
 from validator.config import ReportSettings
 from validator.errors import brief
-from validator.report.drawing import Painter
+from validator.report.charts.painter import Painter
 from validator.report.outline import blocks
 from validator.report.outline.blocks import Block, Cell, Outline, cell
 from validator.report.outline.spans import LINE_BREAK, Span, bold, quiet, text

@@ -1,11 +1,8 @@
-"""The margins of a row of panels, in inches, from the lengths of its labels.
-
-Matplotlib's own layout engines would double the time that a chart takes.
-"""
+"""The margins of a row of panels, in inches, from the lengths of its labels."""
 
 from dataclasses import dataclass
 
-from validator.report.labels import LETTER, compact, slanted, text_width, wrap
+from validator.report.charts.labels import LETTER, compact, slanted, text_width, wrap
 from validator.results import Chart, Panel
 
 WIDTH = 7.0

@@ -3,7 +3,6 @@
 import re
 import textwrap
 import unicodedata
-from typing import Any
 
 from matplotlib.ticker import MaxNLocator
 
@@ -79,11 +78,8 @@ def _tick(value: float, form: Format) -> str:
     return f"{round(value, 10) + 0:g}"
 
 
-def set_scale(axis: Any, limits: tuple[float, float], form: Format, most: int = 4) -> Any:
-    """Puts round ticks on the axis, and returns their values."""
-    low, high = limits
+def round_ticks(span: tuple[float, float], form: Format, most: int = 4) -> list[tuple[float, str]]:
+    low, high = span
     locator = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count")
-    ticks: Any = locator.tick_values(low, high)
-    ticks = ticks[(ticks >= low) & (ticks <= high)]
-    axis.set_ticks(ticks, [_tick(tick, form) for tick in ticks])
-    return ticks
+    values = locator.tick_values(low, high)
+    return [(value, _tick(value, form)) for value in values if low <= value <= high]
