@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from concurrent.futures import Future
+from contextlib import contextmanager
 from threading import Thread, local
-from typing import Any, Callable, TypeVar
+from typing import Any, Callable, Iterator, TypeVar
 
 T = TypeVar("T")
 AT_ONCE = 2
@@ -22,6 +23,14 @@ class SideJobs:
     def __init__(self) -> None:
         self.accepting = False
         self.jobs: list[tuple[Thread, Future[Any]]] = []
+
+    @contextmanager
+    def taking_orders(self, accepting: bool = True) -> Iterator[None]:
+        self.accepting = accepting
+        try:
+            yield
+        finally:
+            self.accepting = False
 
     def start(self, work: Callable[[], T], cores: int) -> Future[T]:
         from threadpoolctl import ThreadpoolController

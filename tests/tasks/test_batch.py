@@ -204,3 +204,21 @@ def test_the_portfolio_is_for_a_head_of_risk():
     cli("batch", "inventory.yaml", "--out", "store", "--label", "later")
     page = Path("store/portfolio.html").read_text()
     assert "2 not validated. Overdue: 1 review and 1 finding" in page
+
+
+def test_models_that_share_a_worker_share_nothing_else(capsys):
+    batch = inventory("sound", "absent", "backwards")
+    Path("marks.py").write_text(
+        "import os, validator\n"
+        "assert not hasattr(validator, 'marked') and 'MARKED' not in os.environ\n"
+        "validator.marked = os.environ['MARKED'] = 'yes'\n"
+        "print('0')\n"
+        "assert open(0, closefd=False).read() == ''\n"
+    )
+    listed = yaml.safe_load(Path("inventory.yaml").read_text())
+    listed["defaults"]["code"] = ["marks.py"]
+    Path("inventory.yaml").write_text(yaml.safe_dump(listed))
+    assert cli(*batch, "--json", "--workers", 1) == 1
+    lines = json.loads(capsys.readouterr().out)["models"]
+    assert [line["verdict"] for line in lines] == ["fail", "error", "pass"]
+    assert "does not define" in lines[1]["problem"]

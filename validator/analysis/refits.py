@@ -61,7 +61,7 @@ def _later(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pendi
 
 
 def _start(ctx: Context, rows: Rows, monotone: list[int] | None = None) -> Pending:
-    """Trains now, in a thread, if the run is being prepared and that is safe."""
+    """Trains now, in a thread, if side jobs are being ordered and that is safe."""
     if not (ctx.side_jobs.accepting and CORES > 1 and _trains_in_isolation(ctx)):
         return _later(ctx, rows, monotone)
     train = partial(_refit, ctx, rows, monotone)

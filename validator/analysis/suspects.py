@@ -70,7 +70,7 @@ class FreshModels:
             weight = train.weight / train.weight.mean()
             table = xgboost.DMatrix(_finite(train.X[:, features]), train.y, weight=weight)
             booster = xgboost.train(settings, table, 40)
-            scores[test] = booster.predict(xgboost.DMatrix(_finite(rows.X[test][:, features])))
+            scores[test] = booster.inplace_predict(_finite(rows.X[np.ix_(test, features)]))
             for name, total in booster.get_score(importance_type="total_gain").items():
                 gain[int(name[1:])] += total
         leaders = [features[place] for place in np.argsort(-gain, kind="stable")]

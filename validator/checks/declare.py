@@ -41,6 +41,10 @@ class Parameters(Strict):
     def prepare(self, ctx: Context) -> None:
         """Order slow work early. The check must give the same result without this call."""
 
+    @classmethod
+    def orders_slow_work(cls) -> bool:
+        return cls.prepare is not Parameters.prepare
+
 
 class CaseParameters(Parameters):
     cases: int = Field(

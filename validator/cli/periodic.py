@@ -114,7 +114,9 @@ def history(folder: Path, out: str | None, quiet: bool) -> None:
     "--baseline", metavar="DIR", type=Path, help="Another store to find each model's last run in."
 )
 @click.option(
-    "--workers", type=click.IntRange(1), help="Models at once; by default one for every two cores."
+    "--workers",
+    type=click.IntRange(1),
+    help="Models at once; by default one a core, if memory allows.",
 )
 @click.option(
     "--scheduler",

@@ -72,10 +72,12 @@ def run_checks(
     with ExitStack() as stack:
         if ctx.side_jobs.jobs:
             stack.enter_context(one_blas_thread())
-        for number, item in enumerate(planned, 1):
+        # Those that order refits go last, so that none waits while other work could be done.
+        in_turn = sorted(planned, key=lambda item: item.parameters.orders_slow_work())
+        for number, item in enumerate(in_turn, 1):
             with _step(progress, f"[{number}/{len(planned)}] {item.check.title}"):
                 results[item.check.name] = run_check(ctx, item)
-    return results
+    return {item.check.name: results[item.check.name] for item in planned}
 
 
 def _note_suspected_codes(ctx: Context) -> None:
@@ -95,12 +97,10 @@ def _step(progress: Progress, step: str) -> AbstractContextManager[None]:
 
 
 def _prepare(ctx: Context, planned: Sequence[Planned], progress: Progress) -> None:
-    ctx.side_jobs.accepting = True
-    with _step(progress, "Preparing the checks"):
+    with ctx.side_jobs.taking_orders(), _step(progress, "Preparing the checks"):
         for item in planned:
             with suppress(Exception, SystemExit):  # the check will meet the failure, and report it
                 item.parameters.prepare(ctx)
-    ctx.side_jobs.accepting = False
 
 
 def run_check(ctx: Context, item: Planned) -> CheckResult:

@@ -43,6 +43,10 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 def in_threads[T](work: Callable[[Any], T], items: Iterable[Any]) -> list[T]:
     """Results in the order of the items, so that sums do not depend on the number of cores."""
+    items = list(items)
+    if min(CORES, len(items)) <= 1:
+        with one_blas_thread():
+            return [work(item) for item in items]
     pool = ThreadPoolExecutor(CORES)
     try:
         with one_blas_thread():

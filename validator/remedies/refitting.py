@@ -86,11 +86,14 @@ def _attempt_without(
     ctx: Context, complaints: list[Complaint], dropped: list[int], at_equal_approval: bool
 ) -> Attempt:
     what = f"a refit without {listing(labels_of(ctx, dropped))}"
-    apply = partial(_without, ctx, dropped, at_equal_approval)
+    of_leaks = any(one.metric in kinds.LEAK for one in complaints)
+    apply = partial(_without, ctx, dropped, at_equal_approval, ["leakage"] if of_leaks else [])
     return Attempt(what, complaints, apply, refits=True)
 
 
-def _without(ctx: Context, dropped: list[int], at_equal_approval: bool) -> Fix:
+def _without(
+    ctx: Context, dropped: list[int], at_equal_approval: bool, also_checks: list[str]
+) -> Fix:
     """The estimator expects its columns, so they stay, and hold one value in every row."""
     if len(dropped) == len(ctx.features):
         raise NotTried("no feature would be left")
@@ -105,7 +108,9 @@ def _without(ctx: Context, dropped: list[int], at_equal_approval: bool) -> Fix:
         return lambda X: model.output(blanked(X))
 
     training = [replace(train, X=blanked(train.X)) for train, _ in held_out(ctx).splits]
-    scores = unseen_scores(ctx, [output_of(Refit(ctx, rows).confirmed()) for rows in training])
+    with ctx.side_jobs.taking_orders(len(training) > 1):  # a single refit has every core
+        refits = [Refit(ctx, rows) for rows in training]
+    scores = unseen_scores(ctx, [output_of(refit.confirmed()) for refit in refits])
     rows = _measured_rows(ctx)
     name = f"without {listing((ctx.features[j].name for j in dropped), len(dropped))}"
     action = f"A refit without {listing(labels_of(ctx, dropped))}"
@@ -121,7 +126,7 @@ def _without(ctx: Context, dropped: list[int], at_equal_approval: bool) -> Fix:
         after=scores[rows.index],
         at_equal_approval=at_equal_approval,
         dropped=dropped,
-        also_checks=["leakage"],
+        also_checks=also_checks,
     )
 
 

@@ -20,7 +20,7 @@ from validator.store.folder import replace_file
 from validator.tasks.cluster import on_cluster
 from validator.tasks.inventory import Job, read_inventory
 from validator.tasks.resuming import Fingerprints, last_run
-from validator.tasks.worker import Assignment, Outcome, cores, supervise
+from validator.tasks.worker import Assignment, Outcome, Worker, usual_workers
 
 
 @dataclass(frozen=True)
@@ -201,17 +201,29 @@ def _carry_out(
 
 
 def _locally(work: list[Assignment], workers: int | None) -> Generator[Outcome]:
-    sharers = max(1, min(workers or cores() // 2, len(work)))
+    sharers = min(workers or usual_workers(), len(work))
     stop = threading.Event()
+    all_workers = [Worker(sharers, stop, for_many=len(work) > sharers) for _ in range(sharers)]
+    idle = list(all_workers)  # never empty when asked, since there is one for each thread
+
+    def run(assignment: Assignment) -> Outcome:
+        worker = idle.pop()
+        try:
+            return worker.run(assignment)
+        finally:
+            idle.append(worker)
+
     pool = ThreadPoolExecutor(sharers)
     try:
-        names = {pool.submit(supervise, each, sharers, stop): each.name for each in work}
+        names = {pool.submit(run, each): each.name for each in work}
         for future in as_completed(names):
             error = future.exception()
             yield Outcome(names[future], brief(error)) if error else future.result()
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+        for worker in all_workers:
+            worker.close()
 
 
 def _line(store: _Store, job: Job, label: str, problem: str | None) -> portfolio.Line:

@@ -83,9 +83,12 @@ class Arithmetic:
         # A default rate of 8% rounds to 0, but an outcome of 0 is a borrower's.
         is_mean &= ~(self.flags & (row == np.round(row)))
         matched = is_sum | is_count | is_mean
+        filled = int((~np.isnan(row)).sum())
+        if not matched.any():
+            return Fit(filled, matched=0, sums=0, chance=1.0)
         # In a column of zeros, or beside a code such as 999999999, a value equals the sum of the
         # rest by recurring.
-        one_term_dominates = np.isclose(np.sqrt(np.abs(squares)), np.abs(row), rtol=1e-3, atol=0)
+        one_term_dominates = np.abs(np.sqrt(np.abs(squares)) - np.abs(row)) <= 1e-3 * np.abs(row)
         proves_nothing = is_sum & ((nonzero < FEWEST_TERMS) | one_term_dominates)
         # The last of the ids 0, 1, 2, ... is the count of the others.
         for j in np.flatnonzero(is_count & ~is_sum):
@@ -96,7 +99,7 @@ class Arithmetic:
         chances = [_chance(self.samples[j], row[j], slack[j]) for j in telling]
         added = (is_sum | is_count) & (row != 0)
         return Fit(
-            filled=int((~np.isnan(row)).sum()),
+            filled=filled,
             matched=int(matched.sum()),
             sums=int(added.sum()),
             chance=float(np.prod(chances)),
