@@ -21,12 +21,13 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier
 
 from validator.analysis.scorer import route_of, scorer_of
 from validator.methods.interactions import h_statistics
+from validator.methods.reversals import reversals
 from validator.methods.scorers import Encoding, Scorer
 
 pytestmark = pytest.mark.filterwarnings("ignore:Stochastic Optimizer", "ignore:Missing values")
@@ -255,3 +256,36 @@ def test_defaults_at_a_pd_of_zero_are_named():
     run = Run(data, None, "calibration", score="pd")
     assert run.row("calibration.tests")["impossible_defaults"] == data.default[data.pd == 0].sum()
     assert run.status("default-at-zero-pd") == "note"
+
+
+@pytest.mark.parametrize("name", ["frozen", "sigmoid", "forest", "logistic"])
+@pytest.mark.parametrize("calibration", [None, {"slope": 0.8, "intercept": -1}])
+@pytest.mark.parametrize("direction", [1, -1])
+def test_reversals_are_those_after_the_step(name, calibration, direction):
+    ctx = context(fitted(name), TEST, config={"model": {"calibration": calibration}})
+    rows, grid = ctx.data.X[:40], np.linspace(-2, 2, 15)
+    altered = np.repeat(rows, len(grid), axis=0)
+    altered[:, 2] = np.tile(grid, len(rows))
+    risk = direction * ctx.scoring.output(altered).reshape(len(rows), -1)
+    falls = (np.maximum.accumulate(risk, axis=1) - risk).max(axis=1)
+    size, start, end = reversals(scorer_of(ctx), rows, {2: grid}, {2: direction})[2].T
+    assert size == approx(falls, abs=2e-4)
+    each = np.arange(len(rows))
+    assert risk[each, start.astype(int)] - risk[each, end.astype(int)] == approx(falls, abs=2e-4)
+
+
+def test_a_calibrated_linear_model_shows_its_slopes_before_the_step():
+    data = borrowers(1500)
+    model = fit(calibrated(LogisticRegression()), data)
+    slopes = np.mean([fold.estimator.coef_[0] for fold in model.calibrated_classifiers_], axis=0)
+    run = Run(model, data, "model_description")
+    shown = [run.row("model_description.signs", feature=name)["per_unit"] for name in FEATURES]
+    assert shown == approx(slopes, rel=1e-4)
+    assert "before calibration" in run.results.checks["model_description"].notes[0]
+
+
+def test_a_term_of_many_steps_is_said_to_be_left_out():
+    data = borrowers(1500)
+    model = fit(make_pipeline(SplineTransformer(), LogisticRegression()), data)
+    (left_out,) = Run(model, data, "model_description").results.checks["model_description"].untested
+    assert "by bin" in left_out.what

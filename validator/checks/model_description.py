@@ -6,7 +6,7 @@ from validator.analysis.curves import grid
 from validator.analysis.directions import SIGNS
 from validator.analysis.gaps import gaps_in_data
 from validator.analysis.optional import optional
-from validator.analysis.scorer import route_of, scorer_of
+from validator.analysis.scorer import route_of, scorer_of, structure_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about
 from validator.checks.declare import Measurement, Parameters, check
@@ -16,7 +16,8 @@ from validator.errors import NotCalledFor
 from validator.formats import count, listing, plural, real
 from validator.methods.arrays import Array, spread
 from validator.methods.averages import AverageScorer
-from validator.methods.scorers import AdditiveScorer
+from validator.methods.scorers import Scorer
+from validator.methods.trees.scorer import TreeScorer
 from validator.methods.trees.tree import Tree
 from validator.results import Row, Untested
 
@@ -70,10 +71,11 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
     """What the model is, as far as its file shows.
 
     Where the model is a sum of one term for each feature, the terms are read from its own scores.
-    Risk per unit is the slope of a straight term in the feature's own units, after any scaling and
-    calibration; a positive one raises the risk. A term in steps is listed by bin, with the lowest
-    and highest values that the validation rows have there. Terms are on the scale on which the
-    model adds up, and a points table shows its own points.
+    Risk per unit is the slope of a straight term in the feature's own units, after any scaling; a
+    positive one raises the risk. A term of up to 30 steps is listed by bin, with the lowest and
+    highest values that the validation rows have there. Terms are on the scale on which the model
+    adds up, and a points table shows its own points. They include a stated calibration of the
+    log-odds, and are taken before any other.
     """
     if ctx.inputs.scoring is None:
         raise NotCalledFor("This needs the model itself, and only scores were given.")
@@ -83,7 +85,7 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
         steps.insert(0, ("The developer's function", "builds the inputs from the extract"))
     size = _size(ctx)
     untested: list[Untested] = []
-    signs, bins = optional(ctx, "its terms", lambda: _terms(ctx), untested) or ([], [])
+    signs, bins = optional(ctx, "its terms", lambda: _terms(ctx, untested), untested) or ([], [])
     features = plural(len(ctx.features), "feature")
     summary = f"The model: {description.kind}, with {features}."
     if description.is_function:
@@ -108,10 +110,10 @@ def model_description(ctx: Context, params: Parameters) -> Measurement:
 
 def _how_terms_add_up(ctx: Context) -> list[str]:
     description = ctx.scoring.model.description
-    link = scorer_of(ctx).link
+    link = structure_of(ctx).link
     unit = "the units of the prediction" if link.scale == "identity" else link.unit
     notes = [f"Risk per unit, terms and their spread are in {unit}."]
-    if description.intercept is None:
+    if description.intercept is None or structure_of(ctx) is not scorer_of(ctx):
         return notes
     if description.gives_points:
         return [*notes, f"The base is {real(description.intercept)} points."]
@@ -135,9 +137,11 @@ def _size(ctx: Context) -> Row:
         row["columns"] = len(encoding.owner)
     if description.coefficients is not None and not description.gives_points:
         row["coefficients"] = len(description.coefficients)
-    is_read = isinstance(scorer_of(ctx), AverageScorer)
-    members = [one.model.description for _, one in ctx.scoring.members()] if is_read else []
-    trees = [tree for one in members or [description] if one.trees for tree in one.trees.trees]
+    scorer = scorer_of(ctx)
+    parts = scorer.members if isinstance(scorer, AverageScorer) else []
+    trees = [tree for part in parts if isinstance(part, TreeScorer) for tree in part.trees]
+    if description.trees:
+        trees = description.trees.trees
     return row | (_of_trees(trees) if trees else {})
 
 
@@ -153,13 +157,13 @@ def _of_trees(trees: list[Tree]) -> Row:
     return {"trees": len(trees), "leaves": leaves, "depth": deepest}
 
 
-def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:
-    scorer = scorer_of(ctx)
-    if not isinstance(scorer, AdditiveScorer):
+def _terms(ctx: Context, untested: list[Untested]) -> tuple[list[Row], list[Row]]:
+    scorer = structure_of(ctx)
+    if not scorer.is_additive:
         return [], []
     rows = ctx.data.rows.draw(20_000, ctx.rng("terms"))
     own_terms = scorer.terms(rows.X)
-    signs, bins = [], []
+    signs, bins, curved = [], [], []
     for j, feature in enumerate(ctx.features):
         values = np.unique(ordinary_values(ctx, j))
         if len(values) > MOST_TRIED:
@@ -181,9 +185,16 @@ def _terms(ctx: Context) -> tuple[list[Row], list[Row]]:
         )
         if lines := _own_lines(ctx, j):
             bins += lines
-        else:
-            is_straight = slope is not None and not ctx.scoring.model.description.gives_points
-            bins += _bins(ctx, scorer, j, values, None if is_straight else terms)
+            continue
+        is_straight = slope is not None and not ctx.scoring.model.description.gives_points
+        steps = [] if is_straight else _steps(ctx, j, values, terms)
+        if len(steps) > MOST_BINS and not feature.categorical:
+            curved.append(feature.label)
+            steps = []
+        bins += _bins(ctx, scorer, j, values, steps)
+    if curved:
+        reason = f"beyond {MOST_BINS} steps a term is a curve, which the feature's own page draws"
+        untested.append(Untested.because(f"the terms of {listing(curved, 6)}, by bin", reason))
     return sorted(signs, key=lambda row: -row["weight"]), bins
 
 
@@ -196,7 +207,7 @@ def _own_lines(ctx: Context, j: int) -> list[Row]:
     return [about(ctx, j) | {"bin": name, "points": points} for name, points in own]
 
 
-def _term_at(ctx: Context, scorer: AdditiveScorer, j: int, values: Array) -> Array:
+def _term_at(ctx: Context, scorer: Scorer, j: int, values: Array) -> Array:
     if not len(values):
         return values
     lines = np.tile(ctx.data.X[0], (len(values), 1))
@@ -233,35 +244,31 @@ def _coefficient(ctx: Context, j: int, values: Array) -> float | None:
     return description.coefficients[columns[0]] if is_aligned and len(columns) == 1 else None
 
 
+def _steps(ctx: Context, j: int, values: Array, terms: Array) -> list[tuple[str, float]]:
+    feature = ctx.features[j]
+    if not feature.categorical:
+        return _runs(ctx, j, values, terms)
+    levels = zip(values, terms, strict=True)
+    return [(feature.describe(code), term) for code, term in levels if feature.shows(code)]
+
+
 def _bins(
-    ctx: Context, scorer: AdditiveScorer, j: int, values: Array, terms: Array | None
+    ctx: Context, scorer: Scorer, j: int, values: Array, steps: list[tuple[str, float]]
 ) -> list[Row]:
-    """Without `terms`, only missing values and special codes."""
+    """The steps, and then missing values and special codes."""
     feature = ctx.features[j]
     if feature.secret:
         return []
-    if terms is None:
-        found = []
-    elif feature.categorical:
-        found = [
-            (feature.describe(code), term)
-            for code, term in zip(values, terms, strict=True)
-            if feature.shows(code)
-        ]
-    else:
-        found = _runs(ctx, j, values, terms)
-        if len(found) > MOST_BINS:
-            found = []  # it is a curve, which the feature's own page draws
     apart = np.array(
         [gap.value for gap in gaps_in_data(ctx) if gap.feature == j and gap.value not in values]
     )
-    found += zip(map(feature.describe, apart), _term_at(ctx, scorer, j, apart), strict=True)
+    of_gaps = zip(map(feature.describe, apart), _term_at(ctx, scorer, j, apart), strict=True)
     gives_points = ctx.scoring.model.description.gives_points
     return [
         about(ctx, j)
         | {"bin": name}
         | ({"points": _as_points(ctx, term)} if gives_points else {"term": term})
-        for name, term in dict(found).items()
+        for name, term in dict([*steps, *of_gaps]).items()
     ]
 
 

@@ -105,12 +105,16 @@ class _MeanMargin(_Sum):
         self._offset = turned if link.scale == "probability" else 0.0
         self.exact_shapley = all(member.exact_shapley for member in members)
         self.cheap_pairs = all(member.cheap_pairs for member in members)
+        self.is_additive = all(member.is_additive for member in members)
 
     def _part(self, place: int, margins: Array) -> Array:
         return self._weights[place] * margins
 
     def _finish(self, total: Array) -> Array:
         return total + self._offset
+
+    def terms(self, rows: Array) -> Array:
+        return self._total(member.terms(rows) for member in self.members)
 
     def shapley_sizes(self) -> tuple[int, int]:
         rows, background = zip(*(member.shapley_sizes() for member in self.members), strict=True)
@@ -190,6 +194,10 @@ class AverageScorer(_Sum):
     @property
     def structure(self) -> Scorer:
         return self._before_step or self
+
+    @property
+    def in_same_order(self) -> Scorer:
+        return self.structure if len(self.members) == 1 else self
 
     def _part(self, place: int, margins: Array) -> Array:
         step, link = self._steps[place], self.members[place].link

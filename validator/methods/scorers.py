@@ -40,6 +40,7 @@ class Scorer:
     exact_shapley = False
     row_limit = 5_000
     cheap_pairs = False
+    is_additive = False  # the margin is a sum of one term for each feature
 
     def __init__(
         self, head: Callable[[Array], Array], encoding: Encoding, link: Link, features: int
@@ -57,6 +58,15 @@ class Scorer:
     def structure(self) -> Scorer:
         """The scorer before any last monotone step, on which SHAP and interactions are taken."""
         return self
+
+    @property
+    def in_same_order(self) -> Scorer:
+        """One with the same outputs, whose margins rise with them and may be quicker to get."""
+        return self
+
+    def terms(self, rows: Array) -> Array:
+        """As [row, feature], where the scorer `is_additive`."""
+        raise NotImplementedError
 
     def rounding(self, rows: Array) -> Array | float:
         """How much further than usual the output may lie from the model's own."""
@@ -306,6 +316,7 @@ class AdditiveScorer(ClosedForms):
     """For a model that is a sum of one term a feature."""
 
     route = "closed forms for an additive model"
+    is_additive = True
 
     def __init__(
         self,

@@ -88,8 +88,8 @@ def _revise_for_new_route(stored: Run, again: Results) -> None:
         (run.route or "").startswith(Scorer.route) for run in (stored, again.run)
     )
     if was_called and not is_called:
-        for name, check in again.checks.items():
-            check.revision += check.explainer or name == "what_if"
+        for check in again.checks.values():
+            check.revision += check.explainer
 
 
 def _still_measured(raised: list[Complaint], again: Results) -> list[Complaint]:

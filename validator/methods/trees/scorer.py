@@ -33,6 +33,7 @@ class TreeScorer(Scorer):
         zero_is_missing: bool = False,
     ) -> None:
         super().__init__(self._predict, encoding, link, features)
+        self.trees = trees
         self.forest = ensemble.flatten(trees, encoding.owner)
         self.base = base
         self.zero_is_missing = zero_is_missing
