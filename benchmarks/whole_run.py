@@ -5,8 +5,9 @@ deployed calibrated XGBoost, CatBoost and LightGBM against XGBoost, on the large
 small    5,000 rows by 9 features; to compare, give --deepchecks, --evidently or --dalex an
          interpreter that has it
 scaling  100,000, 1 million and 10 million rows by 40 features
+growth   ten times the features, the trees and the periods
 kinds    each kind of model on the Taiwan data; give --taiwan FILE.parquet
-commands the other commands, on the large workload
+commands the other commands and kinds of input, small and large, and the Python API
 host     a model in its host, against the same command with the model in its own process
 start    --help, and compiling the kernels on first use
 """
@@ -26,11 +27,13 @@ from itertools import count, product
 from pathlib import Path
 from statistics import median
 
+import numpy as np
 import pandas as pd
 import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 from workloads import DEPLOYED, SIZES, fit, print_head, print_row, samples, timed
+from xgboost import XGBClassifier
 
 import validator
 from validator.inputs.scoring import Scoring
@@ -91,7 +94,8 @@ def measured(command, codes=(0, 1), **environment):
     )
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children())))
+            family = (process, *process.children(recursive=True))
+            peak = max(peak, sum(part.memory_info().rss for part in family))
         time.sleep(0.05)
     assert process.returncode in codes, (command, process.returncode)
     return time.perf_counter() - start, peak / 1e9
@@ -217,6 +221,25 @@ def scaling(options):
         print_row(f"{rows:,}", *measured(RUN))
 
 
+def growth(options):
+    def run(features=20, trees=100, periods=6):
+        development, validation = samples(50_000, features, seed=3)
+        X, y = development.drop(columns="default"), development["default"]
+        model = XGBClassifier(n_estimators=trees, max_depth=4, learning_rate=10 / trees).fit(X, y)
+        months = pd.date_range(end="2025-12-31", periods=periods, freq="ME")
+        dated = validation.assign(month=months[np.arange(len(validation)) % periods])
+        save(model, development, dated)
+        Path("dated.yaml").write_text("data: {date: month, as_of: 2026-12-31}")
+        return measured([*RUN, "--config", "dated.yaml"])
+
+    print_head("50,000 rows, HTML and PDF", "Seconds", "Times as long", "Peak GB")
+    first, peak = run()
+    print_row("20 features, 100 trees, 6 periods", first, 1.0, peak)
+    for name, size in {"features": 200, "trees": 1_000, "periods": 60}.items():
+        seconds, peak = run(**{name: size})
+        print_row(f"{size:,} {name}", seconds, seconds / first, peak)
+
+
 def taiwan_models(X, y, wanted):
     import catboost
     import lightgbm
@@ -304,22 +327,53 @@ def kinds(options):
         print_row(name, seconds, sum(predicting), own / first)
 
 
+FILES = "model.pkl data.parquet"
+QUICKLY = "--format junit --quiet"
+COMMANDS = (
+    f"init {FILES}",
+    f"reasons {FILES} --out reasons.csv",
+    "review runs/first --out review.yaml",
+    "report runs/first --out runs/second",
+    "report runs/first --format docx --out word",
+    "history runs",
+    "verify runs/first",
+    f"{FILES} --only discrimination {QUICKLY}",
+    f"model.pkl data.csv --only discrimination {QUICKLY}",
+    f"model.pkl data.xlsx --only discrimination {QUICKLY}",
+    f"{FILES} --against other.pkl --only comparison {QUICKLY}",
+    f"{FILES} --baseline runs/first --rules monitoring {QUICKLY}",
+    f"scores.parquet --score pd {QUICKLY}",
+    f"{FILES} {QUICKLY}",
+)
+
+
 def commands(options):
-    development, validation = samples(100_000, 40)
-    save(fit("xgboost", development), development, validation)
-    measured([*RUN, "--out", "runs/first"])
-    files = "model.pkl data.parquet"
-    print_head("Other commands, on 100,000 rows by 40 features", "Seconds")
-    for line in (
-        f"init {files}",
-        f"reasons {files} --out reasons.csv",
-        "report runs/first --out runs/second",
-        "history runs",
-        "verify runs/first",
-        f"verify runs/first {files} --reference reference.parquet",
-        "simulate --rows 100000 --features 40 --out simulated",
-    ):
-        print_row(f"`{line}`", measured([*VALIDATE, *line.split()], (0,))[0])
+    columns = []
+    for rows, features in ((8_000, 14), (150_000, 30)):
+        Path(str(rows)).mkdir()
+        with chdir(str(rows)):
+            columns.append(time_commands(*samples(rows, features, seed=5)))
+    print_head("Seconds", "8,000 rows by 14", "150,000 by 30")
+    for name in columns[0]:
+        print_row(name, *(column[name] for column in columns))
+
+
+def time_commands(development, validation):
+    model = fit("xgboost", development)
+    save(model, development, validation)
+    Path("other.pkl").write_bytes(pickle.dumps(fit("lightgbm", development)))
+    validation.to_csv("data.csv", index=False)
+    validation.to_excel("data.xlsx", index=False)
+    pds = model.predict_proba(validation.drop(columns="default"))[:, 1]
+    validation.assign(pd=pds).to_parquet("scores.parquet")
+    seconds = {"The whole run": measured([*RUN, "--out", "runs/first"])[0]}
+    api = partial(validator.validate, model, validation, reference=development, quiet=True)
+    seconds["The same, through the Python API"], run = timed(api)
+    for name, check in run.results.checks.items():
+        seconds[f"Its check `{name}`"] = check.seconds
+    for line in COMMANDS:
+        seconds[f"`{line}`"] = measured([*VALIDATE, *line.split()], (0, 1, 3))[0]
+    return seconds
 
 
 def start(options):
@@ -338,7 +392,7 @@ def start(options):
 if __name__ == "__main__":
     parts = {
         part.__name__: part
-        for part in (release, deployed, small, host, scaling, kinds, commands, start)
+        for part in (release, deployed, small, host, scaling, growth, kinds, commands, start)
     }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
