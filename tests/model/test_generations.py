@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 import yaml
 from helpers import ROOT, Run, cli, context, stored
+from sklearn.metrics import roc_auc_score
 
 from validator.analysis.scorer import route_of
 
@@ -85,6 +86,18 @@ def test_a_whole_run_records_the_models_own_versions(folders):
     assert run.results.run.versions["xgboost"] == own_version(OLD[0], "xgboost")
     assert run.results.run.versions["numpy"] == own_version(OLD[0], "numpy")
     assert run.results.run.versions["numpy (for the checks)"] == np.__version__
+
+
+def test_the_other_model_of_a_comparison_runs_in_its_own_interpreter(folders):
+    new, old = folders[sys.executable], folders[OLD[0]]
+    command = [new / "logistic.pkl", old / "data.csv", "--against", old / "forest.joblib"]
+    command += ["--only", "comparison", "--format", "junit", "--out", "out"]
+    assert cli(*command) == 2
+    assert cli(*command, "--against-python", OLD[0]) != 2
+    data = pd.read_csv(old / "data.csv")
+    expected = roc_auc_score(data.default, data.logistic) - roc_auc_score(data.default, data.forest)
+    tables = stored("out", "results")["checks"]["comparison"]["tables"]
+    assert tables["total"]["rows"][0]["auc_difference"] == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("on_dask", [False, True])
