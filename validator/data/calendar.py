@@ -68,8 +68,9 @@ def counts_periods(when: pd.Series) -> bool:
     return when.dtype.kind == "f"
 
 
-def read_dates(table: Table, name: str, setting: str, settings: DataSettings) -> pd.Series:
-    return _days(table.column(table.names.require(name, setting)), table, settings)
+def read_days(table: Table, settings: DataSettings) -> pd.Series:
+    """The day on which each row's window opens, or its period's number."""
+    return _days(table.required(str(settings.date), "data.date"), table, settings)
 
 
 def _days(cells: pd.Series, table: Table, settings: DataSettings) -> pd.Series:

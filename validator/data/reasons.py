@@ -15,7 +15,7 @@ def read_reasons(table: Table, names: list[str]) -> GivenReasons:
     texts: list[str] = []
     columns = []
     for name in names:
-        codes, keys, spellings = to_labels(table.column(table.names.require(name, "data.reasons")))
+        codes, keys, spellings = to_labels(table.required(name, "data.reasons"))
         for key, spelling in zip(keys, spellings, strict=True):
             if key not in place_of and key not in NO_REASON:
                 place_of[key] = len(texts)

@@ -21,7 +21,7 @@ RATING = r"[^\W\d].*|\d{1,2}[A-Za-z+]"  # BBB-, Baa2, Low risk, 3a, 4+
 
 def read_scores(table: Table, settings: DataSettings, decision: Decision) -> Array:
     """NaN where the cell is empty or holds a declared code, such as a bureau's for no hit."""
-    cells = table.column(table.names.require(str(settings.score), "--score"))
+    cells = table.required(str(settings.score), "--score")
     if grades.holds_grades(cells, table, settings, decision):
         pds = np.array([*decision.master_scale.values(), np.nan])  # the last is for no grade
         return pds[grades.read_grades(cells, table, list(decision.master_scale))]

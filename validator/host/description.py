@@ -66,3 +66,8 @@ class Description:
 
     notes: tuple[str, ...] = ()  # for the reader of the report
     cautions: tuple[str, ...] = ()  # for its first page
+
+    @property
+    def picks_columns(self) -> bool:
+        """It takes a whole table and finds its own inputs there, as a scoring function does."""
+        return self.width is None and not self.names

@@ -35,7 +35,7 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
     ranges = {}
 
     def read(name: str, setting: str, most: int) -> pd.Categorical:
-        cells = table.column(table.names.require(name, setting))
+        cells = table.required(name, setting)
         groups, bands = read_groups(cells, table, most, kinds.get(loose(name), usual_kind))
         for band, span in bands.items():
             ranges[name, band] = span
@@ -54,7 +54,7 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
     in_fifths = {name for name, _ in ranges}
     for name in protected:
         if name in in_fifths or is_named_like_age(name):
-            cells = table.column(table.names.require(name, "data.protected"))
+            cells = table.required(name, "data.protected")
             amounts = read_amounts(cells, table, kinds.get(loose(name), usual_kind))
             ages = as_ages(amounts, is_named_like_age(name))
             if ages is not None:
@@ -99,5 +99,5 @@ def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes) -> Array:
 def _weights_of(rows: Array, table: Table, settings: DataSettings) -> Array:
     if not settings.weight or not rows.any():
         return np.ones(rows.sum())
-    cells = table.column(table.names.require(settings.weight, "data.weight"))
+    cells = table.required(settings.weight, "data.weight")
     return to_weights(cells[rows], table)

@@ -136,6 +136,12 @@ def build_schema(
     return Schema({name: features.get(name) for name in names})
 
 
+def feature_settings(name: str, settings: Settings) -> FeatureSettings | None:
+    """What the config says of a feature, however it spells the name."""
+    written = Names(settings.features, "the config's features").find(name)
+    return settings.features[written] if written else None
+
+
 def _settings_by_feature(names: list[str], settings: Settings) -> dict[str, FeatureSettings]:
     known = Names(names, "the model's features")
     described = {name: FeatureSettings() for name in names}

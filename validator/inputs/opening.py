@@ -129,7 +129,7 @@ def _split(table: Table, split: Split, settings: DataSettings) -> tuple[Table, T
 
 
 def _split_by_column(table: Table, name: str, split: Split) -> tuple[Array, Array]:
-    cells = table.column(table.names.require(name, "data.split.column"))
+    cells = table.required(name, "data.split.column")
     codes, keys, spellings = to_labels(cells)
 
     def rows_with(values: list[Any]) -> Array:
@@ -147,7 +147,7 @@ def _split_by_column(table: Table, name: str, split: Split) -> tuple[Array, Arra
 def _split_by_date(table: Table, split: Split, settings: DataSettings) -> tuple[Array, Array]:
     if not settings.date:
         raise InputError("data.split.date needs the date column: set data.date.")
-    cells = table.column(table.names.require(settings.date, "data.date"))
+    cells = table.required(settings.date, "data.date")
     when = dates.to_dates(cells, table, settings.date_format)
     first = calendar.stated_moment(split.date, "data.split.date", when, table)
     return (when >= first).to_numpy(), (when < first).to_numpy()

@@ -206,5 +206,5 @@ def _holds_grades(read: Pass, settings: Settings) -> bool:
     if not settings.decision.master_scale:
         return False
     table = read.validation.table
-    cells = table.column(table.names.require(str(settings.data.score), "--score"))
+    cells = table.required(str(settings.data.score), "--score")
     return grades.holds_grades(cells, table, settings.data, settings.decision)

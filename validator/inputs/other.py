@@ -9,7 +9,7 @@ import numpy as np
 
 from validator.config import Against, FeatureSettings, ModelSettings, Settings
 from validator.data import privacy, score_column
-from validator.data.names import Names, loose
+from validator.data.names import loose
 from validator.data.tables.table import Table
 from validator.errors import InputError, did_you_mean
 from validator.host.model import Model
@@ -157,8 +157,6 @@ def _described(model: Model | None, own: Inputs, settings: Settings) -> dict[str
 
 def _label_alike(other: Inputs, settings: Settings) -> None:
     """A feature has one label and one reason, even in a model that stores no names."""
-    described = Names(settings.features, "the config's features")
     for feature in other.schema.features:
-        if name := described.find(feature.name):
-            entry = settings.features[name]
+        if entry := matching.feature_settings(feature.name, settings):
             feature.settings = feature.settings.replace(label=entry.label, reason=entry.reason)

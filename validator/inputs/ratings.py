@@ -94,7 +94,7 @@ def _final_cells(table: Table, settings: Settings, has_model: bool) -> pd.Series
         return table.column(column) if column else None
     if has_model or not settings.decision.master_scale:
         return None
-    cells = table.column(table.names.require(str(data.score), "--score"))
+    cells = table.required(str(data.score), "--score")
     return cells if grades.holds_grades(cells, table, data, settings.decision) else None
 
 
@@ -117,7 +117,7 @@ def _before_override(table: Table, settings: Settings, notes: Notes) -> Array | 
     name = settings.data.grade_before_override
     if not name:
         return None
-    cells = table.column(table.names.require(name, "data.grade_before_override"))
+    cells = table.required(name, "data.grade_before_override")
     before = _read(cells, table, settings)
     blank = before == NO_GRADE
     if blank.all():
@@ -129,7 +129,7 @@ def _before_override(table: Table, settings: Settings, notes: Notes) -> Array | 
 
 
 def _exposure(table: Table, name: str, notes: Notes) -> Array:
-    cells = table.column(table.names.require(name, "data.exposure"))
+    cells = table.required(name, "data.exposure")
     exposure = to_numbers(cells, table)
     # A few accounts are in credit. If most are, the ledger shows a debt as a negative number.
     in_credit = exposure < 0
@@ -145,7 +145,7 @@ def _exposure(table: Table, name: str, notes: Notes) -> Array:
 def _lgd(table: Table, given: float | str, sample: Sample) -> Array:
     if not isinstance(given, str):
         return np.full(len(sample.score), given)
-    cells = table.column(table.names.require(given, "data.lgd"))
+    cells = table.required(given, "data.lgd")
     lgd = to_numbers(cells, table)
     is_given = np.nan_to_num(lgd) != 0
     y = sample.everyone.y

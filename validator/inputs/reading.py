@@ -130,14 +130,10 @@ def read_sample(
         batches=partial(iter, [X]) if len(kept) == size else batches,
         fingerprints=fingerprints,
         ids=ids,
-        shown_ids=partial(_column, table, settings.id, "data.id") if settings.id else None,
+        shown_ids=partial(table.required, settings.id, "data.id") if settings.id else None,
         weight=_read_weights(table, settings),
         dates=read_dates(table, settings),
     )
-
-
-def _column(table: Table, name: str, setting: str) -> pd.Series:
-    return table.column(table.names.require(name, setting))
 
 
 def _encoded_batches(table: Table, schema: Schema, columns: list[str]) -> Iterator[Array]:
@@ -164,13 +160,13 @@ def _rows_of_cases(ids: Array | None, cases: list[str]) -> Array:
 def read_dates(table: Table, settings: DataSettings) -> pd.Series | None:
     if not settings.date:
         return None
-    return dates.to_dates(_column(table, settings.date, "data.date"), table, settings.date_format)
+    return dates.to_dates(table.required(settings.date, "data.date"), table, settings.date_format)
 
 
 def _read_weights(table: Table, settings: DataSettings) -> Array | None:
     if not settings.weight:
         return None
-    return to_weights(_column(table, settings.weight, "data.weight"), table)
+    return to_weights(table.required(settings.weight, "data.weight"), table)
 
 
 def to_weights(cells: pd.Series, table: Table) -> Array:
@@ -195,7 +191,7 @@ def _fingerprints(rows: Array) -> Array:
 
 
 def read_ids(table: Table, name: str) -> Array:
-    return _hashed_ids(_column(table, name, "data.id"))
+    return _hashed_ids(table.required(name, "data.id"))
 
 
 def _identifying_ids(table: Table, name: str) -> Array:

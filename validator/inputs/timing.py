@@ -37,7 +37,7 @@ def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple
     is_timed = settings.as_of or settings.default_date
     if not is_timed or not table.names.find(str(settings.date)):
         return table, False
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     later = np.zeros(len(when), bool)
     is_from_later = False
     if settings.as_of:
@@ -98,7 +98,7 @@ def outcomes_from_dates(table: Table, settings: DataSettings) -> Array | None:
     """1 for a default within the row's window, whether or not that has closed."""
     if not table.names.find(str(settings.date)):
         return None
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     defaulted = calendar.default_dates(table, when, settings)
     if defaulted is None:
         return None
@@ -115,7 +115,7 @@ def with_calendar(
     """
     if sample.dates is None or sample.dates.isna().all():
         return sample
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     found = Calendar(
         horizon=calendar.horizon_of(when, settings),
         start=calendar.on_a_line(when),

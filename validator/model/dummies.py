@@ -107,8 +107,7 @@ class WithDummies(Wrapper):
         """`order` is that of the inner model's inputs, or of the table if it picks from that."""
         self._order = order
         self._sets = sets
-        self._picks = inner.description.width is None and not inner.description.names
-        if self._picks:
+        if inner.description.picks_columns:
             super().__init__(inner)
             return
         owners = {dummy: one.name for one in sets for dummy in one.levels}

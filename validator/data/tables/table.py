@@ -86,6 +86,10 @@ class Table:
     def column(self, name: str) -> pd.Series:
         return pd.concat([batch[name] for batch in self.batches([name])])
 
+    def required(self, name: str, setting: str) -> pd.Series:
+        """The column that a setting names, however its letter case and spaces were typed."""
+        return self.column(self.names.require(name, setting))
+
     def subset(self, chosen: Array, name: str) -> Table:
         return replace(self, chosen=np.asarray(chosen), name=name)
 

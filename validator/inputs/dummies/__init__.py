@@ -24,7 +24,7 @@ def regroup(
 ) -> Regrouped | None:
     """`names` are the model's inputs. None if there are no dummies among them."""
     description = model.description
-    picks = description.width is None and not description.names
+    picks = description.picks_columns
     samples = [table for table in (tables.validation, tables.development) if table]
     kept_apart = _kept_apart(settings)
     candidates = []

@@ -11,6 +11,7 @@ from validator.data.tables.table import Table
 from validator.data.tables.values import comparable
 from validator.errors import InputError
 from validator.formats import listing, plural
+from validator.inputs.matching import feature_settings
 from validator.inputs.run_inputs import Notes
 from validator.model.dummies import DummySet, is_derived, matched_levels, splits
 
@@ -76,7 +77,8 @@ def without_a_dummy(values: list[Any], levels: dict[str, Any], is_typed: bool) -
 def _of_column(
     column: str, suffixes: dict[str, str], samples: list[Table], settings: Settings, notes: Notes
 ) -> DummySet | None:
-    declared = _declared_levels(column, settings)
+    described = feature_settings(column, settings)
+    declared = described.levels if described else []
     values = values_of(column, samples)
     levels = matched_levels(suffixes, [*values, *(one for one in declared if one not in values)])
     if all(pd.isna(level) or level == "" for level in levels.values()):
@@ -103,11 +105,6 @@ def _of_column(
         )
     levels |= unmet
     return DummySet(column, {name: levels[name] for name in suffixes if name in levels}, known)
-
-
-def _declared_levels(column: str, settings: Settings) -> list[Any]:
-    name = Names(settings.features, "the config's features").find(column)
-    return settings.features[name].levels if name else []
 
 
 def _known_among(

@@ -112,8 +112,7 @@ def _of_numbers(
 
 
 def _settings_of(name: str, settings: Settings) -> FeatureSettings:
-    described = Names(settings.features, "the config's features").find(name)
-    return settings.features[described] if described else FeatureSettings()
+    return matching.feature_settings(name, settings) or FeatureSettings()
 
 
 def _declared_codes(name: str, lines: list[Line], settings: Settings) -> list[float] | None:
