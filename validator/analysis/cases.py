@@ -10,8 +10,8 @@ from validator import formats
 from validator.analysis.decision import cutoff
 from validator.analysis.values import percentile
 from validator.context import Context, shared
+from validator.data.ids import id_keys
 from validator.errors import InputError
-from validator.inputs.reading import id_keys
 from validator.methods.arrays import Array, quantiles
 
 

@@ -8,12 +8,13 @@ import pandas as pd
 from validator.config import Settings
 from validator.data import grades
 from validator.data.grades import NO_GRADE
+from validator.data.ids import read_ids
 from validator.data.samples import Defaulted, Ratings, Sample
 from validator.data.tables.table import Table
 from validator.data.tables.values import cell_error, to_numbers
 from validator.errors import InputError
 from validator.formats import listing, plural
-from validator.inputs.reading import read_dates, read_ids
+from validator.inputs.reading import read_dates
 from validator.inputs.run_inputs import Notes
 from validator.methods.arrays import Array
 

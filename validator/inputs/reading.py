@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from validator.config import DataSettings, Decision
+from validator.data.ids import hashed_ids, identifying_ids
 from validator.data.samples import Sample, Unscored
 from validator.data.schema import Schema
 from validator.data.score_column import read_scores
 from validator.data.tables import dates
 from validator.data.tables.table import Table
 from validator.data.tables.values import cell_error, to_numbers
-from validator.errors import InputError
-from validator.formats import plural
 from validator.inputs.matching import feature_columns
 from validator.inputs.scoring import Scoring
 from validator.methods.arrays import Array
@@ -103,7 +102,7 @@ def read_sample(
         if settings.score
         else None
     )
-    ids = _identifying_ids(table, settings.id) if settings.id else None
+    ids = identifying_ids(table, settings.id) if settings.id else None
     size = sum(map(len, table.batches(columns[:1]))) if given is None else len(given)
     kept = _rows_to_keep(size, len(columns), _rows_of_cases(ids, cases), seed)
     batches = partial(_encoded_batches, table, schema, columns)
@@ -154,7 +153,7 @@ def _rows_to_keep(size: int, width: int, wanted: Array, seed: int) -> Array:
 def _rows_of_cases(ids: Array | None, cases: list[str]) -> Array:
     if ids is None or not cases:
         return np.array([], int)
-    return np.flatnonzero(np.isin(ids, _hashed_ids(pd.Series(cases, dtype=object))))
+    return np.flatnonzero(np.isin(ids, hashed_ids(pd.Series(cases, dtype=object))))
 
 
 def read_dates(table: Table, settings: DataSettings) -> pd.Series | None:
@@ -188,39 +187,3 @@ def _fingerprints(rows: Array) -> Array:
             single[np.isnan(single)] = np.nan  # one pattern of bits for all
             total += single.view(np.uint32).astype(np.uint64) * multiplier
     return total
-
-
-def read_ids(table: Table, name: str) -> Array:
-    return _hashed_ids(table.required(name, "data.id"))
-
-
-def _identifying_ids(table: Table, name: str) -> Array:
-    ids = read_ids(table, name)
-    borrowers = len(pd.unique(ids))
-    if len(ids) >= 20 * borrowers and borrowers < 5:
-        raise InputError(
-            f"data.id: '{name}' takes {plural(borrowers, 'value')} in the {len(ids):,} rows of "
-            f"{table.name}, so it does not identify borrowers. Name another column, or none."
-        )
-    return ids
-
-
-def id_keys(cells: pd.Series) -> Array:
-    """The same text for an id whether a file stores it as text, an integer or a float."""
-    text = cells.astype(str).str.strip()
-    return text.str.replace(r"\.0$", "", regex=True).to_numpy(object, na_value="")
-
-
-def _hashed_ids(cells: pd.Series) -> Array:
-    """A whole number stands for itself, however it is stored."""
-    if pd.api.types.is_integer_dtype(cells.dtype) and not cells.isna().any():
-        return cells.to_numpy(np.int64)
-    codes, distinct = pd.factorize(cells)
-    keys = pd.Series(id_keys(pd.Series(distinct)), dtype=object)
-    hashed = pd.util.hash_array(keys.to_numpy(), categorize=False).view(np.int64)
-    whole = keys.str.fullmatch(r"-?(0|[1-9][0-9]{0,17})").to_numpy(bool)
-    hashed[whole] = keys[whole].astype(np.int64)
-    ids = np.append(hashed, 0)[codes]
-    blank = np.append(keys == "", True)[codes]  # each is a borrower of its own
-    ids[blank] = np.random.default_rng(len(cells)).integers(-(2**63), -(2**62), blank.sum())
-    return ids

@@ -12,8 +12,8 @@ from validator.analysis.scorer import structure_of
 from validator.analysis.wording import output_unit
 from validator.config import Against
 from validator.context import Context
+from validator.data.ids import id_keys
 from validator.data.outcomes import NoOutcome
-from validator.inputs.reading import id_keys
 from validator.measuring.measure import open_context
 from validator.methods.arrays import blocks
 from validator.plan.fresh import Work
