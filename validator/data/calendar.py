@@ -116,7 +116,22 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
             f"'{settings.date}', and be empty where there is no default. "
             "Give a 0/1 outcome as data.target."
         )
+    _refuse_code_for_never(defaulted, when, table, settings)
     return defaulted
+
+
+def _refuse_code_for_never(
+    defaulted: pd.Series, when: pd.Series, table: Table, settings: DataSettings
+) -> None:
+    """A code such as 1970-01-01 would have every good borrower left out as already in default."""
+    earliest = defaulted.min()
+    is_earliest = defaulted == earliest
+    if earliest < when.min() and is_earliest.mean() > 0.5:
+        raise InputError(
+            f"data.default_date: '{settings.default_date}' is {dates.span(defaulted[is_earliest])} "
+            f"in most rows of {table.name}, which is before any row's own date. "
+            "If that means no default, leave those cells empty."
+        )
 
 
 def _means_never(text: str) -> bool:
