@@ -27,3 +27,21 @@ def test_an_unknown_code_for_no_default_is_refused(never):
     data = LOANS.assign(defaulted_on=DEFAULTED_ON.fillna(pd.Timestamp(never)))
     with pytest.raises(InputError, match=f"{never} in most rows.*leave those cells empty"):
         read(data, default_date="defaulted_on")
+
+
+@pytest.mark.parametrize("form", ["dates", "flags", "flags without an as-of date"])
+def test_rows_without_a_score_have_outcomes_for_the_same_cohorts(form):
+    has_closed = LOANS.date <= "2022-12-31"
+    is_unscored = ROW % 15 == 0  # half of these default
+    data = LOANS.assign(pd=LOANS.pd.mask(is_unscored))
+    known = DEFAULTED_ON.where(DEFAULTED_ON <= "2023-12-31")
+    flags = known.notna() * 1
+    if form == "dates":
+        sample = read(data.assign(on=known), default_date="on", as_of="2023-12-31")
+    elif form == "flags":
+        sample = read(data.assign(default=flags), as_of="2023-12-31")
+    else:
+        sample = read(data.assign(default=flags.where(has_closed | known.notna())))
+    expected = flags.where(has_closed)[is_unscored]
+    np.testing.assert_array_equal(sample.unscored.y, expected)
+    assert np.nanmean(sample.unscored.y) == 0.5

@@ -115,6 +115,10 @@ def _timed(
             timing.with_calendar(sample, raw.table, data, tables.is_from_later)
             for sample, raw in zip(samples, read.samples, strict=True)
         ]
+        if tables.scored is not None:
+            samples[0] = timing.with_unscored_timed(
+                samples[0], tables.all_rows, tables.scored, data
+            )
     if cohorts := timing.in_words(samples[0], data):
         notes.cautions.insert(0, cohorts)
     return [timing.with_usable_outcomes(sample, task == "classification") for sample in samples]

@@ -17,6 +17,7 @@ from validator.data.samples import Unscored
 from validator.data.schema import Schema
 from validator.data.tables.table import Table
 from validator.data.tables.values import to_labels
+from validator.inputs import timing
 from validator.inputs.opening import Tables
 from validator.inputs.reading import Groups, to_weights
 from validator.inputs.run_inputs import Notes
@@ -73,7 +74,7 @@ def set_unscored_apart(
         return groups, None
     left_out = ~tables.scored
     unscored = Unscored(
-        y=_outcomes_of(left_out, tables.all_rows, outcomes),
+        y=_outcomes_of(left_out, tables.all_rows, outcomes, settings),
         weight=_weights_of(left_out, tables.all_rows, settings),
         groups=_take(groups.segments | groups.protected, left_out),
     )
@@ -87,7 +88,11 @@ def _take(columns: dict[str, pd.Categorical], rows: Array) -> dict[str, pd.Categ
     return {name: column[rows] for name, column in columns.items()}
 
 
-def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes) -> Array:
+def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes, settings: DataSettings) -> Array:
+    if settings.default_date and rows.any():
+        from_dates = timing.outcomes_from_dates(table, settings)
+        if from_dates is not None:
+            return from_dates[rows]
     labels = outcomes.labels
     if labels is None or not rows.any():
         return np.full(rows.sum(), np.nan)

@@ -212,6 +212,25 @@ def _blank_lately(codes: Array, is_blank: Array) -> Array:
     return codes > complete.max()
 
 
+def with_unscored_timed(
+    sample: Sample, all_rows: Table, scored: Array, settings: DataSettings
+) -> Sample:
+    """The rows without a score are compared with the others, so the same windows count for both."""
+    found = sample.calendar
+    if found is None or sample.unscored is None or scored.all():
+        return sample
+    if not found.as_of and found.blank_lately is None:
+        return sample
+    when = calendar.read_days(all_rows, settings)[~scored]
+    first_waiting = np.nanmin(found.start[~found.is_mature], initial=np.inf)
+    is_mature = ~(calendar.on_a_line(when) >= first_waiting)
+    if found.as_of:
+        as_of = calendar.stated_moment(found.as_of, "The as-of date", when, all_rows)
+        is_mature &= calendar.have_closed(calendar.window_ends(when, found.horizon), as_of)
+    y = np.where(is_mature, sample.unscored.y, np.nan)
+    return replace(sample, unscored=replace(sample.unscored, y=y))
+
+
 def with_usable_outcomes(sample: Sample, is_classification: bool) -> Sample:
     """Most checks need both defaults and others. With none of the first, few can see outcomes."""
     if sample.y is None:
