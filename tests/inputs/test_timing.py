@@ -45,3 +45,16 @@ def test_rows_without_a_score_have_outcomes_for_the_same_cohorts(form):
     expected = flags.where(has_closed)[is_unscored]
     np.testing.assert_array_equal(sample.unscored.y, expected)
     assert np.nanmean(sample.unscored.y) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("ids", "borrowers_now"),
+    [
+        pytest.param(ROW % 300 + 10 * (ROW // 300), 300, id="snapshots, from which some leave"),
+        pytest.param(ROW % 2399, 2399, id="new loans, and one borrower who returns"),
+        pytest.param(ROW % 1200, 1200, id="yearly ratings, spread over the quarters"),
+    ],
+)
+def test_the_exposure_counts_each_current_borrower_once(ids, borrowers_now):
+    sample = read(LOANS.assign(id=ids, ead=5.0), id="id", exposure="ead")
+    assert sample.facts(classification=True).exposure == 5 * borrowers_now

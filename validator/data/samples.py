@@ -257,4 +257,16 @@ class Sample:
         exposure = self.ratings.exposure * self.everyone.weight
         if self.dates is None or self.everyone.cluster is None:
             return float(exposure.sum())
-        return float(exposure[(self.dates == self.dates.max()).to_numpy()].sum())
+        return float(exposure[_current_rows(self.dates, self.everyone.cluster)].sum())
+
+
+def _current_rows(dates: pd.Series, borrower: Array) -> Array:
+    """Marks the last of a series of snapshots; or else each borrower's rows of its own last date."""
+    last = dates.max()
+    is_last = (dates == last).to_numpy()
+    is_previous = (dates == dates[dates < last].max()).to_numpy()
+    stayed = np.isin(borrower[is_previous], borrower[is_last])
+    if stayed.sum() > len(stayed) / 2:  # whoever is not in the last snapshot has left
+        return is_last
+    own_last = dates.groupby(borrower).transform("max")
+    return ~(dates < own_last).to_numpy()
