@@ -115,3 +115,14 @@ def test_points_are_understood_or_asked_about():
 def test_a_reference_may_spell_its_outcome_differently():
     ctx = context(logistic(), DATA.assign(default=BAD.map({1: "Bad", 0: "Good"})), reference=DATA)
     assert ctx.reference.y.tolist() == BAD.tolist()
+
+
+@pytest.mark.parametrize(("good", "bad"), [("P", "D"), (1, 2), (2, 1)])
+def test_a_sample_without_defaults_may_have_its_own_codes(good, bad):
+    mixed = with_columns(default=BAD.map({0: good, 1: bad}), pd=PD)
+    clean = mixed.assign(default=good)
+    ctx = context(None, clean, reference=mixed, score="pd", event=str(bad))
+    assert not ctx.data.without_defaults.any()
+    assert ctx.reference.y.tolist() == BAD.tolist()
+    ctx = context(None, mixed, reference=clean, score="pd", event=str(bad))
+    assert not ctx.reference.without_defaults.any()

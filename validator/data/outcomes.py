@@ -163,7 +163,10 @@ class Labels:
         other = _OPPOSITES.get(only)
         if other is None and meaning(only) is not None:
             other = "good" if meaning(only) else "bad"
-        if other is None and event is not None and comparable(event) != only:
+        is_another_value = event is not None and comparable(event) != only
+        # An event such as 2 or 'D' is no spelling of the usual opposite.
+        is_own_code = meaning(event) is None and comparable(event) not in YES | NO
+        if is_another_value and (other is None or is_own_code):
             other = event
         if other is None:
             raise NoOutcome(
@@ -252,8 +255,8 @@ def _inferred_event(labels: Labels) -> tuple[int, str]:
 
 def same_event(ours: Labels, event: int, theirs: Labels) -> int:
     """The code of the default event in another sample, which may spell it differently."""
-    if theirs.keys == ours.keys:
-        return event
+    if set(theirs.keys) == set(ours.keys):
+        return theirs.keys.index(ours.keys[event])
     if yes_and_no(ours.keys) and yes_and_no(theirs.keys):
         return [key in YES for key in theirs.keys].index(ours.keys[event] in YES)
     with contextlib.suppress(InputError):
