@@ -137,16 +137,23 @@ class Step:
         own = vars(self.estimator)
         return {**own, **(own.get("kwargs") or {})}
 
-    def weighting(self) -> str | None:
+    def _class_weighting(self) -> dict[str, Any]:
+        """The settings that can weight the classes, with arrays as lists."""
         settings = self.settings()
+        found = {}
         for name in _WEIGHTING_SETTINGS:
             value = settings.get(name)
+            found[name] = value.tolist() if isinstance(value, np.ndarray) else value
+        return found
+
+    def weighting(self) -> str | None:
+        for name, value in self._class_weighting().items():
             if value is True or value not in (None, False, 1):
                 return f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
         return None
 
     def weight_ratio(self) -> float | None:
-        for value in map(self.settings().get, _WEIGHTING_SETTINGS):
+        for value in self._class_weighting().values():
             if isinstance(value, (dict, list)) and len(value):
                 weights = list(value.values()) if isinstance(value, dict) else value
                 first, second = [*weights, 1][:2]  # a class that is not named weighs 1

@@ -5,6 +5,8 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
+import numpy as np
+
 from validator.host.libraries.common import settings_in_words
 from validator.host.libraries.scikit_learn.pipelines import (
     AsStep,
@@ -64,6 +66,8 @@ def _chosen(step: Any, as_step: AsStep) -> dict[str, Any]:
 def _columns(columns: Any) -> str:
     if not isinstance(columns, (list, tuple)):
         return "some columns"
+    if all(isinstance(chosen, (bool, np.bool_)) for chosen in columns):  # a mask
+        columns = np.flatnonzero(columns).tolist()
     names = [name if isinstance(name, str) else f"column {name + 1}" for name in columns]
     rest = f" and {len(names) - MOST_COLUMNS} more" if len(names) > MOST_COLUMNS else ""
     return ", ".join(names[:MOST_COLUMNS]) + rest
