@@ -108,7 +108,7 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
     never = [cell for cell in cells.dropna().unique() if _means_never(str(cell).strip())]
     cells = cells.mask(cells.isin(never))
     if cells.isna().all():  # nobody has defaulted
-        return when.where(when != when)
+        return when.mask(when.notna())
     defaulted = _days(cells, table, settings)
     if counts_periods(defaulted) != counts_periods(when) or set(defaulted.dropna()) == {0, 1}:
         raise InputError(

@@ -75,7 +75,8 @@ class Server:
         layers: list[str] = []
 
         def guard(raw: bytes) -> None:
-            layers.extend([] if trusted else confine(raw, Path(path)))
+            if not trusted:
+                layers.extend(confine(raw, Path(path)))
 
         try:
             self._loaded = files.load(path, trusted, code, guard)

@@ -45,8 +45,9 @@ def assemble(
     notes = Notes()
     with versions.gate(loaded, settings, allow_mismatch):
         adapted = loaded.adapt() if loaded else None
-        notes.assumptions.extend(adapted.description.notes if adapted else ())
-        notes.cautions.extend(adapted.description.cautions if adapted else ())
+        if adapted:
+            notes.assumptions.extend(adapted.description.notes)
+            notes.cautions.extend(adapted.description.cautions)
         tables = opening.open_tables(adapted, data, reference, settings, notes)
         read = read_tables(adapted, tables, settings, notes)
         all_rows = read.validation.table if adapted else tables.all_rows

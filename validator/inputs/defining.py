@@ -34,13 +34,12 @@ def define_feature(
         expects = replace(expects, levels=levels)
     categorical = expects.categorical or settings.categorical
     codes = special if settings.special_values is None else settings.special_values
+    all_codes = tuple(dict.fromkeys([*codes, *expects.special]))
     return Feature(
         name=name,
         settings=settings,
         expects=expects,
-        kind=Kind(
-            categorical, () if categorical else tuple(dict.fromkeys([*codes, *expects.special]))
-        ),
+        kind=Kind(categorical, () if categorical else all_codes),
         dtype=_own_type(cells, table, expects),
         as_stored=expects.guessed,
         numbered=categorical and _has_numbered_levels(cells, table, expects),

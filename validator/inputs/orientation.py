@@ -54,9 +54,9 @@ def orient(
     notes.assumptions.extend(conversion.in_words())
     if scoring or conversion.scale:
         _doubt_direction(conversion, scores[0], outcomes, notes)
-    return Oriented(
-        scoring and scoring.converted(conversion), scores, "pd" if conversion.scale else kind
-    )
+    if scoring:
+        scoring = scoring.converted(conversion)
+    return Oriented(scoring, scores, "pd" if conversion.scale else kind)
 
 
 def gives_points(read: Pass, settings: Settings) -> bool:
@@ -90,11 +90,14 @@ def _way_of_points(
     if settings.data.points:
         return "higher_is_safer"
     if earlier_kind in POINTS:
-        kind, source = earlier_kind, "as in the baseline"
+        kind = earlier_kind
+        source = "as in the baseline"
     elif direction := score_column.direction_of(scores, outcomes.y):
-        kind, source = POINTS[direction > 0], "from the outcomes"
+        kind = "higher_is_riskier" if direction > 0 else "higher_is_safer"
+        source = "from the outcomes"
     else:
-        kind, source = "higher_is_safer", "as is usual; see data.score_kind"
+        kind = "higher_is_safer"
+        source = "as is usual; see data.score_kind"
     if kind == "higher_is_riskier" and earlier_kind not in POINTS:
         notes.cautions.append(
             "Defaults have more points than other borrowers, so higher is taken to be riskier. If "

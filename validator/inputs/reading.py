@@ -96,12 +96,10 @@ def read_sample(
     seed: int,
 ) -> RawSample:
     columns = feature_columns(table, [feature.name for feature in schema.features])
-    # Beside a model, the column is to reproduce its scores, which a grade's PD cannot.
-    given = (
-        read_scores(table, settings, Decision() if scoring else decision)
-        if settings.score
-        else None
-    )
+    given = None
+    if settings.score:
+        # Beside a model, the column is to reproduce its scores, which a grade's PD cannot.
+        given = read_scores(table, settings, Decision() if scoring else decision)
     ids = identifying_ids(table, settings.id) if settings.id else None
     size = sum(map(len, table.batches(columns[:1]))) if given is None else len(given)
     kept = _rows_to_keep(size, len(columns), _rows_of_cases(ids, cases), seed)

@@ -40,7 +40,8 @@ def check_units(sample: Sample) -> None:
     """Estimates in percent would pass for very cautious ones."""
     if sample.y is None:
         return
-    estimate, outcome = float(np.abs(sample.score).mean()), float(np.nanmean(np.abs(sample.y)))
+    estimate = float(np.abs(sample.score).mean())
+    outcome = float(np.nanmean(np.abs(sample.y)))
     smaller, larger = sorted([estimate, outcome])
     if larger > HIGHEST_FRACTION and larger > UNITS_APART * smaller > 0:
         raise InputError(

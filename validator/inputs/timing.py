@@ -159,10 +159,13 @@ def _falls_silent(found: Calendar, defaulted: pd.Series, as_of: Moment, ids: Arr
     distinct = np.unique(times[~np.isnan(times)])
     if len(distinct) < 2:
         return False
-    last, end = distinct[-1], _on_line(as_of)
+    last = distinct[-1]
+    end = _on_line(as_of)
     if end - last <= LONG_SILENCE * max(1, np.median(np.diff(distinct))):
         return False
-    before, in_all = (np.nansum((t - found.start).clip(0, found.horizon)) for t in (last, end))
+    # The time for which rows were at risk, up to the last default and up to the end.
+    before = np.nansum((last - found.start).clip(0, found.horizon))
+    in_all = np.nansum((end - found.start).clip(0, found.horizon))
     within = times <= found.start + found.horizon
     defaults = within.sum() if ids is None else len(np.unique(ids[within]))
     return bool(before and defaults * (in_all - before) / before >= MISSED_DEFAULTS)
@@ -203,10 +206,10 @@ def _blank_lately(codes: Array, is_blank: Array) -> Array:
 
     The outcomes that they do hold are mostly the early defaults, and would pass for a high rate.
     """
-    dated = codes >= 0
-    blank_shares = share(np.bincount(codes[dated], is_blank[dated]), np.bincount(codes[dated]))
     if is_blank.all():
         return is_blank
+    dated = codes >= 0
+    blank_shares = share(np.bincount(codes[dated], is_blank[dated]), np.bincount(codes[dated]))
     usual = blank_shares[: max(1, len(blank_shares) // 3)].mean()
     complete = np.flatnonzero(blank_shares <= usual + MANY_BLANKS)
     return codes > complete.max()

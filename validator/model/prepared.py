@@ -93,7 +93,8 @@ class Prepared(Wrapper):
             if suffixes.keys().isdisjoint(lacking):
                 continue
             if suffixes.keys().isdisjoint(built):
-                made |= _of_column(built[column], suffixes) if column in built else {}
+                if column in built:
+                    made |= _of_column(built[column], suffixes)
             elif column in frame:
                 made |= dict.fromkeys(_surely_absent(built, frame[column], suffixes), 0.0)
         return built.assign(**{name: made[name] for name in lacking if name in made})
@@ -134,9 +135,9 @@ def _surely_absent(built: pd.DataFrame, cells: pd.Series, suffixes: dict[str, st
     present = [name for name in suffixes if name in built]
     strangers = _suffixes(built.columns, str(cells.name)).keys() - suffixes.keys()
     is_dropped_first = len(strangers) == 1 and min(strangers) < min(suffixes)
-    if (strangers and not is_dropped_first) or not matched_levels(
-        suffixes, cells.dropna().unique()
-    ):
+    if strangers and not is_dropped_first:
+        return []
+    if not matched_levels(suffixes, cells.dropna().unique()):
         return []
     every_row_has_one = built[[*present, *strangers]].any(axis=1).all()
     lacking = [name for name in suffixes if name not in built and not is_derived(suffixes[name])]

@@ -1,5 +1,4 @@
-"""Sees the files that the user's code opens, and keeps Python from running stale bytecode in place
-of that code."""
+"""Sees the files that the user's code opens, and keeps its stale bytecode from running."""
 
 from __future__ import annotations
 
@@ -32,9 +31,9 @@ Stamp = List[Tuple[str, int, int, int]]
 def stamp_of(path: Path) -> Stamp | None:
     """Differs after any write, even one that keeps the size and sets the time back."""
     try:
-        parts = (
-            sorted(part for part in path.rglob("*") if part.is_file()) if path.is_dir() else [path]
-        )
+        parts = [path]
+        if path.is_dir():
+            parts = sorted(part for part in path.rglob("*") if part.is_file())
         states = [(part, part.stat()) for part in parts]
     except (OSError, ValueError):
         return None
@@ -72,8 +71,7 @@ def watching(watcher: Watcher) -> Iterator[None]:
 
 @lru_cache(maxsize=None)
 def switch_on() -> None:
-    """An audit hook cannot be removed, so a process gets it only once it is to run the user's
-    code."""
+    """An audit hook cannot be removed, so only a process that runs the user's code gets it."""
     sys.addaudithook(_on_event)
 
 
@@ -118,9 +116,7 @@ def _opener(frame: FrameType | None, code: set[Path]) -> tuple[bool, Path | None
         file = real_path(frame.f_code.co_filename)
         if file in code and not by_this_tool:
             return True, file
-        if (
-            frame.f_code.co_name == "find_class"
-        ):  # a pickle imports the module of one of its classes
+        if frame.f_code.co_name == "find_class":  # a pickle imports the module of a class
             return True, None
         by_this_tool = by_this_tool or _OWN_FOLDER in file.parents
         frame = frame.f_back

@@ -111,8 +111,7 @@ def _make_way(modules: dict[str, Path], current: _Session) -> None:
 
 
 def _forget(name: str) -> set[str]:
-    """With its submodules, and a package without a file above it, which would still hand it out as
-    an attribute."""
+    """With its submodules. A namespace package above it goes too, or it would still hand it out."""
     parent = name.rpartition(".")[0]
     if parent in sys.modules and _file_of(sys.modules[parent]) is None:
         return _forget(parent)
@@ -128,7 +127,6 @@ def _is_users(name: str) -> bool:
 
 
 def _file_of(module: object) -> Path | None:
-    file = getattr(module, "__dict__", {}).get(
-        "__file__"
-    )  # asking a lazy module for it would import that module
+    # Asking a lazy module for the attribute would import it.
+    file = getattr(module, "__dict__", {}).get("__file__")
     return filewatch.real_path(file) if isinstance(file, str) else None

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 MOST_MATCHES = 100  # of a name that is made up as the code runs
+_FILE_NAME = re.compile(r"[^\n\0]{0,250}[^*/.][^/\n\0]{0,100}\.[A-Za-z]\w{0,9}")
 
 
 def local_imports(entry: Path) -> dict[str, Path]:
@@ -25,9 +26,8 @@ def local_imports(entry: Path) -> dict[str, Path]:
             module = _module_file(entry.parent, name)
             if module and name not in found:
                 found[name] = module
-                waiting.append(
-                    (module, name if module.name == "__init__.py" else name.rpartition(".")[0])
-                )
+                is_package = module.name == "__init__.py"
+                waiting.append((module, name if is_package else name.rpartition(".")[0]))
     return found
 
 
@@ -36,23 +36,28 @@ def native_files(code: Path) -> Iterator[Path]:
 
     Native code opens them unseen by Python.
     """
+    for node in _nodes_outside_main(code):
+        if pattern := _file_pattern(node):
+            yield from _matching_files(code.parent, pattern)
+            yield from _matching_files(Path.cwd(), pattern)
+
+
+def _nodes_outside_main(code: Path) -> list[ast.AST]:
+    """All but those under `if __name__ == "__main__"`."""
     nodes = _nodes(code)
-    script_parts = [
-        node for node in nodes if isinstance(node, ast.If) and "__main__" in ast.dump(node.test)
-    ]
-    never_run = {
-        inner for part in script_parts for statement in part.body for inner in ast.walk(statement)
-    }
+    never_run: set[ast.AST] = set()
     for node in nodes:
-        pattern = None if node in never_run else _file_pattern(node)
-        for folder in (code.parent, Path.cwd()) if pattern else ():
-            matches = glob.iglob(os.path.join(glob.escape(str(folder)), str(pattern)))
-            found = [
-                Path(match) for match in islice(matches, MOST_MATCHES) if not match.endswith(".py")
-            ]
-            yield from sorted(
-                path for path in found if path.is_file() or path.suffix in (".parquet", ".pq")
-            )
+        if isinstance(node, ast.If) and "__main__" in ast.dump(node.test):
+            for statement in node.body:
+                never_run.update(ast.walk(statement))
+    return [node for node in nodes if node not in never_run]
+
+
+def _matching_files(folder: Path, pattern: str) -> list[Path]:
+    """Other than code. A folder of Parquet parts counts as a file."""
+    matches = glob.iglob(os.path.join(glob.escape(str(folder)), pattern))
+    found = [Path(match) for match in islice(matches, MOST_MATCHES) if not match.endswith(".py")]
+    return sorted(path for path in found if path.is_file() or path.suffix in (".parquet", ".pq"))
 
 
 def _file_pattern(node: ast.AST) -> str | None:
@@ -67,11 +72,7 @@ def _file_pattern(node: ast.AST) -> str | None:
         pattern = re.sub(r"^\*/", "", "".join(pieces))  # most likely the code's own folder
     else:
         return None
-    return (
-        pattern
-        if re.fullmatch(r"[^\n\0]{0,250}[^*/.][^/\n\0]{0,100}\.[A-Za-z]\w{0,9}", pattern)
-        else None
-    )
+    return pattern if _FILE_NAME.fullmatch(pattern) else None
 
 
 def _nodes(file: Path) -> list[ast.AST]:

@@ -128,7 +128,8 @@ def _may_hold_words(cells: pd.Series) -> bool:
 
 
 def _labels(words: pa.Array) -> Array:
-    labels = np.asarray(pc.match_substring_regex(words, WITHIN_LABEL)).astype(np.int8)
-    if labels.any():
+    has_word = np.asarray(pc.match_substring_regex(words, WITHIN_LABEL))
+    labels = np.where(has_word, WORD_OF_LABEL, NO_LABEL).astype(np.int8)
+    if has_word.any():
         labels[np.asarray(pc.match_substring_regex(words, WHOLE_LABEL))] = LABEL
     return labels

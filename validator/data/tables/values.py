@@ -197,7 +197,7 @@ def comparable(value: Any) -> Any:
     """
     if pd.isna(value):
         return None
-    if isinstance(value, numbers.Real | Decimal | np.bool_):
+    if isinstance(value, _REAL):
         return float(value)
     text = " ".join(unicodedata.normalize("NFKC", str(value)).split()).casefold()
     if re.fullmatch(r"[-+]?\d+([.,]0{1,2}|\.\d+)?", text) and not is_padded(text):

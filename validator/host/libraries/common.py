@@ -81,17 +81,17 @@ def settings_in_words(settings: dict[str, Any]) -> str:
     """Plain values only: a long list or text can hold borrowers' data, or a path."""
     words = []
     for name, value in settings.items():
-        is_number = isinstance(value, (int, float, np.number)) and value == value
-        is_word = isinstance(value, str) and re.fullmatch(r"[\w:(), -]{1,40}", value)
-        is_short = (
-            isinstance(value, (tuple, list, dict)) and len(value) > 0 and len(str(value)) <= 60
-        )
-        if (
-            is_number
-            or is_word
-            or (is_short and name not in ("categories", "steps", "transformers"))
-        ):
-            words.append(
-                f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
-            )
+        if _is_plain(name, value):
+            shown = f"{value:.6g}" if isinstance(value, float) else value
+            words.append(f"{name} = {shown}")
     return "; ".join(words)
+
+
+def _is_plain(name: str, value: Any) -> bool:
+    if isinstance(value, (int, float, np.number)):
+        return not pd.isna(value)
+    if isinstance(value, str):
+        return re.fullmatch(r"[\w:(), -]{1,40}", value) is not None
+    if name in ("categories", "steps", "transformers"):
+        return False
+    return isinstance(value, (tuple, list, dict)) and len(value) > 0 and len(str(value)) <= 60

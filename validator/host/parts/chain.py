@@ -62,7 +62,10 @@ class Chain(Model):
         fitted = []
         for stage, joint in zip(self._stages, self._joints):
             given = _taken(frame, stage, joint)
-            stage, output = (stage, stage.apply(given)) if y is None else stage.refit(given, y)
+            if y is None:
+                output = stage.apply(given)
+            else:
+                stage, output = stage.refit(given, y)
             fitted.append(stage)
             if is_sparse(output) and self._takes_sparse(len(fitted), joint):
                 return fitted, output

@@ -53,7 +53,8 @@ def values_of(column: str, samples: list[Table]) -> list[Any]:
         name = table.names.find(column)
         for batch in table.batches([name]) if name else ():
             found |= dict.fromkeys(batch[name].dropna().unique().tolist())
-            found |= {"": None} if batch[name].isna().any() else {}
+            if batch[name].isna().any():
+                found[""] = None
             if len(found) > MOST_LEVELS:
                 return []
     return list(found)
@@ -157,6 +158,7 @@ def _doubt(
         return f"'{max(blanks)}' could be a missing value, or the level that has no dummy"
     numbers = [other for other in others if isinstance(comparable(other), float)]
     has_few_dummies = len(levels) <= max(MOST_THRESHOLDS, len(numbers))
-    if has_few_dummies and sum(_sorts_first(one, levels) for one in numbers[:1]) < len(numbers):
+    is_dropped_first = len(numbers) == 1 and _sorts_first(numbers[0], levels)
+    if has_few_dummies and numbers and not is_dropped_first:
         return "some of its numbers have none, as they would if the inputs marked thresholds"
     return None

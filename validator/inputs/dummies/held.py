@@ -31,9 +31,9 @@ def find(
     # Even a lone flag is a dummy if another sample has the column in its place.
     lone = {name: prefix for name in present if (prefix := _column_behind(name, samples))}
     flags = _flags_among([name for name in present if name in related or name in lone], table)
-    holding = [one for one in samples if all(map(one.names.find, flags))]
     if not flags:
         return []
+    holding = [one for one in samples if all(map(one.names.find, flags))]
     together, rows = _counts(flags, holding)
     free = [name for place, name in enumerate(flags) if not np.isnan(together[place, place])]
     counts = pd.DataFrame(together, flags, flags)
@@ -81,10 +81,9 @@ def _flags_among(names: list[str], table: Table) -> list[str]:
     if not names:
         return []
     columns = _columns(names, table)
-    are_flags: Any = np.isin(_numbers(table.head(columns)[:200], columns, table), (0, 1)).all(
-        axis=0
-    )
-    return [name for name, is_flag in zip(names, are_flags.tolist(), strict=True) if is_flag]
+    first_rows = _numbers(table.head(columns)[:200], columns, table)
+    is_zero_or_one = np.isin(first_rows, (0, 1))
+    return [name for name, cells in zip(names, is_zero_or_one.T, strict=True) if cells.all()]
 
 
 def _counts(flags: list[str], samples: list[Table]) -> tuple[Array, int]:
@@ -110,9 +109,10 @@ def _best_set(free: list[str], names: list[str], counts: pd.DataFrame, rows: int
         members = _exclusive(family, counts)
         sizes = np.diag(counts.loc[members, members])
         overlap_by_chance = (sizes.sum() ** 2 - sizes @ sizes) / 2 / rows
+        least_overlap = 1 if _are_as_pandas_has_them(members, names) else LEAST_OVERLAP
         if len(members) > 1 and sizes.sum() == rows:
             ranked.append(((True, len(prefix)), members))
-        elif overlap_by_chance >= (1 if _are_as_pandas_has_them(members, names) else LEAST_OVERLAP):
+        elif overlap_by_chance >= least_overlap:
             ranked.append(((False, len(members)), members))
     return max(ranked)[1] if ranked else []
 
@@ -166,9 +166,9 @@ def _agrees(dummies: DummySet, table: Table) -> bool:
         return True
     columns = _columns(dummies.levels, table)
     for batch in table.batches([raw, *columns]):
-        cells = (
-            batch[raw] if "" in dummies.levels.values() else batch[raw].mask(batch[raw].isin([""]))
-        )
+        cells = batch[raw]
+        if "" not in dummies.levels.values():  # so empty text is a missing value
+            cells = cells.mask(cells.isin([""]))
         built = np.column_stack(list(dummies.build(cells).values()))
         if (built != _numbers(batch, columns, table)).any():
             return False

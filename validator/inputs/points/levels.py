@@ -188,8 +188,9 @@ def _split(text: str, observed: dict[Any, Any], separators: tuple[str, ...]) -> 
     is_in_names = any(separator in str(level) for level in observed.values())
     levels: list[str] = []
     while pieces:
-        runs = (size for size in range(len(pieces), 1, -1) if is_in_names)
-        size = next((n for n in runs if _key(separator.join(pieces[:n])) in observed), 1)
+        size = len(pieces) if is_in_names else 1
+        while size > 1 and _key(separator.join(pieces[:size])) not in observed:
+            size -= 1
         levels += _split(separator.join(pieces[:size]), observed, tuple(later))
         pieces = pieces[size:]
     return levels

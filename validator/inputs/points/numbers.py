@@ -90,10 +90,10 @@ def _in_bins(lines: list[Line]) -> list[str]:
         text = line.bin.text
         # In [1,5) and in the list 1,5 the comma is no decimal mark.
         is_divided_by_comma = re.fullmatch(r"[\[(][^; ]*[\])](%,%.*)?|\d+(,\d+)+", text)
+        if is_divided_by_comma:
+            text = text.replace(",", " , ")
         if isinstance(line.bin.value, str):
-            written += re.findall(
-                UNSIGNED, text.replace(",", " , ") if is_divided_by_comma else text
-            )
+            written += re.findall(UNSIGNED, text)
     return written
 
 
