@@ -261,7 +261,7 @@ class Sample:
 
 
 def _current_rows(dates: pd.Series, borrower: Array) -> Array:
-    """Marks the last of a series of snapshots; or else each borrower's rows of its own last date."""
+    """Marks the last of a series of snapshots, or else the latest rows of each borrower."""
     last = dates.max()
     is_last = (dates == last).to_numpy()
     is_previous = (dates == dates[dates < last].max()).to_numpy()

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from validator.config import FeatureSettings, Settings
-from validator.data.names import Names
 from validator.data.tables.files import open_table
 from validator.data.tables.table import Table
 from validator.data.tables.values import holds_numbers, parse_numbers, settle_decimal_mark
