@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
-from python_calamine import CalamineWorkbook
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
 from validator import limits
 from validator.data.names import Names
@@ -62,7 +62,11 @@ def unmerged(path: Path, sheet: str, cells: pd.DataFrame, first_row: int) -> pd.
     """A cell merged down several rows holds its value in the first alone, and means it for all."""
     if not cells.iloc[first_row:].isin([""]).any(axis=None):
         return cells
-    ranges = CalamineWorkbook.from_path(path).get_sheet_by_name(sheet).merged_cell_ranges or []
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            ranges = book.get_sheet_by_name(sheet, load_merged_cells=True).merged_cell_ranges or []
+    except MergedCellsNotSupported:  # an OpenDocument file
+        return cells
     values = cells.to_numpy(object, copy=True)
     for (top, left), (bottom, _) in ranges:
         if first_row <= top < len(values) and left < values.shape[1]:
