@@ -68,8 +68,9 @@ def counts_periods(when: pd.Series) -> bool:
     return when.dtype.kind == "f"
 
 
-def read_dates(table: Table, name: str, setting: str, settings: DataSettings) -> pd.Series:
-    return _days(table.column(table.names.require(name, setting)), table, settings)
+def read_days(table: Table, settings: DataSettings) -> pd.Series:
+    """The day on which each row's window opens, or its period's number."""
+    return _days(table.required(str(settings.date), "data.date"), table, settings)
 
 
 def _days(cells: pd.Series, table: Table, settings: DataSettings) -> pd.Series:
@@ -107,7 +108,7 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
     never = [cell for cell in cells.dropna().unique() if _means_never(str(cell).strip())]
     cells = cells.mask(cells.isin(never))
     if cells.isna().all():  # nobody has defaulted
-        return when.where(when != when)
+        return when.mask(when.notna())
     defaulted = _days(cells, table, settings)
     if counts_periods(defaulted) != counts_periods(when) or set(defaulted.dropna()) == {0, 1}:
         raise InputError(
@@ -115,7 +116,22 @@ def default_dates(table: Table, when: pd.Series, settings: DataSettings) -> pd.S
             f"'{settings.date}', and be empty where there is no default. "
             "Give a 0/1 outcome as data.target."
         )
+    _refuse_code_for_never(defaulted, when, table, settings)
     return defaulted
+
+
+def _refuse_code_for_never(
+    defaulted: pd.Series, when: pd.Series, table: Table, settings: DataSettings
+) -> None:
+    """A code such as 1970-01-01 would have every good borrower left out as already in default."""
+    earliest = defaulted.min()
+    is_earliest = defaulted == earliest
+    if earliest < when.min() and is_earliest.mean() > 0.5:
+        raise InputError(
+            f"data.default_date: '{settings.default_date}' is {dates.span(defaulted[is_earliest])} "
+            f"in most rows of {table.name}, which is before any row's own date. "
+            "If that means no default, leave those cells empty."
+        )
 
 
 def _means_never(text: str) -> bool:

@@ -45,8 +45,9 @@ def assemble(
     notes = Notes()
     with versions.gate(loaded, settings, allow_mismatch):
         adapted = loaded.adapt() if loaded else None
-        notes.assumptions.extend(adapted.description.notes if adapted else ())
-        notes.cautions.extend(adapted.description.cautions if adapted else ())
+        if adapted:
+            notes.assumptions.extend(adapted.description.notes)
+            notes.cautions.extend(adapted.description.cautions)
         tables = opening.open_tables(adapted, data, reference, settings, notes)
         read = read_tables(adapted, tables, settings, notes)
         all_rows = read.validation.table if adapted else tables.all_rows
@@ -115,6 +116,10 @@ def _timed(
             timing.with_calendar(sample, raw.table, data, tables.is_from_later)
             for sample, raw in zip(samples, read.samples, strict=True)
         ]
+        if tables.scored is not None:
+            samples[0] = timing.with_unscored_timed(
+                samples[0], tables.all_rows, tables.scored, data
+            )
     if cohorts := timing.in_words(samples[0], data):
         notes.cautions.insert(0, cohorts)
     return [timing.with_usable_outcomes(sample, task == "classification") for sample in samples]

@@ -17,6 +17,7 @@ from validator.data.samples import Unscored
 from validator.data.schema import Schema
 from validator.data.tables.table import Table
 from validator.data.tables.values import to_labels
+from validator.inputs import timing
 from validator.inputs.opening import Tables
 from validator.inputs.reading import Groups, to_weights
 from validator.inputs.run_inputs import Notes
@@ -35,7 +36,7 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
     ranges = {}
 
     def read(name: str, setting: str, most: int) -> pd.Categorical:
-        cells = table.column(table.names.require(name, setting))
+        cells = table.required(name, setting)
         groups, bands = read_groups(cells, table, most, kinds.get(loose(name), usual_kind))
         for band, span in bands.items():
             ranges[name, band] = span
@@ -54,7 +55,7 @@ def read_all_rows(table: Table, schema: Schema, settings: DataSettings, notes: N
     in_fifths = {name for name, _ in ranges}
     for name in protected:
         if name in in_fifths or is_named_like_age(name):
-            cells = table.column(table.names.require(name, "data.protected"))
+            cells = table.required(name, "data.protected")
             amounts = read_amounts(cells, table, kinds.get(loose(name), usual_kind))
             ages = as_ages(amounts, is_named_like_age(name))
             if ages is not None:
@@ -73,7 +74,7 @@ def set_unscored_apart(
         return groups, None
     left_out = ~tables.scored
     unscored = Unscored(
-        y=_outcomes_of(left_out, tables.all_rows, outcomes),
+        y=_outcomes_of(left_out, tables.all_rows, outcomes, settings),
         weight=_weights_of(left_out, tables.all_rows, settings),
         groups=_take(groups.segments | groups.protected, left_out),
     )
@@ -87,7 +88,11 @@ def _take(columns: dict[str, pd.Categorical], rows: Array) -> dict[str, pd.Categ
     return {name: column[rows] for name, column in columns.items()}
 
 
-def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes) -> Array:
+def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes, settings: DataSettings) -> Array:
+    if settings.default_date and rows.any():
+        from_dates = timing.outcomes_from_dates(table, settings)
+        if from_dates is not None:
+            return from_dates[rows]
     labels = outcomes.labels
     if labels is None or not rows.any():
         return np.full(rows.sum(), np.nan)
@@ -99,5 +104,5 @@ def _outcomes_of(rows: Array, table: Table, outcomes: Outcomes) -> Array:
 def _weights_of(rows: Array, table: Table, settings: DataSettings) -> Array:
     if not settings.weight or not rows.any():
         return np.ones(rows.sum())
-    cells = table.column(table.names.require(settings.weight, "data.weight"))
+    cells = table.required(settings.weight, "data.weight")
     return to_weights(cells[rows], table)

@@ -37,7 +37,7 @@ def rows_that_count(table: Table, settings: DataSettings, notes: Notes) -> tuple
     is_timed = settings.as_of or settings.default_date
     if not is_timed or not table.names.find(str(settings.date)):
         return table, False
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     later = np.zeros(len(when), bool)
     is_from_later = False
     if settings.as_of:
@@ -98,7 +98,7 @@ def outcomes_from_dates(table: Table, settings: DataSettings) -> Array | None:
     """1 for a default within the row's window, whether or not that has closed."""
     if not table.names.find(str(settings.date)):
         return None
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     defaulted = calendar.default_dates(table, when, settings)
     if defaulted is None:
         return None
@@ -115,7 +115,7 @@ def with_calendar(
     """
     if sample.dates is None or sample.dates.isna().all():
         return sample
-    when = calendar.read_dates(table, str(settings.date), "data.date", settings)
+    when = calendar.read_days(table, settings)
     found = Calendar(
         horizon=calendar.horizon_of(when, settings),
         start=calendar.on_a_line(when),
@@ -159,10 +159,13 @@ def _falls_silent(found: Calendar, defaulted: pd.Series, as_of: Moment, ids: Arr
     distinct = np.unique(times[~np.isnan(times)])
     if len(distinct) < 2:
         return False
-    last, end = distinct[-1], _on_line(as_of)
+    last = distinct[-1]
+    end = _on_line(as_of)
     if end - last <= LONG_SILENCE * max(1, np.median(np.diff(distinct))):
         return False
-    before, in_all = (np.nansum((t - found.start).clip(0, found.horizon)) for t in (last, end))
+    # The time for which rows were at risk, up to the last default and up to the end.
+    before = np.nansum((last - found.start).clip(0, found.horizon))
+    in_all = np.nansum((end - found.start).clip(0, found.horizon))
     within = times <= found.start + found.horizon
     defaults = within.sum() if ids is None else len(np.unique(ids[within]))
     return bool(before and defaults * (in_all - before) / before >= MISSED_DEFAULTS)
@@ -203,13 +206,32 @@ def _blank_lately(codes: Array, is_blank: Array) -> Array:
 
     The outcomes that they do hold are mostly the early defaults, and would pass for a high rate.
     """
-    dated = codes >= 0
-    blank_shares = share(np.bincount(codes[dated], is_blank[dated]), np.bincount(codes[dated]))
     if is_blank.all():
         return is_blank
+    dated = codes >= 0
+    blank_shares = share(np.bincount(codes[dated], is_blank[dated]), np.bincount(codes[dated]))
     usual = blank_shares[: max(1, len(blank_shares) // 3)].mean()
     complete = np.flatnonzero(blank_shares <= usual + MANY_BLANKS)
     return codes > complete.max()
+
+
+def with_unscored_timed(
+    sample: Sample, all_rows: Table, scored: Array, settings: DataSettings
+) -> Sample:
+    """The rows without a score are compared with the others, so the same windows count for both."""
+    found = sample.calendar
+    if found is None or sample.unscored is None or scored.all():
+        return sample
+    if not found.as_of and found.blank_lately is None:
+        return sample
+    when = calendar.read_days(all_rows, settings)[~scored]
+    first_waiting = np.nanmin(found.start[~found.is_mature], initial=np.inf)
+    is_mature = ~(calendar.on_a_line(when) >= first_waiting)
+    if found.as_of:
+        as_of = calendar.stated_moment(found.as_of, "The as-of date", when, all_rows)
+        is_mature &= calendar.have_closed(calendar.window_ends(when, found.horizon), as_of)
+    y = np.where(is_mature, sample.unscored.y, np.nan)
+    return replace(sample, unscored=replace(sample.unscored, y=y))
 
 
 def with_usable_outcomes(sample: Sample, is_classification: bool) -> Sample:

@@ -11,6 +11,7 @@ from validator.data.tables.table import Table
 from validator.data.tables.values import comparable
 from validator.errors import InputError
 from validator.formats import listing, plural
+from validator.inputs.matching import feature_settings
 from validator.inputs.run_inputs import Notes
 from validator.model.dummies import DummySet, is_derived, matched_levels, splits
 
@@ -52,7 +53,8 @@ def values_of(column: str, samples: list[Table]) -> list[Any]:
         name = table.names.find(column)
         for batch in table.batches([name]) if name else ():
             found |= dict.fromkeys(batch[name].dropna().unique().tolist())
-            found |= {"": None} if batch[name].isna().any() else {}
+            if batch[name].isna().any():
+                found[""] = None
             if len(found) > MOST_LEVELS:
                 return []
     return list(found)
@@ -76,7 +78,8 @@ def without_a_dummy(values: list[Any], levels: dict[str, Any], is_typed: bool) -
 def _of_column(
     column: str, suffixes: dict[str, str], samples: list[Table], settings: Settings, notes: Notes
 ) -> DummySet | None:
-    declared = _declared_levels(column, settings)
+    described = feature_settings(column, settings)
+    declared = described.levels if described else []
     values = values_of(column, samples)
     levels = matched_levels(suffixes, [*values, *(one for one in declared if one not in values)])
     if all(pd.isna(level) or level == "" for level in levels.values()):
@@ -103,11 +106,6 @@ def _of_column(
         )
     levels |= unmet
     return DummySet(column, {name: levels[name] for name in suffixes if name in levels}, known)
-
-
-def _declared_levels(column: str, settings: Settings) -> list[Any]:
-    name = Names(settings.features, "the config's features").find(column)
-    return settings.features[name].levels if name else []
 
 
 def _known_among(
@@ -160,6 +158,7 @@ def _doubt(
         return f"'{max(blanks)}' could be a missing value, or the level that has no dummy"
     numbers = [other for other in others if isinstance(comparable(other), float)]
     has_few_dummies = len(levels) <= max(MOST_THRESHOLDS, len(numbers))
-    if has_few_dummies and sum(_sorts_first(one, levels) for one in numbers[:1]) < len(numbers):
+    is_dropped_first = len(numbers) == 1 and _sorts_first(numbers[0], levels)
+    if has_few_dummies and numbers and not is_dropped_first:
         return "some of its numbers have none, as they would if the inputs marked thresholds"
     return None

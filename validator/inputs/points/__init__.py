@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from validator.config import FeatureSettings, Settings
-from validator.data.names import Names
 from validator.data.tables.files import open_table
 from validator.data.tables.table import Table
 from validator.data.tables.values import holds_numbers, parse_numbers, settle_decimal_mark
@@ -112,8 +111,7 @@ def _of_numbers(
 
 
 def _settings_of(name: str, settings: Settings) -> FeatureSettings:
-    described = Names(settings.features, "the config's features").find(name)
-    return settings.features[described] if described else FeatureSettings()
+    return matching.feature_settings(name, settings) or FeatureSettings()
 
 
 def _declared_codes(name: str, lines: list[Line], settings: Settings) -> list[float] | None:
