@@ -179,6 +179,26 @@ def test_the_written_scorecard_validates_to_the_ar_that_the_report_gave(referenc
         assert promised == approx(run.table("scorecard_benchmark").scorecard_ar[0], abs=0.005)
 
 
+@pytest.mark.parametrize("drop_first", [False, True])
+@pytest.mark.parametrize("dtype", [bool, int])
+def test_a_scorecard_of_a_file_of_dummies_validates_on_that_file(drop_first, dtype):
+    def dummies(seed):
+        return pd.get_dummies(mixed(3000, seed).fillna(0), drop_first=drop_first, dtype=dtype)
+
+    data = dummies(0)
+    data.to_parquet("data.parquet")
+    inputs = [name for name in data if name != "default"]
+    model = fit(LogisticRegression(), dummies(1), inputs)
+    model.coef_[0, inputs.index("a")] *= 0.01  # so that a scorecard does better
+    only = "gam_benchmark,scorecard_benchmark,remedies"
+    given = {"reference": dummies(1), "only": only, "format": []}
+    run = validator.validate(model, "data.parquet", out="run", **given)
+    assert "job_sales" in Path("run/remedy-scorecard.csv").read_text()
+    again = Run("run/remedy-scorecard.csv", "data.parquet", "discrimination")
+    promised = run.table("remedies", "files").file_ar[0]
+    assert again.row("discrimination.total")["ar"] == approx(promised, abs=1e-5)
+
+
 def test_a_remedy_that_crashes_leaves_the_verdict_alone(monkeypatch):
     data = DATA.assign(pd=expit(linear(DATA) - 0.35))
     monkeypatch.setattr("validator.checks.remedies._attempts", lambda *_: 1 / 0)

@@ -99,6 +99,7 @@ def assemble(
         confinement=loaded.confinement if loaded else (),
         assumptions=tuple(notes.assumptions),
         cautions=tuple(notes.cautions),
+        held_as_dummies=read.held_as_dummies,
     )
     if other_model is None and not settings.against.score:
         return inputs

@@ -1,6 +1,6 @@
 """Finds the model's features in the tables and scores every row, in as many passes as it takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from validator.config import Settings
@@ -14,6 +14,7 @@ from validator.inputs.opening import Tables
 from validator.inputs.reading import RawSample
 from validator.inputs.run_inputs import Notes
 from validator.inputs.scoring import Scoring
+from validator.model.dummies import DummySet
 from validator.results import Task
 
 
@@ -27,6 +28,7 @@ class Pass:
     named_target: str | None  # by the config, or by its own name
     validation: RawSample
     development: RawSample | None
+    held_as_dummies: tuple[DummySet, ...] = ()
 
     @property
     def samples(self) -> list[RawSample]:
@@ -38,7 +40,7 @@ def read_tables(model: Model | None, tables: Tables, settings: Settings, notes: 
         return _read(model, tables, settings, notes.assumptions)
     if names := matching.stated_names(model, settings):
         found = regroup(model, names, tables, settings, notes) or Regrouped(model, tables, settings)
-        return _read(found.model, found.tables, found.settings, notes.assumptions)
+        return _read_regrouped(found, notes.assumptions)
     # Only a first reading shows this model's inputs.
     assumed: list[str] = []
     read = _read(model, tables, _only_columns_described(settings, tables), assumed)
@@ -47,9 +49,14 @@ def read_tables(model: Model | None, tables: Tables, settings: Settings, notes: 
         found = regrouped or Regrouped(model, tables, settings)
         if model.description.width is None:
             assumed.clear()
-        read = _read(found.model, found.tables, found.settings, assumed)
+        read = _read_regrouped(found, assumed)
     notes.assumptions.extend(dict.fromkeys(assumed))
     return read
+
+
+def _read_regrouped(found: Regrouped, assumed: list[str]) -> Pass:
+    read = _read(found.model, found.tables, found.settings, assumed)
+    return replace(read, held_as_dummies=found.without_column)
 
 
 def _only_columns_described(settings: Settings, tables: Tables) -> Settings:

@@ -8,6 +8,7 @@ from validator.config import Settings
 from validator.data.samples import Sample
 from validator.data.schema import Schema
 from validator.inputs.scoring import Scoring
+from validator.model.dummies import DummySet
 from validator.results import Task
 
 
@@ -26,6 +27,7 @@ class Inputs:
     assumptions: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
     other: Other | None = None
+    held_as_dummies: tuple[DummySet, ...] = ()  # features with no column of their own
 
     @property
     def score_is_pd(self) -> bool:

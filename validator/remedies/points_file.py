@@ -16,9 +16,11 @@ from validator.formats import level
 from validator.methods.arrays import Array
 from validator.methods.scorecard import Binning, Scorecard
 from validator.methods.stability import Bins
+from validator.model.dummies import DummySet
 from validator.remedies.fixes import NotTried
 
 Lines = Iterator[tuple[str, int]]  # a bin's text, and its group
+Entries = Iterator[tuple[str, str, float]]  # a variable, a bin's text, and its points
 FORMULA_SIGNS = ("=", "+", "-", "@")
 LEAST_DECIMALS = 4  # with three, 1.250 could be a thousand and a quarter
 
@@ -58,21 +60,43 @@ def text_of(ctx: Context, card: Scorecard) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(["Variable", "Bin", "Points"])
+    dummy_sets = {one.name: one for one in ctx.inputs.held_as_dummies}
     for j in card.slopes:
         feature = ctx.features[j]
         if feature.secret:
             raise NotTried(f"its bins of {feature.label} would show borrowers' ids")
-        if feature.name.lstrip().startswith(FORMULA_SIGNS):
-            raise NotTried("a spreadsheet would run the name of one of its features as a formula")
-        binning = card.binnings[j]
-        values = population(ctx)[:, j]
-        bins = (
-            _levels(feature, binning, values) if feature.categorical else _ranges(binning, values)
-        )
-        points = card.points(j)
-        for text, group in [*bins, ("missing", binning.group[-1])]:
-            writer.writerow([feature.name, text, f"{points[group]:.6f}"])
+        if feature.name in dummy_sets:
+            entries = _of_dummies(feature, dummy_sets[feature.name], card, j)
+        else:
+            entries = _of_column(feature, population(ctx)[:, j], card, j)
+        for name, text, points in entries:
+            if name.lstrip().startswith(FORMULA_SIGNS):
+                raise NotTried("a spreadsheet would run one of its features' names as a formula")
+            writer.writerow([name, text, f"{points:.6f}"])
     return buffer.getvalue()
+
+
+def _of_column(feature: Feature, values: Array, card: Scorecard, j: int) -> Entries:
+    binning = card.binnings[j]
+    bins = _levels(feature, binning, values) if feature.categorical else _ranges(binning, values)
+    for text, group in [*bins, ("missing", binning.group[-1])]:
+        yield feature.name, text, card.points(j)[group]
+
+
+def _of_dummies(feature: Feature, dummies: DummySet, card: Scorecard, j: int) -> Entries:
+    """Each dummy adds what its level has over a row of zeros, whose points the first one holds."""
+    binning = card.binnings[j]
+    code_of = {comparable(name): code for code, name in enumerate(feature.levels)}
+
+    def points_of(name: object) -> float:
+        code = code_of.get(comparable(name), np.nan)
+        return float(card.points(j)[binning.group[binning.fine.codes(np.array([code], float))[0]]])
+
+    of_zeros = points_of(dummies.others[0] if dummies.others else None)
+    for place, (dummy, name) in enumerate(dummies.levels.items()):
+        start = of_zeros if place == 0 else 0
+        yield dummy, "[-inf, 0.5]", start
+        yield dummy, "(0.5, inf)", start + points_of(name) - of_zeros
 
 
 def _levels(feature: Feature, binning: Binning, values: Array) -> Lines:

@@ -17,6 +17,7 @@ class Regrouped:
     model: Model
     tables: Tables
     settings: Settings
+    without_column: tuple[DummySet, ...] = ()  # the validation data hold only their dummies
 
 
 def regroup(
@@ -48,7 +49,9 @@ def regroup(
     order = tables.validation.columns if picks else names
     validation, *development = (held.as_one(table, in_extract, settings) for table in samples)
     regrouped = Tables(validation, development[0] if development else None, all_rows=validation)
-    return Regrouped(WithDummies(model, order, sets), regrouped, _without_dummies(settings, sets))
+    without_column = tuple(one for one in in_extract if not tables.validation.names.find(one.name))
+    wrapped = WithDummies(model, order, sets)
+    return Regrouped(wrapped, regrouped, _without_dummies(settings, sets), without_column)
 
 
 def _kept_apart(settings: Settings) -> set[str]:
