@@ -16,6 +16,11 @@ from validator.results import SCHEMA_VERSION, InputFile, Results
 from validator.store import evidence, version_1
 
 _RECORDS = ("results.json", "findings.json")
+# What a baseline's copy can do without. Its review and its last decision bear on later runs.
+_NOT_JUDGED_BY: dict[str, Any] = {
+    "results": {"checks": {"__all__": {"charts", "trials"}}},
+    "findings": {"changes": {"tables", "charts"}},
+}
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,7 @@ def to_files(run: JudgedRun, baseline: JudgedRun | None) -> dict[str, bytes]:
     for check in run.results.checks.values():
         files |= check.files
     if baseline:  # a copy, so that the run can be judged again after the baseline has moved
-        files["baseline.json"] = baseline.model_dump_json(
-            exclude={
-                "results": {"checks": {"__all__": {"charts", "trials"}}},
-                "findings": {"changes", "review"},
-            }
-        )
+        files["baseline.json"] = baseline.model_dump_json(exclude=_NOT_JUDGED_BY)
     return {name: text.encode() for name, text in files.items()}
 
 
