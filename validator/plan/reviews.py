@@ -1,5 +1,6 @@
 """Reads a review with its chapters and their images, and finds its mistakes before long work."""
 
+import datetime
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from validator.review import PROSE, Chapter, FullReview, Review, image_key
 from validator.yamlfile import Document
 
 Announce = Callable[[str, Any], None]
+_EARLIEST_ZONE = datetime.timezone(datetime.timedelta(hours=14))  # where each day begins
 
 
 def checked_review(
@@ -23,8 +25,10 @@ def checked_review(
     found = read_review(source, announce)
     if found is None:
         return None
-    _verify_ids(*found, pack, baseline)
-    return found[0]
+    review, document = found
+    _verify_date(review, document)
+    _verify_ids(review, document, pack, baseline)
+    return review
 
 
 def read_review(source: Source, announce: Announce) -> tuple[FullReview, Document] | None:
@@ -74,6 +78,14 @@ def _text_of(
         return path.read_text("utf-8-sig"), path.parent
     except UnicodeDecodeError:
         raise document.error(where, f"{path.name} is not Markdown in UTF-8. Save it so.") from None
+
+
+def _verify_date(review: Review, document: Document) -> None:
+    """The validator may work in another time zone than this machine's."""
+    date = review.decision.date
+    if date and date > datetime.datetime.now(_EARLIEST_ZONE).date():
+        problem = f"{date} is in the future. Give the day on which the decision was made."
+        raise document.error(("decision", "date"), problem)
 
 
 def _verify_ids(review: Review, document: Document, pack: Pack, baseline: JudgedRun | None) -> None:
