@@ -48,7 +48,7 @@ def review_starter(folder: Path) -> str:
     judged = run.findings
     lines = [OPENING.format(of=fingerprint(run.results.run, judged), **_signed(judged))]
     for finding in judged.review.findings if judged.review else []:
-        lines.append(f"  - {json.dumps(finding.model_dump(mode='json', exclude_none=True))}")
+        lines.append(f"  - {_quoted(finding.model_dump(mode='json', exclude_none=True))}")
     lines += [RESPONSES, *_responses(judged), "", "chapters:  # Markdown, with tables and images"]
     regime = judged.pack.regime
     titles = regime.chapters if regime and regime.chapters else USUAL_CHAPTERS
@@ -100,6 +100,7 @@ def _entry(name: str, about: str, response: Response | None) -> list[str]:
     return lines
 
 
-def _quoted(text: str | list[str]) -> str:
-    """JSON's strings are YAML's too."""
-    return json.dumps(text, ensure_ascii=not "".join(text).isprintable())
+def _quoted(value: object) -> str:
+    """JSON is YAML, except for its way of escaping a letter in two halves."""
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in text)
