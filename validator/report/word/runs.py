@@ -5,6 +5,7 @@ import re
 import zlib
 from typing import Any
 
+from docx.image.exceptions import UnrecognizedImageError
 from docx.opc.constants import RELATIONSHIP_TYPE
 from docx.opc.part import Part
 from docx.oxml import OxmlElement, parse_xml
@@ -103,7 +104,12 @@ def add_field(paragraph: Any, instruction: str, shown: str) -> None:
 def add_picture(paragraph: Any, uri: str, widest: int, description: str) -> None:
     content, kind = images.content_of(uri)
     raster = _blank_like(content) if kind == images.SVG else content
-    picture = paragraph.add_run().add_picture(io.BytesIO(raster))
+    run = paragraph.add_run()
+    try:
+        picture = run.add_picture(io.BytesIO(raster))
+    except UnrecognizedImageError:  # a JPEG with neither a JFIF nor an Exif header, as for print
+        decoded = Image.open(io.BytesIO(raster)).convert("RGB")
+        picture = run.add_picture(io.BytesIO(_as_png(decoded)))
     if picture.width > widest:
         picture.height = round(picture.height * widest / picture.width)
         picture.width = widest
@@ -123,6 +129,10 @@ def _blank_like(svg: bytes) -> bytes:
     box = re.search(rb"viewBox=.[-\d.]+[ ,]+[-\d.]+[ ,]+(\d+)[\d.]*[ ,]+(\d+)", tag)
     sides = box.groups() if box else re.findall(rb"\s(?:width|height)=.(\d+)", tag)
     width, height = (min(2000, max(1, int(side))) for side in [*sides, 400, 300][:2])
+    return _as_png(Image.new("RGBA", (width, height)))
+
+
+def _as_png(image: Image.Image) -> bytes:
     buffer = io.BytesIO()
-    Image.new("RGBA", (width, height)).save(buffer, "png")
+    image.save(buffer, "png")
     return buffer.getvalue()
