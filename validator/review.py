@@ -148,6 +148,12 @@ class FullReview(Review):
 
     images: dict[str, Annotated[str, StringConstraints(pattern=EMBEDDED)]] = {}  # see image_key
 
+    def images_of(self, chapter: int) -> dict[str, str]:
+        """By their addresses in its text."""
+        prefix = image_key(chapter, "")
+        own = [key for key in self.images if key.startswith(prefix)]
+        return {key.removeprefix(prefix): self.images[key] for key in own}
+
 
 def image_key(chapter: int, address: str) -> str:
     """Two chapters in different folders can mean different files by one address."""

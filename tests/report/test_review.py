@@ -1,6 +1,7 @@
 """A validator's review, from the starter to the next quarter."""
 
 import datetime
+import hashlib
 import io
 import json
 import re
@@ -272,3 +273,76 @@ def test_word_stands_in_where_no_pdf_can_be_made(monkeypatch):
     monkeypatch.setattr("validator.report.pdf.available", lambda: False)
     run = validator.validate("q1.parquet", score="pd", only="discrimination")
     assert {"report.docx", "report.html"} <= {file.name for file in run.files}
+
+
+def test_the_word_template_is_hashed_into_the_evidence():
+    docx.Document().save("house.docx")
+    Path("look.yaml").write_text("report: {word_template: house.docx}")
+    quarter("q2", 2, "--config", "look.yaml", "--format", "docx")
+    cli("report", "q1", "--config", "look.yaml", "--format", "docx", "--out", "word")
+    digest = hashlib.sha256(Path("house.docx").read_bytes()).hexdigest()
+    for folder in ("q2", "word"):
+        assert stored(folder, "results")["run"]["inputs"]["template"]["sha256"] == digest
+
+
+def test_word_takes_a_jpeg_that_was_made_for_print():
+    Image.new("CMYK", (40, 20)).save("plot.jpg")
+    chapters = [{"title": "Use", "text": "![Plot](plot.jpg)"}]
+    assert reviewed({"chapters": chapters}, "q1", "word", "--format", "docx") == 1
+    shapes = docx.Document("word/report.docx").inline_shapes
+    (plot,) = [shape for shape in shapes if shape._inline.docPr.get("descr") == "Plot"]
+    assert plot.width == 2 * plot.height
+
+
+def test_a_decision_is_not_dated_after_today_in_any_time_zone(capsys):
+    today = datetime.datetime.now(datetime.timezone(datetime.timedelta(hours=14))).date()
+    assert reviewed({"decision": APPROVED | {"date": str(today)}}) == 1
+    later = today + datetime.timedelta(days=2)
+    assert reviewed({"decision": APPROVED | {"date": str(later)}}, "q1", "later") == 2
+    assert f"decision.date: {later} is in the future" in capsys.readouterr().err
+
+
+def test_a_run_that_is_rendered_again_keeps_the_last_decisions_conditions():
+    reviewed({"decision": APPROVED})
+    quarter("q2", 2, "--baseline", "reviewed")
+    quarter("q3", 3, "--baseline", "q2")
+    cli("report", "q3", "--out", "again", *HTML)
+    assert "Recalibrate soon" in words("again")
+
+
+@pytest.mark.parametrize("decision", [APPROVED, {}])
+def test_last_quarters_closure_does_not_return_when_a_run_is_rendered_again(decision):
+    reviewed({"decision": decision, "responses": {"pd-level": {"closed": "Recalibrated."}}})
+    quarter("q2", 2, "--baseline", "reviewed", "--review", "review.yaml")
+    cli("report", "q2", "--out", "again", *HTML)
+    assert "Recalibrated." not in words("again")
+
+
+def test_the_starter_gives_back_letters_of_any_plane():
+    said = "The slope \N{MATHEMATICAL ITALIC SMALL BETA} holds.\n\nSo\u2028do\u00a0we."
+    review = {"decision": APPROVED | {"opinion": said}, "findings": [OWN | {"text": said}]}
+    reviewed(yaml.safe_dump(review))
+    cli("review", "reviewed", "--out", "starter.yaml")
+    assert reviewed(Path("starter.yaml").read_text("utf-8"), "reviewed", "again") == 1
+    assert stored("again")["decision"]["opinion"] == said
+    assert stored("again")["own"][0]["finding"]["text"] == said
+
+
+def test_a_chapters_tables_and_images_are_numbered_with_the_reports():
+    Image.new("RGB", (40, 20)).save("plot.png")
+    text = "|a|b|\n|-|-|\n|1|2|\n\nAn icon ![i](plot.png) in a line.\n\n![Our plot](plot.png)"
+    chapters = [{"title": "Use", "text": text}]
+    reviewed({"chapters": chapters}, "q1", "reviewed", "--format", "html,docx")
+    cli("report", "q1", "--format", "docx", "--out", "plain")
+
+    def captions(folder, kind):
+        paragraphs = docx.Document(f"{folder}/report.docx").paragraphs
+        return [p.text for p in paragraphs if p.style.name == "Caption" and p.text.startswith(kind)]
+
+    for kind in ("Table", "Figure"):
+        numbers = [int(re.search(r"\d+", caption)[0]) for caption in captions("reviewed", kind)]
+        assert numbers == list(range(1, len(captions("plain", kind)) + 2))
+    (table,) = [caption for caption in captions("reviewed", "Table") if "." not in caption]
+    assert f"{table} a b 1 2" in words("reviewed")
+    assert captions("reviewed", "Figure")[0] == "Figure 1. Our plot"
+    assert "Figure 1. Our plot" in words("reviewed")

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 from functools import cache
+from itertools import pairwise
+from typing import Literal
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block.table import escapedSplit
@@ -55,7 +57,37 @@ def image_addresses(text: str) -> list[str]:
     return list(dict.fromkeys(str(one.attrs["src"]) for one in pieces if one.type == "image"))
 
 
-def tokens_of(text: str, images: Mapping[str, str]) -> list[Token]:
+def exhibits(text: str) -> list[tuple[Literal["table", "figure"], int, str]]:
+    """Its tables, and the images that stand alone, each with its first line and its title."""
+    found: list[tuple[Literal["table", "figure"], int, str]] = []
+    for token, following in pairwise(_parser().parse(_as_meant(text))):
+        if token.level or not token.map:  # it is within a list or a quotation, or opens nothing
+            continue
+        pieces = following.children or []
+        if token.type == "table_open":
+            found.append(("table", token.map[0], ""))
+        elif token.type == "paragraph_open" and [one.type for one in pieces] == ["image"]:
+            found.append(("figure", token.map[0], pieces[0].content))
+    return found
+
+
+def _with_captions(tokens: list[Token], captions: Mapping[int, str]) -> list[Token]:
+    captioned = []
+    for token in tokens:
+        if token.level == 0 and token.map and token.map[0] in captions:
+            words = Token("text", "", 0, content=captions[token.map[0]])
+            captioned += [
+                Token("paragraph_open", "p", 1, attrs={"class": "caption"}, block=True),
+                Token("inline", "", 0, children=[words]),
+                Token("paragraph_close", "p", -1, block=True),
+            ]
+        captioned.append(token)
+    return captioned
+
+
+def tokens_of(
+    text: str, images: Mapping[str, str], captions: Mapping[int, str] | None = None
+) -> list[Token]:
     """An image that is not among those given becomes its description."""
     tokens = _parser().parse(_as_meant(text))
     levels = [int(token.tag[1]) for token in tokens if token.type == "heading_open"]
@@ -69,9 +101,12 @@ def tokens_of(text: str, images: Mapping[str, str]) -> list[Token]:
                 piece.attrs["src"] = images[str(piece.attrs["src"])]
             elif piece.type == "image":
                 piece.type = "text"
-    return tokens
+    return _with_captions(tokens, captions or {})
 
 
-def to_html(text: str, images: Mapping[str, str] | None = None) -> Markup:
+def to_html(
+    text: str, images: Mapping[str, str] | None = None, captions: Mapping[int, str] | None = None
+) -> Markup:
     parser = _parser()
-    return Markup(parser.renderer.render(tokens_of(text, images or {}), parser.options, {}))
+    tokens = tokens_of(text, images or {}, captions)
+    return Markup(parser.renderer.render(tokens, parser.options, {}))

@@ -4,7 +4,16 @@ from validator.report.digest import Digest
 from validator.report.outline import review
 from validator.report.outline.appendices import appendices, for_the_operator
 from validator.report.outline.areas import area_part, not_assessed, quiet_explainers
-from validator.report.outline.blocks import Contents, Entry, Medium, Outline, Part, heading, number
+from validator.report.outline.blocks import (
+    Contents,
+    Entry,
+    Medium,
+    Outline,
+    Part,
+    heading,
+    number,
+    walk_parts,
+)
 from validator.report.outline.changes import since_baseline
 from validator.report.outline.features import features_part
 from validator.report.outline.findings import findings
@@ -57,5 +66,5 @@ def _parts(digest: Digest, medium: Medium) -> tuple[list[Part], list[Part]]:
 
 
 def _contents(parts: list[Part]) -> Contents:
-    listed = [part for outer in parts for part in outer.walk() if part.title]
+    listed = [part for part in walk_parts(parts) if part.title]
     return Contents([Entry(part.title, part.anchor, part.status, part.label) for part in listed])

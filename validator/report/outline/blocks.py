@@ -54,6 +54,17 @@ class Items(Block):
 
 
 @dataclass
+class Caption(Block):
+    """Of a table or an image within the user's own words."""
+
+    kind = "caption"
+    of: Literal["table", "figure"]
+    line: int  # of the Markdown, on which that begins
+    title: str = ""
+    label: str = ""
+
+
+@dataclass
 class Prose(Block):
     """The user's own words, as they were written."""
 
@@ -61,6 +72,14 @@ class Prose(Block):
     markdown: str
     label: str = ""  # with one, it stands in a box
     images: dict[str, str] = field(default_factory=dict)  # embedded, by their address in the text
+    captions: list[Caption] = field(default_factory=list)
+
+    @property
+    def captions_by_line(self) -> dict[int, str]:
+        return {one.line: _caption(one.label, one.title) for one in self.captions}
+
+    def inner(self) -> list[Block]:
+        return list(self.captions)
 
 
 @dataclass
@@ -143,7 +162,7 @@ class Figure(Block):
 
 
 def _caption(label: str, title: str) -> str:
-    return f"{label}. {title}" if label else title
+    return ". ".join(filter(None, (label, title)))
 
 
 @dataclass
@@ -255,11 +274,6 @@ class Part:
     status: str = ""
     label: str = ""  # its number or letter
 
-    def walk(self) -> Iterator[Part]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
-
 
 @dataclass
 class Outline:
@@ -269,8 +283,7 @@ class Outline:
 
     def blocks(self) -> list[Block]:
         """In reading order. Those inside a finding or page one are reached through it."""
-        parts = [part for outer in self.parts for part in outer.walk()]
-        return [block for part in parts for block in part.blocks]
+        return [block for part in walk_parts(self.parts) for block in part.blocks]
 
 
 @dataclass
@@ -282,6 +295,12 @@ class Page:
 
     def __post_init__(self) -> None:
         number(self.blocks)
+
+
+def walk_parts(parts: list[Part]) -> Iterator[Part]:
+    for part in parts:
+        yield part
+        yield from walk_parts(part.parts)
 
 
 def walk(blocks: list[Block]) -> Iterator[Block]:

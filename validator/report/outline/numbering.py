@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from string import ascii_uppercase
 
-from validator.report.outline.blocks import Figure, Heading, Part, Table, walk
+from validator.report.outline.blocks import Caption, Figure, Heading, Part, Table, walk, walk_parts
 
-Key = tuple[str, str, str, int]  # a block's kind, its part, its title, and which of that title
+Key = tuple[str, str, str, int]  # table or figure, its part, its title, and which of that title
 
 
 def number_sections(body: list[Part], appendices: list[Part]) -> None:
@@ -30,33 +30,40 @@ def _own_heading(part: Part) -> Heading:
     return next(block for block in part.blocks if isinstance(block, Heading))
 
 
-def _captioned(parts: list[Part]) -> Iterator[tuple[Key, Table | Figure]]:
+def _captioned(parts: list[Part]) -> Iterator[tuple[str, Key, Table | Figure | Caption]]:
+    """Each with the series in which it counts: that of the tables, or of the figures."""
     seen: Counter[tuple[str, str, str]] = Counter()
-    for part in (part for outer in parts for part in outer.walk()):
+    for part in walk_parts(parts):
         for block in walk(part.blocks):
-            if isinstance(block, Table | Figure) and block.title:
-                name = (block.kind, part.anchor, block.title)
-                seen[name] += 1
-                yield (*name, seen[name]), block
+            if isinstance(block, Caption):
+                series: str = block.of
+            elif isinstance(block, Table | Figure) and block.title:
+                series = block.kind
+            else:
+                continue
+            name = (series, part.anchor, block.title)
+            seen[name] += 1
+            yield series, (*name, seen[name]), block
 
 
 def number_captions(parts: list[Part], on_paper: list[Part]) -> None:
     """Paper counts 1, 2, 3. What only a screen has room for follows its neighbour, as 2a."""
     counts: Counter[str] = Counter()
     numbers = {}
-    for key, block in _captioned(on_paper):
-        counts[block.kind] += 1
-        numbers[key] = counts[block.kind]
+    for series, key, _ in _captioned(on_paper):
+        counts[series] += 1
+        numbers[key] = counts[series]
+
     last: Counter[str] = Counter()
     extras: Counter[tuple[str, int]] = Counter()
-    for key, block in _captioned(parts):
+    for series, key, block in _captioned(parts):
         suffix = ""
         if key in numbers:
-            last[block.kind] = numbers[key]
+            last[series] = numbers[key]
         else:
-            extras[block.kind, last[block.kind]] += 1
-            suffix = _letters(extras[block.kind, last[block.kind]])
-        block.label = f"{block.kind.capitalize()} {last[block.kind]}{suffix}"
+            extras[series, last[series]] += 1
+            suffix = _letters(extras[series, last[series]])
+        block.label = f"{series.capitalize()} {last[series]}{suffix}"
 
 
 def _letters(number: int) -> str:

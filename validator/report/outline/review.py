@@ -3,18 +3,19 @@
 from validator.formats import plural
 from validator.policy.findings import Findings, Own
 from validator.report.digest import Digest
+from validator.report.markdown import exhibits
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
+    Caption,
     FindingBlock,
     Paragraph,
     Part,
     Prose,
     heading,
-    titled_part,
 )
 from validator.report.outline.spans import Span, Text, badge, bold, quiet, said, text
-from validator.review import Response, image_key
+from validator.review import FullReview, Response
 
 SEVERITIES = ("critical", "high", "medium", "low", None)
 GRAVE = SEVERITIES[:2]
@@ -94,19 +95,14 @@ def treatment(response: Response, overdue: bool, about: str = "") -> list[Block]
 
 
 def chapters(digest: Digest) -> list[Part]:
-    review = digest.judged.review
+    review = digest.judged.review or FullReview()
     parts = []
-    for place, chapter in enumerate(review.chapters if review else []):
-        prefix = image_key(place, "")
-        images = {
-            key.removeprefix(prefix): image
-            for key, image in (review.images if review else {}).items()
-            if key.startswith(prefix)
-        }
-        prose = Prose(_without_title(chapter.text or "", chapter.title), images=images)
-        part = titled_part("chapter", f"chapter-{place + 1}", chapter.title, [prose])
-        part.blocks[0] = heading(2, said(chapter.title))
-        parts.append(part)
+    for place, chapter in enumerate(review.chapters):
+        markdown = _without_title(chapter.text or "", chapter.title)
+        captions = [Caption(*exhibit) for exhibit in exhibits(markdown)]
+        prose = Prose(markdown, images=review.images_of(place), captions=captions)
+        blocks: list[Block] = [heading(2, said(chapter.title)), prose]
+        parts.append(Part("chapter", f"chapter-{place + 1}", chapter.title, blocks))
     return parts
 
 

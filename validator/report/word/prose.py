@@ -18,9 +18,15 @@ INDENT = Mm(6)
 _LOOKS = {"strong": "bold", "em": "italic", "s": "strike"}
 
 
-def add_prose(document: Any, markdown: str, images: Mapping[str, str], marker: str = "") -> None:
+def add_prose(
+    document: Any,
+    markdown: str,
+    images: Mapping[str, str],
+    marker: str = "",
+    captions: Mapping[int, str] | None = None,
+) -> None:
     """With a `marker`, it is one item of a list."""
-    nodes = SyntaxTreeNode(tokens_of(markdown, images)).children
+    nodes = SyntaxTreeNode(tokens_of(markdown, images, captions)).children
     _add_blocks(document, nodes, int(bool(marker)), marker)
 
 
@@ -46,9 +52,10 @@ def _add_blocks(
         match node.type:
             case "heading":
                 level = min(4, int(node.tag[1]) - TOP_LEVEL + 3)
-                _add_inline(
-                    document.add_paragraph(style=f"Heading {level}"), node, text_width(document)
-                )
+                heading = document.add_paragraph(style=f"Heading {level}")
+                _add_inline(heading, node, text_width(document))
+            case "paragraph" if node.attrs.get("class") == "caption":
+                _add_inline(document.add_paragraph(style="Caption"), node, text_width(document))
             case "paragraph":
                 room = text_width(document) - depth * INDENT
                 _add_inline(add_item(document, depth, marker, style), node, room)
@@ -96,11 +103,8 @@ def _add_inline(
             if part.type == "code_inline":
                 run.font.name = "Courier New"
             if address.startswith(("http://", "https://", "mailto:")):
-                link(
-                    run,
-                    "r:id",
-                    paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, True),
-                )
+                relation = paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, True)
+                link(run, "r:id", relation)
         else:
             own = (*looks, _LOOKS[part.type]) if part.type in _LOOKS else looks
             _add_inline(paragraph, part, room, own, str(part.attrs.get("href", address)))

@@ -29,7 +29,7 @@ _LATER_SETTINGS = ("hdrShapeDefaults", "footnotePr", "endnotePr", "compat", "doc
 
 def to_word(outline: Outline, look: ReportSettings, painter: Painter) -> bytes:
     writer = _Writer(look, painter)
-    for part in (part for outer in outline.parts for part in outer.walk()):
+    for part in blocks.walk_parts(outline.parts):
         before = len(writer.document.paragraphs) if part.anchor else 0
         writer.add(part.blocks)
         if part.anchor and part.blocks:
@@ -106,7 +106,7 @@ class _Writer:
     def _prose(self, block: blocks.Prose) -> None:
         if block.label:
             self.write([bold(block.label)], NOTE).paragraph_format.keep_with_next = True
-        add_prose(self.document, block.markdown, block.images)
+        add_prose(self.document, block.markdown, block.images, captions=block.captions_by_line)
 
     def _facts(self, block: blocks.Facts) -> None:
         add_table(self.document, [], [[cell(bold(name)), Cell(fact)] for name, fact in block.rows])
