@@ -8,8 +8,10 @@ from helpers import borrowers, cli, linear, true_pd
 
 from validator.report import portfolio
 from validator.report.chronicle import chronicle
+from validator.report.history import brief_history
 from validator.report.trends import breaks, trend_charts
 from validator.store import evidence, runs
+from validator.tasks.resuming import last_run
 
 WAIVER = {"finding": "pd-level", "reason": "Known.", "approver": "Board", "expires": "2999-01-01"}
 
@@ -29,7 +31,7 @@ def quarter(name, day, *options, bias=0, version="1", waivers=(), **settings):
 
 def entries():
     found = {path: runs.read_run(path) for path in runs.run_folders(Path("runs"))}
-    return chronicle(dict(sorted(found.items(), key=lambda pair: pair[1].results.run.created)))
+    return chronicle(found)
 
 
 def words(markup):
@@ -52,10 +54,10 @@ def test_a_history_tells_each_findings_life_by_the_datas_dates():
     assert life.endswith(
         "2026-03-31 2026-06-30 by Board, until 2999-01-01 2026-09-30 retired with the old model"
     )
-    (last_run,) = [row for row in rows if row.startswith("2026-09-30 q3")]
-    assert "Version 2, new" in last_run
+    (latest,) = [row for row in rows if row.startswith("2026-09-30 q3")]
+    assert "Version 2, new" in latest
     baseline_id, _ = evidence.inspect(Path("runs/q2"))
-    assert last_run.endswith(baseline_id[:8])
+    assert latest.endswith(baseline_id[:8])
     assert runs.read_run(Path("runs/q3")).findings.changes.baseline_evidence_id == baseline_id
     links = set(re.findall('<a href="([^"#]+)"', page))
     assert len(links) == 3
@@ -84,3 +86,24 @@ def test_a_stale_extract_stands_on_page_one_and_in_the_portfolio_beside_graver_f
     assert caution in portfolio.portfolio_page("All", "q2", [line], "").decode()
     page = words(Path("runs/q2/report.html").read_text())
     assert page.index(caution) < page.index("Findings that matter most")
+
+
+def test_a_batchs_history_of_undated_data_goes_by_when_its_runs_were_made():
+    data = borrowers(1500)
+    for name, bias in (("march", 0.4), ("april", 1)):
+        data.assign(pd=bias * true_pd(data)).to_parquet("data.parquet")
+        options = ("--only", "calibration", "--format", "junit", "--out", f"runs/{name}")
+        cli("data.parquet", "--score", "pd", *options)
+    page = words(brief_history(Path("runs"), Path("history")).decode())
+    assert page.index("march made") < page.index("april made")
+
+
+@pytest.mark.parametrize("name", ["approved", "reviewed"])
+def test_a_reviewed_copy_comes_after_its_source_whatever_its_name(name):
+    quarter("q1", "2026-03-31")
+    Path("review.yaml").write_text("findings: [{id: ours, title: Ours}]")
+    cli(
+        "report", "runs/q1", "--review", "review.yaml", "--format", "junit", "--out", f"runs/{name}"
+    )
+    assert [entry.path.name for entry in entries()] == ["q1", name]
+    assert last_run([Path("runs")]).name == name

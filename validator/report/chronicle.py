@@ -8,6 +8,7 @@ from pathlib import Path
 from validator.policy.findings import JudgedRun
 from validator.policy.identity import model_change
 from validator.results import Run
+from validator.store.lineage import oldest_first
 from validator.timeline import elapsed, moment
 
 
@@ -40,7 +41,6 @@ def days_between(start: Entry, end: Entry) -> int | None:
 
 
 def chronicle(found: dict[Path, JudgedRun]) -> list[Entry]:
-    """`found` stands in the order in which the runs were made."""
     entries: list[Entry] = []
     versions = 1
     for path in _in_order(found):
@@ -69,11 +69,13 @@ def _stated(entry: Entry) -> str | None:
 
 def _in_order(found: dict[Path, JudgedRun]) -> list[Path]:
     """By the data's dates, unless some have none or that would put a run before its baseline."""
-    as_made = list(found)
+    as_made = oldest_first(found)
     dates = [data_date(found[path].results.run) for path in as_made]
     if any(elapsed(*pair) is None for pair in pairwise(dates)):
         return as_made
-    offsets = {path: elapsed(dates[0], date) or 0 for path, date in zip(found, dates, strict=True)}
+    offsets = {
+        path: elapsed(dates[0], date) or 0 for path, date in zip(as_made, dates, strict=True)
+    }
     by_date = sorted(as_made, key=offsets.__getitem__)
     made = [found[path].results.run.created for path in by_date]
     for place, path in enumerate(by_date):

@@ -1,5 +1,4 @@
-"""What a batch makes of the runs in its store: which is a model's last, and whether one is still of
-its inputs."""
+"""Which of a store's runs is a model's last, and whether one is still of its inputs."""
 
 import contextlib
 import datetime
@@ -22,12 +21,14 @@ from validator.tasks.inventory import PATHS, Job
 _UNDATED = "~"  # sorts after every date
 
 
-def _made(folder: Path) -> str:
+def _made(folder: Path) -> tuple[str, bool]:
+    """When, and whether it was judged again: a reviewed copy comes after its source."""
     try:
-        return runs.read_results(folder).run.created
+        run = runs.read_results(folder).run
     except InputError:
         # It counts as the latest, so that the damage is reported and no finding is forgotten.
-        return _UNDATED
+        return _UNDATED, False
+    return run.created, bool(run.files("source run"))
 
 
 def last_run(stores: list[Path]) -> Path | None:
@@ -37,11 +38,15 @@ def last_run(stores: list[Path]) -> Path | None:
 
 def _files(job: Job) -> list[Path]:
     found: list[tuple[str, Any]] = []
+
+    def announce(kind: str, source: Any) -> None:
+        found.append((kind, source))
+
     with contextlib.suppress(InputError):  # the model's own run reports it
         request = Request(**job.options)
-        settings, _ = request.settings(lambda kind, source: found.append((kind, source)))
-        found += sources.of_request(request, settings)
-        read_review(request.review, lambda kind, source: found.append((kind, source)))
+        settings, _ = request.settings(announce)
+        found.extend(sources.of_request(request, settings))
+        read_review(request.review, announce)
     return [Path(source) for _, source in found if source]
 
 
@@ -96,13 +101,11 @@ def _has_its_baseline(stored: JudgedRun, stores: list[Path]) -> bool:
     """False if the stores now offer a later baseline than it had. Earlier runs may be archived."""
     changes = stored.findings.changes
     since = changes.baseline_created if changes else ""
-    dates = (_made(folder) for store in stores for folder in runs.run_folders(store))
+    dates = (_made(folder)[0] for store in stores for folder in runs.run_folders(store))
     if any(since < date < stored.results.run.created for date in dates):
         return False
     for baseline in stored.results.run.files("baseline"):
-        if evidence.hash_if_stored(Path(baseline.name, evidence.MANIFEST)) not in (
-            None,
-            baseline.sha256,
-        ):
+        evidence_id = evidence.hash_if_stored(Path(baseline.name, evidence.MANIFEST))
+        if evidence_id not in (None, baseline.sha256):
             return False
     return True
