@@ -78,3 +78,11 @@ def test_a_dropped_check_is_called_out():
     first = Run(logistic(), DATA, "calibration,discrimination")
     second = Run(logistic(), DATA, "discrimination", first)
     assert second.findings.changes.loosened == ["The check 'Calibration' is no longer run."]
+
+
+def test_the_fall_of_a_p_value_is_shown_as_a_difference():
+    rules = {"rules": [{"id": "r", "metric": "calibration.jeffreys_p", "warn": {"below": 0.05}}]}
+    first = Run(lambda X: true_pd(X) ** 0.5, DATA, "calibration", rules=rules)  # far too high
+    second = Run(lambda X: true_pd(X) / 2, DATA, "calibration", first, rules=rules)
+    (line,) = [row for row in table(second, "Metrics").rows if "Jeffreys" in row["Metric"]]
+    assert (line["Previous"], line["Now"], line["Change"]) == ("1.000", "<0.001", "-1.000")

@@ -1,6 +1,6 @@
 """Tables and charts that set this run beside the baseline."""
 
-from validator.formats import show
+from validator.formats import Format, show
 from validator.policy.comparability import is_comparable, uncertainty
 from validator.policy.identity import is_paired
 from validator.policy.rules import Pack
@@ -19,6 +19,7 @@ from validator.results import (
 
 LEADERS = 8
 MOST_CURVES = 6
+_UNIT_OF_CHANGE: dict[Format, Format] = {"percent": "points", "p": "index"}
 
 
 def _text_table(title: str, heads: list[str], lines: list[list[str]], printed_rows: int) -> Table:
@@ -54,8 +55,9 @@ def metrics(results: Results, before: Results, pack: Pack) -> Table:
         if check in both and is_comparable(*both[check], name):
             lines.append(_metric_line(*both[check], name))
     heads = ["Metric", "Previous", "Now", "Change", "Beyond sampling error"]
-    width = len(heads) - is_paired(results.run, before.run)  # that error is of independent samples
-    return _text_table("Metrics", heads[:width], [line[:width] for line in lines if line], 30)
+    if is_paired(results.run, before.run):
+        heads.pop()  # that error is of independent samples
+    return _text_table("Metrics", heads, [line[: len(heads)] for line in lines if line], 30)
 
 
 def _total(check: CheckResult, metric: str) -> tuple[Row, Column] | None:
@@ -76,7 +78,7 @@ def _metric_line(check: CheckResult, earlier: CheckResult, metric: str) -> list[
     now, column = own
     old = theirs[0]
     change = now[metric] - old[metric]
-    unit = "points" if column.format == "percent" else column.format
+    unit = _UNIT_OF_CHANGE.get(column.format, column.format)
     ends = [row.get(f"{metric}_{end}") for row in (now, old) for end in ("low", "high")]
     noise = uncertainty(*ends)
     beyond = "no interval"
