@@ -30,6 +30,7 @@ from validator.results import (
     Table,
     Untested,
 )
+from validator.review import Response
 
 TEMPLATES = [path for path in (ROOT / "templates").iterdir() if path.is_file()]
 
@@ -132,6 +133,17 @@ def rendered(run, kind="html", templates=None):
     look = ReportSettings(templates=templates)
     (content,) = document.render(run, look, [kind], "fail").values()
     return content.decode()
+
+
+def test_a_warning_that_a_note_explains_is_not_taken_for_ended(run):
+    run.findings.findings = [
+        finding("r0", "x", "note"),
+        finding("r1", "x", "warn", cause="r0:x"),
+        finding("r2", "x", "warn"),
+    ]
+    assert [issue.is_ended for issue in digest_of(run).issues] == [False, False]
+    run.findings.findings[1].response = Response(dismissed="By design.")
+    assert [issue.is_ended for issue in digest_of(run).issues] == [True, False]
 
 
 def test_page_one_has_the_five_worst_findings(run):

@@ -39,8 +39,10 @@ class Issue:
 
     @property
     def is_ended(self) -> bool:
-        """The validator has dismissed or closed all of it."""
-        return all(one.response and one.response.ending for one in self.findings if one.open)
+        """The validator has dismissed or closed all of it, or all that a mere note causes."""
+        judged_by = [self] if self.worst.open else self.symptoms
+        still_raised = [one for issue in judged_by for one in issue.findings if one.open]
+        return all(one.response and one.response.ending for one in still_raised)
 
     @property
     def worst(self) -> Finding:
