@@ -23,9 +23,9 @@ Format = Literal[
 PD_UNITS: dict[Format, Format] = {"score": "percent", "score_change": "points"}
 OTHER_UNITS: dict[Format, Format] = {"score": "real", "score_change": "real"}
 BLANK = "–"
-JOINTS = re.compile(
-    r"(?<=_)(?=[^_ ])|(?<=[a-z0-9])(?=[A-Z])"
-)  # where snake_case and CamelCase names can break
+# Where snake_case and CamelCase names can break.
+JOINTS = re.compile(r"(?<=_)(?=[^_ ])|(?<=[a-z0-9])(?=[A-Z])")
+OPTION = r"(?<![\w-])--[a-z][a-z-]+"  # of the command, as a sentence names it
 
 
 def _digits(value: float, significant: int, most_decimals: int) -> str:
@@ -111,9 +111,9 @@ def exact(limit: float, form: Format) -> str:
 def among(part: int, whole: int, noun: str) -> str:
     if whole == 1:
         return f"the one {noun}" if part else f"no {noun}"
-    return (
-        f"all {whole:,} {noun}s" if part == whole else f"{part or 'none'} of the {whole:,} {noun}s"
-    )
+    if part == whole:
+        return f"all {whole:,} {noun}s"
+    return f"{part or 'none'} of the {whole:,} {noun}s"
 
 
 def listing(items: Iterable[Any], most: int = 4, last: str = "and") -> str:
@@ -139,3 +139,13 @@ def level(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value) if str(value).strip() else "(blank)"
+
+
+def one_line(text: str) -> str:
+    """With a space for each control character, which could steer a terminal or break a file."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def in_a_sentence(title: str) -> str:
+    starts_with_acronym = title[1:2].isupper()
+    return title if starts_with_acronym else f"{title[0].lower()}{title[1:]}"

@@ -5,7 +5,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from validator.policy.findings import JudgedRun
-from validator.policy.lives import unresolved_after
+from validator.policy.lives import lives
 
 DATA = borrowers()
 
@@ -141,7 +141,7 @@ def test_a_moved_cutoff_closes_nothing_however_often_it_is_run():
 
 def still_open(history):
     judged = [JudgedRun(results=run.results, findings=run.findings) for run in history]
-    return {item.finding.id: item for item in unresolved_after(judged)}
+    return {life.finding.id: life for life in lives(judged) if life.closed is None}
 
 
 def test_runs_without_baselines_close_findings_on_the_same_terms():

@@ -12,12 +12,11 @@ from validator.config import ReportSettings, Waiver
 from validator.policy.findings import Changes, Finding, Findings, JudgedRun
 from validator.policy.rules import Pack
 from validator.report import document, pdf
-from validator.report.charts.painter import Painter
 from validator.report.digest import digest_of
 from validator.report.outline.assemble import outline_of
 from validator.report.outline.blocks import Page, paragraph, walk
 from validator.report.outline.spans import shorten, shorten_name, words_of
-from validator.report.pages import environment
+from validator.report.pages import plain_template
 from validator.results import (
     Challenge,
     Chart,
@@ -379,12 +378,8 @@ def test_own_blocks_replace_the_layout_of_paragraphs(run):
     assert "Counted.¶" in rendered(run, templates=folder)
 
 
-@pytest.mark.parametrize("name", ["history.html", "portfolio.html", "study.html"])
-def test_the_other_pages_have_a_template_each(name):
-    def lay_out(folder):
-        look = ReportSettings(templates=folder)
-        template = environment(look, Painter(look.colour)).get_template(name)
-        return template.render(page=Page("Title", [paragraph("Words")]))
-
-    assert "<p>Words</p>" in lay_out(None)
-    assert lay_out(own_template(name, "Ours: {{ page.title }}")) == "Ours: Title"
+@pytest.mark.parametrize("name", ["standalone.html", "portfolio.html"])
+def test_the_other_pages_lay_out_their_blocks(name):
+    html = plain_template(name).render(page=Page("Title", [paragraph("Words")]))
+    assert "<title>Title</title>" in html
+    assert "<p>Words</p>" in html

@@ -85,10 +85,9 @@ def verify(
 def history(folder: Path, out: str | None, quiet: bool) -> None:
     """Write a trend report over a folder of runs."""
     from validator.report.history import history_files
-    from validator.store.folder import ensure_free, fresh_name, publish
+    from validator.store.folder import destination, publish
 
-    target = Path(out) if out else fresh_name("validation-history")
-    ensure_free(target)
+    target = destination(out, "validation-history")
     files = history_files(folder, target)
     publish(files, target)
     if not quiet:

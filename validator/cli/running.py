@@ -44,8 +44,7 @@ def demo(out: str | None, format: str | None, quiet: bool, as_json: bool) -> int
     from validator.store import folder
     from validator.studies.portfolio import demo_files
 
-    target = Path(out) if out else folder.fresh_name("demo")
-    folder.ensure_free(target)
+    target = folder.destination(out, "demo")
     request = Request(
         "model.pkl", "data.parquet", config="validation.yaml", out=target.resolve(), format=format
     )

@@ -40,10 +40,9 @@ from validator.cli.terminal import progress
 def simulate(out: str | None, **given: Any) -> None:
     """Write data with known importances: data.parquet and truth.csv."""
     from validator.methods import simulation
-    from validator.store.folder import ensure_free, fresh_name, publish
+    from validator.store.folder import destination, publish
 
-    target = Path(out) if out else fresh_name("simulation")
-    ensure_free(target)
+    target = destination(out, "simulation")
     chosen = {name: value for name, value in given.items() if value is not None}
     made = simulation.simulate(**chosen)
     files = {

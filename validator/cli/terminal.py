@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from validator.cli.streams import prints_to_stderr, say
+from validator.formats import one_line
 
 if TYPE_CHECKING:
     from validator.policy.findings import Status
@@ -28,9 +29,7 @@ COLOURS = {
 
 def printable(text: str) -> str:
     """Users' text cannot steer the terminal."""
-    return "".join(
-        character if character.isprintable() or character == "\n" else " " for character in text
-    )
+    return "\n".join(map(one_line, text.split("\n")))
 
 
 @contextmanager

@@ -110,10 +110,10 @@ class Request:
             return other
         if not isinstance(self.against, str | Path):  # an object in memory
             return other.replace(model=None, score=None)
-        if isinstance(self.against, Path) or _names_a_file(self.against):
-            return other.replace(model=str(self.against), score=None)
-        if not self.against.strip():
+        if not str(self.against).strip():
             raise InputError("--against is empty. Give a model file, or a column of scores.")
+        if isinstance(self.against, Path) or names_a_model(self.against):
+            return other.replace(model=str(self.against), score=None)
         return other.replace(model=None, score=self.against)
 
     def other_model(self, settings: Settings) -> Any:
@@ -130,8 +130,9 @@ class Request:
         return shlex.join(words)
 
 
-def _names_a_file(name: str) -> bool:
-    return ".py:" in name or os.path.exists(name)
+def names_a_model(against: str, folder: Path = Path()) -> bool:
+    """Or else it names a column of scores."""
+    return ".py:" in against or os.path.exists(folder / against)
 
 
 def _task(model: ModelSettings) -> Task | None:

@@ -6,20 +6,16 @@ from functools import cached_property
 from validator.formats import listing
 from validator.policy.applying import apply
 from validator.policy.comparability import changed, settings_behind
-from validator.policy.findings import Ending, Finding, Terms
+from validator.policy.findings import CLEAR, Ending, Finding, Terms
 from validator.policy.identity import model_change
 from validator.policy.loosening import how_loosened
 from validator.policy.periods import is_left_behind
 from validator.policy.rules import Pack, Rule
 from validator.results import Results
 
-CLEAR = ("pass", "note")
-
 
 @dataclass(frozen=True)
-class Review:
-    """The later run."""
-
+class LaterRun:
     results: Results
     findings: list[Finding]
     pack: Pack
@@ -34,46 +30,46 @@ class Review:
         return any(found.subject == subject and found.status in CLEAR for found in findings)
 
 
-def ending_of(old: Finding, review: Review) -> Ending | None:
+def ending_of(old: Finding, later: LaterRun) -> Ending | None:
     """How the finding ends whatever the later run measures, if it does."""
-    if review.has_new_model and _is_about_the_model(old, review):
+    if later.has_new_model and _is_about_the_model(old, later):
         return "retired"
-    if is_left_behind(old, review.results, review.before):
+    if is_left_behind(old, later.results, later.before):
         return "past"
     return None
 
 
-def _is_about_the_model(old: Finding, review: Review) -> bool:
+def _is_about_the_model(old: Finding, later: LaterRun) -> bool:
     """In doubt it is not, so that it stays open."""
     terms = old.terms or Terms(settings={})
-    for rule in (terms.rule, review.pack.rule(old.rule)):
+    for rule in (terms.rule, later.pack.rule(old.rule)):
         if rule and rule.about:
             return rule.about == "model"
-    check = review.before.checks.get(old.check) or review.results.checks.get(old.check)
+    check = later.before.checks.get(old.check) or later.results.checks.get(old.check)
     area = terms.area or (check.area if check else None)
     return area not in ("data", None)
 
 
-def why_still_open(old: Finding, current: Finding | None, review: Review) -> str:
+def why_still_open(old: Finding, current: Finding | None, later: LaterRun) -> str:
     """Empty if it is closed. `current` is the later run's finding of the same id."""
     terms = old.terms or Terms(settings={})
-    if _lost_its_feature(old, terms, review.results):
+    if _lost_its_feature(old, terms, later.results):
         return ""
-    if old.check not in review.results.checks:
+    if old.check not in later.results.checks:
         return "Its check was not run."
     passes = current is not None and current.status in CLEAR
-    if not passes and not _outgrown(old, terms, review):
+    if not passes and not _outgrown(old, terms, later):
         return "This run could not assess it."
-    check = review.results.checks[old.check]
+    check = later.results.checks[old.check]
     if names := changed(settings_behind(check, old.column, old.features), terms.settings):
         return f"It passes now, but {listing(names)} changed since it was raised."
-    if _has_another_yardstick(old, terms, review.results):
+    if _has_another_yardstick(old, terms, later.results):
         return "It passes now, but the same model is measured against other earlier data."
-    loosened = terms.rule and how_loosened(terms.rule, review.pack.rule(old.rule))
-    if terms.rule and loosened and not review.passes(terms.rule, (current or old).subject, old):
+    loosened = terms.rule and how_loosened(terms.rule, later.pack.rule(old.rule))
+    if terms.rule and loosened and not later.passes(terms.rule, (current or old).subject, old):
         return "It passes only because its rule was loosened."
-    rule = review.pack.rule(old.rule)
-    if passes and rule and rule.changing_columns and not review.passes(rule, old.subject, old):
+    rule = later.pack.rule(old.rule)
+    if passes and rule and rule.changing_columns and not later.passes(rule, old.subject, old):
         return "It has not returned to where it was."
     return ""
 
@@ -96,7 +92,7 @@ def _has_another_yardstick(old: Finding, terms: Terms, results: Results) -> bool
     return not (terms.model_hashes and hashes and terms.model_hashes != hashes)
 
 
-def _outgrown(old: Finding, terms: Terms, review: Review) -> bool:
+def _outgrown(old: Finding, terms: Terms, later: LaterRun) -> bool:
     """Whether the subject has left its rule's `where`, and gives no cause for concern there.
 
     A model that becomes additive leaves the rule for the others, and a direction that becomes a
@@ -105,10 +101,10 @@ def _outgrown(old: Finding, terms: Terms, review: Review) -> bool:
     rule = terms.rule
     if rule is None or not rule.where:
         return False
-    on_metric = [finding for finding in review.findings if finding.metric == old.metric]
+    on_metric = [finding for finding in later.findings if finding.metric == old.metric]
     same = [finding for finding in on_metric if finding.subject == old.subject]
     if any(finding.status not in CLEAR for finding in same):
         return False
-    if same and review.passes(rule.model_copy(update={"where": {}}), old.subject, old):
+    if same and later.passes(rule.model_copy(update={"where": {}}), old.subject, old):
         return True
-    return not apply(rule, review.results, review.before)  # it is for another kind of subject
+    return not apply(rule, later.results, later.before)  # it is for another kind of subject

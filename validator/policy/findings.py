@@ -15,6 +15,7 @@ Verdict = Literal["pass", "warn", "fail", "incomplete"]
 # retired: with the model that it was about. past: the data have moved on from its period.
 # reviewed: no run could assess it, and the validator ended it.
 Ending = Literal["retired", "past", "reviewed"]
+CLEAR = ("pass", "note")  # assessed, and not held against the model
 _GRAVEST_FIRST = ("fail", "incomplete", "warn", "waived", "note", "pass", "not_assessed")
 SEVERITY = {level: place for place, level in enumerate(_GRAVEST_FIRST)}
 
@@ -49,9 +50,7 @@ class Finding(BaseModel):
     excess: float = 0  # distance past the first limit, relative to it; orders one rule's findings
     side: Literal["above", "below"] | None = None  # on which its value is past the limit
     message: str = ""
-    inconclusive: bool = (
-        False  # not assessed, although it was measured and may well be past the limit
-    )
+    inconclusive: bool = False  # not assessed, although measured and maybe past the limit
     voids_evidence: bool = False  # it met its rule's `incomplete`
     cause: str | None = None  # the id of the finding of which it is a symptom, or a part
     withheld: bool = False  # its group is too small for its values to be shown
@@ -163,9 +162,9 @@ class Findings(BaseModel):
 
     @property
     def unresolved(self) -> list[Finding]:
-        return [f for f in self.findings if f.open] + [
-            f for f in self.earlier if f.trend == "not_reassessed"
-        ]
+        raised = [finding for finding in self.findings if finding.open]
+        carried = [finding for finding in self.earlier if finding.trend == "not_reassessed"]
+        return raised + carried
 
     @property
     def overdue(self) -> int:

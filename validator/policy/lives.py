@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from validator.config import Waiver
-from validator.policy.closing import Review, ending_of, why_still_open
+from validator.policy.closing import LaterRun, ending_of, why_still_open
 from validator.policy.findings import Ending, Finding, JudgedRun
 from validator.policy.tracking import successor
 from validator.results import Results
@@ -41,17 +41,13 @@ def lives(history: list[JudgedRun]) -> list[Life]:
     return found
 
 
-def unresolved_after(history: list[JudgedRun]) -> list[Life]:
-    return [life for life in lives(history) if life.closed is None]
-
-
 def _carry(
     life: Life, place: int, run: JudgedRun, before: Results, unclaimed: dict[str, Finding]
 ) -> None:
     """Closes the life, or extends it by this run's finding, which is then claimed."""
     old = life.finding
     judged = run.findings
-    review = Review(run.results, judged.findings, judged.pack, before)
+    later = LaterRun(run.results, judged.findings, judged.pack, before)
     closed = {finding.id: finding for finding in judged.earlier if finding.trend == "closed"}
     recorded = closed.get(old.id)
     raised = successor(old, unclaimed)
@@ -62,12 +58,12 @@ def _carry(
     elif recorded:
         life.closed = place
         life.ending = recorded.ending
-    elif ending := ending_of(old, review):
+    elif ending := ending_of(old, later):
         life.closed = place
         life.ending = ending
     elif raised:
         _extend(life, place, unclaimed.pop(raised.id))
-    elif why_still_open(old, current, review):
+    elif why_still_open(old, current, later):
         _extend(life, place, old.model_copy(update={"trend": "not_reassessed"}))
     else:
         life.closed = place

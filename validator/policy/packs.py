@@ -165,8 +165,8 @@ def _mistakes(rule: Rule, table: Table) -> Iterator[tuple[str, str]]:
     used = [("where", name, names) for name in rule.where]
     used += [("min_evidence", name, numbers) for name in rule.min_evidence]
     used += [("says", name, names) for name in PLACEHOLDER.findall(rule.says or "")]
-    for level, conditions in rule.levels.items():
-        for condition in (one for given in conditions for one in given.alternatives):
+    for level in LEVELS:
+        for condition in rule.every_condition(level):
             name = rule.column_of(condition)
             used.append((level, name, numbers))
             lacks_interval = name in numbers and f"{name}_low" not in names

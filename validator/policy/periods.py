@@ -12,7 +12,7 @@ def periods_of(check: CheckResult | None, metric: str) -> list[str]:
     if check is None or found is None:
         return []
     table = found[0]
-    subjects = [" / ".join(table.subject(row).values()) for row in table.rows]
+    subjects = [table.name_of(row) or "" for row in table.rows]
     if any(column.kind == "period" for column in table.keys):
         return subjects
     return [subject for subject in check.periods if subject in subjects]

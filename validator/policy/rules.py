@@ -44,16 +44,21 @@ class Condition(Strict):
         """Itself first."""
         return [self, *(self.or_else.alternatives if self.or_else else [])]
 
+    @property
+    def is_on_the_value(self) -> bool:
+        """Of the rule's own metric, so that its limits can be drawn beside that."""
+        return self.metric is None and self.bound == "value"
+
     def holds(self, value: float) -> bool:
-        return (self.above is not None and value > self.above) or (
-            self.below is not None and value < self.below
-        )
+        is_above = self.above is not None and value > self.above
+        is_below = self.below is not None and value < self.below
+        return is_above or is_below
 
 
 def _listed(conditions: Any) -> Any:
-    return (
-        [] if conditions is None else conditions if isinstance(conditions, list) else [conditions]
-    )
+    if conditions is None:
+        return []
+    return conditions if isinstance(conditions, list) else [conditions]
 
 
 Conditions = Annotated[
@@ -157,9 +162,12 @@ class Rule(Strict):
     @property
     def changing_columns(self) -> set[str]:
         """Those whose change it judges."""
-        given = [condition for conditions in self.levels.values() for condition in conditions]
-        every = [one for condition in given for one in condition.alternatives]
+        every = [one for level in LEVELS for one in self.every_condition(level)]
         return {self.column_of(one) for one in every if one.bound == "change"}
+
+    def every_condition(self, level: Level) -> list[Condition]:
+        """With their alternatives."""
+        return [one for condition in getattr(self, level) for one in condition.alternatives]
 
     def is_for(self, run: Run) -> bool:
         if self.applies_to == "pd":

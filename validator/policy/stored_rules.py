@@ -23,8 +23,7 @@ def _fitted(rule: Rule, results: Results, earlier: Rule | None) -> Rule:
     held = {column.name for column in found[0].columns}
     taken: dict[str, Any] = {} if own else {"metric": earlier.metric}
     for level in LEVELS:
-        conditions = [one for given in getattr(rule, level) for one in given.alternatives]
-        others = set(map(rule.column_of, conditions)) - {rule.column}
+        others = set(map(rule.column_of, rule.every_condition(level))) - {rule.column}
         if not others <= held:
             taken[level] = getattr(earlier, level)
     if not set(PLACEHOLDER.findall(rule.says or "")) <= held:

@@ -1,6 +1,6 @@
 """What became of the findings of earlier runs."""
 
-from validator.policy.closing import Review, ending_of, why_still_open
+from validator.policy.closing import LaterRun, ending_of, why_still_open
 from validator.policy.comparability import uncertainty
 from validator.policy.findings import SEVERITY, Finding, JudgedRun
 from validator.policy.rules import Pack
@@ -11,8 +11,8 @@ NOISE_WITHOUT_INTERVAL = 0.1  # share of the earlier value
 
 def inherited(results: Results, pack: Pack, baseline: JudgedRun) -> list[Finding]:
     """The baseline's unresolved findings, without those that have lost their model or period."""
-    review = Review(results, [], pack, baseline.results)
-    return [old for old in baseline.findings.unresolved if not ending_of(old, review)]
+    later = LaterRun(results, [], pack, baseline.results)
+    return [old for old in baseline.findings.unresolved if not ending_of(old, later)]
 
 
 def track(
@@ -22,10 +22,10 @@ def track(
     now = {finding.id: finding for finding in findings}
     for finding in findings:
         finding.trend = "new" if finding.open else None
-    review = Review(results, findings, pack, baseline.results)
+    later = LaterRun(results, findings, pack, baseline.results)
     earlier = []
     for old in baseline.findings.unresolved:
-        if ending := ending_of(old, review):
+        if ending := ending_of(old, later):
             update = {"trend": "closed", "ending": ending, "kept_open": ""}
             earlier.append(old.model_copy(update=update))
             continue
@@ -35,7 +35,7 @@ def track(
             current.trend = "worse" if has_turned or _worse(current, old) else "repeated"
             current.since = min(filter(None, (current.since, old.since)))
             continue
-        obstacle = why_still_open(old, current, review)
+        obstacle = why_still_open(old, current, later)
         trend = "not_reassessed" if obstacle else "closed"
         earlier.append(old.model_copy(update={"trend": trend, "kept_open": obstacle}))
         if current and not obstacle:

@@ -6,7 +6,7 @@ from typing import Literal
 from validator.formats import listing, show
 from validator.policy import causes
 from validator.policy.applying import apply
-from validator.policy.findings import Finding
+from validator.policy.findings import CLEAR, Finding
 from validator.policy.rules import Pack
 from validator.results import CheckResult, Results, Retest, Trial
 
@@ -44,7 +44,7 @@ def _judged(
     after = _findings(trial.retests, results, pack)
     anyway = _findings(trial.control, results, pack)
     before = [finding for finding in findings if finding.open]
-    gone_anyway = {finding.key for finding in anyway if finding.status in ("pass", "note")}
+    gone_anyway = {finding.key for finding in anyway if finding.status in CLEAR}
     credited = [one for one in before if one.key in trial.tried_for or one.key not in gone_anyway]
     cleared = [finding for finding in credited if _fate(finding, trial, after) == "cleared"]
     known = {finding.key for finding in before + anyway if finding.open}
@@ -80,7 +80,7 @@ def _fate(finding: Finding, trial: Trial, after: list[Finding]) -> Fate:
     successors = _successors(finding, after)
     if any(one.open for one in successors):
         return "stays"
-    if successors and all(one.status in ("pass", "note") for one in successors):
+    if successors and all(one.status in CLEAR for one in successors):
         return "cleared"
     if finding.key in trial.moot:
         return "cleared"

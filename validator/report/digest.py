@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from validator.config import Settings, Waiver
-from validator.formats import listing, plural
-from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
+from validator.formats import in_a_sentence, listing, plural
+from validator.policy.findings import CLEAR, SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
 from validator.report.sizes import largest_first
 from validator.results import AREAS, UNJUDGED_AREAS, CheckResult, Run, Size, find_metric
@@ -105,6 +105,10 @@ class Section:
         return status_of(self.findings, [self.check])
 
     @property
+    def passed_in_part(self) -> bool:
+        return self.status in CLEAR and bool(self.gaps)
+
+    @property
     def is_set_aside(self) -> bool:
         """An explainer that raised nothing stands in an appendix."""
         is_quiet = not any(finding.open for finding in self.findings)
@@ -189,6 +193,10 @@ def issues(judged: Findings) -> list[Issue]:
     return [_numbered(issue, numbers[issue.rule.id]) for issue in leading]
 
 
+def with_symptoms(leading: list[Issue]) -> list[Issue]:
+    return [issue for cause in leading for issue in cause.with_symptoms]
+
+
 def numbers_for(judged: Findings, first_judged: Findings | None) -> dict[str, int]:
     """Minutes cite a finding by its number, so one that was given once is never given again."""
     numbers = {}
@@ -233,7 +241,7 @@ def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
     worst = min(findings, key=_severity).level if findings else None
     if worst != "fail" and any(check.status == "error" for check in checks):
         return "error"
-    if worst in ("pass", "note") and any(finding.inconclusive for finding in findings):
+    if worst in CLEAR and any(finding.inconclusive for finding in findings):
         return "inconclusive"
     if worst:
         return worst
@@ -335,11 +343,6 @@ def _question(rule: Rule) -> str:
     return f"whether {in_a_sentence(rule.title)}"
 
 
-def in_a_sentence(title: str) -> str:
-    starts_with_acronym = title[1:2].isupper()
-    return title if starts_with_acronym else f"{title[0].lower()}{title[1:]}"
-
-
 def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
     required = {rule.id for rule in rules if rule.required}
     only_noting = {rule.id for rule in rules if list(rule.levels) == ["note"]}
@@ -369,7 +372,7 @@ def _area(
 ) -> Area:
     unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
     status = status_of(findings, [section.check for section in sections])
-    if status in ("pass", "note") and unassessed & required:
+    if status in CLEAR and unassessed & required:
         status = "not_assessed"
     return Area(
         name=name,

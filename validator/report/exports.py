@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from xml.etree import ElementTree
 
+from validator.formats import one_line
 from validator.policy.findings import Finding, JudgedRun
 from validator.results import Panel, Row, Size
 from validator.review import Response
@@ -120,7 +121,7 @@ def junit(run: JudgedRun, fail_on: str) -> bytes:
     facts = run.results.run
     root = ElementTree.Element("testsuites")
     suite = ElementTree.SubElement(
-        root, "testsuite", name=_legal(facts.model_name), timestamp=facts.created[:19]
+        root, "testsuite", name=one_line(facts.model_name), timestamp=facts.created[:19]
     )
     for finding in run.findings.findings:
         message = f"{finding.status.replace('_', ' ')}: {finding.message}"
@@ -147,12 +148,8 @@ def _outcome(finding: Finding, fail_on: str) -> str | None:
 def _add_case(
     suite: ElementTree.Element, group: str, name: str, outcome: str | None, message: str
 ) -> None:
-    case = ElementTree.SubElement(suite, "testcase", classname=group, name=_legal(name))
+    case = ElementTree.SubElement(suite, "testcase", classname=group, name=one_line(name))
     if outcome:
-        ElementTree.SubElement(case, outcome, message=_legal(message))
+        ElementTree.SubElement(case, outcome, message=one_line(message))
     else:
-        ElementTree.SubElement(case, "system-out").text = _legal(message)
-
-
-def _legal(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+        ElementTree.SubElement(case, "system-out").text = one_line(message)

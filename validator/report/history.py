@@ -56,14 +56,14 @@ def history_files(folder: Path, out: Path) -> dict[str, bytes]:
     found, unreadable = _read(folder)
     models = [chronicle({path: found[path] for path in paths}) for paths in lineage.by_model(found)]
     page = _page(models, unreadable, _Places(folder, out))
-    return standalone("history.html", "history", lambda medium: page)
+    return standalone("history", lambda medium: page)
 
 
 def brief_history(folder: Path, out: Path) -> bytes:
     """The page of one model's runs. It has no charts, which would slow a batch."""
     found, unreadable = _read(folder)
     page = _page([chronicle(found)], unreadable, _Places(folder, out), with_charts=False)
-    return plain_template("history.html").render(page=page).encode()
+    return plain_template().render(page=page).encode()
 
 
 def _read(folder: Path) -> tuple[dict[Path, JudgedRun], list[str]]:

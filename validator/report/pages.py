@@ -24,7 +24,7 @@ from validator.report.charts.painter import Painter
 from validator.report.outline.blocks import Figure, Medium, Page
 from validator.report.outline.spans import STATUS_WORDS, status_mark, status_name
 
-_OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
+_STANDALONE = "standalone.html"
 
 
 def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironment:
@@ -58,13 +58,15 @@ def environment(settings: ReportSettings, painter: Painter) -> SandboxedEnvironm
     return env
 
 
-def plain_template(name: str) -> Template:
+def plain_template(name: str = _STANDALONE) -> Template:
     """For a page that belongs to no one model, and so has the default look."""
     look = ReportSettings()
     return environment(look, Painter(look.colour)).get_template(name)
 
 
-def standalone(template: str, stem: str, page_for: Callable[[Medium], Page]) -> dict[str, bytes]:
+def standalone(
+    stem: str, page_for: Callable[[Medium], Page], template: str = _STANDALONE
+) -> dict[str, bytes]:
     """A page other than the validation report: as HTML and, where Pango is installed, as PDF."""
     layout = plain_template(template)
     files = {f"{stem}.html": layout.render(page=page_for("screen")).encode()}
@@ -85,7 +87,7 @@ def _loader(own_folder: str | None) -> BaseLoader:
 
 def _with_whole_options(text: str) -> Markup:
     """A line must not break within --reference."""
-    return Markup(_OPTION.sub(r'<span class="whole">\g<0></span>', str(escape(text))))
+    return Markup(re.sub(formats.OPTION, r'<span class="whole">\g<0></span>', str(escape(text))))
 
 
 def _with_joints(name: str) -> Markup:

@@ -183,9 +183,9 @@ def portfolio_files(title: str, label: str, lines: list[Line]) -> dict[str, byte
 
     rows = [_for_workbook(line) for line in lines]
     sheet = exports.Sheet("portfolio", f"{title}: {label}", list(rows[0]), rows)
-    return standalone("portfolio.html", "portfolio", page_for) | {
-        "portfolio.xlsx": exports.workbook_of([sheet])
-    }
+    files = standalone("portfolio", page_for, "portfolio.html")
+    files["portfolio.xlsx"] = exports.workbook_of([sheet])
+    return files
 
 
 def portfolio_page(title: str, label: str, lines: list[Line], way_to_store: str) -> bytes:

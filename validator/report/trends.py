@@ -1,6 +1,7 @@
 """The chart of one model's metrics over its runs."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from validator.formats import listing
 from validator.policy.comparability import changed, settings_behind
@@ -36,7 +37,7 @@ def breaks(history: list[Entry]) -> list[str]:
     """A sentence for each run at which a setting breaks some lines."""
     labels: dict[tuple[int, str], list[str]] = {}
     for points in _lines(history):
-        for before, point in zip(points, points[1:], strict=False):
+        for before, point in pairwise(points):
             if names := _changed_settings(point, before):
                 labels.setdefault((point.place, listing(names)), []).append(point.finding.label)
     return [
@@ -76,7 +77,7 @@ def _point(rule: Rule, entry: Entry, place: int) -> _Point | None:
     worst = min(own, key=_worst_first)
     rule_then = next(other for other in judged.pack.rules if other.id == rule.id)
     first = rule_then.first_limit[0]
-    if first.metric is None and first.bound == "value":
+    if first.is_on_the_value:
         return _Point(place, entry, worst, first.below, first.above)
     return _Point(place, entry, worst, None, None)
 

@@ -15,7 +15,15 @@ from validator.errors import InputError
 
 def fresh_name(prefix: str) -> Path:
     stamp = f"{datetime.datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    return Path(f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', prefix)[:60].strip('-')}-{stamp}")
+    plain = re.sub(r"[^A-Za-z0-9_.-]+", "-", prefix)[:60].strip("-")
+    return Path(f"{plain}-{stamp}")
+
+
+def destination(out: str | None, prefix: str) -> Path:
+    """The folder that the user named, if it is free; or else a new one here."""
+    folder = Path(out) if out else fresh_name(prefix)
+    ensure_free(folder)
+    return folder
 
 
 def ensure_free(folder: Path) -> None:
@@ -26,9 +34,8 @@ def ensure_free(folder: Path) -> None:
                 f"{folder} already exists and is not empty. Choose another --out: "
                 f"nothing is ever overwritten."
             )
-        nearest = next(
-            parent for parent in (folder.resolve(), *folder.resolve().parents) if parent.exists()
-        )
+        target = folder.resolve()
+        nearest = next(path for path in (target, *target.parents) if path.exists())
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
@@ -58,7 +65,8 @@ def publish(files: dict[str, bytes], folder: Path) -> None:
         staging.mkdir(parents=True)
         for name, content in files.items():
             _write(staging / name, content)
-        if not (_move_files(staging, target) if in_place else _rename(staging, target)):
+        move = _move_files if in_place else _rename
+        if not move(staging, target):
             aside = staging.rename(staging.with_name(f"{target.name}-{token}"))
             raise InputError(
                 f"Something else wrote to {folder} during this run, and is untouched. "
@@ -105,11 +113,15 @@ def ensure_absent(path: Path) -> None:
         )
 
 
+def _hidden_beside(path: Path) -> Path:
+    return path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+
+
 @contextmanager
 def new_file(path: Path) -> Iterator[Path]:
     """Yields a hidden path to write to, which becomes `path` if all goes well."""
     ensure_absent(path)
-    staging = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    staging = _hidden_beside(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield staging
@@ -124,7 +136,7 @@ def new_file(path: Path) -> Iterator[Path]:
 
 def replace_file(path: Path, content: bytes) -> None:
     """For files that the tool itself keeps up to date."""
-    staging = path.with_name(f".partial-{secrets.token_hex(4)}-{path.name}")
+    staging = _hidden_beside(path)
     try:
         _write(staging, content)
         staging.replace(path)

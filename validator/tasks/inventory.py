@@ -1,6 +1,5 @@
 """An inventory of models, resolved into one job each."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from pydantic import BaseModel, Field
 from validator import yamlfile
 from validator.config import Names, Text, Value, is_rule_file, locate_interpreter
 from validator.errors import InputError
+from validator.plan.request import names_a_model
 from validator.yamlfile import Strict
 
 PATHS = ("model", "data", "reference", "config", "waivers")
@@ -107,8 +107,7 @@ def _paths_from(folder: Path, options: dict[str, Any]) -> dict[str, Any]:
     keys = [key for key in (*PATHS, "review") if options[key]]
     if is_rule_file(options["rules"] or ""):
         keys.append("rules")
-    other = options["against"]
-    if other and (".py:" in other or os.path.exists(folder / other)):
+    if options["against"] and names_a_model(options["against"], folder):
         keys.append("against")
     paths: dict[str, Any] = {key: str(folder / options[key]) for key in keys}
     paths["code"] = [str(folder / file) for file in options["code"]]

@@ -4,9 +4,10 @@ import json
 import textwrap
 from pathlib import Path
 
+from validator.formats import one_line
 from validator.policy.findings import Finding, Findings
 from validator.policy.reviewing import fingerprint
-from validator.report.digest import issues
+from validator.report.digest import issues, with_symptoms
 from validator.review import Response, Review
 from validator.store import runs
 
@@ -68,7 +69,7 @@ def _signed(judged: Findings) -> dict[str, str]:
 
 def _responses(judged: Findings) -> list[str]:
     lines = []
-    for issue in (part for leading in issues(judged) for part in leading.with_symptoms):
+    for issue in with_symptoms(issues(judged)):
         for finding in issue.findings:
             if finding.open:
                 about = f"Finding {issue.number} ({finding.level}): {issue.title}."
@@ -88,8 +89,7 @@ def _still_open(finding: Finding) -> str:
 
 
 def _entry(name: str, about: str, response: Response | None) -> list[str]:
-    printable = "".join(letter if letter.isprintable() else " " for letter in about)
-    lines = textwrap.wrap(printable, 100, initial_indent="  # ", subsequent_indent="  # ")
+    lines = textwrap.wrap(one_line(about), 100, initial_indent="  # ", subsequent_indent="  # ")
     known = response.model_dump(mode="json", exclude_none=True) if response else {}
     lines.append(f"  {_quoted(name)}:")
     for key in Response.model_fields:

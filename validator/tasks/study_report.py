@@ -48,7 +48,7 @@ def study_report(rows: list[Row], design: str) -> StudyReport:
     overall = _averages(trials, ["model", "explainer"], "All data sets")
     pairs = zip(overall.rows[::2], overall.rows[1::2], strict=True)
     summary = [_sentence(shap, permutation) for shap, permutation in pairs]
-    files = standalone("study.html", "report", partial(_page, trials, design, overall, summary))
+    files = standalone("report", partial(_page, trials, design, overall, summary))
     measured = trials.drop(columns=["recovered_ranks", "lead"])
     files["trials.csv"] = measured.to_csv(index=False).encode()
     return StudyReport(files, summary)

@@ -71,8 +71,7 @@ def _evidence(checks: list[str], digest: Digest) -> Cell:
             continue
         if section := digest.sections.get(name):
             title = Span(section.check.title, link=anchors.of_check(name))
-            is_partial = section.status in ("pass", "note") and section.gaps
-            caveat = " in part not assessed" if is_partial else ""
+            caveat = " in part not assessed" if section.passed_in_part else ""
             lines += text(title, " ", badge(section.status), caveat, LINE_BREAK)
         else:
             lines += text(f"{name.replace('_', ' ').capitalize()}: not run", LINE_BREAK)

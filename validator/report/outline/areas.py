@@ -2,7 +2,7 @@
 
 from validator.formats import listing
 from validator.policy.rules import Pack
-from validator.report.digest import Area, Digest, Section
+from validator.report.digest import Area, Digest, Section, with_symptoms
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
@@ -60,7 +60,7 @@ def not_assessed(digest: Digest) -> Part:
 
 def _conclusion(area: Area, digest: Digest) -> Paragraph:
     line = text(badge(area.status), f" {area.tally}")
-    for issue in (part for leading in digest.issues for part in leading.with_symptoms):
+    for issue in with_symptoms(digest.issues):
         if issue.rule.id in area.rules:
             anchor = anchors.of_finding(issue.number)
             title = Span(issue.title, "bold", link=anchor)
@@ -89,7 +89,7 @@ def _check(section: Section, above: str, digest: Digest, medium: Medium) -> Part
 def _heading(section: Section) -> Heading:
     title = section.check.title
     line = text(f"{title} ", badge(section.status))
-    if section.status in ("pass", "note") and section.gaps:
+    if section.passed_in_part:
         line += text(" ", Span("in part not assessed", "badge"))
     return Heading(3, line, bookmark=title)
 
@@ -121,12 +121,11 @@ def _evidence(section: Section, digest: Digest, medium: Medium) -> list[Block]:
 
 def _marks(section: Section, digest: Digest) -> Marks:
     marks: Marks = {}
-    for issue in (part for leading in digest.issues for part in leading.with_symptoms):
+    for issue in with_symptoms(digest.issues):
         for finding in issue.findings:
             if finding.check == section.name:
-                marks.setdefault((finding.column, finding.subject), []).append(
-                    (finding, issue.number)
-                )
+                place = (finding.column, finding.subject)
+                marks.setdefault(place, []).append((finding, issue.number))
     return marks
 
 
@@ -137,8 +136,7 @@ def _limits_for(chart: Chart, check: str, pack: Pack) -> Limits:
         if rule.metric != f"{check}.{chart.limits_of}" or rule.where:
             continue
         for name, conditions in (("Warning", rule.warn), ("Fail", rule.fail)):
-            first = conditions[0] if conditions else None
-            if first and first.metric is None and first.bound == "value":
-                sides = (first.above, first.below)
+            if conditions and conditions[0].is_on_the_value:
+                sides = (conditions[0].above, conditions[0].below)
                 found |= {(name, limit) for limit in sides if limit is not None}
     return sorted(found)

@@ -2,7 +2,7 @@
 
 from validator import results
 from validator.policy.findings import Finding
-from validator.report.digest import Area, Digest, Issue, Section
+from validator.report.digest import Area, Digest, Issue, Section, with_symptoms
 from validator.report.outline import anchors
 from validator.report.outline.areas import area_part, check_words
 from validator.report.outline.blocks import (
@@ -74,7 +74,7 @@ def _status(raised: list[tuple[Issue, Finding]]) -> str:
 
 def _raised(digest: Digest) -> Raised:
     found: Raised = {}
-    for issue in (part for leading in digest.issues for part in leading.with_symptoms):
+    for issue in with_symptoms(digest.issues):
         for finding in issue.findings:
             for name in dict.fromkeys(finding.features):
                 if not found.get(name) or found[name][-1][0] is not issue:

@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from validator.config import IN_WORDS, setting_names
+from validator.formats import OPTION
 from validator.report.outline.blocks import Part
 from validator.report.outline.spans import Span
 
@@ -16,8 +17,7 @@ _KEYS = "|".join(
     for name in sorted(setting_names(), key=len, reverse=True)
     if "." in name
 )
-_OPTION = r"(?<![\w-])--[a-z][a-z-]+"
-_NAME = rf"(?:{_OPTION}|\b(?:{_KEYS}|checks\.\w+(?:\.\w+)?)(?:\.[a-z_]+)?\b)"
+_NAME = rf"(?:{OPTION}|\b(?:{_KEYS}|checks\.\w+(?:\.\w+)?)(?:\.[a-z_]+)?\b)"
 HINT = re.compile(rf"{_NAME}|\bthe config\b(?!')|`validate[^`]*`|\bdocs/[\w-]+\.md|'severity: \w+'")
 _ASIDE = re.compile(r" ?\([^()]*\)")
 _SOURCE = re.compile(rf", from {_NAME}(?: (?:or|and) {_NAME})*(?: in the config)?")

@@ -1,7 +1,7 @@
 """How page one opens: a few plain sentences, and a picture or two."""
 
-from validator.formats import listing, plural
-from validator.report.digest import Digest, in_a_sentence
+from validator.formats import in_a_sentence, listing, plural
+from validator.report.digest import Digest
 from validator.report.outline.blocks import Block, Figure, Paragraph, lead
 from validator.results import Chart
 

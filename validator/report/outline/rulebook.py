@@ -6,7 +6,7 @@ from validator import results
 from validator.formats import exact, show
 from validator.policy.findings import SEVERITY, Finding
 from validator.policy.rules import Condition, Rule
-from validator.policy.wording import evidence_label
+from validator.policy.wording import BOUNDS, evidence_label
 from validator.report.digest import Digest
 from validator.report.outline.blocks import Items, Part, Row, Table, cell, paragraph, titled_part
 from validator.report.outline.spans import LINE_BREAK, badge, code, quiet, text
@@ -17,7 +17,6 @@ _HOW_TO_READ = (
     "A rule with several subjects shows its worst outcome. "
     "The numbers in brackets give each threshold's source:"
 )
-_BOUND_WORDS = {"value": "", "low": "lower end", "high": "upper end", "change": "change"}
 
 
 def rulebook(digest: Digest) -> Part:
@@ -103,7 +102,7 @@ def _condition(rule: Rule, condition: Condition, table: results.Table | None) ->
     name = ""
     if condition.metric is not None:
         name = column.label if column else condition.metric.replace("_", " ")
-    return " ".join(filter(None, [name, _BOUND_WORDS[condition.bound], " or ".join(sides)]))
+    return f"{name} {BOUNDS[condition.bound]}{' or '.join(sides)}".strip()
 
 
 def _restriction(name: str, values: list, table: results.Table | None) -> str:
