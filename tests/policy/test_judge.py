@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from validator.config import Waiver
 from validator.policy.judge import Policy, judge
 from validator.policy.packs import load_pack
-from validator.report import digest
+from validator.report import sections
 from validator.results import CheckResult, Table
 
 RESULTS = Run(logistic(), borrowers(100), "discrimination").results
@@ -92,8 +92,8 @@ def test_a_subject_past_its_limit_is_inconclusive_if_the_evidence_points_that_wa
 ):
     doubtful = judged(BOTH, p_value=p_value).findings
     both = doubtful + judged(BOTH, psi=0).findings
-    assert digest.status_of(both, []) == ("inconclusive" if inconclusive else "pass")
-    assert digest.tally(both) == "1 rule: 1 passed in part."
+    assert sections.status_of(both, []) == ("inconclusive" if inconclusive else "pass")
+    assert sections.tally(both) == "1 rule: 1 passed in part."
 
 
 @given(st.none() | st.floats(0, 1), st.none() | st.floats(0, 1))

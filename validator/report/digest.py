@@ -1,14 +1,14 @@
 """What a committee reads first: findings merged by rule, and one line an area."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from validator.config import Settings, Waiver
-from validator.formats import in_a_sentence, listing, plural
-from validator.policy.findings import CLEAR, SEVERITY, Finding, Findings, JudgedRun
+from validator.formats import in_a_sentence, listing
+from validator.policy.findings import SEVERITY, Finding, Findings, JudgedRun
 from validator.policy.rules import Rule
+from validator.report.sections import Area, Section, areas_of, not_applicable, sections_of
 from validator.report.sizes import largest_first
-from validator.results import AREAS, UNJUDGED_AREAS, CheckResult, Run, Size, find_metric
+from validator.results import CheckResult, Run, Size, find_metric
 
 MOST_SYMPTOMS = 3  # named beside their cause
 ENDINGS = {
@@ -16,15 +16,6 @@ ENDINGS = {
     "retired": "retired with the old model",
     "past": "ended: the data have moved on from its period",
     "reviewed": "ended by the validator",
-}
-OUTCOMES = {
-    "fail": "failed",
-    "warn": "warned",
-    "waived": "waived",
-    "note": "noted",
-    "pass": "passed",
-    "partly": "passed in part",
-    "not_assessed": "not assessed",
 }
 
 
@@ -92,43 +83,6 @@ class Issue:
 
 
 @dataclass(frozen=True)
-class Section:
-    """One check, with what the rules made of it."""
-
-    name: str
-    check: CheckResult
-    findings: list[Finding]
-    gaps: list[str]  # what stays open, and why
-
-    @property
-    def status(self) -> str:
-        return status_of(self.findings, [self.check])
-
-    @property
-    def passed_in_part(self) -> bool:
-        return self.status in CLEAR and bool(self.gaps)
-
-    @property
-    def is_set_aside(self) -> bool:
-        """An explainer that raised nothing stands in an appendix."""
-        is_quiet = not any(finding.open for finding in self.findings)
-        return self.check.explainer and self.check.status == "measured" and is_quiet
-
-
-@dataclass(frozen=True)
-class Area:
-    name: str
-    title: str
-    sections: list[Section]  # those that ran, or crashed
-    status: str
-    tally: str
-    headlines: list[Finding]  # the required measure, and the worst finding if that is another
-    partial: bool  # some rule could not be assessed, wholly or in part
-    rules: set[str]  # the ids of those that count here
-    is_judged: bool  # false where it only describes or advises
-
-
-@dataclass(frozen=True)
 class Digest:
     """A judged run, sorted for its readers. Every part of the outline is made from this."""
 
@@ -157,7 +111,7 @@ def digest_of(run: JudgedRun) -> Digest:
     judged = run.findings.model_copy(update={"findings": applying})
     sections = {
         name: one
-        for name, one in _sections(run.results.checks, judged).items()
+        for name, one in sections_of(run.results.checks, judged).items()
         if name not in need_model
     }
     return Digest(
@@ -167,8 +121,8 @@ def digest_of(run: JudgedRun) -> Digest:
         judged=judged,
         issues=issues(run.findings),
         sections=sections,
-        areas=_areas(sections, run.findings.pack.rules),
-        not_applicable=_not_applicable(sections),
+        areas=areas_of(sections, run.findings.pack.rules),
+        not_applicable=not_applicable(sections),
         need_model=need_model,
         need_features=need_features,
         challenger=_challenger_sentence(run),
@@ -237,29 +191,6 @@ def what_goes_with(issue: Issue) -> str:
     return f"With it: {'; '.join(titles[:MOST_SYMPTOMS])}{rest}."
 
 
-def status_of(findings: list[Finding], checks: list[CheckResult]) -> str:
-    worst = min(findings, key=_severity).level if findings else None
-    if worst != "fail" and any(check.status == "error" for check in checks):
-        return "error"
-    if worst in CLEAR and any(finding.inconclusive for finding in findings):
-        return "inconclusive"
-    if worst:
-        return worst
-    return "measured" if any(check.status == "measured" for check in checks) else "not_assessed"
-
-
-def tally(findings: list[Finding]) -> str:
-    """'5 rules: 1 warned, 4 passed.' A rule counts once, by its worst outcome."""
-    by_rule: dict[str, set[str]] = {}
-    for finding in findings:
-        by_rule.setdefault(finding.rule, set()).add(finding.status)
-    if not by_rule:
-        return "No rule applies."
-    counts = Counter(_outcome(statuses) for statuses in by_rule.values())
-    parts = [f"{counts[status]} {word}" for status, word in OUTCOMES.items() if counts[status]]
-    return f"{plural(len(by_rule), 'rule')}: {', '.join(parts)}."
-
-
 def one_for_each_waiver(findings: list[Finding]) -> list[tuple[Finding, Waiver]]:
     """A waiver of a whole rule covers many findings, and the first stands for them."""
     first: dict[str, tuple[Finding, Waiver]] = {}
@@ -282,12 +213,6 @@ def _severity(finding: Finding) -> int:
     return finding.severity
 
 
-def _outcome(statuses: set[str]) -> str:
-    if statuses == {"pass", "not_assessed"}:
-        return "partly"
-    return min(statuses, key=SEVERITY.__getitem__)
-
-
 def _needing_a_model(run: JudgedRun) -> dict[str, CheckResult]:
     """One that the pack requires is a gap in the evidence, and stays among those not assessed."""
     rules = [rule for rule in run.findings.pack.rules if rule.is_for(run.results.run)]
@@ -306,112 +231,13 @@ def _needing_features(run: JudgedRun) -> set[str]:
     found = set()
     for rule in run.findings.pack.rules:
         check = run.results.checks.get(rule.check)
-        table, _ = (check and find_metric(check.tables, rule.column)) or (None, None)
-        if table is None or table.rows or rule.required or not rule.is_for(run.results.run):
+        metric = find_metric(check.tables, rule.column) if check else None
+        if metric is None or rule.required or not rule.is_for(run.results.run):
             continue
-        if any(key.kind == "feature" for key in table.keys):
+        table, _ = metric
+        if not table.rows and any(key.kind == "feature" for key in table.keys):
             found.add(rule.id)
     return found
-
-
-def _sections(checks: dict[str, CheckResult], judged: Findings) -> dict[str, Section]:
-    found = {}
-    for name, check in checks.items():
-        if check.expected:
-            findings = [finding for finding in judged.findings if finding.check == name]
-            found[name] = Section(name, check, findings, _gaps(findings, judged.pack.rules))
-    return found
-
-
-def _gaps(findings: list[Finding], rules: list[Rule]) -> list[str]:
-    by_reason: dict[str, list[str]] = {}
-    for rule in rules:
-        own = [finding for finding in findings if finding.rule == rule.id]
-        missed = [finding for finding in own if finding.status == "not_assessed"]
-        if not missed:
-            continue
-        question = _question(rule)
-        if len(missed) < len(own):
-            question += f" ({listing((finding.subject_label for finding in missed), 3)})"
-        by_reason.setdefault(missed[0].message, []).append(question)
-    return [f"{'; '.join(questions)}. {reason}" for reason, questions in by_reason.items()]
-
-
-def _question(rule: Rule) -> str:
-    if not rule.title:
-        return f"the rule '{rule.id}'"
-    return f"whether {in_a_sentence(rule.title)}"
-
-
-def _areas(sections: dict[str, Section], rules: list[Rule]) -> list[Area]:
-    required = {rule.id for rule in rules if rule.required}
-    only_noting = {rule.id for rule in rules if list(rule.levels) == ["note"]}
-    by_area: dict[str, list[Finding]] = {}
-    for section in sections.values():
-        for finding in section.findings:
-            by_area.setdefault(_area_of(finding, section.check), []).append(finding)
-    found = []
-    for name in AREAS:
-        own = [section for section in sections.values() if section.check.area == name]
-        if own or name in by_area:
-            found.append(_area(name, own, by_area.get(name, []), required, only_noting))
-    return found
-
-
-def _area_of(finding: Finding, check: CheckResult) -> str:
-    _, column = find_metric(check.tables, finding.column) or (None, None)
-    return column.area if column and column.area in AREAS else check.area
-
-
-def _area(
-    name: str,
-    sections: list[Section],
-    findings: list[Finding],
-    required: set[str],
-    only_noting: set[str],
-) -> Area:
-    unassessed = {finding.rule for finding in findings if finding.status == "not_assessed"}
-    status = status_of(findings, [section.check for section in sections])
-    if status in CLEAR and unassessed & required:
-        status = "not_assessed"
-    return Area(
-        name=name,
-        title=AREAS[name],
-        sections=[section for section in sections if section.check.status != "not_applicable"],
-        status=status,
-        tally=tally(findings),
-        headlines=_headlines(sorted(findings, key=lambda one: one.rule in only_noting), required),
-        partial=bool(unassessed) and status not in ("not_assessed", "inconclusive"),
-        rules={finding.rule for finding in findings},
-        is_judged=bool(findings) or name not in UNJUDGED_AREAS,
-    )
-
-
-def _headlines(findings: list[Finding], required: set[str]) -> list[Finding]:
-    valued = [finding for finding in findings if finding.value is not None]
-    if not valued:
-        return []
-    worst = min(valued, key=lambda finding: (_gravity(finding), _says_little(finding)))
-    main = next((finding for finding in valued if finding.rule in required), worst)
-    return [main, worst] if _gravity(worst) < _gravity(main) else [main]
-
-
-def _gravity(finding: Finding) -> float:
-    """As severity, with an inconclusive finding just ahead of a note."""
-    return SEVERITY["note"] - 0.5 if finding.inconclusive else _severity(finding)
-
-
-def _says_little(finding: Finding) -> bool:
-    """A pass that is past its first limit rests on a further condition, which is not shown."""
-    return finding.status == "pass" and (finding.format == "flag" or finding.excess > 0)
-
-
-def _not_applicable(sections: dict[str, Section]) -> dict[str, list[Section]]:
-    by_reason: dict[str, list[Section]] = {}
-    for section in sections.values():
-        if section.check.status == "not_applicable":
-            by_reason.setdefault(section.check.reason or "", []).append(section)
-    return by_reason
 
 
 def _challenger_sentence(run: JudgedRun) -> str | None:

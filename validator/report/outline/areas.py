@@ -2,7 +2,7 @@
 
 from validator.formats import listing
 from validator.policy.rules import Pack
-from validator.report.digest import Area, Digest, Section, with_symptoms
+from validator.report.digest import Digest, with_symptoms
 from validator.report.outline import anchors
 from validator.report.outline.blocks import (
     Block,
@@ -19,6 +19,7 @@ from validator.report.outline.blocks import (
 )
 from validator.report.outline.spans import STATUS_WORDS, Span, badge, bold, text
 from validator.report.outline.tables import Marks, shown_charts, table_blocks
+from validator.report.sections import Area, Section
 from validator.results import Chart, Limits, Table
 
 _FILTERED_AS = {"error": "not_assessed", "inconclusive": "not_assessed", "incomplete": "warn"}

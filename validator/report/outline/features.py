@@ -2,7 +2,7 @@
 
 from validator import results
 from validator.policy.findings import Finding
-from validator.report.digest import Area, Digest, Issue, Section, with_symptoms
+from validator.report.digest import Digest, Issue, with_symptoms
 from validator.report.outline import anchors
 from validator.report.outline.areas import area_part, check_words
 from validator.report.outline.blocks import (
@@ -20,6 +20,7 @@ from validator.report.outline.blocks import (
 )
 from validator.report.outline.spans import Span, Text, badge, text
 from validator.report.outline.tables import table_blocks
+from validator.report.sections import Area, Section
 
 MAIN_DRIVERS = 6
 

@@ -3,7 +3,7 @@
 from validator.formats import Format, listing, show
 from validator.policy.findings import Finding
 from validator.report import sizes
-from validator.report.digest import Digest, Issue, one_for_each_waiver, tally, waiver_terms
+from validator.report.digest import Digest, Issue, one_for_each_waiver, waiver_terms
 from validator.report.outline import anchors, review
 from validator.report.outline.blocks import (
     Block,
@@ -24,6 +24,7 @@ from validator.report.outline.blocks import (
 )
 from validator.report.outline.spans import Span, badge, bold, quiet, said, text
 from validator.report.outline.tables import interval_cell, previous_cell, subject_cell, value_cell
+from validator.report.sections import tally
 from validator.review import Response
 
 MOST_SUBJECTS = {"paper": 8, "screen": 300}  # the check's own table marks every one

@@ -4,11 +4,12 @@ from validator.formats import BLANK, exact, show
 from validator.policy.findings import Finding
 from validator.policy.rules import Condition, Level, Rule
 from validator.policy.wording import BOUNDS
-from validator.report.digest import Area, Digest
+from validator.report.digest import Digest
 from validator.report.outline import anchors
 from validator.report.outline.blocks import Cell, Paragraph, Row, Table, cell, note, number_cell
 from validator.report.outline.spans import Span, badge, quiet, shorten_name, text
 from validator.report.outline.tables import subject_cell
+from validator.report.sections import Area
 
 
 def measures_table(digest: Digest) -> Table:

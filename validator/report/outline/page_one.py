@@ -8,7 +8,6 @@ from validator.report.digest import (
     Issue,
     cautions_of,
     one_for_each_waiver,
-    tally,
     waiver_terms,
     what_goes_with,
 )
@@ -42,6 +41,7 @@ from validator.report.outline.spans import (
     shorten_name,
     text,
 )
+from validator.report.sections import tally
 from validator.review import People
 
 MOST_CAUTIONS = 6
