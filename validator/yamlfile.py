@@ -56,14 +56,12 @@ class Document:
     lines: dict[Place, int] = field(default_factory=dict)
 
     def error(self, place: Place, problem: str) -> InputError:
-        line = next(
-            (self.lines[place[:n]] for n in range(len(place), 0, -1) if place[:n] in self.lines),
-            None,
-        )
-        where = self.name + (f", line {line}" if line else "")
-        return InputError(
-            f"{where}: {'.'.join(map(str, place))}: {problem}" if place else f"{where}: {problem}"
-        )
+        outwards = [place[:length] for length in range(len(place), 0, -1)]
+        lines = [self.lines[outer] for outer in outwards if outer in self.lines]
+        where = f"{self.name}, line {lines[0]}" if lines else self.name
+        if place:
+            where += f": {'.'.join(map(str, place))}"
+        return InputError(f"{where}: {problem}")
 
     def parse[T: BaseModel](self, kind: type[T], content: Any = None, at: Place = ()) -> T:
         try:
@@ -105,9 +103,8 @@ def read(source: str | Path | Mapping[str, Any], what: str, prose: Sequence[str]
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", None) or "it is not UTF-8 text"
-        raise InputError(
-            f"{path}{f', line {mark.line + 1}' if mark else ''}: not valid YAML: {problem}."
-        ) from None
+        where = f"{path}, line {mark.line + 1}" if mark else path
+        raise InputError(f"{where}: not valid YAML: {problem}.") from None
     content = _Builder(document, raw, prose).build(root, ()) if root else None
     if not isinstance(content, dict | None):
         raise document.error((), f"a {what} holds 'key: value' lines.")
@@ -118,9 +115,10 @@ def read(source: str | Path | Mapping[str, Any], what: str, prose: Sequence[str]
 def _refuse_deep_nesting(raw: bytes, document: Document) -> None:
     depth = 0
     for event in yaml.parse(raw, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-            event, yaml.CollectionEndEvent
-        )
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > limits.YAML_DEPTH:
             raise document.error((), f"nested deeper than the limit of {limits.YAML_DEPTH} levels.")
 
@@ -145,9 +143,8 @@ class _Builder:
             self._refuse_cut_text(node, place)
             return node.value if node.style else _plain_value(node.value)
         if isinstance(node, yaml.SequenceNode):
-            self.document.lines.update(
-                {(*place, i): item.start_mark.line + 1 for i, item in enumerate(node.value)}
-            )
+            for i, item in enumerate(node.value):
+                self.document.lines[*place, i] = item.start_mark.line + 1
             return [self.build(item, (*place, i)) for i, item in enumerate(node.value)]
         mapping: dict[str, Any] = {}
         merged: dict[str, Any] = {}
@@ -202,9 +199,7 @@ def as_typed(value: Any) -> Any:
 
 
 def _names_union_member(part: str | int) -> bool:
-    return isinstance(part, str) and bool(
-        re.match(r"(list|dict|literal|function-\w+|constrained-\w+)\[", part)
-    )
+    return bool(re.match(r"(list|dict|literal|function-\w+|constrained-\w+)\[", str(part)))
 
 
 def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
@@ -216,9 +211,6 @@ def _keys_at(kind: Any, place: Sequence[str | int]) -> list[str]:
 
 def _model_within(annotation: Any) -> type[BaseModel] | None:
     if typing.get_origin(annotation) is None:
-        return (
-            annotation
-            if isinstance(annotation, type) and issubclass(annotation, BaseModel)
-            else None
-        )
+        is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+        return annotation if is_model else None
     return next(filter(None, map(_model_within, typing.get_args(annotation))), None)

@@ -11,7 +11,7 @@ from validator.policy.findings import Finding, Terms
 from validator.policy.identity import PAIRED, is_paired
 from validator.policy.outcomes import NO_BASELINE, Case, outcome_of
 from validator.policy.periods import note_those_outlived, periods_of
-from validator.policy.rules import Condition, Rule
+from validator.policy.rules import LEVELS, Condition, Rule
 from validator.results import WITHHELD, CheckResult, Column, Results, Row, Table, find_metric
 
 SMALL_GROUP = (
@@ -150,8 +150,8 @@ def _finding(case: Case, column: Column, labels: dict[str, str]) -> Finding:
     rule = case.rule
     outcome = outcome_of(case)
     subject = case.table.name_of(case.row)
-    reached = (conditions for level, conditions in rule.levels.items() if level == outcome.level)
-    first = case.deciding(next(reached, rule.first_limit)[0])
+    conditions = getattr(rule, outcome.level) if outcome.level in LEVELS else rule.first_limit
+    first = case.deciding(conditions[0])
     finding = Finding(
         id=f"{rule.id}:{subject}" if subject else rule.id,
         rule=rule.id,

@@ -39,10 +39,10 @@ class Difference:
         return self.state not in ("is the same", "cannot be compared")
 
     def __str__(self) -> str:
-        named = self.names and self.kind not in ALWAYS_RECORDED
-        return f"{WORDS[self.kind]} {self.state}" + (
-            f" ({listing(self.names, 8)})." if named else "."
-        )
+        sentence = f"{WORDS[self.kind]} {self.state}"
+        if self.names and self.kind not in ALWAYS_RECORDED:
+            sentence += f" ({listing(self.names, 8)})"
+        return f"{sentence}."
 
 
 def file_name(file: InputFile) -> str:
@@ -56,13 +56,15 @@ def differences(now: Run, before: Run) -> list[Difference]:
         own, theirs = _files(now, kind), _files(before, kind)
         if not own and not theirs:
             continue
-        if kind in ALWAYS_RECORDED or all(
-            run.all_inputs_recorded or run.files(kind) for run in (now, before)
-        ):
+        if _records(now, kind) and _records(before, kind):
             found.append(_compare(kind, own, theirs))
         else:
             found.append(_with_older_run(kind, now, before))
     return found
+
+
+def _records(run: Run, kind: str) -> bool:
+    return kind in ALWAYS_RECORDED or run.all_inputs_recorded or bool(run.files(kind))
 
 
 def _scoring_file(run: Run) -> list[InputFile]:
@@ -83,10 +85,10 @@ def _with_older_run(kind: str, now: Run, before: Run) -> Difference:
 
 
 def _compare(kind: str, own: list[InputFile], theirs: list[InputFile]) -> Difference:
-    if not own or not theirs:
-        return Difference(
-            kind, "is new" if own else "is no longer used", tuple(map(file_name, own or theirs))
-        )
+    if not theirs:
+        return Difference(kind, "is new", tuple(map(file_name, own)))
+    if not own:
+        return Difference(kind, "is no longer used", tuple(map(file_name, theirs)))
     unhashed = {file_name(file) for file in (*own, *theirs) if not file.sha256}
     if unhashed and len(own) == len(theirs) == 1:
         return Difference(kind, "cannot be compared")

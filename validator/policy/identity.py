@@ -37,16 +37,23 @@ def model_change(now: Run, before: Run) -> str | None:
 
 def is_paired(now: Run, before: Run) -> bool:
     """Whether two models have scored the same rows, so that their errors are not independent."""
-    own, theirs = now.digests, before.digests
-    if own.get("scores") and own.get("scores") == theirs.get("scores"):
+    scores = now.digests.get("scores")
+    if scores and scores == before.digests.get("scores"):
         return False
-    is_another = model_change(now, before) or now.settings.data.score != before.settings.data.score
-    if now.has_model and before.has_model and not model_change(now, before):
+    has_changed = bool(model_change(now, before))
+    if now.has_model and before.has_model and not has_changed:
         return False
-    if own.items() & theirs.items() or set(now.outcome_digests) & set(before.outcome_digests):
+    if _share_a_digest(now, before):
         return True
     # One model's borrowers can be much the same from quarter to quarter.
-    return bool(is_another) and (_is_same_file(now, before) or _are_nearly_the_same(now, before))
+    is_another = has_changed or now.settings.data.score != before.settings.data.score
+    return is_another and (_is_same_file(now, before) or _are_nearly_the_same(now, before))
+
+
+def _share_a_digest(now: Run, before: Run) -> bool:
+    of_rows = now.digests.items() & before.digests.items()
+    of_outcomes = set(now.outcome_digests) & set(before.outcome_digests)
+    return bool(of_rows or of_outcomes)
 
 
 def _is_same_file(now: Run, before: Run) -> bool:

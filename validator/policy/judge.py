@@ -115,28 +115,38 @@ def _gaps(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
     judged = [check for check in results.checks.values() if not check.advisory]
     crashed = [check for check in judged if check.status == "error"]
     gaps = [f"{check.title} crashed: {check.reason}" for check in crashed]
-    unassessed = [finding for finding in findings if finding.status == "not_assessed"]
-    voiding = [finding for finding in findings if finding.level == "incomplete"]
-    raised = {finding.rule for finding in findings if finding.status in ("warn", "fail", "waived")}
-    excused = {name for rule in pack.rules if rule.id in raised for name in rule.stands_in_for}
-    unassessed_by_rule = [finding for finding in unassessed if finding.rule not in excused]
-    for rule in pack.rules:
-        if any(finding.rule == rule.id for finding in voiding):
-            gaps.append(f"This evidence cannot support a verdict. {rule.headline}.")
-        own = [finding for finding in unassessed_by_rule if finding.rule == rule.id]
-        if rule.required and own and results.checks[rule.check].status != "error":
-            gaps.append(_required_gap(rule, own[0], results.checks[rule.check]))
-    required = {rule.check for rule in pack.rules if rule.required}
-    excused = set(results.run.predates) - required
-    absent = [name for name in pack.checks if name not in results.checks and name not in excused]
-    if lacking := [name for name in absent if not results.run.switched_off(name)]:
+    gaps += _gaps_of_rules(results, pack, findings)
+    if lacking := _lacking_checks(results, pack):
         gaps.append(
             f"These results lack checks that the pack asks for ({listing(lacking)}): "
             "validate again with it."
         )
-    if len(unassessed) == len(findings):
+    if all(finding.status == "not_assessed" for finding in findings):
         gaps.append("No rule was assessed.")
     return gaps
+
+
+def _gaps_of_rules(results: Results, pack: Pack, findings: list[Finding]) -> list[str]:
+    raised = {finding.rule for finding in findings if finding.open}
+    excused = {name for rule in pack.rules if rule.id in raised for name in rule.stands_in_for}
+    gaps = []
+    for rule in pack.rules:
+        own = [finding for finding in findings if finding.rule == rule.id]
+        if any(finding.level == "incomplete" for finding in own):
+            gaps.append(f"This evidence cannot support a verdict. {rule.headline}.")
+        unassessed = [finding for finding in own if finding.status == "not_assessed"]
+        if rule.required and unassessed and rule.id not in excused:
+            check = results.checks[rule.check]
+            if check.status != "error":  # a crash is a gap of its own
+                gaps.append(_required_gap(rule, unassessed[0], check))
+    return gaps
+
+
+def _lacking_checks(results: Results, pack: Pack) -> list[str]:
+    required = {rule.check for rule in pack.rules if rule.required}
+    excused = set(results.run.predates) - required
+    absent = [name for name in pack.checks if name not in results.checks and name not in excused]
+    return [name for name in absent if not results.run.switched_off(name)]
 
 
 def _withdraw_passes(findings: list[Finding], pack: Pack) -> None:

@@ -65,22 +65,27 @@ def add_review(
     for old in judged.earlier:
         _respond(old, old.response or Response(), responses, today)
         if old.trend == "not_reassessed" and _is_ended_now(old, responses):
-            old.trend, old.ending, old.kept_open = "closed", "reviewed", ""
+            old.trend = "closed"
+            old.ending = "reviewed"
+            old.kept_open = ""
         old.overdue &= old.trend == "not_reassessed"
     judged.own = _own(review, responses, run, baseline, first_judged, today)
-    judged.own_numbers = max(
-        [_numbers_used(baseline, first_judged), *(o.number for o in judged.own)]
-    )
+    highest = max((entry.number for entry in judged.own), default=0)
+    judged.own_numbers = max(highest, _numbers_used(baseline, first_judged))
 
+    judged.unmatched = _unmatched(responses, judged)
+    _decide(judged, run, review, None if given else first_judged, is_outdated)
+
+
+def _unmatched(responses: dict[str, Response], judged: Findings) -> dict[str, Response]:
     answered = [finding for finding in judged.findings if finding.raised] + judged.earlier
     names = {name for finding in answered for name in finding.names}
     names |= {entry.finding.id for entry in judged.own}
-    judged.unmatched = {
+    return {
         name: entry
         for name, entry in responses.items()
         if name not in names and entry != Response()
     }
-    _decide(judged, run, review, None if given else first_judged, is_outdated)
 
 
 def _responses(run: Run, review: FullReview) -> dict[str, Response]:

@@ -24,16 +24,17 @@ def describe_input(source: Any) -> InputFile:
     """A file by its bytes; an object by its content, where that can be read."""
     if isinstance(source, str | Path):
         return InputFile(name=str(source), sha256=hash_if_stored(Path(source)))
+    digest = None
+    if not hasattr(source, "__code__"):  # a function's pickle holds only its name
+        with contextlib.suppress(Exception):  # not every object pickles, or every column hashes
+            digest = hashlib.sha256(_content(source)).hexdigest()
+    return InputFile(name=type(source).__name__ + IN_MEMORY, sha256=digest)
+
+
+def _content(source: Any) -> bytes:
     import pandas as pd
 
-    digest = None
-    with contextlib.suppress(Exception):  # lambdas do not pickle, and columns of lists do not hash
-        if isinstance(source, pd.DataFrame):
-            content = (
-                repr(list(source.columns)).encode()
-                + pd.util.hash_pandas_object(source, index=False).to_numpy().tobytes()
-            )
-        else:
-            content = pickle.dumps(source)
-        digest = None if hasattr(source, "__code__") else hashlib.sha256(content).hexdigest()
-    return InputFile(name=type(source).__name__ + IN_MEMORY, sha256=digest)
+    if not isinstance(source, pd.DataFrame):
+        return pickle.dumps(source)
+    rows = pd.util.hash_pandas_object(source, index=False).to_numpy()
+    return repr(list(source.columns)).encode() + rows.tobytes()

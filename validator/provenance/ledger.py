@@ -12,6 +12,7 @@ from typing import Any
 from validator.errors import InputError
 from validator.provenance.describe import describe_input
 from validator.results import InputFile
+from validator.store.evidence import hash_if_stored
 from validator.usercode import filewatch
 from validator.usercode.filewatch import Stamp, stamp_of
 from validator.usercode.localimports import native_files
@@ -26,16 +27,23 @@ class _Entry:
     source: Any
     path: Path | None = None  # None for an object in memory
     stamp: Stamp | None = None
-    may_be_scratch: bool = (
-        False  # the user's code opened it, and may have had another program write it
-    )
+    # The user's code opened it, and may have had another program write it.
+    may_be_scratch: bool = False
     file: InputFile | None = None
 
     def changed(self) -> bool:
-        is_pipe = (
-            self.path is not None and os.path.exists(self.source) and not _is_stored(self.path)
-        )
-        return self.path is not None and not is_pipe and stamp_of(self.path) != self.stamp
+        if self.path is None:
+            return False
+        is_pipe = os.path.exists(self.source) and not _is_stored(self.path)
+        return not is_pipe and stamp_of(self.path) != self.stamp
+
+    def hashed(self) -> InputFile:
+        digest = hash_if_stored(self.path) if self.path else None
+        if self.changed():
+            if not self.may_be_scratch:
+                raise _changed(self)
+            digest = None
+        return InputFile(name=str(self.source), sha256=digest)
 
 
 def _is_stored(path: Path) -> bool:
@@ -58,19 +66,14 @@ class Ledger(filewatch.Watcher):
             self._entries.append(_Entry(kind, source, file=describe_input(source)))
             return
         path = Path(os.path.realpath(source))
-        same_kind = (
-            (kind, "model") if kind == "code" else (kind,)
-        )  # a scoring function's file is the model
-        if not any(
-            entry.path == path and (may_be_scratch or entry.kind in same_kind)
-            for entry in self._entries
-        ):
-            self._entries.append(
-                _Entry(kind, source, path, stamp or stamp_of(path), may_be_scratch)
-            )
-            if path.suffix == ".py":
-                for file in native_files(path):
-                    self.note(_kind_of_data(kind), file, may_be_scratch=True)
+        earlier = {entry.kind for entry in self._entries if entry.path == path}
+        is_the_model = kind == "code" and "model" in earlier  # as a scoring function's file is
+        if kind in earlier or is_the_model or (earlier and may_be_scratch):
+            return
+        self._entries.append(_Entry(kind, source, path, stamp or stamp_of(path), may_be_scratch))
+        if path.suffix == ".py":
+            for file in native_files(path):
+                self.note(_kind_of_data(kind), file, may_be_scratch=True)
 
     def note_all(self, sources: Sources) -> None:
         for kind, source in sources:
@@ -97,14 +100,7 @@ class Ledger(filewatch.Watcher):
         for entry in tuple(self._entries):
             if (kinds is not None and entry.kind not in kinds) or self._is_scratch(entry):
                 continue
-            if entry.file is None:
-                is_stored = entry.path is not None and _is_stored(entry.path)
-                digest = describe_input(entry.path).sha256 if is_stored else None
-                if entry.changed() and not entry.may_be_scratch:
-                    raise _changed(entry)
-                entry.file = InputFile(
-                    name=str(entry.source), sha256=None if entry.changed() else digest
-                )
+            entry.file = entry.file or entry.hashed()
             found.setdefault(entry.kind, []).append(entry.file)
         return found
 

@@ -36,8 +36,10 @@ from validator.report.outline.spans import (
     bold,
     status_name,
     text,
+    words_of,
 )
 from validator.report.pages import plain_template, standalone
+from validator.review import Response
 from validator.store import runs
 from validator.timeline import moment
 
@@ -147,16 +149,18 @@ def _title(judged: Findings, rule_id: str) -> str:
 
 def _overdue(judged: Findings) -> list[str]:
     """As of today, which may be long after the run. A rule counts once, as in the report."""
-    responses = [(own.label, own.finding.title, own.finding) for own in judged.own]
-    raised = [*judged.unresolved, *(one for one in judged.findings if one.status == "note")]
     late: dict[str, tuple[str, list[str]]] = {}
-    for name, title, one in [
-        *responses,
-        *((one.rule, _title(judged, one.rule), one.response) for one in raised),
-    ]:
-        if one and one.is_overdue(datetime.date.today()):
+
+    def add(name: str, title: str, response: Response | None) -> None:
+        if response and response.is_overdue(datetime.date.today()):
             _, terms = late.setdefault(name, (title, []))
-            terms.append(f"{one.owner or 'no owner'}, due {one.due}")
+            terms.append(f"{response.owner or 'no owner'}, due {response.due}")
+
+    for own in judged.own:
+        add(own.label, own.finding.title, own.finding)
+    notes = [finding for finding in judged.findings if finding.status == "note"]
+    for finding in judged.unresolved + notes:
+        add(finding.rule, _title(judged, finding.rule), finding.response)
     return [f"{title} ({'; '.join(dict.fromkeys(terms))})" for title, terms in late.values()]
 
 
@@ -233,9 +237,9 @@ def _row(line: Line, way_to_store: str | None) -> Row:
     name = [Span(line.name, "bold", file=leading_to(line.report))]
     if history := leading_to(line.history):
         name += text(LINE_BREAK, Span("History", "quiet", file=history))
-    review = text(
-        line.next_review or BLANK, *([LINE_BREAK, badge("overdue")] if line.review_overdue else [])
-    )
+    review = text(line.next_review or BLANK)
+    if line.review_overdue:
+        review += [LINE_BREAK, badge("overdue")]
     before = text(f"was {status_name(line.previous).lower()}") if line.previous else []
     cells = [
         Cell(name, "name"),
@@ -298,5 +302,5 @@ def _for_workbook(line: Line) -> dict[str, object]:
         "Validator's findings": line.own_findings,
         "Overdue findings": "\n".join(line.overdue),
         "What was waived": "\n".join(line.waivers),
-        "What matters most": "".join(span.text for span in _what_matters(line)),
+        "What matters most": words_of(_what_matters(line)),
     }

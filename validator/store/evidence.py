@@ -22,11 +22,8 @@ LIMITS_OF_PROOF = (
 def hash_path(path: Path) -> str:
     if path.is_dir():
         parts = sorted(file for file in path.rglob("*") if file.is_file())
-        return hashlib.sha256(
-            "".join(
-                f"{file.relative_to(path).as_posix()} {hash_path(file)}\n" for file in parts
-            ).encode()
-        ).hexdigest()
+        lines = [f"{file.relative_to(path).as_posix()} {hash_path(file)}\n" for file in parts]
+        return hashlib.sha256("".join(lines).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -43,9 +40,8 @@ def hash_if_stored(path: Path) -> str | None:
 def seal(files: dict[str, bytes]) -> tuple[dict[str, bytes], str]:
     """The files with their manifest, and the evidence id: the manifest's own hash."""
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in sorted(files.items())}
-    manifest = json.dumps(
-        {"schema_version": 1, "algorithm": "sha256", "files": hashes}, indent=1
-    ).encode()
+    content = {"schema_version": 1, "algorithm": "sha256", "files": hashes}
+    manifest = json.dumps(content, indent=1).encode()
     return files | {MANIFEST: manifest}, hashlib.sha256(manifest).hexdigest()
 
 

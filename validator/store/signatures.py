@@ -56,9 +56,9 @@ def _signer(key: Path, ask_password: Callable[[], str]) -> Any:
     if not key.is_file():
         raise InputError(f"--key: there is no file {key}.")
     try:
-        signer = SimpleSigner.load_pkcs12(key) or SimpleSigner.load_pkcs12(
-            key, passphrase=ask_password().encode()
-        )
+        signer = SimpleSigner.load_pkcs12(key)
+        if signer is None:
+            signer = SimpleSigner.load_pkcs12(key, passphrase=ask_password().encode())
     except TypeError, AttributeError, AssertionError:  # it holds certificates alone
         raise InputError(f"{key} holds no private key with its certificate.") from None
     if signer is None:

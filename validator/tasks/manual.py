@@ -9,7 +9,7 @@ from validator import config
 from validator.checks import BUILT_IN, Check
 from validator.policy.findings import Findings
 from validator.policy.rules import Pack
-from validator.results import Results
+from validator.results import Results, Table
 from validator.review import Review
 from validator.tasks.inventory import Inventory
 
@@ -67,19 +67,18 @@ def describe_check(check: Check) -> str:
         lines += ["", "Parameters:", "", *parameters]
     lines += ["", f"Depends on: {', '.join(f'`{name}`' for name in check.depends_on)}."]
     for name, table in check.tables.items():
-        keys, others = (
-            [f"`{c.name}`" for c in table.columns if c.role == role] for role in ("key", "info")
-        )
-        lines += [
-            "",
-            f"Table `{name}`{' by ' + ', '.join(keys) if keys else ''}. {table.title}:",
-            "",
-        ]
-        lines += [
-            f"- `{check.name}.{c.name}`: {c.label}{', with an interval' if c.interval else ''}"
-            for c in table.columns
-            if c.role == "metric"
-        ]
-        if others:
-            lines.append(f"- other columns: {', '.join(others)}")
+        lines += _describe_table(check.name, name, table)
     return "\n".join(lines)
+
+
+def _describe_table(check: str, name: str, table: Table) -> list[str]:
+    keys = ", ".join(f"`{column.name}`" for column in table.keys)
+    by = f" by {keys}" if keys else ""
+    lines = ["", f"Table `{name}`{by}. {table.title}:", ""]
+    for column in table.columns:
+        if column.role == "metric":
+            interval = ", with an interval" if column.interval else ""
+            lines.append(f"- `{check}.{column.name}`: {column.label}{interval}")
+    if others := [f"`{column.name}`" for column in table.columns if column.role == "info"]:
+        lines.append(f"- other columns: {', '.join(others)}")
+    return lines

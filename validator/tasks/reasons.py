@@ -22,11 +22,8 @@ from validator.plan.request import Request
 
 def as_text(cell: str) -> str:
     """A spreadsheet would run a cell that opens like a formula; an apostrophe keeps it text."""
-    return (
-        f"'{cell}"
-        if cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r", "\n")
-        else cell
-    )
+    is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula or cell.startswith(("\t", "\r", "\n")) else cell
 
 
 def write_reasons(request: Request, path: Path, progress: Callable[[str], None]) -> list[str]:

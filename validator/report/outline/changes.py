@@ -42,11 +42,10 @@ def since_baseline(changes: Changes, digest: Digest, medium: Medium) -> Part:
         for name, reason in changes.not_comparable.items()
     ]
     inputs = [line for line in changes.inputs if not _is_of_a_rule(line)]
-    if altered := [line for line in changes.inputs if _is_of_a_rule(line)]:
-        inputs += (
-            altered if len(altered) <= MOST_RULES else [f"{len(altered)} rules are new or changed."]
-        )
-    blocks.append(Items([text(line) for line in inputs + not_compared]))
+    rules = [line for line in changes.inputs if _is_of_a_rule(line)]
+    if len(rules) > MOST_RULES:
+        rules = [f"{len(rules)} rules are new or changed."]
+    blocks.append(Items([text(line) for line in inputs + rules + not_compared]))
     if digest.judged.earlier:
         blocks.append(_earlier(digest.judged.earlier))
     for finding in digest.judged.earlier:

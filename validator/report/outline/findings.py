@@ -162,9 +162,8 @@ def _add_consequences(table: Table, findings: list[Finding]) -> None:
     if any(finding.tried for finding in findings):
         table.head.append(cell("A remedy clears it"))
         for row, finding in zip(table.rows, findings, strict=True):
-            row.cells.append(
-                cell(show(bool(finding.cleared_by) if finding.tried else None, "flag"))
-            )
+            is_cleared = bool(finding.cleared_by) if finding.tried else None
+            row.cells.append(cell(show(is_cleared, "flag")))
 
 
 def _evidence(issue: Issue, digest: Digest) -> Paragraph:

@@ -35,8 +35,9 @@ def split_hints(words: str) -> tuple[str, list[str]]:
     sentences = SENTENCE_END.split(words.strip())
     kept = [plain for sentence in sentences if (plain := _for_committee(sentence))]
     plain = " ".join(kept) or _in_words(words.strip())
-    before, after = (words[: len(words) - len(words.lstrip())], words[len(words.rstrip()) :])
-    return before + plain + after, [words.strip()]
+    space_before = words.removesuffix(words.lstrip())
+    space_after = words.removeprefix(words.rstrip())
+    return space_before + plain + space_after, [words.strip()]
 
 
 def _for_committee(sentence: str) -> str:
@@ -56,15 +57,13 @@ def _in_words(sentence: str) -> str:
     def plainly(name: re.Match[str]) -> str:
         section, _, key = name[0].rpartition(".")
         words = re.sub(r"[-_]+", " ", key).strip()
-        is_of_a_feature = section.startswith("features.")
-        return IN_WORDS.get(
-            name[0], f"{words} of {section.partition('.')[2]}" if is_of_a_feature else words
-        )
+        if section.startswith("features."):
+            words += f" of {section.removeprefix('features.')}"
+        return IN_WORDS.get(name[0], words)
 
     plain = re.sub(_NAME, plainly, sentence.replace(" in the config", ""))
-    plain = re.sub(r"\bdocs/[\w-]+\.md", "the tool's manual", plain).replace(
-        "the config", "the settings"
-    )
+    plain = re.sub(r"\bdocs/[\w-]+\.md", "the tool's manual", plain)
+    plain = plain.replace("the config", "the settings")
     return plain[:1].upper() + plain[1:] if HINT.match(sentence) else plain
 
 

@@ -79,10 +79,9 @@ def _measure(finding: Finding, digest: Digest, compared: bool) -> list[Cell]:
     ]
     if compared:
         cells.append(number_cell(shown(finding.previous)))
-    return [
-        *cells,
-        *(cell(_limit(rule, finding, levels)) for levels in (("warn",), ("fail", "incomplete"))),
-    ]
+    cells.append(cell(_limit(rule, finding, ("warn",))))
+    cells.append(cell(_limit(rule, finding, ("fail", "incomplete"))))
+    return cells
 
 
 def _subject(finding: Finding, digest: Digest) -> str:
@@ -94,9 +93,11 @@ def _subject(finding: Finding, digest: Digest) -> str:
 
 
 def _scaled(rule: Rule, value: float, is_change: bool = False) -> float:
+    """AR = 2 AUC - 1, so a difference in AR is twice that in AUC."""
     if rule.as_ar is None:
         return value
-    return round(2 * value - (rule.as_ar == "auc" and not is_change), 12)
+    is_difference = is_change or rule.as_ar == "auc_difference"
+    return round(2 * value if is_difference else 2 * value - 1, 12)
 
 
 def _limit(rule: Rule, finding: Finding, levels: tuple[Level, ...]) -> str:

@@ -209,9 +209,8 @@ def _treated(issue: Issue) -> Text:
         return []
     line = text(" ", *review.who_and_when(first.response, first.overdue))
     if ending := first.response.ending:
-        line += text(
-            bold(f"{ending.capitalize()}{'' if issue.is_ended else ' in part'} by the validator.")
-        )
+        extent = "" if issue.is_ended else " in part"
+        line.append(bold(f"{ending.capitalize()}{extent} by the validator."))
     return line
 
 

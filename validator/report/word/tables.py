@@ -16,6 +16,7 @@ from validator.report.word.template import TABLE_TEXT, text_width
 LETTER = Pt(4.5)  # about, in the tables' type
 PADDING = Pt(11)
 LONGEST_WORD = 24
+PALE_GREY = "F1F3F5"
 SHORT = 8  # rows of a table that is kept on one page
 _BORDERS = (
     f"<w:tblBorders {nsdecls('w')}>"
@@ -77,7 +78,7 @@ def _fill(target: Any, cell: Cell, style: str, is_head: bool, stays_with_next: b
     if cell.style == "number":
         paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     if is_head:
-        shade(target, "F1F3F5")
+        shade(target, PALE_GREY)
     add_spans(paragraph, [Span(cell.text, "bold")] if is_head else cell.spans)
     if cell.footnote:
         add_spans(paragraph, [LINE_BREAK, quiet(words_of(cell.footnote))])

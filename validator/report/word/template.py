@@ -15,10 +15,9 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 from validator import limits
 from validator.config import ReportSettings
 from validator.errors import InputError, brief
-from validator.report.word.runs import add_field
+from validator.report.word.runs import GREY, add_field
 
 PAPERS = {"A4": (Mm(210), Mm(297)), "Letter": (Inches(8.5), Inches(11))}
-GREY = RGBColor(0x59, 0x61, 0x6B)
 TABLE_TEXT = "Report Table"
 NOTE = "Report Note"
 # Each style that the report uses: its size, and whether it is bold.
@@ -124,7 +123,7 @@ def _define(document: Any, name: str, size: float, is_bold: bool, colour: str) -
         layout.space_before = Pt(size * 0.8)
         layout.space_after = Pt(3)
     if name == NOTE:
-        style.font.color.rgb = GREY
+        style.font.color.rgb = RGBColor.from_string(GREY)
     if name == TABLE_TEXT:
         style.font.name = "Arial"  # for which the columns' widths are worked out
         layout.space_before = layout.space_after = Pt(1)

@@ -19,7 +19,7 @@ from validator.report.outline.blocks import Block, Cell, Outline, cell
 from validator.report.outline.spans import LINE_BREAK, Span, bold, quiet, text
 from validator.report.word import runs
 from validator.report.word.prose import add_item, add_prose
-from validator.report.word.tables import add_table, set_widths, shade
+from validator.report.word.tables import PALE_GREY, add_table, set_widths, shade
 from validator.report.word.template import NOTE, open_template, text_width
 
 SHADES = {"pass": "E9F4ED", "warn": "FDF4DE", "fail": "FBEAEA"}
@@ -37,7 +37,8 @@ def to_word(outline: Outline, look: ReportSettings, painter: Painter) -> bytes:
             runs.bookmark(first, part.anchor)
             if part.kind == "contents":
                 first.style = NOTE  # so that the contents do not list themselves
-                first.runs[0].font.size, first.runs[0].bold = Pt(15), True
+                first.runs[0].font.size = Pt(15)
+                first.runs[0].bold = True
                 first.paragraph_format.page_break_before = True
     document = writer.document
     document.core_properties.title = runs.legal(outline.title)[:255]
@@ -168,28 +169,17 @@ class _Writer:
                 self.add([block])
 
     def _boxes(self, page: blocks.PageOne) -> None:
-        boxes = [
-            (page.decision_label, page.decision_words, page.decision_note, ""),
-            (page.verdict_label, page.verdict_words, text(page.verdict_note), page.verdict),
-        ]
-        cells = [
-            cell(
-                quiet(label),
-                LINE_BREAK,
-                Span(words, "badge" if status else "bold", status),
-                LINE_BREAK,
-                *note,
-            )
-            for label, words, note, status in boxes
-        ]
-        table = add_table(self.document, [], [cells])
+        decision = _box(page.decision_label, bold(page.decision_words), page.decision_note)
+        outcome = Span(page.verdict_words, "badge", page.verdict)
+        verdict = _box(page.verdict_label, outcome, text(page.verdict_note))
+        table = add_table(self.document, [], [[decision, verdict]])
         set_widths(table, [self.width // 2] * 2)
-        for target, box in zip(table.rows[0].cells, boxes, strict=True):
-            shade(target, SHADES.get(box[3], "F1F3F5"))
-            target.paragraphs[0].runs[2].font.size = Pt(15)
-        table.cell(0, 0).paragraphs[0].runs[2].font.color.rgb = RGBColor.from_string(
-            self.look.colour[1:]
-        )
+
+        left, right = table.rows[0].cells
+        shade(left, PALE_GREY)
+        shade(right, SHADES.get(page.verdict, PALE_GREY))
+        _outcome_font(left).size = _outcome_font(right).size = Pt(15)
+        _outcome_font(left).color.rgb = RGBColor.from_string(self.look.colour[1:])
 
     def _sign_off(self, page: blocks.PageOne) -> None:
         self.write(text(page.opinion_label), "Heading 3")
@@ -206,3 +196,12 @@ class _Writer:
         set_widths(table, [round(self.width * part) for part in (0.45, 0.35, 0.2)])
         for row in table.rows:
             row.height = Mm(9)
+
+
+def _box(label: str, outcome: Span, note: list[Span]) -> Cell:
+    return cell(quiet(label), LINE_BREAK, outcome, LINE_BREAK, *note)
+
+
+def _outcome_font(box: Any) -> Any:
+    """The outcome follows the label and a line break."""
+    return box.paragraphs[0].runs[2].font
