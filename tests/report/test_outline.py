@@ -12,12 +12,11 @@ from validator.config import ReportSettings, Waiver
 from validator.policy.findings import Changes, Finding, Findings, JudgedRun
 from validator.policy.rules import Pack
 from validator.report import document, pdf
-from validator.report.charts.painter import Painter
 from validator.report.digest import digest_of
 from validator.report.outline.assemble import outline_of
 from validator.report.outline.blocks import Page, paragraph, walk
 from validator.report.outline.spans import shorten, shorten_name, words_of
-from validator.report.pages import environment
+from validator.report.pages import plain_template
 from validator.results import (
     Challenge,
     Chart,
@@ -30,6 +29,7 @@ from validator.results import (
     Table,
     Untested,
 )
+from validator.review import Response
 
 TEMPLATES = [path for path in (ROOT / "templates").iterdir() if path.is_file()]
 
@@ -132,6 +132,17 @@ def rendered(run, kind="html", templates=None):
     look = ReportSettings(templates=templates)
     (content,) = document.render(run, look, [kind], "fail").values()
     return content.decode()
+
+
+def test_a_warning_that_a_note_explains_is_not_taken_for_ended(run):
+    run.findings.findings = [
+        finding("r0", "x", "note"),
+        finding("r1", "x", "warn", cause="r0:x"),
+        finding("r2", "x", "warn"),
+    ]
+    assert [issue.is_ended for issue in digest_of(run).issues] == [False, False]
+    run.findings.findings[1].response = Response(dismissed="By design.")
+    assert [issue.is_ended for issue in digest_of(run).issues] == [True, False]
 
 
 def test_page_one_has_the_five_worst_findings(run):
@@ -367,12 +378,8 @@ def test_own_blocks_replace_the_layout_of_paragraphs(run):
     assert "Counted.¶" in rendered(run, templates=folder)
 
 
-@pytest.mark.parametrize("name", ["history.html", "portfolio.html", "study.html"])
-def test_the_other_pages_have_a_template_each(name):
-    def lay_out(folder):
-        look = ReportSettings(templates=folder)
-        template = environment(look, Painter(look.colour)).get_template(name)
-        return template.render(page=Page("Title", [paragraph("Words")]))
-
-    assert "<p>Words</p>" in lay_out(None)
-    assert lay_out(own_template(name, "Ours: {{ page.title }}")) == "Ours: Title"
+@pytest.mark.parametrize("name", ["standalone.html", "portfolio.html"])
+def test_the_other_pages_lay_out_their_blocks(name):
+    html = plain_template(name).render(page=Page("Title", [paragraph("Words")]))
+    assert "<title>Title</title>" in html
+    assert "<p>Words</p>" in html

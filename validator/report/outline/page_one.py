@@ -8,7 +8,6 @@ from validator.report.digest import (
     Issue,
     cautions_of,
     one_for_each_waiver,
-    tally,
     waiver_terms,
     what_goes_with,
 )
@@ -42,6 +41,7 @@ from validator.report.outline.spans import (
     shorten_name,
     text,
 )
+from validator.report.sections import tally
 from validator.review import People
 
 MOST_CAUTIONS = 6
@@ -209,9 +209,8 @@ def _treated(issue: Issue) -> Text:
         return []
     line = text(" ", *review.who_and_when(first.response, first.overdue))
     if ending := first.response.ending:
-        line += text(
-            bold(f"{ending.capitalize()}{'' if issue.is_ended else ' in part'} by the validator.")
-        )
+        extent = "" if issue.is_ended else " in part"
+        line.append(bold(f"{ending.capitalize()}{extent} by the validator."))
     return line
 
 
