@@ -301,3 +301,14 @@ def test_few_defaults_excuse_neither_far_too_many_nor_a_small_risky_sample():
     assert Run(logistic(), borrowers(20, seed=3), LEVEL).verdict == "incomplete"
     with pytest.raises(InputError, match="every known outcome is a default"):
         Run(low_default(1), score="pd")
+
+
+def test_defaults_so_far_and_those_expected_are_weighted_alike():
+    data = panel(rows=4000)
+    is_good = data.defaulted_on.isna()
+    thinned = data.assign(w=np.where(is_good, 10, 1))[~is_good | (data.index % 10 == 0)]
+    whole = run(data, "backtest", as_of="2024-06-30").row("backtest.early")
+    found = run(thinned, "backtest", as_of="2024-06-30", weight="w")
+    early = found.row("backtest.early")
+    assert early["expected_so_far"] == pytest.approx(whole["expected_so_far"], rel=0.1)
+    assert f"have had {whole['defaults']} defaults so far" in found.checks["backtest"].summary

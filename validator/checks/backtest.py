@@ -34,6 +34,10 @@ from validator.results import WITHHELD, Chart, Panel, Row, Series
 LEAST_RANKED = 10  # defaults, and others, for a period's AR
 MOST_TICKS = 6
 MOST_VINTAGES = 6
+SO_FAR = (
+    info("observed_so_far", "Observed, weighted", "count", printed=False),
+    info("expected_so_far", "Expected by now", "real"),
+)
 
 
 @check(
@@ -81,7 +85,7 @@ MOST_VINTAGES = 6
         info("cohorts", "Cohorts"),
         ROWS,
         DEFAULTS,
-        info("expected_so_far", "Expected by now", "real"),
+        *SO_FAR,
         metric("early_ratio", "Observed / expected", "ratio", interval=True),
         info("early_p", "p that PDs are low", "p"),
         DOUBT,
@@ -91,7 +95,7 @@ MOST_VINTAGES = 6
         key("period", "Period"),
         ROWS,
         DEFAULTS,
-        info("expected_so_far", "Expected by now", "real"),
+        *SO_FAR,
         printed_rows=0,
     ),
 )
@@ -199,7 +203,8 @@ def _so_far(ctx: Context, rows: Rows) -> Row:
     return {
         "rows": len(rows),
         "defaults": rows.defaults,
-        "expected_so_far": rows.weight @ rows.score / rows.weight.mean(),
+        "observed_so_far": rows.weight @ rows.y,
+        "expected_so_far": rows.weight @ rows.score,
         WITHHELD: too_few(ctx, rows),
     }
 
@@ -236,8 +241,9 @@ def _summary(periods: list[Row], tables: dict[str, list[Row]]) -> str:
             sentences.append(f"In {row['cohorts']}, defaults are {times} times those expected.")
     for row in tables["early"]:
         if not row[WITHHELD]:
+            observed = plural(round(row["observed_so_far"]), "default")
             sentences.append(
-                f"The immature cohorts have had {plural(row['defaults'], 'default')} so far, "
+                f"The immature cohorts have had {observed} so far, "
                 f"against {count(row['expected_so_far'])} expected at their age."
             )
     return " ".join(sentences).strip()
