@@ -326,3 +326,14 @@ def test_a_proxy_for_those_of_62_and_over():
 def test_a_share_in_per_cent_is_no_age():
     run = with_inputs("minority_percentage", PEOPLE.assign(minority_percentage=100 * PEOPLE.u))
     assert len(run.rows("fairness.groups")) == 5
+
+
+def test_a_borrowers_other_rows_do_not_make_a_proxy():
+    rng = np.random.default_rng(0)
+    people = pd.DataFrame({"id": range(600), "sex": rng.choice(["f", "m"], 600)})
+    people["branch"] = [f"branch {number}" for number in rng.integers(300, size=600)]
+    data = people.loc[people.index.repeat(10)].reset_index(drop=True)
+    data = data.assign(pd=true_pd(DATA), default=DATA.default, a=DATA.a)
+    config = {"data": {"protected": ["sex"], "id": "id"}, "model": {"features": ["a", "branch"]}}
+    run = Run(data, None, "fairness", score="pd", config=config)
+    assert run.row("fairness.proxies", feature="branch")["proxy_auc"] == approx(0.5, abs=0.08)

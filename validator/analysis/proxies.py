@@ -28,7 +28,7 @@ class Proxy:
 def single_proxies(ctx: Context, divisions: list[Division], features: list[int]) -> list[Proxy]:
     """For each feature, the group that it most surely reveals."""
     rows = ctx.data.rows
-    half = ctx.rng("proxies").permutation(len(rows)) % 2 == 0
+    half = rows.half(ctx.rng("proxies"))
     searches = [(division, *_groups_to_reveal(ctx, division)) for division in divisions]
     proxies = []
     for j in features:

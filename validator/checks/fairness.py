@@ -55,7 +55,7 @@ OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
 @check(
     "Fairness",
     "fairness",
-    revision=2,
+    revision=3,
     groups=table(
         "By group",
         PROTECTED,
