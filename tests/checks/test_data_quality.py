@@ -68,3 +68,9 @@ def test_the_outcomes_of_a_few_unscored_borrowers_are_withheld():
     row = Run(data, None, "data_quality", score="pd").row("data_quality.coverage")
     assert row["unscored_rows"] == 3
     assert "unscored_default_rate" in row[WITHHELD]
+
+
+def test_a_sample_without_defaults_has_a_default_rate_of_zero():
+    data = borrowers(200).assign(default=0)
+    run = Run(logistic(), data, "data_quality", target="default", event=1)
+    assert run.row("data_quality.samples")["default_rate"] == 0

@@ -168,3 +168,25 @@ def test_earlier_rows_that_were_really_missing_do_not_vouch_for_a_feed_that_died
     assert (
         Run(booster(train), data, "data_quality", reference=train, config=DATED).verdict == "fail"
     )
+
+
+@pytest.mark.parametrize("words", ["is about 0.5 times", "is about 100 times", "is about 2,000"])
+def test_outcomes_tell_against_a_changed_input_of_a_model_that_gives_points(words):
+    def points(X):
+        return 600 - 40 * MODEL.predict(X, output_margin=True)
+
+    config = {"data": {"score_kind": "higher_is_safer"}, "model": {"features": FEATURES}}
+    (data,) = [data for start, data in BROKEN.items() if start.startswith(words)]
+    run = Run(points, data, "data_quality", reference=TRAIN, config=config)
+    assert symptom(run).startswith(words)
+
+
+def test_a_real_change_of_scale_is_no_fault_in_a_model_that_gives_points():
+    def points(X):
+        return 600 - 40 * linear(X)
+
+    doubled = borrowers(4000, seed=2).assign(a=lambda X: 2 * X.a)
+    config = {"data": {"score_kind": "higher_is_safer"}, "model": {"features": FEATURES}}
+    data = relabel(doubled, linear)
+    run = Run(points, data, "data_quality", reference=borrowers(4000, seed=1), config=config)
+    assert "times" not in (symptom(run) or "")

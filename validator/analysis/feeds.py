@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from validator.analysis.groups import pd_of_points
 from validator.analysis.usual import MISSING, Usual, amount_deciles, common_values, name_of
 from validator.context import Context
 from validator.data.samples import Rows
@@ -159,16 +160,19 @@ def _offset(ctx: Context, j: int, usual: Usual, now: Usual, rows: Rows) -> Fault
     undone = _undone(ctx, j, rows, offset=offset)
     if undone is None:
         return None
-    before, after = (
-        mean_estimate(s - rows.y, rows.weight, rows.cluster) for s in (rows.score, undone)
-    )
-    mends_level = abs(before.value) > 5 * before.error and abs(after.value) < abs(before.value) / 3
-    if not mends_level and _gain(ctx, rows, undone) <= 3:
+    if not _mends_level(ctx, rows, undone) and _gain(ctx, rows, undone) <= 3:
         return None
     side = "higher" if offset > 0 else "lower"
-    return Fault(
-        1, f"is about {real(_rounded(abs(offset)))} {side} than before, and the risk is not"
-    )
+    size = real(_rounded(abs(offset)))
+    return Fault(1, f"is about {size} {side} than before, and the risk is not")
+
+
+def _mends_level(ctx: Context, rows: Rows, undone: Array) -> bool:
+    if ctx.in_points:  # they claim no level
+        return False
+    before = mean_estimate(rows.score - rows.y, rows.weight, rows.cluster)
+    after = mean_estimate(undone - rows.y, rows.weight, rows.cluster)
+    return abs(before.value) > 5 * before.error and abs(after.value) < abs(before.value) / 3
 
 
 def _undone(ctx: Context, j: int, rows: Rows, factor: float = 1, offset: float = 0) -> Array | None:
@@ -189,7 +193,7 @@ def _gain(ctx: Context, rows: Rows, undone: Array | None) -> float:
 
     Each version gets the level that suits it, or any error in level would speak for one of them.
     """
-    if undone is None:
+    if undone is None or not np.isfinite(undone).all():
         return 0
     saved = _loss(ctx, rows, rows.score) - _loss(ctx, rows, undone)
     gain = mean_estimate(saved, rows.weight, rows.cluster)
@@ -200,6 +204,8 @@ def _loss(ctx: Context, rows: Rows, score: Array) -> Array:
     if not ctx.classification:
         error = rows.y - score
         return (error - mean(error, rows.weight)) ** 2
+    if ctx.in_points:
+        score = pd_of_points(replace(rows, score=score))(score)
     pd = score.clip(1e-4, 1 - 1e-4)
     odds = pd / (1 - pd)
     for _ in range(8):

@@ -33,7 +33,7 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
 @check(
     "Data quality",
     "data",
-    revision=2,
+    revision=3,
     depends_on=[*SPECIAL_VALUES],
     samples=table(
         "The samples",
@@ -174,7 +174,8 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
         "duplicate_share": None,
     }
     if ctx.classification:
-        row["default_rate"] = mean(sample.outcomes.y, sample.outcomes.weight)
+        known = sample.known_outcomes
+        row["default_rate"] = mean(known.y, known.weight)
     if ctx.features:
         row["duplicate_share"] = pd.Series(sample.fingerprints).duplicated().mean()
     return row
