@@ -1,5 +1,8 @@
-from helpers import Run, borrowers, linear, relabel
+import pytest
+from helpers import FEATURES, Run, borrowers, linear, relabel
 from scipy.special import expit
+from sklearn.inspection import permutation_importance
+from xgboost import XGBRegressor
 
 DATA = borrowers()
 
@@ -46,3 +49,18 @@ def test_a_slight_loss_does_not_matter_to_the_model_even_if_the_gam_has_none():
     row = run.row("importance.features", feature="c")
     assert row["gam_drop"] < row["ar_drop"] / 5
     assert not row["black_box_only"]
+
+
+@pytest.mark.parametrize("objective", ["reg:gamma", "reg:logistic"])
+def test_a_regression_loses_r2_on_the_scale_of_its_outcome(objective):
+    data = DATA.drop(columns="default").assign(d=DATA.a + 0.1 * DATA.d)
+    data["lgd"] = expit(data.a - 0.5 * data.b + 0.3 * DATA.d)
+    model = XGBRegressor(objective=objective, n_estimators=40, max_depth=3)
+    model.fit(data[FEATURES], data.lgd)
+    run = Run(model, data, "importance", target="lgd")
+    expected = permutation_importance(model, data[FEATURES], data.lgd, random_state=0)
+    drops = [run.row("importance.features", feature=name)["r2_drop"] for name in FEATURES]
+    assert drops == pytest.approx(expected.importances_mean, rel=0.1, abs=0.01)
+    shuffled = data[FEATURES].assign(a=data.a.to_numpy()[::-1], d=data.d.to_numpy()[::-1])
+    together = model.score(data[FEATURES], data.lgd) - model.score(shuffled, data.lgd)
+    assert run.row("importance.groups")["group_drop"] == pytest.approx(together, rel=0.1)

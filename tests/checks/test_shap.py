@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 from helpers import FEATURES, Run, borrowers, logistic, relabel
 from pytest import approx
@@ -34,3 +36,12 @@ def test_a_feature_that_moves_the_score_but_not_the_outcome_lowers_the_agreement
     run = Run(lambda X: expit(1.5 * X.a + X.b - 2), data, "shap")
     # Only the first place differs, and it carries 1 - 0.9 of the overlap.
     assert run.row("shap.total")["permutation_overlap"] == approx(0.9)
+
+
+def test_notes_claim_no_more_rows_than_the_file_has():
+    data = DATA[:80].assign(w=np.where(DATA.a[:80] > 0, 3.0, 1.0))
+    only = ["shap", "shap_stability", "local_shap", "interactions"]
+    run = Run(logistic(), data, ",".join(only), config={"data": {"weight": "w"}})
+    for name in only:
+        counts = re.findall(r"([\d,]+) (?:validation )?rows", run.checks[name].notes[0])
+        assert set(counts) == {"80"}

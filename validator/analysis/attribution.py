@@ -70,14 +70,6 @@ def importance_shares(ctx: Context) -> Array:
     return share(importance, importance.sum())
 
 
-def background_note(ctx: Context) -> str:
-    how = (
-        "exact" if structure_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
-    )
-    size = len(attribution(ctx).background)
-    return f"Interventional SHAP, {how}, against a background of {size:,} validation rows."
-
-
 @dataclass(frozen=True)
 class Shuffles:
     """Rows, and for each repeat the rows that lend them their values."""
@@ -85,6 +77,11 @@ class Shuffles:
     rows: Rows
     lenders: list[Array]
     quality: Callable[[Array], float]  # AR, or R² for a regression
+    classification: bool
+
+    def scores(self, scorer: Scorer, margin: Array) -> Array:
+        """Margins rank as PDs do, but R² needs the outcome's own scale."""
+        return margin if self.classification else scorer.link.output(margin)
 
     def drops(self, unchanged: Array, swapped: Array) -> Array:
         """[repeat, feature] from scores [repeat, row, feature]."""
@@ -111,13 +108,13 @@ def shuffles(
             return rng.permutation(len(rows))
         return rng.choice(len(rows), len(rows), p=rows.weight / rows.weight.sum())
 
-    return Shuffles(rows, [lenders() for _ in range(repeats)], quality)
+    return Shuffles(rows, [lenders() for _ in range(repeats)], quality, classification)
 
 
 def permutation_drops(scorer: Scorer, plan: Shuffles) -> Array:
     X = plan.rows.X
-    unchanged = scorer.margin(X)
-    swapped = scorer.swapped(X, [X[lenders] for lenders in plan.lenders])
+    unchanged = plan.scores(scorer, scorer.margin(X))
+    swapped = plan.scores(scorer, scorer.swapped(X, [X[lenders] for lenders in plan.lenders]))
     # Rounding keeps ties tied where two routes add the same leaves in another order.
     return plan.drops(unchanged.round(10), swapped.round(10))
 

@@ -84,6 +84,12 @@ def rows_used(ctx: Context, rows: Rows) -> str:
     return f"a seeded sample of {len(rows):,} of {everyone:,} rows"
 
 
+def number_drawn(ctx: Context, draws: int) -> str:
+    """Precedes 'rows'. Where rows are drawn by weight, or to match a mean, one may come twice."""
+    available = len(ctx.data.rows)
+    return f"{draws:,}" if draws <= available else f"{draws:,} draws from {available:,}"
+
+
 def scale_note(ctx: Context) -> str:
     link = structure_of(ctx).link
     if link.floor <= 1e-9 or link.scale not in ("log-odds", "probit"):

@@ -44,7 +44,7 @@ class ImportanceParameters(Parameters):
 @check(
     "Permutation importance",
     "explanations",
-    revision=2,
+    revision=3,
     features=table(
         "Loss when a feature is shuffled",
         FEATURE,
@@ -134,12 +134,15 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     groups.sort(key=lambda features: -loss[features].sum())
     scorer = scorer_of(ctx)
     X = plan.rows.X
-    before = plan.quality(scorer.margin(X))
+
+    def quality(rows: Array) -> float:
+        return plan.quality(plan.scores(scorer, scorer.margin(rows)))
+
+    before = quality(X)
     rows = []
     for features in groups[:MOST_GROUPS]:
         inside = np.isin(np.arange(X.shape[1]), features)
-        shuffled = (np.where(inside, X[lenders], X) for lenders in plan.lenders)
-        after = [plan.quality(scorer.margin(altered)) for altered in shuffled]
+        after = [quality(np.where(inside, X[lenders], X)) for lenders in plan.lenders]
         rows.append(
             {
                 "group": listing(labels_of(ctx, features), 6),

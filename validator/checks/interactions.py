@@ -5,7 +5,14 @@ from validator.analysis.groups import unused_name
 from validator.analysis.interactions import interaction_strengths
 from validator.analysis.scorer import scorer_of, structure_of
 from validator.analysis.values import ordinary_values
-from validator.analysis.wording import about, label_of, labels_by_name, output_unit, scale_note
+from validator.analysis.wording import (
+    about,
+    label_of,
+    labels_by_name,
+    number_drawn,
+    output_unit,
+    scale_note,
+)
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, between, key, metric, table
@@ -164,7 +171,7 @@ def _summary(ctx: Context, found: Interactions, strong: Pairs, pairs: list[Row])
 
 
 def _note(ctx: Context, found: Interactions) -> str:
-    basis = f"{plural(len(found.pairs), 'pair')} tested on {found.rows:,} rows"
+    basis = f"{plural(len(found.pairs), 'pair')} tested on {number_drawn(ctx, found.rows)} rows"
     if found.donors:
         basis += f", each mixed with {found.donors} others"
     return f"{basis}. {scale_note(ctx)}"

@@ -2,7 +2,7 @@ import numpy as np
 
 from validator.analysis.cases import Case, cases, describe
 from validator.analysis.scorer import scorer_of
-from validator.analysis.wording import about, label_of, output_unit
+from validator.analysis.wording import about, label_of, number_drawn, output_unit
 from validator.checks.declare import CaseParameters, Measurement, check
 from validator.checks.tables import FEATURE, info, key, metric, table
 from validator.context import Context
@@ -62,7 +62,7 @@ def local_shap(ctx: Context, params: CaseParameters) -> Measurement:
 
     note = (
         f"Interventional Shapley values of the {output_unit(ctx).name}, "
-        f"against a background of {len(others)} rows."
+        f"against a background of {number_drawn(ctx, len(others))} rows."
     )
     return Measurement(
         summary=_summary(ctx, chosen[0], base, values[0]),

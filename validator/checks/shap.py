@@ -2,7 +2,6 @@ import numpy as np
 
 from validator.analysis.attribution import (
     attribution,
-    background_note,
     drivers,
     importance_shares,
     permutation,
@@ -10,7 +9,7 @@ from validator.analysis.attribution import (
 from validator.analysis.optional import optional
 from validator.analysis.scorer import structure_of
 from validator.analysis.values import percentile
-from validator.analysis.wording import about, labels_of, rows_used, scale_note
+from validator.analysis.wording import about, labels_of, number_drawn, rows_used, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars, labels
 from validator.checks.tables import FEATURE, ROWS, estimated, info, metric, table
@@ -28,6 +27,7 @@ SWARM_FEATURES = 10
 @check(
     "SHAP importance",
     "explanations",
+    revision=2,
     uses_outcomes=False,
     total=table(
         "Basis",
@@ -74,7 +74,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
         tables={"total": [total], "features": rows},
         charts=[_swarm(ctx, order[:SWARM_FEATURES], axis), _bars(ctx, rows, axis)],
         notes=[
-            f"On {rows_used(ctx, found.rows)}. {background_note(ctx)} {scale_note(ctx)}",
+            f"On {rows_used(ctx, found.rows)}. {_background_note(ctx)} {scale_note(ctx)}",
             "Intervals take that background as given.",
         ],
         untested=untested,
@@ -97,6 +97,13 @@ def _summary(ctx: Context, order: list[int], shares: Array, agreement: float | N
             "where 1 is the same order."
         )
     return summary
+
+
+def _background_note(ctx: Context) -> str:
+    is_exact = structure_of(ctx).exact_shapley
+    how = "exact" if is_exact else "sampled by the shap library's Kernel SHAP"
+    size = number_drawn(ctx, len(attribution(ctx).background))
+    return f"Interventional SHAP, {how}, against a background of {size} validation rows."
 
 
 def _swarm(ctx: Context, features: list[int], axis: str) -> Chart:

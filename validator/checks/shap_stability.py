@@ -14,7 +14,7 @@ from validator.analysis.refits import (
     recipe,
 )
 from validator.analysis.scorer import structure_of, structure_of_refit
-from validator.analysis.wording import scale_note
+from validator.analysis.wording import number_drawn, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, between, info, key, metric, table
@@ -110,8 +110,8 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     rankings = _rankings(comparisons, rows.weight) + _by_period(ctx)
 
     note = (
-        f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. "
-        f"{scale_note(ctx)}"
+        f"On {len(rows):,} of the riskiest fifth, "
+        f"against backgrounds of {number_drawn(ctx, len(others))} rows. {scale_note(ctx)}"
     )
     if "refit" in comparisons:
         compared = plural(len(comparisons["refit"]), "comparison")
