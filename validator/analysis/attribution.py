@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analysis.rows import labelled_rows
+from validator.analysis.rows import draw_for_outcomes, labelled_rows
 from validator.analysis.scorer import scorer_of, structure_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
@@ -38,10 +38,13 @@ def explain(scorer: Scorer, rows: Array, background: Array, seed: int = 0) -> tu
     return values, base
 
 
-def background(ctx: Context, purpose: str = "background", source: Rows | None = None) -> Array:
+def background(
+    ctx: Context, purpose: str = "background", source: Rows | None = None, most: int | None = None
+) -> Array:
+    """As many rows as the scorer can afford, up to `most`, to stand for `source` or for all."""
     rows = ctx.data.rows if source is None else source
     _, affordable = structure_of(ctx).shapley_sizes()
-    return rows.representative(affordable, ctx.rng(purpose))
+    return rows.representative(min(affordable, most or affordable), ctx.rng(purpose))
 
 
 @shared
@@ -126,6 +129,6 @@ def permutation(ctx: Context) -> tuple[Shuffles, Array]:
     labelled = labelled_rows(ctx)
     scorer = scorer_of(ctx)
     most = scorer.rows_for(REPEATS * len(ctx.features))
-    draw = labelled.draw_favouring_defaults if ctx.classification else labelled.draw
-    plan = shuffles(draw(most, rng), ctx.classification, rng)
+    rows = draw_for_outcomes(ctx, labelled, most, rng)
+    plan = shuffles(rows, ctx.classification, rng)
     return plan, permutation_drops(scorer, plan)

@@ -84,8 +84,21 @@ def period_parts(ctx: Context, rows: Rows) -> list[Part]:
     period = periods(ctx.data.dates)
     names = [*period.categories, MISSING]
     codes = period.codes[rows.index]
-    positions = members(np.where(codes < 0, len(names) - 1, codes), len(names))
+    return named_parts(names, np.where(codes < 0, len(names) - 1, codes), rows)
+
+
+def named_parts(names: list[str], codes: Array, rows: Rows) -> list[Part]:
+    """Those that hold a row. `codes` gives each row's place in `names`, or -1 for none."""
+    positions = members(codes, len(names))
     return [Part(name, rows.take(at)) for name, at in zip(names, positions, strict=True) if len(at)]
+
+
+def part_numbers(ctx: Context, grouping: list[Part]) -> Array:
+    """Each validation row's place in `grouping`. Rows in no part share the next number."""
+    numbers = np.full(len(ctx.data.score), len(grouping))
+    for number, part in enumerate(grouping):
+        numbers[part.rows.index] = number
+    return numbers
 
 
 def in_first_half(rows: Rows, rng: np.random.Generator) -> Array:

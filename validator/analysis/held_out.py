@@ -10,9 +10,7 @@ from validator.analysis.rows import labelled_rows
 from validator.analysis.seen import overlap, seen
 from validator.context import Context, shared
 from validator.data.samples import Rows
-from validator.methods.arrays import Array, mean, spread
-from validator.methods.backtests import mean_estimate
-from validator.methods.ranking import Estimate
+from validator.methods.arrays import Array
 from validator.results import Yardstick
 
 
@@ -87,35 +85,6 @@ def _units(ctx: Context, rows: Rows) -> Array:
     if copies.max() < len(rows) / 10:  # features this coarse make equal rows of other borrowers
         return np.arange(len(rows))
     return copies
-
-
-def quality(ctx: Context, rows: Rows, score: Array) -> Estimate:
-    """AR, or R² for a regression."""
-    if ctx.classification:
-        return rows.ranking(score).ar
-    deviation = spread(rows.y, rows.weight)
-    unexplained = ((rows.y - score) / deviation) ** 2
-    # The outcomes' variance is estimated too. This term carries its error, and has a mean of zero.
-    beyond_variance = ((rows.y - mean(rows.y, rows.weight)) / deviation) ** 2 - 1
-    terms = 1 - unexplained + mean(unexplained, rows.weight) * beyond_variance
-    return mean_estimate(terms, rows.weight, rows.cluster)
-
-
-def lead(ctx: Context, rows: Rows, first: Array, second: Array) -> Estimate:
-    """Paired difference in AUC, or in R² for a regression."""
-    if ctx.classification:
-        return rows.ranking(first).auc_over(rows.ranking(second))
-    saved = (rows.y - second) ** 2 - (rows.y - first) ** 2
-    variance = mean((rows.y - mean(rows.y, rows.weight)) ** 2, rows.weight)
-    return mean_estimate(saved / variance, rows.weight, rows.cluster)
-
-
-def standing_word(gain: Estimate) -> str:
-    if gain.low > 0:
-        return "leads"
-    if gain.high < 0:
-        return "trails"
-    return "cannot be told apart from"
 
 
 def reference_yardstick(ctx: Context, *metrics: str) -> Yardstick | None:

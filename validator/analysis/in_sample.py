@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from validator.analysis.held_out import held_out, lead, quality
+from validator.analysis.held_out import held_out
+from validator.analysis.quality import lead, quality, quality_name, quality_per_lead
 from validator.analysis.refits import NoRefit, Refit, cannot_score
 from validator.analysis.seen import IN_SAMPLE_SHARE, borrower_overlap, later, overlap, seen
 from validator.context import Context, shared
@@ -26,11 +27,6 @@ class Clone:
     memorised: bool = False  # by too much for more data to explain it
 
 
-def _quality_per_lead(ctx: Context) -> int:
-    """Leads are in AUC, and quality is AR. For a regression both are R²."""
-    return 2 if ctx.classification else 1
-
-
 @shared
 def ordered_clones(ctx: Context) -> list[Refit]:
     """One for each split; none if the model scores these rows far worse than its own."""
@@ -40,7 +36,7 @@ def ordered_clones(ctx: Context) -> list[Refit]:
         development = ground.splits[0][0]
         before = quality(ctx, development, development.score)
         now = quality(ctx, ground.rows, ground.rows.score)
-        if before.minus(now).low > _quality_per_lead(ctx) * CLEAR_LEAD:
+        if before.minus(now).low > quality_per_lead(ctx) * CLEAR_LEAD:
             return []
     return [Refit(ctx, train) for train, _ in ground.splits]
 
@@ -63,7 +59,7 @@ def clone(ctx: Context) -> Clone:
     train = ground.splits[0][0]
     on_own_rows = quality(ctx, train, outputs[0](train.X))
     advantage = on_own_rows.value - quality(ctx, rows, scores).value
-    memorised = _quality_per_lead(ctx) * gain.value > MEMORISED * advantage
+    memorised = quality_per_lead(ctx) * gain.value > MEMORISED * advantage
     return Clone(scores, outscored=True, memorised=memorised)
 
 
@@ -139,7 +135,7 @@ def _how_many(share: float) -> str:
 
 def _memorised_note(ctx: Context) -> str:
     rows = held_out(ctx).rows
-    name = "AR" if ctx.classification else "R²"
+    name = quality_name(ctx)
     own = index(quality(ctx, rows, rows.score).value)
     fair = index(quality(ctx, rows, clone(ctx).scores).value)
     return (

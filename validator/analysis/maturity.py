@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from validator.analysis.groups import Part
+from validator.analysis.groups import Part, named_parts
+from validator.analysis.rows import mask_of
 from validator.context import Context, shared
 from validator.data import calendar as calendars
 from validator.data.calendar import Calendar
 from validator.data.samples import Rows
 from validator.formats import percent
-from validator.methods.arrays import Array, mean, members
+from validator.methods.arrays import Array, mean
 
 TAILED_OFF = 0.6  # of the defaults that the earlier cohorts lead one to expect
 SIGNIFICANCE = 0.001
@@ -27,10 +28,8 @@ class Unfinished:
 
 def cohorts_of(calendar: Calendar, rows: Rows) -> list[Part]:
     """In order of time, without the rows that have no date."""
-    names = calendar.cohorts.categories
-    rows = rows.take(calendar.cohorts.codes[rows.index] >= 0)
-    positions = members(calendar.cohorts.codes[rows.index], len(names))
-    return [Part(name, rows.take(at)) for name, at in zip(names, positions, strict=True) if len(at)]
+    cohorts = calendar.cohorts
+    return named_parts(list(cohorts.categories), cohorts.codes[rows.index], rows)
 
 
 @shared
@@ -67,7 +66,7 @@ def _tailing_off(ctx: Context, calendar: Calendar) -> str | None:
         factor = mean(early.y, early.weight) / mean(expected[~is_late], early.weight)
         test = replace(late, score=(factor * expected[is_late]).clip(0, 1)).backtest()
         if test.ratio < TAILED_OFF and 1 - test.jeffreys < SIGNIFICANCE:
-            cohorts = calendar.span(np.isin(np.arange(len(calendar.start)), late.index))
+            cohorts = calendar.span(mask_of(ctx, late))
             return (
                 f"The default rate of {cohorts} is {percent(test.rate)}, where earlier cohorts "
                 f"lead one to expect {percent(test.pd)}."

@@ -3,8 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
-
 from validator.analysis.groups import Part, parts
 from validator.context import Context
 from validator.data.tables.values import comparable
@@ -29,13 +27,6 @@ class Division:
     parts: list[Part]
     recorded: list[Part]  # without the pool, and those that say 'not known'
     benchmark: Part | None = None  # where the law sets it
-
-    def numbers(self, rows: int) -> Array:
-        """Each row's place in `recorded`. Those in no recorded group share the last number."""
-        numbers = np.full(rows, len(self.recorded))
-        for number, part in enumerate(self.recorded):
-            numbers[part.rows.index] = number
-        return numbers
 
 
 def divisions(ctx: Context, column: str) -> list[Division]:

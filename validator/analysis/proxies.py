@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from validator.analysis.groups import Part, in_first_half
+from validator.analysis.groups import Part, in_first_half, part_numbers
 from validator.analysis.protected import Division
+from validator.analysis.rows import mask_of
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.methods.arrays import Array
@@ -49,9 +50,8 @@ def joint_proxies(ctx: Context, divisions: list[Division], features: list[int]) 
     searches = [(division, *_groups_to_reveal(ctx, division)) for division in divisions]
     if len(features) < 2 or not any(len(candidates) for *_, candidates in searches):
         return []
-    strata = np.ravel_multi_index(
-        [group for _, group, _ in searches], [group.max() + 1 for _, group, _ in searches]
-    )
+    groups = [group for _, group, _ in searches]
+    strata = np.ravel_multi_index(groups, [group.max() + 1 for group in groups])
     at, rows = _favouring_small_groups(ctx, strata)
     terms = Terms.of(rows.X[:, features], [ctx.kinds[j] for j in features])
     half = in_first_half(rows, ctx.rng("joint proxy halves"))
@@ -71,8 +71,7 @@ def joint_proxies(ctx: Context, divisions: list[Division], features: list[int]) 
 
 def thinly_sampled(ctx: Context, divisions: list[Division]) -> list[Part]:
     """Groups that are large enough, but not among the rows whose features are kept."""
-    kept = np.zeros(len(ctx.data.score), bool)
-    kept[ctx.data.rows.index] = True
+    kept = mask_of(ctx, ctx.data.rows)
     groups = [part for division in divisions for part in division.recorded]
     return [part for part in groups if kept[part.rows.index].sum() < LEAST_ROWS <= len(part.rows)]
 
@@ -83,14 +82,13 @@ def _surest(proxies: list[Proxy]) -> list[Proxy]:
 
 def _groups_to_reveal(ctx: Context, division: Division) -> tuple[Array, Array]:
     """The group's number for each row with features, and the numbers worth trying."""
-    group = division.numbers(len(ctx.data.score))[ctx.data.rows.index]
+    group = part_numbers(ctx, division.recorded)[ctx.data.rows.index]
     sizes = np.bincount(group, minlength=len(division.recorded) + 1)[:-1]
     candidates = np.flatnonzero((sizes >= LEAST_ROWS) & (sizes <= len(group) - LEAST_ROWS))
     mirror_images = len(candidates) == 2 and sizes[candidates].sum() == len(group)
     if division.benchmark:
-        candidates = candidates[
-            [division.recorded[n] is not division.benchmark for n in candidates]
-        ]
+        is_other = [division.recorded[number] is not division.benchmark for number in candidates]
+        candidates = candidates[is_other]
     elif mirror_images:  # what reveals one reveals the other, so the smaller is named
         candidates = candidates[[sizes[candidates].argmin()]]
     return group, candidates

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.analysis import segment_search as search
-from validator.analysis.groups import Part, in_first_half
+from validator.analysis.groups import Part, in_first_half, part_numbers
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.methods.arrays import Array
@@ -24,7 +24,7 @@ def candidates(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> 
     in_first = in_first_half(ctx.data.everyone, ctx.rng("segments"))
     outcomes = ctx.outcomes
     with_features = ctx.data.rows.labelled
-    numbers = [_numbers(ctx, grouping) for grouping in groupings]
+    numbers = [part_numbers(ctx, grouping) for grouping in groupings]
     still_open = _still_open(ctx)
     proposed = []
     for half in (in_first, ~in_first):
@@ -40,13 +40,6 @@ def candidates(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> 
     masks = masks_of(ctx, [segment for segment, *_ in proposed])
     found = [Candidate(segment, masks[segment], rows, old) for segment, rows, old in proposed]
     return [candidate for candidate in found if candidate.inside[candidate.unseen.index].any()]
-
-
-def _numbers(ctx: Context, grouping: list[Part]) -> Array:
-    numbers = np.zeros(len(ctx.data.score), int)
-    for number, part in enumerate(grouping):
-        numbers[part.rows.index] = number
-    return numbers
 
 
 def _still_open(ctx: Context) -> list[search.Segment]:

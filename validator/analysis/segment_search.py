@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.analysis.groups import residuals_of
+from validator.analysis.wording import as_printed, column_label
 from validator.context import Context
 from validator.data.features import Feature
 from validator.data.samples import Rows
@@ -46,11 +47,10 @@ def _name(condition: Condition) -> str:
 
 
 def definition(ctx: Context, segment: Segment) -> str:
-    labels = {feature.name: feature.label for feature in ctx.features}
     clauses = []
     for feature, relation, value in segment:
         shown = real(value) if isinstance(value, float) else value
-        clauses.append(f"{labels[feature]} {SIGNS[relation]} {shown or ''}".strip())
+        clauses.append(f"{column_label(ctx, feature)} {SIGNS[relation]} {shown or ''}".strip())
     return " and ".join(clauses)
 
 
@@ -103,7 +103,6 @@ def _inner_codes(feature: Feature, values: Array) -> list[float]:
 
 
 def _cuts(feature: Feature, values: Array) -> list[float]:
-    """Rounded as they are printed, so that a segment is exactly what its definition says."""
     ordinary = values[feature.kind.ordinary(values)]
     if feature.categorical or not len(ordinary):
         return []
@@ -112,7 +111,7 @@ def _cuts(feature: Feature, values: Array) -> list[float]:
     below_top = ordinary[ordinary < ordinary.max()]
     if len(below_top):
         exact = np.minimum(exact, below_top.max())
-    return sorted({float(real(cut).replace(",", "")) for cut in feature.rounded(exact)})
+    return as_printed(feature, exact).tolist()
 
 
 def overlap(first: Array, second: Array) -> float:

@@ -9,6 +9,7 @@ from validator.analysis.curves import curves
 from validator.analysis.held_out import has_separate_reference
 from validator.analysis.reversal_sizes import body_ends
 from validator.analysis.risk_scale import average_curve, risk_of_output
+from validator.analysis.rows import draw_for_outcomes
 from validator.analysis.values import correlation, ordinary_values, percentile
 from validator.context import Context
 from validator.data.samples import Rows
@@ -30,8 +31,7 @@ class Evidence:
 
 
 def outcome_rows(ctx: Context, rows: Rows) -> Rows:
-    draw = rows.labelled.draw_favouring_defaults if ctx.classification else rows.labelled.draw
-    return draw(ROWS, ctx.rng("outcome rows"))
+    return draw_for_outcomes(ctx, rows.labelled, ROWS, ctx.rng("outcome rows"))
 
 
 def evidence(ctx: Context, rows: Rows, j: int, sign: int) -> Evidence | None:

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.analysis.attribution import drivers
-from validator.analysis.held_out import held_out, quality
+from validator.analysis.held_out import held_out
+from validator.analysis.quality import quality
+from validator.analysis.rows import draw_for_outcomes
 from validator.context import Context, shared
-from validator.data.samples import Rows
 from validator.methods.arrays import Array
 
 TRAINING_ROWS = 6_000
@@ -35,14 +36,13 @@ class FreshModels:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._ground = held_out(ctx)
-        self._training = [self._thinned(train) for train, _ in self._ground.splits]
+        self._training = [
+            draw_for_outcomes(ctx, train, TRAINING_ROWS, ctx.rng("suspects"))
+            for train, _ in self._ground.splits
+        ]
         many = len(ctx.features) > MOST_FEATURES and ctx.inputs.scoring is not None
         self._features = sorted(drivers(ctx)[:MOST_FEATURES] if many else range(len(ctx.features)))
         self._fits: dict[frozenset[int], FreshFit] = {}
-
-    def _thinned(self, rows: Rows) -> Rows:
-        draw = rows.draw_favouring_defaults if self._ctx.classification else rows.draw
-        return draw(TRAINING_ROWS, self._ctx.rng("suspects"))
 
     def without(self, left_out: Sequence[int]) -> FreshFit:
         key = frozenset(left_out)
@@ -107,11 +107,13 @@ def suspects(ctx: Context, known: list[int]) -> list[int]:
         # Where several features leak alike, no one loss costs anything: the most used goes first.
         stands_out = left[costliest] < left[candidates[0]] - 0.02
         found.append(costliest if stands_out else candidates[0])
-    for j in reversed(found[len(known) :]):
+    for j in reversed(found[len(known) :]):  # a later suspect can make an earlier one needless
         others = [k for k in found if k != j]
         if fresh.without(others).quality <= ordinary:
             found = others
-    return found + _partners(fresh, found[:-1], found[-1]) if len(found) > len(known) else found
+    if len(found) == len(known):
+        return found
+    return found + _partners(fresh, found[:-1], found[-1])
 
 
 def _with_leaders(fresh: FreshModels, known: list[int], ordinary: float) -> list[int]:

@@ -9,6 +9,7 @@ from validator import formats, limits
 from validator.analysis.scorer import structure_of
 from validator.analysis.values import ordinary_values, percentile
 from validator.context import Context, shared
+from validator.data.features import Feature
 from validator.data.samples import Rows
 from validator.methods.arrays import Array
 from validator.results import Row
@@ -32,12 +33,12 @@ class OutputUnit:
 
 
 def output_unit(ctx: Context) -> OutputUnit:
-    is_pd = ctx.classification and ctx.inputs.score_is_pd
-    return OutputUnit(
-        name="PD" if is_pd else "score" if ctx.in_points else "prediction",
-        format="percent" if is_pd else "real",
-        sign=-1 if ctx.inputs.score_kind == "higher_is_safer" else 1,
-    )
+    sign = -1 if ctx.inputs.score_kind == "higher_is_safer" else 1
+    if not ctx.classification:
+        return OutputUnit("prediction", "real", sign)
+    if ctx.in_points:
+        return OutputUnit("score", "real", sign)
+    return OutputUnit("PD", "percent", sign)
 
 
 def about(ctx: Context, feature: int) -> Row:
@@ -61,6 +62,12 @@ def labels_by_name(ctx: Context) -> dict[str, str]:
 def column_label(ctx: Context, name: str) -> str:
     """Of any column: a segment or a protected column need not be a feature."""
     return labels_by_name(ctx).get(name, name)
+
+
+def as_printed(feature: Feature, cuts: Array) -> Array:
+    """Distinct, and rounded as they are shown, so that a band is exactly what its name says."""
+    shown = [formats.real(cut).replace(",", "") for cut in feature.rounded(cuts)]
+    return np.unique(np.array(shown, float))
 
 
 def move_in_words(ctx: Context, feature: int, ends: Array) -> str:

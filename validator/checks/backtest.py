@@ -1,13 +1,13 @@
-from typing import Any
+import math
 
 import numpy as np
 
 from validator.analysis import maturity
 from validator.analysis.groups import Part
 from validator.analysis.level import LEAST_WINDOWS, USUAL_CORRELATION, level_of, windows_of
-from validator.analysis.rows import too_few
+from validator.analysis.rows import default_evidence, mask_of, too_few
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.plots import column_series
+from validator.checks.plots import column_against
 from validator.checks.tables import (
     DEFAULTS,
     DOUBT,
@@ -180,17 +180,11 @@ def _long_run(windows: list[Rows]) -> Row:
     }
 
 
-def _span(calendar: Calendar, rows: Rows) -> str:
-    marked = np.zeros(len(calendar.start), bool)
-    marked[rows.index] = True
-    return calendar.span(marked)
-
-
 def _recent(ctx: Context, calendar: Calendar, rows: Rows) -> Row:
     test = rows.backtest()
     return {
-        "cohorts": _span(calendar, rows),
-        "evidence": max(rows.defaults, rows.score.sum()),
+        "cohorts": calendar.span(mask_of(ctx, rows)),
+        "evidence": default_evidence(rows),
         "recent_pd": test.pd,
         "recent_rate": test.rate,
         **observed_to_expected("recent_ratio", test),
@@ -212,7 +206,7 @@ def _so_far(ctx: Context, rows: Rows) -> Row:
 def _early(ctx: Context, calendar: Calendar, rows: Rows) -> Row:
     test = rows.backtest()
     return {
-        "cohorts": _span(calendar, rows),
+        "cohorts": calendar.span(mask_of(ctx, rows)),
         **_so_far(ctx, rows),
         **observed_to_expected("early_ratio", test),
         "early_p": level_of(ctx, rows, test, USUAL_CORRELATION).too_low,
@@ -227,14 +221,16 @@ def _immature(ctx: Context, calendar: Calendar, rows: Rows) -> list[Row]:
 
 def _summary(periods: list[Row], tables: dict[str, list[Row]]) -> str:
     rates = [row["period_default_rate"] for row in periods]
-    sentences = ["No cohort is mature yet." if not tables["periods"] else ""]
-    if len(rates) == 1:
-        sentences = [f"There is one mature cohort, with a default rate of {percent(rates[0])}."]
+    sentences = []
+    if not tables["periods"]:
+        sentences.append("No cohort is mature yet.")
+    elif len(rates) == 1:
+        sentences.append(f"There is one mature cohort, with a default rate of {percent(rates[0])}.")
     elif rates:
-        sentences = [
+        sentences.append(
             f"Over {plural(len(rates), 'cohort')}, the default rate runs from "
             f"{percent(min(rates))} to {percent(max(rates))}."
-        ]
+        )
     for row in tables["recent"]:
         if not row[WITHHELD]:
             times = ratio(row["recent_ratio"])
@@ -246,24 +242,19 @@ def _summary(periods: list[Row], tables: dict[str, list[Row]]) -> str:
                 f"The immature cohorts have had {observed} so far, "
                 f"against {count(row['expected_so_far'])} expected at their age."
             )
-    return " ".join(sentences).strip()
-
-
-def _over_time(periods: list[Row], column: str, name: str, style: Any = "points") -> Series:
-    values = column_series(periods, column)
-    places = np.arange(len(periods))
-    return Series(name=name, x=places, y=values.x, low=values.low, high=values.high, style=style)
+    return " ".join(sentences)
 
 
 def _period_chart(periods: list[Row]) -> Chart:
-    step = -(-len(periods) // MOST_TICKS)
+    places = np.arange(len(periods))
+    step = math.ceil(len(periods) / MOST_TICKS)  # counted back, so that the latest has a tick
     ticks = [(place, row["period"]) for place, row in enumerate(periods)][::-step][::-1]
-    level = [_over_time(periods, "period_default_rate", "Default rate")]
+    level = [column_against(places, periods, "period_default_rate", "Default rate")]
     if periods[0]["period_mean_pd"] is not None:
-        level.append(_over_time(periods, "period_mean_pd", "Mean PD", "line"))
+        level.append(column_against(places, periods, "period_mean_pd", "Mean PD", "line"))
     panels = [Panel(title="Level", series=level, x_ticks=ticks, y_format="percent", from_zero=True)]
     if any("period_ar" in row for row in periods):
-        ranking = [_over_time(periods, "period_ar", "")]
+        ranking = [column_against(places, periods, "period_ar")]
         panels.append(Panel(title="Accuracy ratio", series=ranking, x_ticks=ticks))
     caption = "Whiskers are 95% intervals."
     return Chart(kind="curves", title="Cohort by cohort", caption=caption, panels=panels)
@@ -271,21 +262,16 @@ def _period_chart(periods: list[Row]) -> Chart:
 
 def _vintage_charts(ctx: Context, calendar: Calendar) -> list[Chart]:
     parts = maturity.cohorts_of(calendar, ctx.data.everyone)
-    curves = [
-        (part.name, *maturity.vintage(calendar, part.rows))
-        for part in parts
-        if not too_few(ctx, part.rows)
-    ]
-    curves = [curve for curve in curves if len(curve[1]) > 1]
-    if not curves:
+    series = []
+    for part in parts:
+        ages, shares = maturity.vintage(calendar, part.rows)
+        if len(ages) > 1 and not too_few(ctx, part.rows):
+            series.append(Series(name=part.name, x=ages, y=shares))
+    if not series:
         return []
-    named = len(curves) - MOST_VINTAGES
-    series = [
-        Series(name=name, x=ages, y=shares)
-        if place >= named
-        else Series(name="Earlier cohorts", x=ages, y=shares, style="faint")
-        for place, (name, ages, shares) in enumerate(curves)
-    ]
+    for earlier in series[:-MOST_VINTAGES]:
+        earlier.name = "Earlier cohorts"
+        earlier.style = "faint"
     assert ctx.data.dates is not None
     axis = "Periods" if counts_periods(ctx.data.dates) else "Months"
     panel = Panel(

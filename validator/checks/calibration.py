@@ -13,10 +13,11 @@ from validator.analysis.level import (
     windows_of,
 )
 from validator.analysis.maturity import unfinished
-from validator.analysis.rows import too_few
+from validator.analysis.rows import default_evidence, too_few
 from validator.checks.calibration_charts import calibration_charts
 from validator.checks.calibration_words import correlation_note, likely_cause, on_the_cycle, pattern
 from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.plots import picture_of
 from validator.checks.tables import (
     DEFAULTS,
     EVIDENCE,
@@ -193,12 +194,12 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     tests = _tests(rows, whole, by_decile, correlation)
 
     total |= likely_cause(ctx, whole)
-    total["pattern"] = pattern(grades, whole.ratio)
-    if max(whole.pd, whole.rate) > HIGH_PD:
-        odds = f"The odds of default are {ratio(total['odds_ratio'])} times those predicted."
-        total["pattern"] = f"{odds} {total['pattern']}"
-    if remark := on_the_cycle(ctx, whole, level, correlation):
-        total["pattern"] += f" {remark}"
+    remarks = [
+        _odds_in_words(whole, total),
+        pattern(grades, whole.ratio),
+        on_the_cycle(ctx, whole, level, correlation),
+    ]
+    total["pattern"] = " ".join(filter(None, remarks))
     expected = plural(round(total["expected_defaults"]), "default")
     summary = (
         f"The model expected {expected}; "
@@ -207,12 +208,6 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     )
     if cause := total.get("cause"):
         summary += f" A likely cause: {cause}."
-    tenths = [
-        {"decile": str(number), "definition": f"tenth {number} of PD"}
-        | _in_band(ctx, "decile", decile, usual)
-        for number, decile in enumerate(deciles, 1)
-    ]
-    correct_for_many(tenths, "band_p")
     shown_deciles = [
         test for test, decile in zip(by_decile, deciles, strict=True) if not too_few(ctx, decile)
     ]
@@ -224,15 +219,13 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
             "total": [total],
             "tests": [tests],
             "grades": grades,
-            "deciles": tenths,
+            "deciles": _deciles(ctx, deciles, usual),
             "cutoff": _near_cutoff(ctx, rows, usual),
             "few": [_few_defaults(rows, whole)],
         },
         charts=charts,
         gist=f"It expected {expected}, and {count(total['observed_defaults'])} occurred.",
-        picture=charts[0].panels[1].model_copy(update={"title": "Default rate against PD"})
-        if charts
-        else None,
+        picture=picture_of(charts, panel=1, title="Default rate against PD"),
         notes=[correlation_note(ctx, rows, level, usual)],
     )
 
@@ -285,6 +278,12 @@ def _odds(name: str, test: Backtest) -> Row:
     return between(name, *(rates / (1 - rates) * (1 - pd) / pd))
 
 
+def _odds_in_words(whole: Backtest, total: Row) -> str | None:
+    if max(whole.pd, whole.rate) <= HIGH_PD:
+        return None
+    return f"The odds of default are {ratio(total['odds_ratio'])} times those predicted."
+
+
 def _in_band(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
     test = rows.backtest()
     return {
@@ -299,6 +298,15 @@ def _in_band(ctx: Context, name: str, rows: Rows, usual: float) -> Row:
     }
 
 
+def _deciles(ctx: Context, deciles: list[Rows], usual: float) -> list[Row]:
+    tenths = []
+    for number, rows in enumerate(deciles, 1):
+        subject = {"decile": str(number), "definition": f"tenth {number} of PD"}
+        tenths.append(subject | _in_band(ctx, "decile", rows, usual))
+    correct_for_many(tenths, "band_p")
+    return tenths
+
+
 def _near_cutoff(ctx: Context, rows: Rows, usual: float) -> list[Row]:
     """The borrowers whose decision a small error in PD would change."""
     if ctx.settings.decision.cutoff is None:
@@ -309,8 +317,8 @@ def _near_cutoff(ctx: Context, rows: Rows, usual: float) -> list[Row]:
 
 
 def _evidence(ctx: Context, rows: Rows) -> float:
-    """Defaults, or those expected if more. A row that is there twice counts once."""
-    return max(rows.defaults, rows.score.sum()) * (1 - (ctx.data.repeated_share or 0))
+    """A row that is there twice counts once."""
+    return default_evidence(rows) * (1 - (ctx.data.repeated_share or 0))
 
 
 def _tests(rows: Rows, whole: Backtest, by_decile: list[Backtest], correlation: float) -> Row:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from validator.checks.plots import column_series
+from validator.checks.plots import column_against
 from validator.methods.backtests import Backtest
 from validator.results import Chart, Panel, Row, Series
 
@@ -38,12 +38,9 @@ def _reliability_panel(deciles: list[Backtest]) -> Panel:
 
 def _grade_panel(grades: list[Row]) -> Panel:
     places = np.arange(len(grades))
-    rates = column_series(grades, "grade_default_rate")
     pds = [row["grade_pd"] for row in grades]
     series = [
-        Series(
-            name="Observed", x=places, y=rates.x, low=rates.low, high=rates.high, style="points"
-        ),
+        column_against(places, grades, "grade_default_rate", "Observed"),
         Series(name="Predicted", x=places, y=pds, style="guide"),
     ]
     return Panel(

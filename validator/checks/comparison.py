@@ -1,9 +1,9 @@
 import numpy as np
 
 from validator.analysis.groups import Part, parts, period_parts
-from validator.analysis.held_out import lead, quality, standing_word
 from validator.analysis.in_sample import sample_status
 from validator.analysis.optional import optional
+from validator.analysis.quality import lead, quality, quality_name, quality_per_lead, standing_word
 from validator.analysis.rival import Rival, rival
 from validator.analysis.rows import too_few
 from validator.checks import comparison_decisions as decisions
@@ -201,8 +201,8 @@ def _total(ctx: Context, other: Rival, rows: Rows) -> Row:
         for end in ("", "_low", "_high"):
             row[f"brier_excess{end}"] = row[f"brier_difference{end}"] / theirs
 
-    name, per_lead = ("AR", 2) if ctx.classification else ("R²", 1)
-    gain = lead(ctx, rows, rows.score, other.scores(rows)).scaled(per_lead)
+    name = quality_name(ctx)
+    gain = lead(ctx, rows, rows.score, other.scores(rows)).scaled(quality_per_lead(ctx))
     own = quality(ctx, rows, rows.score).value
     row["sentence"] = (
         f"The model {standing_word(gain)} {_named(other)}: {name} {index(own)} against "

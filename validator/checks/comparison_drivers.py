@@ -12,6 +12,7 @@ from validator.analysis.reasons import measured_reasons, wording
 from validator.analysis.risk_scale import risk_of_margin, unit_of_risk
 from validator.analysis.rival import Rival
 from validator.analysis.scorer import scorer_of, structure_of
+from validator.analysis.wording import column_label
 from validator.checks.declare import Measurement
 from validator.checks.tables import info, key, metric, proportion, table
 from validator.context import Context
@@ -97,9 +98,8 @@ def _driver(feature: Feature, own: float, other: float, users: str) -> Row:
 
 
 def _in_words(ctx: Context, row: Row) -> str:
-    labels = {feature.name: feature.label for feature in ctx.features}
     return (
-        f"The driver that differs most is {labels.get(row['feature'], row['feature'])}, with "
+        f"The driver that differs most is {column_label(ctx, row['feature'])}, with "
         f"{percent(row['own_weight'])} of the weight here and {percent(row['other_weight'])} there."
     )
 

@@ -3,9 +3,14 @@ from dataclasses import replace
 import numpy as np
 
 from validator.analysis import decision
+from validator.analysis.groups import named_parts
 from validator.analysis.level import USUAL_CORRELATION, level_of
 from validator.analysis.losses import exposure_of, fewest_summed, loss_at_default
-from validator.analysis.rows import smallest_group, too_few
+from validator.analysis.rows import (
+    default_evidence,
+    smallest_group,
+    too_few,
+)
 from validator.analysis.wording import output_unit
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.tables import (
@@ -252,12 +257,11 @@ def _losses(ctx: Context, known: Rows) -> tuple[Row, list[Row]]:
         return {}, []
     rows = known if len(known) else ctx.data.everyone
     grades = decision.scale(ctx)
-    places = members(grades.of(rows), len(grades.names))
-    parts = {name: rows.take(at) for name, at in zip(grades.names, places, strict=True) if len(at)}
-    by_grade = [{"grade": name, **_loss(ctx, part, "grade_")} for name, part in parts.items()]
-    for place in _to_hide([part.defaults for part in parts.values()], fewest_summed(ctx)):
+    parts = named_parts(grades.names, grades.of(rows), rows)
+    by_grade = [{"grade": part.name, **_loss(ctx, part.rows, "grade_")} for part in parts]
+    for place in _to_hide([part.rows.defaults for part in parts], fewest_summed(ctx)):
         by_grade[place][WITHHELD] = _of_defaults("grade_")
-    for place in _to_hide([part.borrowers for part in parts.values()], smallest_group(ctx)):
+    for place in _to_hide([part.rows.borrowers for part in parts], smallest_group(ctx)):
         by_grade[place][WITHHELD] = True
     total = _loss(ctx, rows, "")
     if 0 < rows.defaults < fewest_summed(ctx):
@@ -294,7 +298,7 @@ def _loss(ctx: Context, rows: Rows, prefix: str) -> Row:
         **between("weighted_rate", test.rate, *test.interval),
         **observed_to_expected(f"{prefix}exposure_ratio", test),
         "ratio_p": level_of(ctx, exposed, test, USUAL_CORRELATION).two_sided,
-        "evidence": max(exposed.defaults, exposed.score.sum()),
+        "evidence": default_evidence(exposed),
     }
 
 

@@ -3,6 +3,7 @@ import numpy as np
 from validator.analysis.groups import period_parts
 from validator.analysis.in_sample import doubt_if_in_sample
 from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.plots import picture_of
 from validator.checks.tables import DEFAULTS, ROWS, estimated, info, metric, table
 from validator.context import Context
 from validator.data.samples import Rows
@@ -78,7 +79,7 @@ def discrimination(ctx: Context, params: Parameters) -> Measurement:
         f"defaults; its accuracy ratio (AR), where 0 is chance and 1 is perfect, is "
         f"{index(ranking.ar.value)}."
     )
-    picture = chart.panels[1].model_copy(update={"title": "How well it finds the defaults"})
+    picture = picture_of([chart], panel=1, title="How well it finds the defaults")
     doubt = doubt_if_in_sample(ctx)
     return Measurement(summary, tables, [chart], doubt=doubt, gist=gist, picture=picture)
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.attribution import drivers, explain
+from validator.analysis.attribution import background, drivers, explain
 from validator.analysis.groups import pd_of_points, period_parts
 from validator.analysis.optional import optional
 from validator.analysis.profiles import FeatureShift, Profile, feature_shifts, profile, storable
-from validator.analysis.rows import too_few
+from validator.analysis.rows import default_evidence, too_few
 from validator.analysis.sampling import comparable_reference, undersampling
 from validator.analysis.scorer import structure_of
 from validator.analysis.wording import about, output_unit
@@ -188,7 +188,7 @@ def _level_holds(ctx: Context) -> bool:
         if ctx.inputs.reference is None or not ctx.reference.outcomes.both_classes:
             return False
         rows = replace(rows, score=pd_of_points(comparable_reference(ctx).outcomes)(rows.score))
-    if max(rows.defaults, rows.score.sum()) < 10:
+    if default_evidence(rows) < 10:
         return False
     test = rows.backtest()
     return bool(abs(test.ratio - 1) <= LEVEL_SLACK or test.two_sided > 0.05)
@@ -325,14 +325,14 @@ def _feature_shift(found: FeatureShift | None) -> Row:
 def _contributions(ctx: Context) -> Array:
     """Each feature's part of the change in mean score."""
     scorer = structure_of(ctx)
-    most, background_rows = scorer.shapley_sizes()
+    most, _ = scorer.shapley_sizes()
     reference = comparable_reference(ctx)
-    background = reference.rows.representative(min(background_rows, 2000), ctx.rng("drift"))
+    others = background(ctx, "drift", reference.rows, most=2000)
     means = []
     margins = []
     for sample in (reference, ctx.data.latest):
         rows = sample.rows.representative(max(100, most // 3), ctx.rng("drift rows"))
-        values, base = explain(scorer, rows, background, ctx.settings.seed)
+        values, base = explain(scorer, rows, others, ctx.settings.seed)
         if ctx.classification and scorer.link.scale not in ("probability", "points"):
             values = values.clip(-SATURATED, SATURATED)  # a PD stops rising before its log-odds do
         means.append(values.mean(axis=0))

@@ -7,11 +7,10 @@ from validator.analysis.curves import curves, feature_panel
 from validator.analysis.optional import optional
 from validator.analysis.rows import smallest_group
 from validator.analysis.values import ordinary_values
-from validator.analysis.wording import about, output_unit, rows_used
+from validator.analysis.wording import about, as_printed, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.tables import FEATURE, ROWS, info, key, table
 from validator.context import Context
-from validator.data.features import Feature
 from validator.data.privacy import borrowers_by_code
 from validator.data.samples import Rows
 from validator.errors import NotCalledFor
@@ -137,16 +136,10 @@ def _binned(ctx: Context, j: int) -> _Binned:
         bounds = (distinct[:-1] + distinct[1:]) / 2
         bands = [feature.describe(value) for value in distinct] or ["any value"]
     else:
-        bounds = _shown_bounds(feature, equal_bands(values, BANDS))
+        bounds = as_printed(feature, equal_bands(values, BANDS))
         ends = [real(bound) for bound in bounds]
         bands = [f"≤ {end}" for end in ends] + [f"> {ends[-1]}"]
     return _Binned(Bins(bounds, points), [*bands, *map(feature.describe, points), "missing"])
-
-
-def _shown_bounds(feature: Feature, bounds: Array) -> Array:
-    """Rounded as they are printed, so that a bin is exactly what its name says."""
-    shown = [real(bound).replace(",", "") for bound in feature.rounded(bounds)]
-    return np.unique(np.array(shown, float))
 
 
 def _bin_rows(ctx: Context, j: int) -> list[Row]:

@@ -11,6 +11,7 @@ from validator.analysis.feeds import Fault
 from validator.analysis.optional import optional
 from validator.analysis.recent_feeds import LATEST_ROWS, recent_faults, window
 from validator.analysis.reliance import reliance, responds_to
+from validator.analysis.rows import default_evidence
 from validator.analysis.sampling import comparable_reference
 from validator.analysis.usual import Usual, usual_inputs
 from validator.analysis.wording import about
@@ -170,7 +171,7 @@ def _contradict(rows: Rows, expected: Array | float, slack: float) -> bool:
 
 def _is_real(ctx: Context, fault: Fault, rows: Rows) -> bool:
     """Given that the outcomes of these rows do not contradict their scores."""
-    enough = max(rows.defaults, rows.score.sum()) >= 20 if ctx.classification else len(rows) >= 50
+    enough = default_evidence(rows) >= 20 if ctx.classification else len(rows) >= 50
     if fault.real_if == "never" or not enough:
         return False
     if fault.real_if == "matched":

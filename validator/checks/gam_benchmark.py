@@ -4,9 +4,10 @@ import numpy as np
 
 from validator.analysis.challengers import MOST_FEATURES, Gams, gams
 from validator.analysis.curves import curves, feature_panel
-from validator.analysis.held_out import held_out, lead, quality, standing_word
+from validator.analysis.held_out import held_out
 from validator.analysis.in_sample import contender, ordered_clones
 from validator.analysis.optional import optional
+from validator.analysis.quality import lead, quality, quality_name, quality_per_lead, standing_word
 from validator.analysis.risk_scale import as_level
 from validator.analysis.scorer import scorer_of
 from validator.analysis.wording import about, label_of
@@ -40,18 +41,16 @@ MOST_PANELS = 6
 
 
 @dataclass(frozen=True)
-class Yardstick:
-    """What the contenders are compared by, and the columns that hold it."""
+class QualityColumns:
+    """The columns that hold what the contenders are compared by."""
 
-    name: str
     train: str
     test: str
     gain: str
-    per_lead: int  # a lead in AUC is twice as much in AR
 
 
-AR = Yardstick("AR", train="train_ar", test="test_ar", gain="auc_gain", per_lead=2)
-R2 = Yardstick("R²", train="train_r2", test="test_r2", gain="r2_gain", per_lead=1)
+AR = QualityColumns(train="train_ar", test="test_ar", gain="auc_gain")
+R2 = QualityColumns(train="train_r2", test="test_r2", gain="r2_gain")
 
 
 class GamParameters(Parameters):
@@ -135,7 +134,7 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
         "rows": len(ground.rows),
         "defaults": ground.rows.defaults if ctx.classification else None,
         "best": RUNGS[max(chosen, key=chosen.count)],
-        **estimated(_yardstick(ctx).gain, gain),
+        **estimated(_columns(ctx).gain, gain),
         "p_value": gain.p_value,
         "additive": ladder.additive,
         "sentence": sentence,
@@ -152,23 +151,23 @@ def gam_benchmark(ctx: Context, params: GamParameters) -> Measurement:
     )
 
 
-def _yardstick(ctx: Context) -> Yardstick:
+def _columns(ctx: Context) -> QualityColumns:
     return AR if ctx.classification else R2
 
 
 def _rung_rows(ctx: Context, ladder: Gams) -> list[Row]:
     ground = held_out(ctx)
-    yardstick = _yardstick(ctx)
+    columns = _columns(ctx)
     train, _ = ground.splits[0]
     rows: list[Row] = []
     for rung, fits in ladder.rungs.items():
         scores = ground.scores([fit.output for fit in fits])
-        gap = lead(ctx, ground.rows, contender(ctx).scores, scores).scaled(yardstick.per_lead)
+        gap = lead(ctx, ground.rows, contender(ctx).scores, scores).scaled(quality_per_lead(ctx))
         rows.append(
             {
                 "rung": RUNGS[rung],
-                yardstick.train: quality(ctx, train, fits[0].training_margin).value,
-                **estimated(yardstick.test, quality(ctx, ground.rows, scores)),
+                columns.train: quality(ctx, train, fits[0].training_margin).value,
+                **estimated(columns.test, quality(ctx, ground.rows, scores)),
                 **estimated("rung_gap", gap),
                 "gap_closed": None,
             }
@@ -183,15 +182,15 @@ def _rung_rows(ctx: Context, ladder: Gams) -> list[Row]:
 def _model_row(ctx: Context) -> Row:
     ground = held_out(ctx)
     model = contender(ctx)
-    yardstick = _yardstick(ctx)
+    columns = _columns(ctx)
     in_training = None
     if not ground.cross_fitted and not model.stands_in:
         train, _ = ground.splits[0]
         in_training = quality(ctx, train, train.score).value
     return {
         "rung": "The model, refitted" if model.stands_in else "The model",
-        yardstick.train: in_training,
-        **estimated(yardstick.test, quality(ctx, ground.rows, model.scores)),
+        columns.train: in_training,
+        **estimated(columns.test, quality(ctx, ground.rows, model.scores)),
     }
 
 
@@ -233,14 +232,13 @@ def _pdp_on_scale(ctx: Context, effect: Effect, link: Link) -> Array:
 
 
 def _standing(ctx: Context, own: Row, best: Array, gain: Estimate) -> str:
-    yardstick = _yardstick(ctx)
+    columns = _columns(ctx)
     theirs = quality(ctx, held_out(ctx).rows, best).value
-    low = gain.low * yardstick.per_lead
-    high = gain.high * yardstick.per_lead
+    difference = gain.scaled(quality_per_lead(ctx))
     return (
         f"{contender(ctx).name} {standing_word(gain)} the best GAM: "
-        f"{yardstick.name} {index(own[yardstick.test])} against {index(theirs)} "
-        f"(difference {index(low)} to {index(high)})."
+        f"{quality_name(ctx)} {index(own[columns.test])} against {index(theirs)} "
+        f"(difference {index(difference.low)} to {index(difference.high)})."
     )
 
 
@@ -250,12 +248,12 @@ def _upset(ctx: Context, rungs: list[Row], gain: Estimate) -> str | None:
     if not rival["rung_gap"] < 0 < gain.value:
         return None
     number = rival["rung"][0]
-    reached = index(rival[_yardstick(ctx).test])
+    reached = index(rival[_columns(ctx).test])
     return f"Rung {number}, which the training rows did not prefer, reaches {reached}."
 
 
 def _reach(ctx: Context, rungs: list[Row]) -> str:
-    column = _yardstick(ctx).test
+    column = _columns(ctx).test
     return f"The three rungs reach {listing(index(row[column]) for row in rungs)}."
 
 

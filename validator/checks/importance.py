@@ -8,6 +8,7 @@ from validator.analysis.attribution import Shuffles, permutation
 from validator.analysis.challengers import gams
 from validator.analysis.held_out import held_out
 from validator.analysis.optional import optional
+from validator.analysis.quality import quality_name
 from validator.analysis.scorer import scorer_of
 from validator.analysis.values import correlation
 from validator.analysis.wording import about, label_of, labels_of, rows_used
@@ -153,13 +154,9 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     return sorted(rows, key=lambda row: -row["group_drop"])
 
 
-def _yardstick(ctx: Context) -> str:
-    return "AR" if ctx.classification else "R²"
-
-
 def _summary(ctx: Context, order: list[int], loss: Array) -> str:
     first = order[0]
-    cost = f"{index(loss[first])} of {_yardstick(ctx)}"
+    cost = f"{index(loss[first])} of {quality_name(ctx)}"
     summary = f"Shuffling {label_of(ctx, first)} costs most: {cost}."
     following = labels_of(ctx, order[1:3])
     if following:
@@ -192,7 +189,7 @@ def _chart(ctx: Context, order: list[int], drops: Array, gam: GamLosses | None) 
         labels_of(ctx, order),
         drawn,
         columns=legend,
-        axis=f"Drop in {_yardstick(ctx)}",
+        axis=f"Drop in {quality_name(ctx)}",
         form="real",
         caption="Whiskers span the five shuffles.",
     )

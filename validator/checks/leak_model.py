@@ -5,9 +5,10 @@ import numpy as np
 from validator.analysis import giveaways
 from validator.analysis.attribution import drivers
 from validator.analysis.groups import parts, period_parts
-from validator.analysis.held_out import held_out, quality
+from validator.analysis.held_out import held_out
 from validator.analysis.in_sample import sample_status
 from validator.analysis.optional import optional
+from validator.analysis.quality import quality, quality_name
 from validator.analysis.suspects import fresh_models, ordinary_quality, suspects
 from validator.analysis.wording import column_label, labels_of
 from validator.checks.leak_features import (
@@ -140,7 +141,7 @@ def _as_shown(ctx: Context, reached: float) -> float:
 
 
 def _quoted(ctx: Context, reached: float) -> str:
-    return f"an {'AR' if ctx.classification else 'R²'} of {index(reached)}"
+    return f"an {quality_name(ctx)} of {index(reached)}"
 
 
 def part_rows(ctx: Context, params: LeakageParameters) -> list[Row]:

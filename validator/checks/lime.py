@@ -4,7 +4,7 @@ from itertools import combinations
 import numpy as np
 from pydantic import Field
 
-from validator.analysis.attribution import drivers, explain
+from validator.analysis.attribution import background, drivers, explain
 from validator.analysis.cases import Case, cases, describe
 from validator.analysis.optional import optional
 from validator.analysis.scorer import structure_of
@@ -141,10 +141,9 @@ def _bins(ctx: Context, j: int, values: Array) -> Bins:
 
 
 def _shap_values(ctx: Context, chosen: list[Case]) -> Array:
-    scorer = structure_of(ctx)
-    _, affordable = scorer.shapley_sizes()
-    others = ctx.data.rows.representative(min(1000, affordable), ctx.rng("lime"))
-    values, _ = explain(scorer, np.array([case.row for case in chosen]), others, ctx.settings.seed)
+    rows = np.array([case.row for case in chosen])
+    others = background(ctx, "lime", most=1000)
+    values, _ = explain(structure_of(ctx), rows, others, ctx.settings.seed)
     return values
 
 

@@ -7,7 +7,7 @@ from validator.analysis.curves import curves
 from validator.analysis.gaps import Gap, gaps_in_data
 from validator.analysis.groups import recalibrated
 from validator.analysis.optional import optional
-from validator.analysis.rows import too_few
+from validator.analysis.rows import default_evidence, too_few
 from validator.analysis.scorer import scorer_of
 from validator.analysis.values import ordinary_values
 from validator.analysis.wording import about, rows_used
@@ -130,7 +130,7 @@ def _outcomes(ctx: Context, gap: Gap) -> Row:
     evidence_by_group = weight_of_evidence(goods, bads, rows.weight.mean())[0]
     return {
         "defaults": own.defaults,
-        "evidence": max(own.defaults, own.score.sum()),
+        "evidence": default_evidence(own),
         "mean_pd": test.pd,
         **between("default_rate", test.rate, *test.interval),
         "woe": evidence_by_group[0],

@@ -1,7 +1,8 @@
 from scipy.special import ndtr
 
 from validator.analysis.decision import GRADE_SETTINGS, has_own_scale, scale
-from validator.analysis.held_out import has_separate_reference, quality, reference_yardstick
+from validator.analysis.held_out import has_separate_reference, reference_yardstick
+from validator.analysis.quality import quality, quality_name
 from validator.analysis.sampling import comparable_reference
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
@@ -69,7 +70,7 @@ def overfit(ctx: Context, params: Parameters) -> Measurement:
         before = _ranking_power(ctx, ctx.reference)
         now = _ranking_power(ctx, ctx.data)
         tables["gap"].append(_gap(ctx, before, now))
-        name = "AR" if ctx.classification else "R²"
+        name = quality_name(ctx)
         sentences.append(
             f"{name} is {index(before.value)} on the development rows "
             f"and {index(now.value)} on the validation rows."

@@ -1,5 +1,7 @@
 """Chart descriptions that several checks share."""
 
+from typing import Any
+
 from validator.analysis.wording import labels_by_name
 from validator.context import Context
 from validator.formats import Format
@@ -20,6 +22,21 @@ def column_series(rows: list[Row], column: str, name: str = "") -> Series:
     if all(end is None for end in low):
         return Series(name=name, x=values)
     return Series(name=name, x=values, low=low, high=high)
+
+
+def column_against(
+    x: Any, rows: list[Row], column: str, name: str = "", style: Any = "points"
+) -> Series:
+    """One column's values as y, with their intervals if it has any."""
+    values = column_series(rows, column)
+    return Series(name=name, x=x, y=values.x, low=values.low, high=values.high, style=style)
+
+
+def picture_of(charts: list[Chart], panel: int, title: str) -> Panel | None:
+    """A panel of the first chart, for page one, where it needs a title of its own."""
+    if not charts:
+        return None
+    return charts[0].panels[panel].model_copy(update={"title": title})
 
 
 def bars(

@@ -4,13 +4,14 @@ import numpy as np
 from scipy.special import ndtr, stdtr
 
 from validator.analysis.decision import GRADE_SETTINGS, has_own_scale, scale
+from validator.analysis.groups import named_parts
 from validator.analysis.pools import Pools
 from validator.analysis.rows import too_few
 from validator.checks.tables import ROWS, correct_for_many, estimated, info, key, metric, table
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.data.tables.dates import periods
-from validator.methods.arrays import Array, mean, members
+from validator.methods.arrays import Array, mean
 from validator.methods.backtests import mean_estimate
 from validator.methods.generalised_auc import generalised_auc
 from validator.methods.stability import kish_rows, psi
@@ -87,15 +88,12 @@ def t_test(rows: Rows, name: str) -> Row:
 def by_pool(ctx: Context, pools: Pools) -> list[Row]:
     """Those that hold an outcome."""
     rows = ctx.outcomes
-    positions = members(pools.of(ctx.data)[rows.index], len(pools.names))
     found = []
-    for name, at in zip(pools.names, positions, strict=True):
-        if len(at):
-            own = rows.take(at)
-            row = {"pool": name, **t_test(own, "pool_underestimation_p")}
-            row["pool_holm_p"] = row["pool_underestimation_p"]
-            row[WITHHELD] = too_few(ctx, own)
-            found.append(row)
+    for pool in named_parts(pools.names, pools.of(ctx.data)[rows.index], rows):
+        row = {"pool": pool.name, **t_test(pool.rows, "pool_underestimation_p")}
+        row["pool_holm_p"] = row["pool_underestimation_p"]
+        row[WITHHELD] = too_few(ctx, pool.rows)
+        found.append(row)
     correct_for_many(found, "pool_holm_p")
     return found
 

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from validator.analysis.decision import GRADE_SETTINGS, Scale, scale
 from validator.analysis.moves import observed_moves
-from validator.analysis.rows import too_few
+from validator.analysis.rows import default_evidence, too_few
 from validator.checks import migration_tables
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.override_table import OVERRIDES, override_sentence, overrides
@@ -234,7 +234,7 @@ def _grades(ctx: Context, ratings: Scale, start: Rows) -> list[Row]:
 def _against_the_scale(rows: Rows) -> Row:
     test = rows.backtest()
     return {
-        "evidence": max(rows.defaults, rows.score.sum()),
+        "evidence": default_evidence(rows),
         "scale_pd": test.pd,
         "final_grade_p": test.jeffreys,
     }

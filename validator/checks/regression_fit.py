@@ -1,12 +1,12 @@
 import numpy as np
 
-from validator.analysis.held_out import quality
 from validator.analysis.in_sample import doubt_if_in_sample
 from validator.analysis.pools import pools
+from validator.analysis.quality import quality
 from validator.analysis.rows import too_few
 from validator.checks import pool_tables
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.plots import column_series
+from validator.checks.plots import column_against, picture_of
 from validator.checks.tables import ROWS, between, estimated, info, key, metric, table
 from validator.context import Context
 from validator.data.samples import Rows
@@ -16,6 +16,8 @@ from validator.methods.arrays import Z95, Array, equal_bands, mean, members, sha
 from validator.methods.backtests import mean_estimate
 from validator.methods.ranking import Estimate
 from validator.results import WITHHELD, Chart, Panel, Row, Series
+
+BANDS_TITLE = "Outcomes by band of prediction"
 
 
 @check(
@@ -66,10 +68,12 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
     total = _total(ctx, rows)
     bands = _bands(ctx, rows)
 
+    predicted = real(mean(rows.score, rows.weight))
+    observed = real(mean(rows.y, rows.weight))
+    spearman = index(total["spearman"])
     summary = (
-        f"The model predicts {real(mean(rows.score, rows.weight))} on average "
-        f"and {real(mean(rows.y, rows.weight))} occurred. Its R² is {index(total['r2'])}, "
-        f"and its rank correlation with the outcomes {index(total['spearman'])}."
+        f"The model predicts {predicted} on average and {observed} occurred. "
+        f"Its R² is {index(total['r2'])}, and its rank correlation with the outcomes {spearman}."
     )
     classes = pools(ctx)
     ranking = pool_tables.ranking(ctx, classes)
@@ -90,13 +94,10 @@ def regression_fit(ctx: Context, params: Parameters) -> Measurement:
         notes=[classes.how],
         doubt=doubt_if_in_sample(ctx),
         gist=(
-            f"Its estimates average {real(mean(rows.score, rows.weight))}, and the outcomes "
-            f"{real(mean(rows.y, rows.weight))}; their rank correlation, where 0 is chance and 1 "
-            f"is perfect, is {index(tables['total'][0]['spearman'])}."
+            f"Its estimates average {predicted}, and the outcomes {observed}; "
+            f"their rank correlation, where 0 is chance and 1 is perfect, is {spearman}."
         ),
-        picture=charts[0].panels[0].model_copy(update={"title": charts[0].title})
-        if charts
-        else None,
+        picture=picture_of(charts, panel=0, title=BANDS_TITLE),
     )
 
 
@@ -131,9 +132,8 @@ def _spearman(rows: Rows) -> tuple[float, float, float]:
     value = share(mean(products, rows.weight), scale)
 
     # A row counts through its own ranks, and through those of the rows that it pushes up.
-    pushed = _sum_above(observed, predicted - 0.5, rows) + _sum_above(
-        predicted, observed - 0.5, rows
-    )
+    pushed = _sum_above(observed, predicted - 0.5, rows)
+    pushed += _sum_above(predicted, observed - 0.5, rows)
     error = _mean_of(share(products + pushed, scale), rows).error
     held = np.clip(value, -0.999999, 0.999999)
     reach = Z95 * error / (1 - held**2)
@@ -176,12 +176,9 @@ def _charts(bands: list[Row]) -> list[Chart]:
     if not shown:
         return []
     predicted = [band["predicted"] for band in shown]
-    seen = column_series(shown, "observed")
     series = [
-        Series(
-            name="Observed", x=predicted, y=seen.x, low=seen.low, high=seen.high, style="points"
-        ),
+        column_against(predicted, shown, "observed", "Observed"),
         Series(name="Predicted", x=predicted, y=predicted, style="guide"),
     ]
     panel = Panel(series=series, x_label="Mean prediction", y_label="Mean outcome")
-    return [Chart(kind="curves", title="Outcomes by band of prediction", panels=[panel])]
+    return [Chart(kind="curves", title=BANDS_TITLE, panels=[panel])]

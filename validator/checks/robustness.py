@@ -7,8 +7,8 @@ from pydantic import Field, model_validator
 from validator.analysis.attribution import drivers
 from validator.analysis.decision import scale
 from validator.analysis.groups import unused_name
-from validator.analysis.held_out import lead
 from validator.analysis.optional import optional
+from validator.analysis.quality import lead
 from validator.analysis.risk_scale import as_level, risk_of_output
 from validator.analysis.scorer import affordable_rows
 from validator.analysis.wording import about, label_of, output_unit, rows_used

@@ -3,9 +3,10 @@ from pydantic import Field
 
 from validator.analysis.challengers import challenger_kinds, handicap, scorecards
 from validator.analysis.constrained import Constrained, constrained, need_constraints
-from validator.analysis.held_out import held_out, standing_word
+from validator.analysis.held_out import held_out
 from validator.analysis.in_sample import clone, contender
 from validator.analysis.optional import optional
+from validator.analysis.quality import standing_word
 from validator.analysis.refits import NoRefit
 from validator.analysis.rows import smallest_group
 from validator.analysis.wording import about

@@ -15,7 +15,7 @@ from validator.analysis.groups import (
     residuals_of,
     unused_name,
 )
-from validator.analysis.rows import too_few
+from validator.analysis.rows import mask_of, too_few
 from validator.analysis.segment_candidates import Candidate, candidates
 from validator.analysis.wording import column_label
 from validator.checks.declare import Measurement, Parameters, check
@@ -162,7 +162,7 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     declared = [row for row, _ in measured]
     tested: list[_Tested] = []
     if params.search and _can_search(ctx):
-        weak = [_marked(ctx, part) for row, part in measured if _is_weak(row, "segment")]
+        weak = [mask_of(ctx, part.rows) for row, part in measured if _is_weak(row, "segment")]
         tested = _found(ctx, list(groupings.values()), weak[:MOST_APART])
     found = [test.row for test in tested]
     for row in declared + found:
@@ -222,13 +222,6 @@ def _groupings(ctx: Context) -> dict[str, list[Part]]:
     return groupings
 
 
-def _marked(ctx: Context, part: Part) -> Array:
-    """Among all rows of the sample."""
-    mask = np.zeros(len(ctx.data.score), bool)
-    mask[part.rows.index] = True
-    return mask
-
-
 def _declared(ctx: Context, groupings: dict[str, list[Part]]) -> list[tuple[Row, Part]]:
     """Weakest first. They are sorted before the correction, which makes many p-values equal."""
     amounts = residuals_of(ctx, ctx.outcomes) if groupings and not ctx.classification else None
@@ -239,7 +232,7 @@ def _declared(ctx: Context, groupings: dict[str, list[Part]]) -> list[tuple[Row,
             if amounts is None:
                 row |= _pd_tests(part.rows, recalibrated(ctx, part.rows).score, "segment")
             else:
-                row |= _bias_test(amounts, _marked(ctx, part)[ctx.outcomes.index], "segment")
+                row |= _bias_test(amounts, mask_of(ctx, part.rows)[ctx.outcomes.index], "segment")
             declared.append((row | _description(ctx, part.rows), part))
     declared.sort(key=lambda pair: _least_p(pair[0]))
     _correct([row for row, _ in declared])

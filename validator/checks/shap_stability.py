@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from validator.analysis.attribution import attribution, explain
+from validator.analysis.attribution import attribution, background, explain
 from validator.analysis.refits import (
     NoRefit,
     Pending,
@@ -37,6 +37,7 @@ CHANGES = {
     "explainer": "Explainer's own noise",
     "refit": "Refit",
 }
+MOST_BACKGROUND = 1000  # rows
 FEWEST_IN_PERIOD = 30  # rows
 USUAL_SCATTER_FREEDOM = 4  # what the usual scatter counts for, beside a run's own draws
 
@@ -97,7 +98,7 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     (persistence 0.9), across periods too.
     """
     rows = _risky_rows(ctx)
-    others = _background(ctx, "stable")
+    others = background(ctx, "stable", most=MOST_BACKGROUND)
     own = _values(ctx, rows.X, others)
     comparisons = _small_changes(ctx, rows.X, others, own, params.noise)
     untested: list[Untested] = []
@@ -132,11 +133,6 @@ def _risky_rows(ctx: Context) -> Rows:
     return riskiest.draw(min(1000, max(30, affordable // 4)), ctx.rng("stability"))
 
 
-def _background(ctx: Context, purpose: str) -> Array:
-    _, affordable = structure_of(ctx).shapley_sizes()
-    return ctx.data.rows.representative(min(affordable, 1000), ctx.rng(purpose))
-
-
 def _values(ctx: Context, rows: Array, others: Array) -> Array:
     values, _ = explain(structure_of(ctx), rows, others, ctx.settings.seed)
     return values
@@ -148,7 +144,7 @@ def _small_changes(
     scorer = structure_of(ctx)
     noisy = jitter(rows, ctx.data.rows.X, ctx.kinds, noise, ctx.rng("noise"))
     moved = _values(ctx, noisy, others)
-    rebased = _values(ctx, rows, _background(ctx, "alternative"))
+    rebased = _values(ctx, rows, background(ctx, "alternative", most=MOST_BACKGROUND))
     redrawn = own
     if not scorer.exact_shapley:
         redrawn, _ = explain(scorer, rows, others, ctx.settings.seed + 1)
