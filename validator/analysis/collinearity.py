@@ -35,10 +35,14 @@ def _preprocessed(ctx: Context, features: list[int]) -> dict[int, Array]:
     for j in features:
         own = encoded[:, encoding.owner == j].T
         if len(own) > 1:
-            own = own[[not np.isin(column, [column.min(), column.max()]).all() for column in own]]
+            own = own[[not _is_flag(column) for column in own]]
         if len(own) == 1:
             found[j] = own[0].astype(float)
     return found
+
+
+def _is_flag(column: Array) -> bool:
+    return bool(np.isin(column, [column.min(), column.max()]).all())
 
 
 def _filled(values: Array) -> Array:

@@ -48,19 +48,21 @@ def is_identifier(ctx: Context, j: int) -> bool:
 
 def _spell_dates(distinct: Array) -> bool:
     """As 2024, 20241 (a quarter), 202403 or 20240331."""
-    for unit, parts in ((1, []), (10, [(1, 10, 4)]), (100, [(1, 100, 12)])):
-        if _in_calendar(distinct, unit, parts):
-            return True
-    return _in_calendar(distinct, 10_000, [(100, 100, 12), (1, 100, 31)])
+    are_quarters = _are_years(distinct // 10) and _count_up_to(distinct % 10, 4)
+    are_days = _are_months(distinct // 100) and _count_up_to(distinct % 100, 31)
+    return _are_years(distinct) or are_quarters or _are_months(distinct) or are_days
 
 
-def _in_calendar(distinct: Array, unit: int, parts: list[tuple[int, int, int]]) -> bool:
-    """Each part is its place, its base and its largest value."""
-    years = distinct // unit
-    if years[0] < 1900 or years[-1] > 2100:
-        return False
-    digits = [(distinct // place % base, largest) for place, base, largest in parts]
-    return all(((part >= 1) & (part <= largest)).all() for part, largest in digits)
+def _are_years(values: Array) -> bool:
+    return bool(values.min() >= 1900 and values.max() <= 2100)
+
+
+def _are_months(values: Array) -> bool:
+    return _are_years(values // 100) and _count_up_to(values % 100, 12)
+
+
+def _count_up_to(values: Array, largest: int) -> bool:
+    return bool(values.min() >= 1 and values.max() <= largest)
 
 
 def _numbers_borrowers(column: Array, distinct: Array, name: set[str]) -> bool:

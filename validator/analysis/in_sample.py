@@ -102,11 +102,11 @@ def sample_status(ctx: Context) -> SampleStatus:
     if found and (borrower_overlap(ctx) or 0) >= IN_SAMPLE_SHARE:
         return SampleStatus("out_of_sample", _same_borrowers_note(ctx))
     if found:
-        fact = (
-            f"{_how_many(overlap(ctx) or 0)} validation rows are among the development rows given"
-        )
-        if overlap(ctx) is None:
+        copies = overlap(ctx)
+        if copies is None:
             fact = "no validation borrower has its id and outcome in the development data"
+        else:
+            fact = f"{_how_many(copies)} validation rows are among the development rows given"
         return SampleStatus("out_of_sample", f"Out of sample: {fact}.")
     hint = "" if ctx.inputs.reference else " Give --reference to settle it."
     return SampleStatus("unknown", f"Whether these rows are in or out of sample is unknown.{hint}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from validator.analysis.feeds import Fault, faults
-from validator.analysis.groups import period_parts
+from validator.analysis.groups import part_numbers, period_parts
 from validator.analysis.usual import Usual, usual_inputs
 from validator.analysis.wording import column_label
 from validator.context import Context
@@ -34,10 +34,10 @@ def window(ctx: Context) -> Window | None:
         return None
     from_here_on = np.cumsum([len(part.rows) for part in reversed(periods)])[::-1]
     first_of_latest = max(1, int((from_here_on >= LATEST_ROWS).sum()) - 1)
-    early, latest = (
-        np.isin(rows.index, np.concatenate([part.rows.index for part in chosen]))
-        for chosen in (periods[: max(1, len(periods) // 3)], periods[first_of_latest:])
-    )
+    period_of_row = part_numbers(ctx, periods)[rows.index]
+    is_dated = period_of_row < len(periods)
+    early = period_of_row < max(1, len(periods) // 3)
+    latest = is_dated & (period_of_row >= first_of_latest)
     return Window(early, latest, periods[first_of_latest].start)
 
 

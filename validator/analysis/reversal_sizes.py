@@ -121,8 +121,7 @@ def tail(ctx: Context, j: int, sign: int) -> Tail:
     reached = wrong_way > LEAST_MOVE
     if not reached.any():
         return Tail(0, 0, "")
-    sides = [
-        name for name, on in (("lowest", ~is_high), ("highest", is_high)) if (on & reached).any()
-    ]
+    on_side = {"lowest": ~is_high, "highest": is_high}
+    sides = [name for name, marked in on_side.items() if (marked & reached).any()]
     count = reached.mean() * len(outside) * len(ctx.data.score) / len(column)
     return Tail(count, mean(wrong_way[reached], rows.weight[reached]), " and ".join(sides))

@@ -13,9 +13,8 @@ from validator.methods.arrays import Array
 from validator.methods.ranking import auc
 
 LEAST_UNBOOKED = 0.02  # share of rows
-SELECTIVE_AUC = (
-    0.7  # of a score for having no outcome; a cohort that is merely young stays far below
-)
+# Of a score for having no outcome. A cohort that is merely young stays far below.
+SELECTIVE_AUC = 0.7
 
 
 @dataclass(frozen=True)
@@ -34,10 +33,8 @@ class Rival:
         lacks_outcome = np.isnan(self.rows.y)
         if not LEAST_UNBOOKED < lacks_outcome.mean() < 1:
             return None
-        weight = self.rows.weight
-        own, other = (
-            auc(lacks_outcome, one, weight) for one in (self.rows.score, self.scores(self.rows))
-        )
+        own = auc(lacks_outcome, self.rows.score, self.rows.weight)
+        other = auc(lacks_outcome, self.scores(self.rows), self.rows.weight)
         if max(own, other) < SELECTIVE_AUC:
             return None
         return "own" if own > other else "other"

@@ -61,7 +61,7 @@ def _is_safer(rows: Rows, marked: Array, ordinary: Array) -> bool:
     known = ~np.isnan(rows.y) & ordinary
     if not known.any():
         return True
-    inside, outside = (
-        mean(rows.y[at], rows.weight[at]) for at in (known & marked, known & ~marked)
-    )
-    return bool(inside < outside)
+    inside = known & marked
+    outside = known & ~marked
+    rate_inside = mean(rows.y[inside], rows.weight[inside])
+    return bool(rate_inside < mean(rows.y[outside], rows.weight[outside]))

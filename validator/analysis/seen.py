@@ -140,11 +140,10 @@ def _same_rows(ctx: Context, ours: pd.Series, theirs: pd.Series) -> bool:
         return False
     if data.y is None or reference.y is None:
         return bool(ours.sum() == theirs.sum() and not later(data, reference).any())
-    own = combined(ours.to_numpy(), data.y, data.weight if reference.weight is not None else None)
-    other = combined(
-        theirs.to_numpy(), reference.y, None if data.weight is None else reference.weight
-    )
-    return bool(own.sum() == other.sum())
+    both_weighted = data.weight is not None and reference.weight is not None
+    own = combined(ours.to_numpy(), data.y, data.weight if both_weighted else None)
+    other = combined(theirs.to_numpy(), reference.y, reference.weight if both_weighted else None)
+    return bool(own.sum() == other.sum())  # a sum of hashes is the same in any order
 
 
 def _comparable_dates(data: Sample, reference: Sample) -> tuple[pd.Series, pd.Series] | None:

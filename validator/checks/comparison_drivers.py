@@ -109,23 +109,20 @@ Curves = tuple[Effect, Array, Array]  # for its grid and shares; this model's cu
 
 def _curves(ctx: Context, theirs: Context, twins: dict[int, int]) -> dict[int, Curves]:
     """Those that differ most come first."""
-    grids = {}
-    for j, effect in curves(ctx).effects.items():
-        grid = (
-            _translated(effect.grid, ctx.features[j], theirs.features[twins[j]])
-            if j in twins
-            else None
-        )
+    effects = curves(ctx).effects
+    grids = {}  # by this model's feature, in the other's codes
+    for j, effect in effects.items():
+        if j not in twins:
+            continue
+        grid = _translated(effect.grid, ctx.features[j], theirs.features[twins[j]])
         if grid is not None:
             grids[j] = grid
     if not grids:
         return {}
     rows = ctx.data.rows.draw(CURVE_ROWS, ctx.rng("compared curves"))
-    effects = curves(ctx).effects
     own = _average_curves(ctx, rows, {j: effects[j].grid for j in grids})
-    others = _average_curves(
-        theirs, _with_features(theirs, rows), {twins[j]: grids[j] for j in grids}
-    )
+    their_grids = {twins[j]: grid for j, grid in grids.items()}
+    others = _average_curves(theirs, _with_features(theirs, rows), their_grids)
     found = {
         j: (effects[j], effects[j].centred(own[j]), effects[j].centred(others[twins[j]]))
         for j in grids
@@ -137,9 +134,9 @@ def _translated(grid: Array, own: Feature, theirs: Feature) -> Array | None:
     """Each model has its own codes for a category's levels. None if the other lacks one."""
     if not (own.categorical or theirs.categorical):
         return grid
-    values = [comparable(own.levels[int(code)]) for code in grid] if own.categorical else list(grid)
     if not theirs.categorical:
         return None  # its curve is drawn over rising numbers, and levels stand in another order
+    values = [comparable(own.levels[int(code)]) for code in grid] if own.categorical else list(grid)
     codes = {comparable(level): float(code) for code, level in enumerate(theirs.levels)}
     return np.array([codes[value] for value in values]) if set(values) <= set(codes) else None
 

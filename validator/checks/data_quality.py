@@ -8,11 +8,7 @@ from validator.analysis.optional import optional
 from validator.analysis.rows import smallest_group
 from validator.analysis.sampling import comparable_reference, undersampling
 from validator.analysis.scorer import scorer_of
-from validator.analysis.values import (
-    correlation,
-    ordinary_values,
-    suspected_codes,
-)
+from validator.analysis.values import correlation, ordinary_values, suspected_codes
 from validator.analysis.wording import about, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.extract_table import EXTRACT, measure_extract

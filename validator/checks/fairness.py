@@ -8,17 +8,14 @@ from validator.analysis.decision import cutoff
 from validator.analysis.groups import Part, recalibrated
 from validator.analysis.optional import optional
 from validator.analysis.protected import Division, divisions
-from validator.analysis.proxies import Proxy, joint_proxies, single_proxies, thinly_sampled
-from validator.analysis.recodings import recoding_features
 from validator.analysis.rows import too_few
-from validator.analysis.wording import about, column_label, labels_of
+from validator.analysis.wording import column_label
+from validator.checks import proxy_tables
 from validator.checks.declare import Measurement, Parameters, check
-from validator.checks.plots import labels
 from validator.checks.tables import (
     DEFAULTS,
     DOUBT,
     EVIDENCE,
-    FEATURE,
     RANGE,
     ROWS,
     between,
@@ -31,25 +28,27 @@ from validator.checks.tables import (
     table,
 )
 from validator.context import Context
-from validator.data.names import loose
 from validator.data.samples import Rows
 from validator.errors import NotApplicable
-from validator.formats import index, listing, show
+from validator.formats import listing, show
 from validator.methods.arrays import Array, mean, quantiles, share
 from validator.methods.group_levels import group_levels
 from validator.methods.rates import Rate, Ratio, rate_ratio
 from validator.results import WITHHELD, Chart, Panel, Row, Series, Untested
 
-PROTECTED = key("protected", "Protected column", "column")
 LEAST_ROWS = 30  # of a benchmark
 LARGE_SHARE = 0.05  # of rows, in a group that competes for benchmark with its own rate
 MOST_UNSCORED = 0.25  # share of a group
-# A feature with this AUC, and this lower end, reveals a group alone.
-ALONE_AUC = 0.75
-ALONE_LOW = 0.7
-TOGETHER = "several features"  # a key that outlasts the choice of features
-OUTCOME_COLUMNS = ["defaults", "evidence", "group_auc", "group_ratio"]
-OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
+OUTCOME_COLUMNS = [
+    "defaults",
+    "evidence",
+    "group_auc",
+    "group_ratio",
+    "mean_pd",
+    "default_rate",
+    "group_odds",
+    "odds_p",
+]
 
 
 @check(
@@ -58,7 +57,7 @@ OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
     revision=3,
     groups=table(
         "By group",
-        PROTECTED,
+        proxy_tables.PROTECTED,
         key("group", "Group", worded_by=RANGE),
         RANGE,
         ROWS,
@@ -78,35 +77,9 @@ OUTCOME_COLUMNS += ["mean_pd", "default_rate", "group_odds", "odds_p"]
         printed_rows=12,
         depends_on=["decision.cutoff"],
     ),
-    proxies=table(
-        "Features that reveal the group",
-        PROTECTED,
-        FEATURE,
-        info("group", "Group revealed"),
-        metric("proxy_auc", "AUC for the group", "index", interval=True),
-        info("importance", "Share of the model's importance", "percent"),
-        DOUBT,
-        printed_rows=4,
-    ),
-    joint_proxies=table(
-        "Features that reveal the group only together",
-        PROTECTED,
-        key("proxy", "Proxy", printed=False),
-        info("group", "Group revealed"),
-        info("features", "Features"),
-        info("feature_count", "Number of features", "count", printed=False),
-        metric("joint_proxy_auc", "AUC for the group", "index", interval=True),
-        DOUBT,
-        printed_rows=4,
-    ),
-    inputs=table(
-        "Protected columns as inputs",
-        PROTECTED,
-        metric("used_as_input", "An input of the model", "flag"),
-        info("inputs", "Through"),
-        info("through", "In words", printed=False),
-        printed_rows=0,
-    ),
+    proxies=proxy_tables.PROXIES,
+    joint_proxies=proxy_tables.JOINT_PROXIES,
+    inputs=proxy_tables.INPUTS,
 )
 def fairness(ctx: Context, params: Parameters) -> Measurement:
     """How decisions and accuracy differ between the groups of each protected column.
@@ -145,7 +118,7 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
         own = divisions(ctx, column)
         for division in own:
             _add_groups(ctx, found, column, division)
-        _add_features(ctx, found, column, own, importance)
+        proxy_tables.add_to(found, ctx, column, own, importance)
 
     groups = found.tables["groups"]
     correct_for_many(groups, "p_value")
@@ -153,7 +126,8 @@ def fairness(ctx: Context, params: Parameters) -> Measurement:
     groups.sort(key=_least_approved_first)
     found.tables["proxies"].sort(key=lambda row: -row["proxy_auc"])
     found.tables["joint_proxies"].sort(key=lambda row: -row["joint_proxy_auc"])
-    found.summary = _summary(ctx, found.tables)
+    sentences = [_lowest_ratio_sentence(ctx, groups), *proxy_tables.in_words(ctx, found.tables)]
+    found.summary = " ".join(sentences)
     return found
 
 
@@ -270,73 +244,6 @@ def _least_approved_first(row: Row) -> tuple[bool, float]:
     return row["rows"] < LEAST_ROWS, np.nan_to_num(row["approval_ratio"], nan=np.inf)
 
 
-def _add_features(
-    ctx: Context, found: Measurement, column: str, own: list[Division], importance: Array | None
-) -> None:
-    """The features that are the column, that reveal it alone, and that reveal it together."""
-    recodings = recoding_features(ctx, column)
-    found.tables["inputs"].append(_input(ctx, column, recodings))
-
-    shared = {"protected": column, "doubt": _doubt_of_thin_groups(ctx, own)}
-    others = [j for j, feature in enumerate(ctx.features) if loose(feature.name) != loose(column)]
-    singles = single_proxies(ctx, own, others)
-    found.tables["proxies"] += [shared | _single(ctx, proxy, importance) for proxy in singles]
-
-    alone = [proxy.features[0] for proxy in singles if _reveals(proxy)]
-    joint = joint_proxies(ctx, own, [j for j in others if j not in recodings + alone])
-    found.tables["joint_proxies"] += [shared | _joint(ctx, proxy) for proxy in joint]
-
-    subjects = {column: recodings}
-    subjects |= {f"{column} / {TOGETHER}": proxy.features for proxy in joint}
-    for subject, features in subjects.items():
-        if features:
-            found.features_of[subject] = [ctx.features[j].name for j in features]
-
-
-def _reveals(proxy: Proxy) -> bool:
-    return proxy.auc.value > ALONE_AUC and proxy.auc.low > ALONE_LOW
-
-
-def _input(ctx: Context, column: str, recodings: list[int]) -> Row:
-    """Without the model, a list of its inputs can show that a column is used, and no more."""
-    unknown = not recodings and not ctx.inputs.scoring
-    inputs = listing(labels_of(ctx, recodings), most=12) or None
-    is_indirect = inputs not in (None, column_label(ctx, column))
-    return {
-        "through": f"It does so through {inputs}." if is_indirect else None,
-        "protected": column,
-        "used_as_input": None if unknown else bool(recodings),
-        "inputs": inputs,
-    }
-
-
-def _single(ctx: Context, proxy: Proxy, importance: Array | None) -> Row:
-    feature = proxy.features[0]
-    return {
-        **about(ctx, feature),
-        "group": proxy.group.words,
-        **estimated("proxy_auc", proxy.auc, least=0, most=1),
-        "importance": None if importance is None else importance[feature],
-    }
-
-
-def _joint(ctx: Context, proxy: Proxy) -> Row:
-    return {
-        "proxy": TOGETHER,
-        "group": proxy.group.words,
-        "features": listing(labels_of(ctx, proxy.features), most=6) or None,
-        "feature_count": len(proxy.features),
-        **estimated("joint_proxy_auc", proxy.auc, least=0, most=1),
-    }
-
-
-def _doubt_of_thin_groups(ctx: Context, own: list[Division]) -> str | None:
-    missed = [part.words for part in thinly_sampled(ctx, own)]
-    if not missed:
-        return None
-    return f"The sample holds too few rows of {listing(missed)} to seek their proxies."
-
-
 def _doubt_of_unscored(ctx: Context) -> str | None:
     names = [
         f"{column_label(ctx, gap.column)} {gap.range or gap.group}"
@@ -346,29 +253,6 @@ def _doubt_of_unscored(ctx: Context) -> str | None:
     if not names:
         return None
     return f"Much of {listing(names)} has no score, and is left out."
-
-
-def _summary(ctx: Context, tables: dict[str, list[Row]]) -> str:
-    sentences = [_lowest_ratio_sentence(ctx, tables["groups"])]
-    strongest_auc = 0.5
-    for row in tables["proxies"][:1]:
-        strongest_auc = row["proxy_auc"]
-        sentences.append(
-            f"The strongest single proxy is {labels(ctx, [row])[0]}, for "
-            f"{column_label(ctx, row['protected'])} (AUC {index(strongest_auc)})."
-        )
-    for row in tables["joint_proxies"][:1]:
-        if row["feature_count"] > 1 and row["joint_proxy_auc_low"] > strongest_auc:
-            sentences.append(
-                f"Together, {row['features']} reach {index(row['joint_proxy_auc'])} "
-                f"for {column_label(ctx, row['protected'])}."
-            )
-    for row in tables["inputs"]:
-        if row["used_as_input"]:
-            label = column_label(ctx, row["protected"])
-            through = "" if row["inputs"] == label else f", through {row['inputs']}"
-            sentences.append(f"The model takes {label} as input{through}.")
-    return " ".join(sentences)
 
 
 def _lowest_ratio_sentence(ctx: Context, groups: list[Row]) -> str:

@@ -107,9 +107,8 @@ def _values(ctx: Context, j: int) -> Row:
     low, first, middle, third, high = quantiles(values, [tail, 0.25, 0.5, 0.75, 1 - tail], weight)
     if third > first:
         reach = FAR * (third - first)
-        row["outliers"] = mean(
-            (column < first - reach) | (column > third + reach), rows.weight * is_ordinary
-        )
+        is_far = (column < first - reach) | (column > third + reach)
+        row["outliers"] = mean(is_far, rows.weight * is_ordinary)
     ends = {"low": low, "middle": middle, "high": high}
     return row | {name: feature.describe(value) for name, value in ends.items()}
 
@@ -125,9 +124,7 @@ def _binned(ctx: Context, j: int) -> _Binned:
     column = ctx.data.X[:, j]
     points = feature.kind.points(column, MOST_LEVELS)
     if feature.categorical:
-        points = (
-            np.sort(points[[feature.shows(code) for code in points]]) if len(points) else points
-        )
+        points = np.sort([code for code in points if feature.shows(code)])
         names = ["other levels", *map(feature.describe, points), "missing"]
         return _Binned(Bins(np.empty(0), points), names)
     values = ordinary_values(ctx, j)
@@ -152,23 +149,20 @@ def _bin_rows(ctx: Context, j: int) -> list[Row]:
         then = ctx.reference.rows
         columns["share_then"] = binned.bins.totals(then.X[:, j], then.weight) / then.weight.sum()
     known = ~np.isnan(now.y)
-    rated = known if known.any() else ~known
-    columns |= _rates(ctx, now.without_features().take(rated), codes[rated], size)
+    rated = known if known.any() else np.ones(len(now), bool)
+    rates = _rates(ctx, now.without_features().take(rated), codes[rated], size)
+    columns |= rates
     cluster = None if now.cluster is None else now.cluster[rated]
     borrowers = borrowers_by_code(codes[rated], cluster, size)
     counts = np.bincount(codes, minlength=size)
-    return [
-        {
-            "bin": name,
-            "rows": counts[code],
-            **{column: values[code] for column, values in columns.items()},
-            WITHHELD: [name for name in columns if not name.startswith("share")]
-            if 0 < borrowers[code] < smallest_group(ctx)
-            else False,
-        }
-        for code, name in enumerate(binned.names)
-        if counts[code] or columns.get("share_then", counts)[code]
-    ]
+    is_filled = counts + columns.get("share_then", 0) > 0
+    bins = []
+    for code in np.flatnonzero(is_filled):
+        row = {"bin": binned.names[code], "rows": counts[code]}
+        row |= {column: values[code] for column, values in columns.items()}
+        row[WITHHELD] = list(rates) if 0 < borrowers[code] < smallest_group(ctx) else False
+        bins.append(row)
+    return bins
 
 
 def _rates(ctx: Context, rows: Rows, codes: Array, size: int) -> dict[str, Array]:

@@ -112,9 +112,9 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
     found = {}
     for j, feature in enumerate(ctx.features):
         usual = known.get(feature.name)
-        has_past = ctx.inputs.reference is not None or (usual and len(usual.heaps) != 1)
+        once_varied = usual is not None and (len(usual.heaps) != 1 or usual.deciles)
         values = ctx.data.X[:, j]
-        if has_past or (usual and usual.deciles) or len(values) < LATEST_ROWS:
+        if ctx.inputs.reference is not None or once_varied or len(values) < LATEST_ROWS:
             continue
         if not feature.kind.ordinary(values).any():
             found[j] = Fault(1, "is missing in every row")
@@ -130,15 +130,17 @@ def _dead_throughout(ctx: Context, known: dict[str, Usual]) -> dict[int, Fault]:
 
 
 def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
-    touched = fault.rows.labelled if fault.rows else None
-    has_level = ctx.inputs.score_is_pd or not ctx.classification
-    # A model that meets values which are new and real is often somewhat off.
-    slack = 2 * LEVEL_SLACK if fault.real_if == "matched" else LEVEL_SLACK
-    harmed = has_level and touched and _contradict(touched, touched.score, slack)
+    harmed = vouched = False
+    if fault.rows and fault.rows.labelled and not ctx.in_points:
+        touched = fault.rows.labelled
+        # A model that meets values which are new and real is often somewhat off.
+        slack = 2 * LEVEL_SLACK if fault.real_if == "matched" else LEVEL_SLACK
+        harmed = _contradict(touched, touched.score, slack)
+        vouched = not harmed and _is_real(ctx, fault, touched)
     row: Row = {
         "feed_loss": fault.share,
         "harmed_share": fault.share if harmed else 0.0,
-        "vouched": bool(has_level and touched and not harmed and _is_real(ctx, fault, touched)),
+        "vouched": bool(vouched),
         "symptom": fault.words,
         "where": fault.where or None,
         "unweighed": False,
@@ -146,13 +148,16 @@ def _damaged(ctx: Context, j: int, fault: Fault, weights: Array | None) -> Row:
     if weights is None:
         return row
     if np.isnan(weights[j]):
-        is_empty = not ctx.kinds[j].ordinary(ctx.data.X[:, j]).any()
-        matters = (is_empty or (harmed and _is_the_one_constant(ctx))) and optional(
-            ctx, "", lambda: responds_to(ctx, j), []
-        )
-        return row | {"unweighed": bool(matters)}
+        return row | {"unweighed": _may_matter(ctx, j, harmed)}
     leads = (weights > weights[j]).sum() < LEADING and weights[j] >= LEADING_SHARE
     return row | {"reliance": weights[j], "main_driver": bool(leads or weights[j] >= MAIN_SHARE)}
+
+
+def _may_matter(ctx: Context, j: int, harmed: bool) -> bool:
+    """Of a feature whose earlier values, and so its importance, are unknown."""
+    is_empty = not ctx.kinds[j].ordinary(ctx.data.X[:, j]).any()
+    is_dead = is_empty or (harmed and _is_the_one_constant(ctx))
+    return bool(is_dead and optional(ctx, "its response", lambda: responds_to(ctx, j), []))
 
 
 def _is_the_one_constant(ctx: Context) -> bool:

@@ -143,18 +143,24 @@ def _unknown_texts(ctx: Context, recorded: GivenReasons, given: Array) -> str | 
 
 def _against_measured(ctx: Context, rows: Rows, given: Array) -> tuple[Array, Array]:
     """By row, under whichever baseline suits it better: production may use either."""
-    agreements, firsts = [], []
+    given = _as_usual(ctx, given)
+    agreement = np.zeros(len(rows))
+    same_first = np.zeros(len(rows), bool)
     for name in BASELINES:
         measured = _as_usual(ctx, measured_reasons(ctx, rows, name))
-        own = _as_usual(ctx, given)
-        # Lists are compared as far as the shorter goes, since notices differ in how many they give.
-        depth = np.minimum((own >= 0).sum(axis=1), (measured >= 0).sum(axis=1))[:, None]
-        own = np.where(np.arange(own.shape[1]) < depth, own, -3)
-        top = np.where(np.arange(measured.shape[1]) < depth, measured, -4)
-        common = (top[:, :, None] == own[:, None, :]).any(axis=2).sum(axis=1)
-        agreements.append(np.where(depth[:, 0] > 0, common / depth[:, 0].clip(min=1), np.nan))
-        firsts.append(own[:, 0] == top[:, 0])
-    return np.nan_to_num(np.fmax(*agreements)), np.logical_or(*firsts)
+        agreement = np.maximum(agreement, _share_in_both(given, measured))
+        same_first |= (given[:, 0] == measured[:, 0]) & (measured[:, 0] >= 0)
+    return agreement, same_first
+
+
+def _share_in_both(given: Array, measured: Array) -> Array:
+    """As far as the shorter list goes, since notices differ in how many reasons they give."""
+    depth = np.minimum((given >= 0).sum(axis=1), (measured >= 0).sum(axis=1))
+    counts_given = np.arange(given.shape[1]) < depth[:, None]
+    counts_measured = np.arange(measured.shape[1]) < depth[:, None]
+    matches = measured[:, :, None] == given[:, None, :]  # [row, measured rank, given rank]
+    is_given = (matches & counts_given[:, None, :]).any(axis=2)
+    return (is_given & counts_measured).sum(axis=1) / depth.clip(min=1)
 
 
 def _as_usual(ctx: Context, places: Array) -> Array:

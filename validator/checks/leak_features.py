@@ -97,10 +97,7 @@ def feature_rows(ctx: Context, params: LeakageParameters) -> list[Row]:
         if ctx.classification:
             row |= _against_defaults(ctx, j, rows, half, params)
         else:
-            matrix = rank_correlation(
-                np.column_stack([rows.X[:, j], rows.y]), [ctx.kinds[j], Kind()]
-            )
-            row |= {"outcome_correlation": matrix[0, 1], "is_rate": is_rate(ctx, rows)}
+            row |= _against_amounts(ctx, j, rows)
     for j, bearing in bearings(ctx).items():
         shortfall = bearing.shortfall(bearing.by_old_rates)
         features[j] |= {
@@ -120,6 +117,12 @@ def is_rate(ctx: Context, rows: Rows) -> bool:
     if EXPOSURE_WORDS.intersection(words(ctx.inputs.target or "")):
         return False
     return bool(np.abs(quantiles(rows.y, [0.05, 0.95])).max() <= 2)
+
+
+def _against_amounts(ctx: Context, j: int, rows: Rows) -> Row:
+    both = np.column_stack([rows.X[:, j], rows.y])
+    matrix = rank_correlation(both, [ctx.kinds[j], Kind()])
+    return {"outcome_correlation": matrix[0, 1], "is_rate": is_rate(ctx, rows)}
 
 
 def _against_defaults(
@@ -143,9 +146,8 @@ def _against_defaults(
     if safe and safe.expected > row["ruled_out"]:
         where = giveaways.region_in_words(feature, tally, safe)
         row |= {"ruled_out": safe.expected, "ruled_out_where": where}
-    row["has_missing"] = (
-        min(map(tally.outcomes.borrowers, (missing, ~missing))) >= limits.SMALLEST_GROUP
-    )
+    smaller_side = min(tally.outcomes.borrowers(missing), tally.outcomes.borrowers(~missing))
+    row["has_missing"] = smaller_side >= limits.SMALLEST_GROUP
     if row["has_missing"]:
         row |= _against_missing(missing, tally.outcomes)
     if region:

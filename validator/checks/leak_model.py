@@ -19,12 +19,7 @@ from validator.checks.leak_features import (
     given_away,
     is_rate,
 )
-from validator.checks.tables import (
-    estimated,
-    info,
-    metric,
-    table,
-)
+from validator.checks.tables import estimated, info, metric, table
 from validator.context import Context
 from validator.data.grouping import MISSING
 from validator.data.samples import Rows
@@ -84,7 +79,8 @@ def model_row(ctx: Context, params: LeakageParameters, untested: list[Untested])
     if not ctx.classification:
         r2 = quality(ctx, rows, score).value
         return {"whose": whose, "model_r2": r2, "is_rate": is_rate(ctx, rows)}
-    own = (ctx.data.ranking if score is rows.score else rows.ranking(score)).auc.value
+    ranking = ctx.data.ranking if whose == OWN else rows.ranking(score)  # the first is kept sorted
+    own = ranking.auc.value
     some = np.linspace(0, len(rows) - 1, min(len(rows), 200_000)).astype(int)
     tally = giveaways.tally_of(score[some], rows.without_features().take(some))
     region = giveaways.telling_region(tally, np.isfinite(tally.values))
@@ -104,9 +100,8 @@ def blame(ctx: Context, features: list[Row], model: Row) -> list[int]:
     """Adds the suspects, and what is left without them, to the rows that rules quote."""
     known = [j for j, row in enumerate(features) if _gives_much_away(row)]
     reached = 2 * model["model_auc"] - 1 if "model_auc" in model else model.get("model_r2", 0)
-    exceptional = (
-        reached > ordinary_quality(ctx) or (model.get("given_rate") or 0) > giveaways.NEARLY
-    )
+    nearly_settles = (model.get("given_rate") or 0) > giveaways.NEARLY
+    exceptional = reached > ordinary_quality(ctx) or nearly_settles
     if not features or not model or not (known or exceptional):
         return []
     fresh = fresh_models(ctx)

@@ -5,11 +5,7 @@ from validator.checks.declare import Measurement, check
 from validator.checks.leak_features import FEATURES, LeakageParameters, feature_rows
 from validator.checks.leak_model import MODEL, PARTS, blame, model_row, part_rows
 from validator.checks.plots import bars, labels
-from validator.checks.tables import (
-    info,
-    metric,
-    table,
-)
+from validator.checks.tables import info, metric, table
 from validator.context import Context
 from validator.formats import index, listing, percent
 from validator.results import Chart, Row, Untested

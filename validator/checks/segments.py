@@ -1,61 +1,39 @@
-from dataclasses import dataclass, replace
-
 import numpy as np
 from pydantic import Field
-from scipy.special import logit, ndtri
+from scipy.special import logit
 
-from validator.analysis import segment_search as search
 from validator.analysis.groups import (
     Part,
-    ar_shortfall,
     parts,
     period_parts,
     recalibrated,
-    relative_bias,
     residuals_of,
     unused_name,
 )
-from validator.analysis.rows import mask_of, too_few
-from validator.analysis.segment_candidates import Candidate, candidates
+from validator.analysis.rows import mask_of
 from validator.analysis.wording import column_label
 from validator.checks.declare import Measurement, Parameters, check
+from validator.checks.found_segments import Tested, found_segments
 from validator.checks.plots import bars
-from validator.checks.tables import (
-    DEFAULTS,
-    DOUBT,
-    EVIDENCE,
-    RANGE,
-    ROWS,
-    between,
-    correct_for_many,
-    estimated,
-    info,
-    key,
-    metric,
-    observed_to_expected,
-    table,
+from validator.checks.segment_tests import (
+    bias_test,
+    correct,
+    description,
+    is_weak,
+    least_p,
+    pd_tests,
 )
+from validator.checks.tables import DEFAULTS, DOUBT, EVIDENCE, RANGE, ROWS, info, key, metric, table
 from validator.context import Context
 from validator.data.grouping import MISSING
-from validator.data.samples import Rows
 from validator.errors import NotApplicable
 from validator.formats import index, listing, plural, ratio, show
-from validator.methods.arrays import Array, mean, share
-from validator.methods.residuals import Residuals, odds_ratio
+from validator.methods.arrays import share
 from validator.results import WITHHELD, Chart, Column, Row
 
 LEAST_DEFAULTS_TO_SEARCH = 40
 LEAST_ROWS_TO_SEARCH = 200  # of a regression
-LEAST_OF_EACH_CLASS = 10  # in a segment whose AR is measured
-NEAR_COPY = 0.5  # of the rows in either of two searched segments, in both
 MOST_APART = 8  # weak declared segments that the search allows for
-# A segment is weak enough for the search to move past it where the default rules would report it.
-CLEAR_P = 0.01
-CLEAR_ODDS = (0.7, 1.3)
-CLEAR_SHORTFALL = 0.15
-CLEAR_BIAS = 0.1
-P_COLUMNS = ("ratio_p", "shortfall_p", "bias_p")
-
 DECLARED_KEYS = (
     key("by", "By", "column"),
     key("segment", "Segment", "group", worded_by=RANGE),
@@ -160,10 +138,10 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     groupings = _groupings(ctx)
     measured = _declared(ctx, groupings)
     declared = [row for row, _ in measured]
-    tested: list[_Tested] = []
+    tested: list[Tested] = []
     if params.search and _can_search(ctx):
-        weak = [mask_of(ctx, part.rows) for row, part in measured if _is_weak(row, "segment")]
-        tested = _found(ctx, list(groupings.values()), weak[:MOST_APART])
+        weak = [mask_of(ctx, part.rows) for row, part in measured if is_weak(row, "segment")]
+        tested = found_segments(ctx, list(groupings.values()), weak[:MOST_APART])
     found = [test.row for test in tested]
     for row in declared + found:
         row["plainly_off"] = None if row[WITHHELD] else _is_plainly_off(row)
@@ -178,7 +156,7 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
     return Measurement(
         _summary(ctx, declared, found),
         {f"declared{suffix}": declared, f"found{suffix}": found},
-        charts=_charts(ctx, sorted(declared + found, key=_least_p)),
+        charts=_charts(ctx, sorted(declared + found, key=least_p)),
         notes=notes,
         memory={"found": list(searched.values())},
         features_of={name: [c.feature for c in segment] for name, segment in searched.items()},
@@ -189,12 +167,6 @@ def segments(ctx: Context, params: SegmentParameters) -> Measurement:
 def _period_subjects(ctx: Context, groupings: dict[str, list[Part]]) -> list[str]:
     by = unused_name("period", list(ctx.data.segments))
     return [f"{by} / {part.name}" for part in groupings.get(by, []) if part.name != MISSING]
-
-
-@dataclass(frozen=True)
-class _Tested:
-    candidate: Candidate
-    row: Row
 
 
 def _can_search(ctx: Context) -> bool:
@@ -230,160 +202,29 @@ def _declared(ctx: Context, groupings: dict[str, list[Part]]) -> list[tuple[Row,
         for part in sorted(grouping, key=lambda part: -len(part.rows)):
             row = {"by": by, "segment": part.name, "range": part.range, "doubt": part.doubt}
             if amounts is None:
-                row |= _pd_tests(part.rows, recalibrated(ctx, part.rows).score, "segment")
+                row |= pd_tests(part.rows, recalibrated(ctx, part.rows).score, "segment")
             else:
-                row |= _bias_test(amounts, mask_of(ctx, part.rows)[ctx.outcomes.index], "segment")
-            declared.append((row | _description(ctx, part.rows), part))
-    declared.sort(key=lambda pair: _least_p(pair[0]))
-    _correct([row for row, _ in declared])
+                row |= bias_test(amounts, mask_of(ctx, part.rows)[ctx.outcomes.index], "segment")
+            declared.append((row | description(ctx, part.rows), part))
+    declared.sort(key=lambda pair: least_p(pair[0]))
+    correct([row for row, _ in declared])
     return declared
 
 
-def _found(ctx: Context, groupings: list[list[Part]], weak: list[Array]) -> list[_Tested]:
-    """One at a time, weakest first; each is tested with the weak ones before it set apart."""
-    proposed = candidates(ctx, groupings, weak)
-    tests = len(proposed)
-
-    def priority(test: _Tested) -> tuple[bool, bool, float]:
-        if _is_weak(test.row, "found", tests):
-            return not test.candidate.earlier, False, -_strength(ctx, test.candidate, weak)
-        return not test.candidate.earlier, True, _least_p(test.row)
-
-    waiting = _test_all(ctx, proposed, weak)
-    kept: list[_Tested] = []
-    dropped: list[_Tested] = []
-    while waiting:
-        best, *waiting = sorted(waiting, key=priority)
-        if any(_repeats(best, other, tests) for other in kept):
-            dropped.append(best)
-            continue
-        kept.append(best)
-        if _is_weak(best.row, "found", tests):
-            weak = [*weak, best.candidate.inside]
-            waiting = _test_all(ctx, [test.candidate for test in waiting], weak)
-    kept.sort(key=lambda test: _least_p(test.row))
-    _correct([test.row for test in kept + dropped])
-    for test in kept:
-        test.row.update(_whole_segment(ctx, test.candidate))
-    return kept
-
-
-def _strength(ctx: Context, candidate: Candidate, weak: list[Array]) -> float:
-    """Its z on all rows, which picks the best wording among candidates already shown to be weak.
-
-    A second condition must earn its place.
-    """
-    (test,) = _test_all(ctx, [replace(candidate, unseen=ctx.outcomes)], weak)
-    z = -ndtri(max(_least_p(test.row), 1e-300) / 2)
-    return z - search.LEAST_GAIN * len(candidate.segment)
-
-
-def _repeats(test: _Tested, kept: _Tested, tests: int) -> bool:
-    """Whether it has the name of one that is kept, or much the same rows, or just the others."""
-    if search.name(test.candidate.segment) == search.name(kept.candidate.segment):
-        return True
-    says_more = _is_weak(test.row, "found", tests) and not _is_weak(kept.row, "found", tests)
-    if test.candidate.earlier or says_more:
-        return False
-    own, other = test.candidate.inside, kept.candidate.inside
-    is_the_rest = search.overlap(own, ~other) >= search.SAME_ROWS
-    return is_the_rest or search.overlap(own, other) > NEAR_COPY
-
-
-def _test_all(ctx: Context, proposed: list[Candidate], weak: list[Array]) -> list[_Tested]:
-    """An open finding is tested with nothing set apart, so that it closes only if it is mended."""
-    fits: dict[tuple[int, bool], Residuals] = {}
-    tested = []
-    for candidate in proposed:
-        rows = candidate.unseen
-        fit = (id(rows), candidate.earlier)
-        if fit not in fits:
-            apart = [] if candidate.earlier else [mask[rows.index] for mask in weak]
-            fits[fit] = residuals_of(ctx, rows, apart)
-        tested.append(_Tested(candidate, _test_on_unseen(ctx, candidate, fits[fit])))
-    return tested
-
-
-def _test_on_unseen(ctx: Context, candidate: Candidate, residuals: Residuals) -> Row:
-    inside = candidate.inside[candidate.unseen.index]
-    rows = candidate.unseen.take(inside)
-    row = {"tested_rows": len(rows), WITHHELD: too_few(ctx, rows)}
-    if not ctx.classification:
-        return row | _bias_test(residuals, inside, "found")
-    row |= _pd_tests(rows, residuals.expected[inside], "found")
-    return row | {"tested_defaults": rows.defaults, "ratio_p": residuals.p_value(inside)}
-
-
-def _whole_segment(ctx: Context, candidate: Candidate) -> Row:
-    rows = ctx.outcomes.take(candidate.inside[ctx.outcomes.index])
-    row = _description(ctx, rows)
-    del row[WITHHELD]  # the tested half is the smaller, and decides
-    segment = candidate.segment
-    return row | {"segment": search.name(segment), "definition": search.definition(ctx, segment)}
-
-
-def _description(ctx: Context, rows: Rows) -> Row:
-    row: Row = {"rows": len(rows), WITHHELD: too_few(ctx, rows)}
-    if not ctx.classification:
-        row["mean_prediction"] = mean(rows.score, rows.weight)
-        row["mean_outcome"] = mean(rows.y, rows.weight)
-        return row
-    test = (rows if ctx.inputs.score_is_pd else recalibrated(ctx, rows)).backtest()
-    row |= {"defaults": rows.defaults, "mean_pd": test.pd}
-    return row | between("default_rate", test.rate, *test.interval)
-
-
-def _pd_tests(rows: Rows, fair: Array, prefix: str) -> Row:
-    relative = replace(rows, score=fair).backtest()
-    row = {
-        "evidence": max(rows.defaults, fair.sum()),
-        **observed_to_expected(f"{prefix}_ratio", relative),
-        **between(f"{prefix}_odds", *odds_ratio(relative)),
-        "ratio_p": relative.two_sided,
-        "shortfall_p": np.nan,
-    }
-    if min(rows.defaults, len(rows) - rows.defaults) >= LEAST_OF_EACH_CLASS:
-        shortfall = ar_shortfall(rows, fair)
-        row |= estimated(f"{prefix}_ar", rows.ranking().ar, least=-1, most=1)
-        row |= estimated(f"{prefix}_shortfall", shortfall)
-        row["shortfall_p"] = shortfall.p_above_zero
-    return row
-
-
-def _bias_test(residuals: Residuals, inside: Array, prefix: str) -> Row:
-    bias = relative_bias(residuals, inside)
-    return estimated(f"{prefix}_bias", bias) | {"bias_p": residuals.p_value(inside)}
-
-
-def _is_weak(row: Row, prefix: str, tests: int = 1) -> bool:
-    """`tests` is the number for which its p-values are yet to be corrected."""
-    clear = CLEAR_P / tests
-    if "bias_p" in row:
-        return row["bias_p"] < clear and abs(row[f"{prefix}_bias"]) > CLEAR_BIAS
-    low, high = CLEAR_ODDS
-    is_off = row["ratio_p"] < clear and not low <= row[f"{prefix}_odds"] <= high
-    ranks_poorly = row["shortfall_p"] < clear and row[f"{prefix}_shortfall"] > CLEAR_SHORTFALL
-    return ranks_poorly or (is_off and row["evidence"] >= LEAST_OF_EACH_CLASS)
+def _prefix(row: Row) -> str:
+    """Of the names of its metrics."""
+    return "found" if "definition" in row else "segment"
 
 
 def _is_plainly_off(row: Row) -> bool:
     """If not, its relative error is one of the portfolio's level or slope, seen from the side."""
-    prefix = "found" if "definition" in row else "segment"
+    prefix = _prefix(row)
     if "bias_p" in row:
         plain = share(row["mean_prediction"] - row["mean_outcome"], abs(row["mean_outcome"]))
         return bool(share(plain, row[f"{prefix}_bias"]) > 1 / 3)
     plain = logit(row["default_rate"]) - logit(row["mean_pd"])
     relative = np.log(row[f"{prefix}_odds"])
     return bool(plain * relative > 0 and abs(plain) > min(0.15, abs(relative) / 3))
-
-
-def _correct(rows: list[Row]) -> None:
-    for column in P_COLUMNS:
-        correct_for_many(rows, column)
-
-
-def _least_p(row: Row) -> float:
-    return float(np.nanmin([row.get(column, 1) for column in P_COLUMNS] + [1]))
 
 
 def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
@@ -395,15 +236,15 @@ def _summary(ctx: Context, declared: list[Row], found: list[Row]) -> str:
     shown = [row for row in declared + found if not row[WITHHELD]]
     if not shown:
         return f"Of {listing(counts)}, none is large enough to show."
-    weakest = min(shown, key=_least_p)
+    weakest = min(shown, key=least_p)
     return (
         f"Of {listing(counts)}, the one with the smallest p-value is {_title(ctx, weakest)}: "
-        f"{_weakness(weakest)} (corrected p: {show(_least_p(weakest), 'p')})."
+        f"{_weakness(weakest)} (corrected p: {show(least_p(weakest), 'p')})."
     )
 
 
 def _weakness(row: Row) -> str:
-    prefix = "found" if "definition" in row else "segment"
+    prefix = _prefix(row)
     allowing = "after the portfolio's own error in level and slope"
     if prefix == "found":
         allowing = "on the half that the search did not see, and after errors found elsewhere"

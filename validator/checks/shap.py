@@ -1,11 +1,6 @@
 import numpy as np
 
-from validator.analysis.attribution import (
-    attribution,
-    drivers,
-    importance_shares,
-    permutation,
-)
+from validator.analysis.attribution import attribution, drivers, importance_shares, permutation
 from validator.analysis.optional import optional
 from validator.analysis.scorer import structure_of
 from validator.analysis.values import percentile

@@ -40,9 +40,12 @@ def sign_rows(ctx: Context) -> list[Row]:
     rows = []
     for j in numeric_features(ctx):
         sign = clear_trend(ctx, j)
-        found = signs.evidence(ctx, outcomes, j, sign) if sign else None
-        if not sign or found is None:
+        if not sign:
             continue
+        found = signs.evidence(ctx, outcomes, j, sign)
+        if found is None:
+            continue
+        risk_low, risk_high = risk_of_outcome(ctx, np.array([found.low, found.high]))
         chance = found.against.p_above_zero
         row = {
             **about(ctx, j),
@@ -51,8 +54,7 @@ def sign_rows(ctx: Context) -> list[Row]:
             "outcome_low": found.low,
             "outcome_high": found.high,
             **estimated("opposing_ar", found.against, least=-1, most=1),
-            "opposing_gap": sign
-            * np.diff(risk_of_outcome(ctx, np.array([found.high, found.low])))[0],
+            "opposing_gap": sign * (risk_low - risk_high),
             "p_value": chance,
         }
         if chance < 0.05:
