@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from validator.analysis.rows import labelled_rows
+from validator.analysis.rows import draw_for_outcomes, labelled_rows
 from validator.analysis.scorer import scorer_of, structure_of
 from validator.context import Context, shared
 from validator.data.samples import Rows
@@ -38,10 +38,13 @@ def explain(scorer: Scorer, rows: Array, background: Array, seed: int = 0) -> tu
     return values, base
 
 
-def background(ctx: Context, purpose: str = "background", source: Rows | None = None) -> Array:
+def background(
+    ctx: Context, purpose: str = "background", source: Rows | None = None, most: int | None = None
+) -> Array:
+    """As many rows as the scorer can afford, up to `most`, to stand for `source` or for all."""
     rows = ctx.data.rows if source is None else source
     _, affordable = structure_of(ctx).shapley_sizes()
-    return rows.representative(affordable, ctx.rng(purpose))
+    return rows.representative(min(affordable, most or affordable), ctx.rng(purpose))
 
 
 @shared
@@ -70,14 +73,6 @@ def importance_shares(ctx: Context) -> Array:
     return share(importance, importance.sum())
 
 
-def background_note(ctx: Context) -> str:
-    how = (
-        "exact" if structure_of(ctx).exact_shapley else "sampled by the shap library's Kernel SHAP"
-    )
-    size = len(attribution(ctx).background)
-    return f"Interventional SHAP, {how}, against a background of {size:,} validation rows."
-
-
 @dataclass(frozen=True)
 class Shuffles:
     """Rows, and for each repeat the rows that lend them their values."""
@@ -85,6 +80,11 @@ class Shuffles:
     rows: Rows
     lenders: list[Array]
     quality: Callable[[Array], float]  # AR, or R² for a regression
+    classification: bool
+
+    def scores(self, scorer: Scorer, margin: Array) -> Array:
+        """Margins rank as PDs do, but R² needs the outcome's own scale."""
+        return margin if self.classification else scorer.link.output(margin)
 
     def drops(self, unchanged: Array, swapped: Array) -> Array:
         """[repeat, feature] from scores [repeat, row, feature]."""
@@ -111,13 +111,13 @@ def shuffles(
             return rng.permutation(len(rows))
         return rng.choice(len(rows), len(rows), p=rows.weight / rows.weight.sum())
 
-    return Shuffles(rows, [lenders() for _ in range(repeats)], quality)
+    return Shuffles(rows, [lenders() for _ in range(repeats)], quality, classification)
 
 
 def permutation_drops(scorer: Scorer, plan: Shuffles) -> Array:
     X = plan.rows.X
-    unchanged = scorer.margin(X)
-    swapped = scorer.swapped(X, [X[lenders] for lenders in plan.lenders])
+    unchanged = plan.scores(scorer, scorer.margin(X))
+    swapped = plan.scores(scorer, scorer.swapped(X, [X[lenders] for lenders in plan.lenders]))
     # Rounding keeps ties tied where two routes add the same leaves in another order.
     return plan.drops(unchanged.round(10), swapped.round(10))
 
@@ -129,6 +129,6 @@ def permutation(ctx: Context) -> tuple[Shuffles, Array]:
     labelled = labelled_rows(ctx)
     scorer = scorer_of(ctx)
     most = scorer.rows_for(REPEATS * len(ctx.features))
-    draw = labelled.draw_favouring_defaults if ctx.classification else labelled.draw
-    plan = shuffles(draw(most, rng), ctx.classification, rng)
+    rows = draw_for_outcomes(ctx, labelled, most, rng)
+    plan = shuffles(rows, ctx.classification, rng)
     return plan, permutation_drops(scorer, plan)

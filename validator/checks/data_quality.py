@@ -8,11 +8,7 @@ from validator.analysis.optional import optional
 from validator.analysis.rows import smallest_group
 from validator.analysis.sampling import comparable_reference, undersampling
 from validator.analysis.scorer import scorer_of
-from validator.analysis.values import (
-    correlation,
-    ordinary_values,
-    suspected_codes,
-)
+from validator.analysis.values import correlation, ordinary_values, suspected_codes
 from validator.analysis.wording import about, output_unit, rows_used
 from validator.checks.declare import SPECIAL_VALUES, Measurement, Parameters, check
 from validator.checks.extract_table import EXTRACT, measure_extract
@@ -33,7 +29,7 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
 @check(
     "Data quality",
     "data",
-    revision=2,
+    revision=3,
     depends_on=[*SPECIAL_VALUES],
     samples=table(
         "The samples",
@@ -174,7 +170,8 @@ def _sample(ctx: Context, name: str, sample: Sample) -> Row:
         "duplicate_share": None,
     }
     if ctx.classification:
-        row["default_rate"] = mean(sample.outcomes.y, sample.outcomes.weight)
+        known = sample.known_outcomes
+        row["default_rate"] = mean(known.y, known.weight)
     if ctx.features:
         row["duplicate_share"] = pd.Series(sample.fingerprints).duplicated().mean()
     return row

@@ -8,6 +8,7 @@ from validator.analysis.attribution import Shuffles, permutation
 from validator.analysis.challengers import gams
 from validator.analysis.held_out import held_out
 from validator.analysis.optional import optional
+from validator.analysis.quality import quality_name
 from validator.analysis.scorer import scorer_of
 from validator.analysis.values import correlation
 from validator.analysis.wording import about, label_of, labels_of, rows_used
@@ -44,7 +45,7 @@ class ImportanceParameters(Parameters):
 @check(
     "Permutation importance",
     "explanations",
-    revision=2,
+    revision=3,
     features=table(
         "Loss when a feature is shuffled",
         FEATURE,
@@ -134,12 +135,15 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     groups.sort(key=lambda features: -loss[features].sum())
     scorer = scorer_of(ctx)
     X = plan.rows.X
-    before = plan.quality(scorer.margin(X))
+
+    def quality(rows: Array) -> float:
+        return plan.quality(plan.scores(scorer, scorer.margin(rows)))
+
+    before = quality(X)
     rows = []
     for features in groups[:MOST_GROUPS]:
         inside = np.isin(np.arange(X.shape[1]), features)
-        shuffled = (np.where(inside, X[lenders], X) for lenders in plan.lenders)
-        after = [plan.quality(scorer.margin(altered)) for altered in shuffled]
+        after = [quality(np.where(inside, X[lenders], X)) for lenders in plan.lenders]
         rows.append(
             {
                 "group": listing(labels_of(ctx, features), 6),
@@ -150,13 +154,9 @@ def _groups(ctx: Context, plan: Shuffles, loss: Array, threshold: float) -> list
     return sorted(rows, key=lambda row: -row["group_drop"])
 
 
-def _yardstick(ctx: Context) -> str:
-    return "AR" if ctx.classification else "R²"
-
-
 def _summary(ctx: Context, order: list[int], loss: Array) -> str:
     first = order[0]
-    cost = f"{index(loss[first])} of {_yardstick(ctx)}"
+    cost = f"{index(loss[first])} of {quality_name(ctx)}"
     summary = f"Shuffling {label_of(ctx, first)} costs most: {cost}."
     following = labels_of(ctx, order[1:3])
     if following:
@@ -189,7 +189,7 @@ def _chart(ctx: Context, order: list[int], drops: Array, gam: GamLosses | None) 
         labels_of(ctx, order),
         drawn,
         columns=legend,
-        axis=f"Drop in {_yardstick(ctx)}",
+        axis=f"Drop in {quality_name(ctx)}",
         form="real",
         caption="Whiskers span the five shuffles.",
     )

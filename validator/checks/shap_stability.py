@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import stdtrit
 
-from validator.analysis.attribution import attribution, explain
+from validator.analysis.attribution import attribution, background, explain
 from validator.analysis.refits import (
     NoRefit,
     Pending,
@@ -14,7 +14,7 @@ from validator.analysis.refits import (
     recipe,
 )
 from validator.analysis.scorer import structure_of, structure_of_refit
-from validator.analysis.wording import scale_note
+from validator.analysis.wording import number_drawn, scale_note
 from validator.checks.declare import Measurement, Parameters, check
 from validator.checks.plots import bars
 from validator.checks.tables import ROWS, between, info, key, metric, table
@@ -37,6 +37,7 @@ CHANGES = {
     "explainer": "Explainer's own noise",
     "refit": "Refit",
 }
+MOST_BACKGROUND = 1000  # rows
 FEWEST_IN_PERIOD = 30  # rows
 USUAL_SCATTER_FREEDOM = 4  # what the usual scatter counts for, beside a run's own draws
 
@@ -97,7 +98,7 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     (persistence 0.9), across periods too.
     """
     rows = _risky_rows(ctx)
-    others = _background(ctx, "stable")
+    others = background(ctx, "stable", most=MOST_BACKGROUND)
     own = _values(ctx, rows.X, others)
     comparisons = _small_changes(ctx, rows.X, others, own, params.noise)
     untested: list[Untested] = []
@@ -110,8 +111,8 @@ def shap_stability(ctx: Context, params: StabilityParameters) -> Measurement:
     rankings = _rankings(comparisons, rows.weight) + _by_period(ctx)
 
     note = (
-        f"On {len(rows):,} of the riskiest fifth, against backgrounds of {len(others):,} rows. "
-        f"{scale_note(ctx)}"
+        f"On {len(rows):,} of the riskiest fifth, "
+        f"against backgrounds of {number_drawn(ctx, len(others))} rows. {scale_note(ctx)}"
     )
     if "refit" in comparisons:
         compared = plural(len(comparisons["refit"]), "comparison")
@@ -132,11 +133,6 @@ def _risky_rows(ctx: Context) -> Rows:
     return riskiest.draw(min(1000, max(30, affordable // 4)), ctx.rng("stability"))
 
 
-def _background(ctx: Context, purpose: str) -> Array:
-    _, affordable = structure_of(ctx).shapley_sizes()
-    return ctx.data.rows.representative(min(affordable, 1000), ctx.rng(purpose))
-
-
 def _values(ctx: Context, rows: Array, others: Array) -> Array:
     values, _ = explain(structure_of(ctx), rows, others, ctx.settings.seed)
     return values
@@ -148,7 +144,7 @@ def _small_changes(
     scorer = structure_of(ctx)
     noisy = jitter(rows, ctx.data.rows.X, ctx.kinds, noise, ctx.rng("noise"))
     moved = _values(ctx, noisy, others)
-    rebased = _values(ctx, rows, _background(ctx, "alternative"))
+    rebased = _values(ctx, rows, background(ctx, "alternative", most=MOST_BACKGROUND))
     redrawn = own
     if not scorer.exact_shapley:
         redrawn, _ = explain(scorer, rows, others, ctx.settings.seed + 1)
