@@ -74,3 +74,38 @@ def test_a_sample_without_defaults_has_a_default_rate_of_zero():
     data = borrowers(200).assign(default=0)
     run = Run(logistic(), data, "data_quality", target="default", event=1)
     assert run.row("data_quality.samples")["default_rate"] == 0
+
+
+def test_shares_are_those_of_the_weighted_portfolio():
+    rare = DATA.index % 2 == 0  # half of the file, and a tenth of the portfolio
+    data = DATA.assign(
+        w=np.where(rare, 1, 9), a=DATA.a.mask(rare), b=DATA.b.clip(-1, 1) + 50 * rare
+    )
+    train = TRAIN.assign(w=1, a=TRAIN.a.mask(TRAIN.index % 10 == 0))
+    config = {"data": {"weight": "w"}}
+    run = Run(booster(train), data, "data_quality", reference=train, config=config)
+    row = run.row("data_quality.features", feature="a")
+    assert (row["missing_share"], row["missing_rise"]) == approx((0.1, 0), abs=1e-9)
+    assert run.row("data_quality.features", feature="b")["outside_share"] == approx(0.1)
+
+
+def test_unscored_rows_without_outcomes_are_not_said_to_hold_no_defaults():
+    unscored = DATA.index < 200
+    data = DATA.assign(pd=true_pd(DATA).mask(unscored), default=DATA.default.mask(unscored))
+    assert Run(data, None, "data_quality", score="pd").status("unscored-defaults") == "not_assessed"
+
+
+def test_a_borrowers_repeated_rows_narrow_no_interval():
+    def widths(data):
+        run = Run(logistic(), data, "shap,leakage", config={"data": {"id": "id"}})
+        shap = run.row("shap.features", feature="a")
+        alone = run.row("leakage.features", feature="a")
+        return [
+            shap["mean_abs_shap_high"] - shap["mean_abs_shap_low"],
+            alone["single_auc_high"] - alone["single_auc_low"],
+        ]
+
+    once = borrowers(1500).assign(id=np.arange(1500))
+    panel = once.iloc[np.repeat(once.index, 4)].reset_index(drop=True)
+    panel["d"] = np.random.default_rng(0).normal(size=len(panel))
+    assert widths(panel) == approx(widths(once), rel=0.15)

@@ -39,7 +39,7 @@ def single_proxies(ctx: Context, divisions: list[Division], features: list[int])
             if len(candidates):
                 revealed = best_revealed(codes, group, candidates, rows.weight, half)
                 is_member = (group == revealed).astype(float)
-                auc = single_feature_auc(codes, is_member, rows.weight, half)
+                auc = single_feature_auc(codes, is_member, rows.weight, half, rows.cluster)
                 found.append(Proxy([j], division.recorded[revealed], auc))
         proxies += _surest(found)
     return proxies

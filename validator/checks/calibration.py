@@ -169,10 +169,10 @@ def calibration(ctx: Context, params: CalibrationParameters) -> Measurement:
     one-factor model of BCBS Working Paper 14. So that inflated PDs are caught too, observed over
     expected defaults has a two-sided test, Holm-corrected across grades. The same test, with the
     gap as a ratio of odds, is made in each tenth of PD and on the 5% of borrowers on either side of
-    a declared cut-off. Hosmer-Lemeshow uses deciles of PD, with one degree of freedom for each, as
-    suits held-out data. Slope and intercept come from a logistic regression of the outcome on the
-    PD's log-odds, with PDs held a millionth from 0 and 1; 1 and 0 are ideal. With weights or
-    repeated borrowers, N is the number of independent rows that would be as precise.
+    a declared cut-off. Hosmer-Lemeshow uses tenths of the rows by PD, with one degree of freedom
+    for each, as suits held-out data. Slope and intercept come from a logistic regression of the
+    outcome on the PD's log-odds, with PDs held a millionth from 0 and 1; 1 and 0 are ideal. With
+    weights or repeated borrowers, N is the number of independent rows that would be as precise.
 
     Borrowers share good and bad years. With five or more stretches of one horizon, those are the
     evidence: the two-sided tests are t-tests of each stretch's gap, on the probit scale, and leave

@@ -6,7 +6,7 @@ from validator.analysis.coverage import group_coverage
 from validator.analysis.held_out import reference_yardstick
 from validator.analysis.optional import optional
 from validator.analysis.rows import smallest_group
-from validator.analysis.sampling import comparable_reference, undersampling
+from validator.analysis.sampling import comparable_reference
 from validator.analysis.scorer import scorer_of
 from validator.analysis.values import correlation, ordinary_values, suspected_codes
 from validator.analysis.wording import about, output_unit, rows_used
@@ -100,19 +100,20 @@ LEAST_CORRELATION = 0.5  # of a pair that is listed
 def data_quality(ctx: Context, params: Parameters) -> Measurement:
     """What the samples hold, and what in them could mislead.
 
-    Missing values include infinities and declared special codes. Where the scores are a column, a
-    row with an empty cell or a special code there is unscored. A duplicate row repeats another in
-    every feature. A copy repeats its outcome too, where that cannot be chance, and counts
-    once in every test and interval. Values outside the development range, and levels that the model
-    never saw, are places where it extrapolates. The variance inflation factor (VIF) is of numeric
-    features as the model sees them: preprocessed, with outliers and codes left in, and the median
-    for what is still missing. Each input is set beside what it held in development, or in an
-    earlier run or period, over all rows and in the latest period: it may be stuck at one value,
-    recoded, rescaled, offset, swapped with another, or no longer related to the outcome. A main
-    driver has a tenth of the model's importance on its earlier values, or is among the first three.
-    These comparisons use up to 10,000 rows of each sample, and look into segments that hold a tenth
-    of the rows or more. The extract is the baseline's if its scores or its features are the same,
-    with the same outcomes, whatever the dates and the order of rows.
+    A feature's shares are weighted. Missing values include infinities and declared special codes.
+    Where the scores are a column, a row with an empty cell or a special code there is unscored. A
+    duplicate row repeats another in every feature. A copy repeats its outcome too, where that
+    cannot be chance, and counts once in every test and interval. Values outside the development
+    range, and levels that the model never saw, are places where it extrapolates. The variance
+    inflation factor (VIF) is of numeric features as the model sees them: preprocessed, with
+    outliers and codes left in, and the median for what is still missing. Each input is set beside
+    what it held in development, or in an earlier run or period, over all rows and in the latest
+    period: it may be stuck at one value, recoded, rescaled, offset, swapped with another, or no
+    longer related to the outcome. A main driver has a tenth of the model's importance on its
+    earlier values, or is among the first three. These comparisons use up to 10,000 rows of each
+    sample, and look into segments that hold a tenth of the rows or more. The extract is the
+    baseline's if its scores or its features are the same, with the same outcomes, whatever the
+    dates and the order of rows.
     """
     samples = [_sample(ctx, "Validation", ctx.data)]
     if ctx.inputs.reference is not None:
@@ -205,7 +206,8 @@ def _coverage(ctx: Context) -> Row:
 def _outcomes_of_unscored(ctx: Context, y: Array, weight: Array) -> Row:
     scored = ctx.data.outcomes
     known = ~np.isnan(y)
-    defaults = weight[known] @ y[known]
+    is_unknown = len(y) > 0 and not known.any()  # which is no sign that none has defaulted
+    defaults = np.nan if is_unknown else weight[known] @ y[known]
     rate = mean(y[known], weight[known])
     row = {
         "unscored_default_share": share(defaults, defaults + scored.weight @ scored.y),
@@ -236,11 +238,13 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
     feature = ctx.features[j]
     column = ctx.data.X[:, j]
     values = ordinary_values(ctx, j)
+    weight = ctx.data.rows.weight
+    is_ordinary = feature.kind.ordinary(column)
     row = {
         **about(ctx, j),
         "categorical": feature.categorical,
         "distinct": len(np.unique(values)),
-        "missing_share": 1 - len(values) / len(column),
+        "missing_share": mean(~is_ordinary, weight),
         "constant": len(np.unique(column)) == 1,
         "outside_share": None,
         "unseen_share": None,
@@ -252,15 +256,12 @@ def _feature(ctx: Context, j: int, vif: float | None) -> Row:
         earlier = comparable_reference(ctx).rows
         was_ordinary = feature.kind.ordinary(earlier.X[:, j])
         ordinary_before = earlier.X[was_ordinary, j]
-        missing_before = 1 - was_ordinary.mean()
-        if undersampling(ctx):
-            missing_before = 1 - mean(was_ordinary, earlier.weight)
-        row["missing_rise"] = row["missing_share"] - missing_before
+        row["missing_rise"] = row["missing_share"] - mean(~was_ordinary, earlier.weight)
         if len(ordinary_before):
-            outside = _outside(values, ordinary_before, feature.categorical)
-            row["outside_share"] = outside.sum() / len(column)
+            outside = _outside(column, ordinary_before, feature.categorical)
+            row["outside_share"] = mean(outside & is_ordinary, weight)
     if feature.known_levels is not None:
-        row["unseen_share"] = (column >= feature.known_levels).mean()
+        row["unseen_share"] = mean(column >= feature.known_levels, weight)
     elif feature.categorical:  # the model keeps no list of levels
         row["unseen_share"] = row["outside_share"]
     return row
@@ -285,7 +286,7 @@ def _codes(ctx: Context, j: int) -> Row:
     codes = sorted({*suspected, *misread})
     row: Row = {
         "suspected_codes": listing(map(real, codes), last="or") or None,
-        "code_share": np.isin(column, codes).mean(),
+        "code_share": mean(np.isin(column, codes), ctx.data.rows.weight),
     }
     if misread or any(map(is_amount, suspected)):
         return row | {"code_unlearnt": True, "code_treatment": "The model reads it as an amount."}

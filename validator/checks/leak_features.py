@@ -130,7 +130,8 @@ def _against_defaults(
 ) -> Row:
     feature = ctx.features[j]
     values = np.ascontiguousarray(rows.X[:, j])
-    alone = single_feature_auc(binned(values, feature.kind), rows.y, rows.weight, half)
+    codes = binned(values, feature.kind)
+    alone = single_feature_auc(codes, rows.y, rows.weight, half, rows.cluster)
     missing = ~feature.kind.ordinary(values)
     tally = giveaways.tally_of(values, rows)
     ordered = feature.kind.ordinary(tally.values) & (not feature.categorical)

@@ -53,7 +53,7 @@ def shap(ctx: Context, params: Parameters) -> Measurement:
     shares = importance_shares(ctx)
     rows: list[Row] = []
     for j in order:
-        size = mean_estimate(np.abs(found.values[:, j]), found.rows.weight)
+        size = mean_estimate(np.abs(found.values[:, j]), found.rows.weight, found.rows.cluster)
         rows.append(
             {**about(ctx, j), **estimated("mean_abs_shap", size, least=0), "shap_share": shares[j]}
         )

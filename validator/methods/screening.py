@@ -42,7 +42,9 @@ def best_revealed(codes: Array, group: Array, candidates: Array, weight: Array, 
     return int(candidates[np.argmax(lower_bounds)])
 
 
-def single_feature_auc(codes: Array, y: Array, weight: Array, half: Array) -> Estimate:
+def single_feature_auc(
+    codes: Array, y: Array, weight: Array, half: Array, cluster: Array | None = None
+) -> Estimate:
     """The AUC of each row's bin's rate in the other half of the rows, so many bins gain nothing.
 
     In rows, that rate is (hits + 2 overall rate) / (rows + 2). The error takes the rates as given.
@@ -52,7 +54,7 @@ def single_feature_auc(codes: Array, y: Array, weight: Array, half: Array) -> Es
     for learn in (half, ~half):
         rates = learnt_rates(codes, y, weight, size, learn)
         score[~learn] = rates[codes[~learn]]
-    return Ranking(y, score, weight).auc
+    return Ranking(y, score, weight, cluster).auc
 
 
 def learnt_rates(
