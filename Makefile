@@ -8,7 +8,7 @@ demo: .venv-demo/ready
 	.venv-demo/bin/validate demo
 
 test: .venv/ready
-	.venv/bin/pytest -q -n auto --maxprocesses 4
+	.venv/bin/pytest -q -n auto --maxprocesses 4 -m "not slow"
 
 lint: .venv/ready
 	.venv/bin/ruff check .

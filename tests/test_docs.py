@@ -93,6 +93,7 @@ def with_status(folder, status):
     return {finding["id"] for finding in stored(folder)["findings"] if finding["status"] == status}
 
 
+@pytest.mark.slow
 def test_the_manual_from_start_to_end():
     for page in PAGES[1:]:
         for block in blocks(page.name, "(?:yaml|python)"):
@@ -123,6 +124,7 @@ def example(script, *args):
     subprocess.run([sys.executable, ROOT / "examples" / script, *args], check=True)
 
 
+@pytest.mark.slow
 def test_the_quarterly_example():
     example("quarterly/run.py", "work")
     dates = ("2023-12-31", "2024-03-31", "2024-12-31")
@@ -136,6 +138,7 @@ def test_the_quarterly_example():
     assert "altered" not in history
 
 
+@pytest.mark.slow
 def test_the_review_example_ends_in_a_signed_report():
     pytest.importorskip("pyhanko")
     example("review/run.py", shared("data/heloc.parquet"), "work")
@@ -145,6 +148,7 @@ def test_the_review_example_ends_in_a_signed_report():
 
 
 @pytest.mark.parametrize("name", ["corporate", "taiwan"])
+@pytest.mark.slow
 def test_examples(name):
     files = {"taiwan": "data/as-published/taiwan_credit.csv"}
     if name in files:

@@ -45,7 +45,7 @@ class ReviewDecision(Part):
     outcome: Outcome | None = Field(None, description="Without it, the report is not yet reviewed.")
     opinion: Text | None = Field(None, description="Markdown, of any length.")
     conditions: Names = Field([], description="Markdown, one entry each.")
-    date: Day | None = Field(None, description="Of the decision, as YYYY-MM-DD.")
+    date: Day | None = Field(None, description="Of the decision, as YYYY-MM-DD; not in the future.")
 
     @model_validator(mode="after")
     def _conditions_fit(self) -> Self:

@@ -207,6 +207,7 @@ STAGES = {
         ("writing", "SIGTERM", 130),
     ],
 )
+@pytest.mark.slow
 def test_a_kill_at_any_stage_leaves_no_output(files, stage, sent, code):
     script = (
         "import os, signal, time, unittest.mock as mock; from validator.cli import "
@@ -267,6 +268,7 @@ def test_reasons_for_every_row_stay_text(files):
     assert cli("reasons", *files, "--out", "reasons.csv") == 2
 
 
+@pytest.mark.slow
 def test_simulate_and_a_study_that_resumes():
     assert cli("simulate", "--rows", 500, "--features", 6, "--sparsity", 0, 0, "--out", "made") == 0
     assert pd.read_parquet("made/data.parquet").dropna().shape == (500, 7)

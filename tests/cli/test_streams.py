@@ -52,6 +52,7 @@ def test_only_json_reaches_stdout():
     [(RUN, 0), (("--help",), 0), (("checks",), 0), (("verify", "."), 1), (("--nonsense",), 2)],
 )
 @pytest.mark.parametrize("how", ["unread pipe", "closed"])
+@pytest.mark.slow
 def test_closed_streams_leave_the_exit_code_alone(args, code, how):
     reading, writing = os.pipe()
     os.close(reading)

@@ -153,6 +153,7 @@ def test_the_calls_have_the_numbers_in_the_kernels_headers(machine, header):
 
 
 @pytest.mark.real_hosts
+@pytest.mark.slow
 def test_a_file_is_confined_unless_trusted_and_its_parallel_parts_still_work():
     data = borrowers(600)
     forest = RandomForestClassifier(5, max_depth=3, n_jobs=2, random_state=0)

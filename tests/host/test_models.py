@@ -302,6 +302,7 @@ def with_lgd(data):
 
 
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_kind(kind, monkeypatch):
     monkeypatch.setattr("validator.methods.scorers.PREDICTIONS_PER_TASK", 50_000)
     train = with_lgd(mixed(800, 1))

@@ -318,6 +318,7 @@ def test_altered_rows_without_a_score_are_counted_and_hide_no_reversal(monkeypat
         ("analysis.attribution.permutation_drops", {"importance"}),
     ],
 )
+@pytest.mark.slow
 def test_one_failure_takes_no_other_check_down(broken, crashed, monkeypatch):
     def fail(*_):
         raise ArithmeticError("planted")

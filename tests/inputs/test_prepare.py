@@ -52,6 +52,7 @@ def test_the_model_is_explained_on_the_extracts_columns(expression, features, ro
 
 
 @pytest.mark.real_hosts
+@pytest.mark.slow
 def test_the_function_is_free_and_hashed_while_the_model_stays_confined():
     trees = LGBMClassifier(n_estimators=5, verbose=-1)
     developed("open('log', 'w').close() or d[['a']].assign(job=d.job.astype('category'))", trees)

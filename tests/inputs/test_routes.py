@@ -180,6 +180,7 @@ def test_a_calibration_makes_no_interaction_and_keeps_constraints():
 
 
 @pytest.mark.parametrize("name", ["isotonic folds", "forest", "vote", "EBM", "calibrated network"])
+@pytest.mark.slow
 def test_every_check_runs(name):
     assert not Run(fitted(name), TEST, reference=TRAIN).errors
 

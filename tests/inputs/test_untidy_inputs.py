@@ -249,6 +249,7 @@ def test_reasons_for_applicants_without_an_outcome(files):
 
 @pytest.mark.parametrize("kind", ["logistic", "booster", "function"])
 @pytest.mark.parametrize("features", [["a"], ["flag"], ["a", "flag", "empty", "same"]])
+@pytest.mark.slow
 def test_few_rows_and_degenerate_features_crash_nothing(kind, features):
     train, data = (
         part[:200].assign(flag=part.a > 0, empty=np.nan, same=1.0) for part in (TRAIN, DATA)

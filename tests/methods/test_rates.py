@@ -36,6 +36,7 @@ def backtests(runs, **condition):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_true_pds_are_rejected_at_the_stated_level(condition):
     tests = backtests(1000, **condition)
     assert np.mean([test.two_sided < 0.01 for test in tests]) < 0.022
@@ -109,6 +110,7 @@ def test_a_benchmark_that_approves_nobody_gives_no_ratio():
 
 
 @pytest.mark.parametrize("groups", [2, 6])
+@pytest.mark.slow
 def test_equal_groups_with_unequal_weights_seldom_differ_from_the_best(groups):
     rng = np.random.default_rng(0)
     alarms = []

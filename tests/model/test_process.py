@@ -89,6 +89,7 @@ def test_a_model_that_prints_and_reads_disturbs_nothing(capsys):
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 @pytest.mark.parametrize("stop", [signal.SIGTERM, getattr(signal, "SIGKILL", None)])
+@pytest.mark.slow
 def test_a_busy_model_ends_with_the_command(stop):
     write("open('busy', 'w').close(); sum(range(10**14))")  # which never lets another thread run
     command = subprocess.Popen([sys.executable, "-m", "validator", "s.py:score", "data.parquet"])

@@ -114,6 +114,7 @@ def project(files):
         ("config.yaml", "The config file"),
     ],
 )
+@pytest.mark.slow
 def test_a_changed_file_is_seen_by_verify_and_by_the_next_run(project, name, words):
     cli(*GIVEN, *QUICK, "--out", "first")
     assert {file["sha256"] for file in inputs("first").values()} == set(
@@ -264,6 +265,7 @@ def test_added_files_neither_block_a_run_nor_are_read(files):
     )
 
 
+@pytest.mark.slow
 def test_a_batch_goes_by_content_and_refuses_a_damaged_last_run(project, capsys):
     assert cli(*BATCH, "q1") == 0
     for name in PROJECT:

@@ -9,6 +9,8 @@ from helpers import booster, mixed
 
 from validator import validate
 
+pytestmark = pytest.mark.slow
+
 FILTERS = ("fail", "warn", "waived", "note", "pass", "not_assessed", "")
 DEAD_LINKS = """() => [...document.querySelectorAll('a[href^="#"]')]
     .filter(link => link.checkVisibility())

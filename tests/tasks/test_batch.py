@@ -59,6 +59,7 @@ def wait_for(condition):
     return found
 
 
+@pytest.mark.slow
 def test_one_models_trouble_stops_no_other(capsys):
     batch = inventory(
         "sound",
@@ -88,6 +89,7 @@ def test_one_models_trouble_stops_no_other(capsys):
     assert page.index("backwards") < page.index("crashes") < page.index(">sound")
 
 
+@pytest.mark.slow
 def test_a_killed_batch_resumes_and_the_next_compares_with_it():
     batch = inventory("sound", "waits")
     process = subprocess.Popen([sys.executable, "-m", "validator", *batch, "--workers", "1"])
@@ -121,6 +123,7 @@ def test_a_killed_batch_resumes_and_the_next_compares_with_it():
     assert cli(*batch, "--label", "next") == 2
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker():
     pytest.importorskip("distributed")
     batch, dask = inventory("sound", "waits"), [sys.executable, "-m", "dask"]
@@ -158,6 +161,7 @@ def test_a_dask_cluster_that_loses_a_worker():
             process.wait()
 
 
+@pytest.mark.slow
 def test_the_portfolio_is_for_a_head_of_risk():
     data = borrowers(1500).assign(ead=1000, month="2025-06-30")
     data.assign(pd=true_pd(data) / 2).to_parquet("data.parquet")

@@ -52,6 +52,7 @@ def start():
     ("lost", "how"),
     [(None, None), *itertools.product(("worker", "scheduler"), ("SIGKILL", "SIGSTOP"))],
 )
+@pytest.mark.slow
 def test_a_lost_cluster(start, monkeypatch, capsys, lost, how):
     from validator.tasks import cluster
 

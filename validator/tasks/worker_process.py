@@ -75,6 +75,7 @@ def _fork_for_each(supervisor_id: int) -> None:
     """It starts no thread, whose locks a fork would inherit. It ends when its input does."""
     for module in LOADED_AHEAD:
         import_module(module)
+    import_module("numba").njit(lambda: None)()  # its first kernel makes it load its own parts
     gc.freeze()  # a collection in a fork would copy every page that these objects are on
     for order in sys.stdin:
         fork = os.fork()

@@ -75,8 +75,8 @@ class Arithmetic:
 
     def fit(self, row: Array, group: Group) -> Fit:
         sums, squares, counts, nonzero = group.tallies
-        sum_slack = self.slack(row, group.rows, self.rounding)
-        mean_slack = self.slack(row, 1 / group.rows, self.rounding)
+        rows = np.array([[group.rows], [1 / group.rows]])
+        sum_slack, mean_slack = self.slack(row, rows, self.rounding)
         is_sum = np.abs(row - sums) <= sum_slack
         is_count = (row == counts) | (row == group.rows)
         is_mean = np.abs(row - sums / np.maximum(counts, 1)) <= mean_slack
