@@ -114,8 +114,11 @@ def hosmer_lemeshow(groups: list[Backtest], fitted_parameters: int = 0) -> tuple
 
 def decile_codes(pd: Array) -> Array:
     """Each row's tenth by PD, from 0. A PD on a bound falls below it, and ties stay together."""
-    bounds = np.unique(np.quantile(pd, np.arange(1, 10) / 10))
-    return np.searchsorted(bounds, pd)
+    return np.searchsorted(decile_bounds(pd), pd)
+
+
+def decile_bounds(pd: Array) -> Array:
+    return np.unique(np.quantile(pd, np.arange(1, 10) / 10))
 
 
 def calibration_line(

@@ -9,6 +9,7 @@ from validator.analysis.protected import divisions
 from validator.analysis.segment_candidates import masks_of
 from validator.context import Context
 from validator.methods.arrays import Array
+from validator.methods.backtests import decile_bounds
 from validator.results import Complaint, Row, find_metric
 
 
@@ -38,7 +39,7 @@ def grade(ctx: Context, row: Row) -> Array:
 
 def tenth(ctx: Context, row: Row) -> Array:
     known = ctx.known_outcomes.score
-    bounds = np.unique(np.quantile(known, np.arange(1, 10) / 10))
+    bounds = decile_bounds(known)
     filled = np.unique(np.searchsorted(bounds, known))
     return np.searchsorted(bounds, ctx.data.score) == filled[int(row["decile"]) - 1]
 
