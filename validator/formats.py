@@ -47,7 +47,7 @@ def real(value: float) -> str:
 
 
 def coefficient(value: float) -> str:
-    """However small, since its feature may be counted in millions."""
+    """However small, as a feature's value or its coefficient can be."""
     return f"{value:.2e}" if 0 < abs(value) < 1e-4 else real(value)
 
 

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from helpers import FEATURES, Run, borrowers, linear, logistic, relabel, true_pd
+from helpers import FEATURES, Run, borrowers, context, linear, logistic, relabel, true_pd
 from pytest import approx
 from scipy import stats
 from scipy.special import expit
@@ -10,7 +12,9 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.multitest import multipletests
 
 from validator.analysis import segment_search
+from validator.checks.segment_tests import pd_tests
 from validator.inputs import reading
+from validator.methods.residuals import Residuals
 
 DATA = borrowers(6000)
 ALL = {"model": {"features": FEATURES}}
@@ -281,3 +285,17 @@ def test_an_open_segment_is_tested_again_and_closes_only_when_mended():
     second = run(1.5, 1, first)
     assert first.raised == second.raised == {name}
     assert run(0, 5, second).status(name) == "pass"
+
+
+def test_a_searched_segments_interval_allows_for_the_line_that_was_fitted():
+    """A line through all rows follows a large segment, whose odds then vary less than alone."""
+    rows = context(borrowers(2000).assign(pd=true_pd), score="pd").outcomes
+    inside = rows.score > np.quantile(rows.score, 0.4)
+    rng = np.random.default_rng(0)
+    covered = []
+    for _ in range(400):
+        drawn = replace(rows, y=(rng.random(len(rows)) < rows.score).astype(float))
+        line = Residuals.of(drawn.y, drawn.score, drawn.weight, None, binary=True)
+        row = pd_tests(drawn.take(inside), line.expected[inside], "found", line.variance(inside))
+        covered.append(row["found_odds_low"] <= 1 <= row["found_odds_high"])
+    assert np.mean(covered) == approx(0.95, abs=0.03)

@@ -199,6 +199,25 @@ def test_a_scorecard_of_a_file_of_dummies_validates_on_that_file(drop_first, dty
     assert again.row("discrimination.total")["ar"] == approx(promised, abs=1e-5)
 
 
+def test_a_scorecard_keeps_spellings_apart_that_differ_in_risk():
+    def sample(seed):
+        data = borrowers(4000, seed=seed)
+        homes = ["Own", "own", "own ", "all other", "Rent"]
+        data["家（x²）"] = np.random.default_rng(seed).choice(homes, len(data))
+        return relabel(data, lambda X: linear(X) + 2 * (X["家（x²）"] == "own"), seed)
+
+    def poor(X):
+        return expit(-1.5 + X.a + 1e-3 * (X["家（x²）"] == "own"))
+
+    sample(0).to_parquet("data.parquet")
+    only = "gam_benchmark,scorecard_benchmark,remedies"
+    given = {"reference": sample(1), "only": only, "format": []}
+    run = validator.validate(poor, "data.parquet", out="run", **given)
+    again = Run("run/remedy-scorecard.csv", "data.parquet", "discrimination")
+    fitted = run.table("scorecard_benchmark").scorecard_ar[0]
+    assert again.row("discrimination.total")["ar"] == approx(fitted, abs=1e-4)
+
+
 def test_a_remedy_that_crashes_leaves_the_verdict_alone(monkeypatch):
     data = DATA.assign(pd=expit(linear(DATA) - 0.35))
     monkeypatch.setattr("validator.checks.remedies._attempts", lambda *_: 1 / 0)

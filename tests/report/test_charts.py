@@ -7,11 +7,13 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from pytest import approx
 
+from validator.report.charts.labels import round_ticks
 from validator.report.charts.marks import RED
 from validator.report.charts.painter import Painter
 from validator.results import Chart, Panel, Series
@@ -98,3 +100,39 @@ def test_every_mark_lies_in_the_picture(kind, values, from_zero):
     size = [float(length) for length in svg.get("viewBox").split()[2:]]
     marks = np.vstack([corners(svg, paint, BLUE) for paint in ("fill", "stroke")])
     assert ((marks >= 0) & (marks <= size)).all()
+
+
+def foot(ticks, x=None, panels=3):
+    places = list(range(len(ticks)))
+    series = Series(x=x or places, y=[1] * len(x or places))
+    panel = Panel(series=[series], x_ticks=list(enumerate(ticks)))
+    (picture,) = Painter(BLUE).pictures(Chart(kind="curves", title="", panels=[panel] * panels), [])
+    svg = ElementTree.fromstring(picture)
+    lowest = max(float(node.get("y", 0)) for node in svg)
+    return [node for node in svg if float(node.get("y", 0)) == lowest][: len(ticks)]
+
+
+def test_dates_slant_where_they_would_touch():
+    dates = ["2022-12-31", "2023-12-31", "2024-12-31"]
+    assert all(node.get("transform") for node in foot(dates, [-0.4, 2.4]))
+    assert not any(node.get("transform") for node in foot(dates, [-0.4, 2.4], panels=1))
+
+
+@pytest.mark.parametrize(
+    "ticks",
+    [
+        [f"Grade {number} investment" for number in range(20)],
+        ["1,000,001", "1,000,002", "1,000,003"],
+        ["≤ 230,100,000,000", "≤ 230,200,000,000", "> 230,200,000,000"],
+    ],
+)
+def test_ticks_that_differ_read_differently(ticks):
+    assert len({node.text for node in foot(ticks)}) == len(ticks)
+
+
+@pytest.mark.parametrize("ends", [(1e-13, 9e-13), (10_000_001, 10_000_009), (-1e-9, 1e-9)])
+def test_a_scale_tells_its_values_however_small_or_close(ends):
+    found = round_ticks(ends, "real")
+    assert len(found) > 1
+    for value, text in found:
+        assert float(text.replace("m", "e6")) == approx(value, rel=1e-12, abs=0)

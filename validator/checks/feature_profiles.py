@@ -14,7 +14,7 @@ from validator.context import Context
 from validator.data.privacy import borrowers_by_code
 from validator.data.samples import Rows
 from validator.errors import NotCalledFor
-from validator.formats import listing, plural, real
+from validator.formats import coefficient, listing, plural
 from validator.methods.arrays import Array, equal_bands, mean, quantiles, share
 from validator.methods.effects import Effect
 from validator.methods.stability import Bins
@@ -134,7 +134,7 @@ def _binned(ctx: Context, j: int) -> _Binned:
         bands = [feature.describe(value) for value in distinct] or ["any value"]
     else:
         bounds = as_printed(feature, equal_bands(values, BANDS))
-        ends = [real(bound) for bound in bounds]
+        ends = [coefficient(bound) for bound in bounds]
         bands = [f"≤ {end}" for end in ends] + [f"> {ends[-1]}"]
     return _Binned(Bins(bounds, points), [*bands, *map(feature.describe, points), "missing"])
 

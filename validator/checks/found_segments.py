@@ -101,7 +101,7 @@ def _test_on_unseen(ctx: Context, candidate: Candidate, residuals: Residuals) ->
     row = {"tested_rows": len(rows), WITHHELD: too_few(ctx, rows)}
     if not ctx.classification:
         return row | bias_test(residuals, inside, "found")
-    row |= pd_tests(rows, residuals.expected[inside], "found")
+    row |= pd_tests(rows, residuals.expected[inside], "found", residuals.variance(inside))
     return row | {"tested_defaults": rows.defaults, "ratio_p": residuals.p_value(inside)}
 
 

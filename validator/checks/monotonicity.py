@@ -64,7 +64,7 @@ class MonotonicityParameters(Parameters):
         metric("violation_share", "Borrowers affected", "percent", interval=True),
         metric("affected_reversal", "Mean reversal among them", "score_change"),
         metric("mean_reversal", "Mean over all", "score_change", interval=True, printed=False),
-        metric("reversal_size", "Reversal in log-odds, tails apart", "ratio", interval=True),
+        metric("reversal_size", "Size, tails apart", "ratio", interval=True),
         metric("opposed_trend", "Trend against it, log-odds", "ratio", printed=False),
         metric("average_reversal", "Reversal of the average, log-odds", "ratio", printed=False),
         info("unit", "Unit of these sizes", printed=False),
@@ -115,7 +115,8 @@ def monotonicity(ctx: Context, params: MonotonicityParameters) -> Measurement:
 
     note = (
         f"On {rows_used(ctx, rows)}. "
-        f"A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}."
+        f"A borrower is affected by a reversal above {output_unit(ctx).show_change(tolerance)}. "
+        f"Sizes are in {unit_of_risk(ctx)}."
     )
     signs = sign_rows(ctx)
     summary = _summary(ctx, ranked)

@@ -10,6 +10,7 @@ from validator.checks.tables import between, correct_for_many, estimated, observ
 from validator.context import Context
 from validator.data.samples import Rows
 from validator.methods.arrays import Array, mean
+from validator.methods.backtests import Backtest
 from validator.methods.residuals import Residuals, odds_ratio
 from validator.results import WITHHELD, Row
 
@@ -33,8 +34,14 @@ def description(ctx: Context, rows: Rows) -> Row:
     return row | between("default_rate", test.rate, *test.interval)
 
 
-def pd_tests(rows: Rows, fair: Array, prefix: str) -> Row:
+def pd_tests(rows: Rows, fair: Array, prefix: str, variance: float | None = None) -> Row:
+    """`variance` is that of the weighted defaults less the fair PDs, where those were fitted on
+    these rows too. They then follow the outcomes, which leaves less to chance."""
     relative = replace(rows, score=fair).backtest()
+    if variance:
+        as_many_rows = rows.weight.sum() ** 2 * relative.pd * (1 - relative.pd) / variance
+        if as_many_rows > relative.rows and relative.observed.lumps.alike:
+            relative = Backtest(relative.pd, relative.rate, as_many_rows)
     row = {
         "evidence": max(rows.defaults, fair.sum()),
         **observed_to_expected(f"{prefix}_ratio", relative),

@@ -83,7 +83,7 @@ class Feature:
             return WITHHELD
         if self.categorical:
             return formats.level(self.levels[int(value)])
-        return formats.real(self.rounded(value))
+        return formats.coefficient(self.rounded(value))
 
     def encode(self, cells: pd.Series, table: Table) -> Array:
         if self.expects.lenient:

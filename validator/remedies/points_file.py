@@ -11,8 +11,9 @@ import numpy as np
 from validator.analysis.values import population
 from validator.context import Context
 from validator.data.features import Feature
-from validator.data.tables.values import comparable
+from validator.data.names import loose
 from validator.formats import level
+from validator.inputs.points.levels import level_key, spelling
 from validator.methods.arrays import Array
 from validator.methods.scorecard import Binning, Scorecard
 from validator.methods.stability import Bins
@@ -22,6 +23,7 @@ from validator.remedies.fixes import NotTried
 Lines = Iterator[tuple[str, int]]  # a bin's text, and its group
 Entries = Iterator[tuple[str, str, float]]  # a variable, a bin's text, and its points
 FORMULA_SIGNS = ("=", "+", "-", "@")
+FOR_THE_REST = ("all other", "everything else")  # the data may hold a level of either name
 LEAST_DECIMALS = 4  # with three, 1.250 could be a thousand and a quarter
 
 
@@ -35,25 +37,28 @@ def as_written(ctx: Context, card: Scorecard) -> Scorecard:
 
 
 def _with_levels_as_written(feature: Feature, binning: Binning) -> Binning:
-    """Levels that differ only in case or spacing are one to a reader, and follow the commonest."""
+    """A level that is not listed is read as another spelling of it, if those are in one bin."""
     rest, *own, missing = binning.group
-    groups: dict[object, int] = {}
     for code, group in zip(binning.fine.points, own, strict=True):
-        if _is_listed(feature, code):
-            groups.setdefault(_key(feature, code), group)
-        elif not _key(feature, code):
+        if _is_blank(feature, code):
             missing = group
-    keys = {*groups, ""}
-    codes = [code for code in range(len(feature.levels)) if _key(feature, code) in keys]
-    listed = [groups.get(_key(feature, code), missing) for code in codes]
-    fine = Bins(binning.fine.bounds, np.array(codes, float))
-    return replace(binning, fine=fine, group=np.array([rest, *listed, missing]))
+    codes = np.arange(len(feature.levels), dtype=float)
+    fitted = binning.group[binning.fine.codes(codes)]
+    as_spelt: dict[str, int] = {}
+    alike: dict[object, set[int]] = {}
+    for code, name, group in zip(codes, feature.levels, fitted, strict=True):
+        if _is_listed(feature, code):
+            listed = as_spelt.setdefault(spelling(name), group)
+            alike.setdefault(level_key(name), set()).add(listed)
 
+    def group_of(code: float, name: object) -> int:
+        if _is_blank(feature, code):
+            return missing
+        groups = alike.get(level_key(name), set())
+        return as_spelt.get(spelling(name), min(groups) if len(groups) == 1 else rest)
 
-def _key(feature: Feature, code: float) -> object:
-    name = feature.levels[int(code)]
-    key = comparable(name)
-    return str(name).strip().casefold() if key is None else (key,)
+    written = [rest, *map(group_of, codes, feature.levels, strict=True), missing]
+    return replace(binning, fine=Bins(binning.fine.bounds, codes), group=np.array(written))
 
 
 def text_of(ctx: Context, card: Scorecard) -> str:
@@ -61,6 +66,7 @@ def text_of(ctx: Context, card: Scorecard) -> str:
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerow(["Variable", "Bin", "Points"])
     dummy_sets = {one.name: one for one in ctx.inputs.held_as_dummies}
+    names: dict[str, str] = {}
     for j in card.slopes:
         feature = ctx.features[j]
         if feature.secret:
@@ -72,6 +78,8 @@ def text_of(ctx: Context, card: Scorecard) -> str:
         for name, text, points in entries:
             if name.lstrip().startswith(FORMULA_SIGNS):
                 raise NotTried("a spreadsheet would run one of its features' names as a formula")
+            if names.setdefault(loose(name), name) != name:
+                raise NotTried(f"a table cannot tell '{name}' from '{names[loose(name)]}'")
             writer.writerow([name, text, f"{points:.6f}"])
     return buffer.getvalue()
 
@@ -86,10 +94,10 @@ def _of_column(feature: Feature, values: Array, card: Scorecard, j: int) -> Entr
 def _of_dummies(feature: Feature, dummies: DummySet, card: Scorecard, j: int) -> Entries:
     """Each dummy adds what its level has over a row of zeros, whose points the first one holds."""
     binning = card.binnings[j]
-    code_of = {comparable(name): code for code, name in enumerate(feature.levels)}
+    code_of = {spelling(name): code for code, name in enumerate(feature.levels)}
 
     def points_of(name: object) -> float:
-        code = code_of.get(comparable(name), np.nan)
+        code = code_of.get(spelling(name), np.nan)
         return float(card.points(j)[binning.group[binning.fine.codes(np.array([code], float))[0]]])
 
     of_zeros = points_of(dummies.others[0] if dummies.others else None)
@@ -101,16 +109,21 @@ def _of_dummies(feature: Feature, dummies: DummySet, card: Scorecard, j: int) ->
 
 def _levels(feature: Feature, binning: Binning, values: Array) -> Lines:
     present = [code for code in np.unique(values[~np.isnan(values)]) if _is_listed(feature, code)]
-    codes = np.array(list({_key(feature, code): code for code in present}.values()))
+    codes = np.array(list({spelling(feature.levels[int(code)]): code for code in present}.values()))
     groups = binning.group[binning.fine.codes(codes)]
     for group in np.unique(groups):
         names = [level(feature.levels[int(code)]) for code in codes[groups == group]]
         yield f"[{', '.join(map(_quoted, names))}]", group
-    yield "all other", binning.group[0]
+    taken = set(map(level_key, feature.levels))
+    yield next((word for word in FOR_THE_REST if word not in taken), "else"), binning.group[0]
 
 
 def _is_listed(feature: Feature, code: float) -> bool:
-    return feature.shows(code) and bool(str(feature.levels[int(code)]).strip())
+    return feature.shows(code) and not _is_blank(feature, code)
+
+
+def _is_blank(feature: Feature, code: float) -> bool:
+    return not str(feature.levels[int(code)]).strip()
 
 
 def _quoted(name: str) -> str:

@@ -1,6 +1,8 @@
 """A variable whose bins list levels."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -29,13 +31,24 @@ _PRINTED = re.compile(r"(?:<\w+>\s*)?\[(.*?)\](?:\s*(?:Length:|Categories \().*)
 class _Levels(Characteristic):
     def __init__(self, name: str, first: Cell, observed: Sequence[Any]) -> None:
         super().__init__(name, first)
-        self.observed = {_key(value): value for value in observed}
+        self._all_observed = observed
+        self.observed = {level_key(value): value for value in observed}
         self.listed: dict[Any, tuple[Any, Award]] = {}  # by key: the level, and its points
+        # Spellings of one level are one, unless the data hold several and the table parts them.
+        self._spellings = Counter(map(level_key, observed))
+        self._as_spelt: dict[str, tuple[Any, Award]] = {}
+        self._parted: set[Any] = set()  # keys
 
     def add(self, level: Any, award: Award) -> None:
-        _, earlier = self.listed.setdefault(_key(level), (level, award))
-        if earlier is not award:
-            raise bins.overlap(earlier.cell, award.cell)
+        key = level_key(level)
+        _, same = self._as_spelt.setdefault(spelling(level), (level, award))
+        _, alike = self.listed.setdefault(key, (level, award))
+        if same is not award:
+            raise bins.overlap(same.cell, award.cell)
+        if alike is not award:
+            if self._spellings[key] < 2:
+                raise bins.overlap(alike.cell, award.cell)
+            self._parted.add(key)
 
     def points(self, cells: pd.Series) -> Array:
         codes, distinct = pd.factorize(cells)
@@ -43,8 +56,10 @@ class _Levels(Characteristic):
         return np.array([*map(self._of_level, distinct), missing])[codes]
 
     def _of_level(self, level: Any) -> float:
-        if _key(level) in self.listed:
-            return self.listed[_key(level)][1].points
+        key = level_key(level)
+        found = self._as_spelt.get(spelling(level)) if key in self._parted else self.listed.get(key)
+        if found:
+            return found[1].points
         if not str(level).strip():
             return self.when_missing()
         if "rest" not in self.apart:
@@ -60,10 +75,17 @@ class _Levels(Characteristic):
             for key, level in self.observed.items():
                 if not reads_as_missing(str(level)):
                     levels.setdefault(key, level)
-        return Expectation(categorical=True, levels=list(levels.values()))
+        parted = [level for level in self._all_observed if level_key(level) in self._parted]
+        whole = [level for key, level in levels.items() if key not in self._parted]
+        return Expectation(categorical=True, levels=whole + parted)
 
 
-def _key(level: Any) -> Any:
+def spelling(level: Any) -> str:
+    """As a table's cell gives it."""
+    return unicodedata.normalize("NFKC", formats.level(level))
+
+
+def level_key(level: Any) -> Any:
     """'None' can be a level."""
     key = comparable(level)
     return str(level).strip().casefold() if key is None else key
@@ -88,7 +110,7 @@ def read(
             continue
         for text in _listed(line.bin, found.observed):
             word = " ".join(text.casefold().split())
-            is_level = _key(text) in found.observed
+            is_level = level_key(text) in found.observed
             if word in bins.MISSING or (word in bins.MAY_BE_MISSING and not is_level):
                 for_missing.append((text, award))
             elif not is_level and word in bins.REST | bins.MAY_BE_REST:
@@ -106,7 +128,7 @@ def read(
 def _add_missing(found: _Levels, written: list[tuple[str, Award]]) -> None:
     """Of two such words, one may be a level of the data, as NA is North America."""
     for place, (text, award) in enumerate(written, 1):
-        is_level = _key(text) in found.observed and _key(text) not in found.listed
+        is_level = level_key(text) in found.observed and level_key(text) not in found.listed
         has_another = place < len(written) or "missing" in found.apart
         if is_level and (has_another or not reads_as_missing(text)):
             found.add(text, award)
@@ -121,13 +143,13 @@ def _check_unmet(found: _Levels, confirmed: Sequence[Any]) -> None:
         for key, level in found.observed.items()
         if key not in found.listed and not reads_as_missing(str(level))
     ]
-    known = {*found.observed, *map(_key, confirmed)}
+    known = {*found.observed, *map(level_key, confirmed)}
     unmet = [entry for key, entry in found.listed.items() if key not in known]
     if not unlisted or not unmet:
         return
     holds_numbers = all(isinstance(key, float) for key in unlisted)
     for level, award in unmet:
-        key = _key(level)
+        key = level_key(level)
         if holds_numbers and all(isinstance(key, float) for key in known - {""}):
             if isinstance(key, str) and not is_padded(key):
                 raise bins.unread_range(award.cell)
@@ -163,7 +185,7 @@ def _matches_nothing(found: _Levels, level: Any, award: Award) -> InputError:
 
 def _listed(cell: Cell, observed: dict[Any, Any]) -> list[str]:
     text = cell.text
-    if _key(text) in observed:
+    if level_key(text) in observed:
         return [text]
     if "%,%" in text:  # scorecardpy's
         return text.split("%,%")
@@ -181,7 +203,7 @@ def _listed(cell: Cell, observed: dict[Any, Any]) -> list[str]:
 def _split(text: str, observed: dict[Any, Any], separators: tuple[str, ...]) -> list[str]:
     """A level's name may hold a separator, so the longest run that the data hold stays whole."""
     text = text.strip()
-    if not separators or _key(text) in observed or text.casefold() in bins.MISSING:
+    if not separators or level_key(text) in observed or text.casefold() in bins.MISSING:
         return [text] if text else []
     separator, *later = separators
     pieces = text.split(separator)
@@ -189,7 +211,7 @@ def _split(text: str, observed: dict[Any, Any], separators: tuple[str, ...]) -> 
     levels: list[str] = []
     while pieces:
         size = len(pieces) if is_in_names else 1
-        while size > 1 and _key(separator.join(pieces[:size])) not in observed:
+        while size > 1 and level_key(separator.join(pieces[:size])) not in observed:
             size -= 1
         levels += _split(separator.join(pieces[:size]), observed, tuple(later))
         pieces = pieces[size:]

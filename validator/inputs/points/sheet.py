@@ -41,6 +41,11 @@ class Cell:
         written = level(self.value) if str(self.value).strip() else ""
         return unicodedata.normalize("NFKC", written).strip()  # such as a non-breaking space
 
+    @property
+    def as_name(self) -> str:
+        """Its letters stay as they are: x² is not the column x2."""
+        return level(self.value).strip() if self.text else ""
+
     def __str__(self) -> str:
         return f"{self.file}, cell {self.quoted}"
 
@@ -144,7 +149,7 @@ def _read_rows(grid: Grid, header: int, columns: dict[str, int], file: str) -> S
             base, name = points, ""
             continue
         # A variable may be named once, above or beside its bins, as in a merged cell.
-        name = spelling.setdefault(loose(variable.text), variable.text) or name
+        name = spelling.setdefault(loose(variable.as_name), variable.as_name) or name
         if not bin.text and not points.text:
             continue
         for cell, lacks in ((variable, not name), (bin, not bin.text), (points, not points.text)):

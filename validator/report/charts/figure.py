@@ -1,8 +1,16 @@
 """Lays out a row of panels with their titles and legend, and draws it."""
 
+from dataclasses import replace
 from functools import partial
 
-from validator.report.charts.canvas import LINE_SPACING, POINTS_AN_INCH, Canvas, Type, picture
+from validator.report.charts.canvas import (
+    LINE_SPACING,
+    POINTS_AN_INCH,
+    TYPE_SIZE,
+    Canvas,
+    Type,
+    picture,
+)
 from validator.report.charts.frame import WIDTH, Frame, frame_for
 from validator.report.charts.labels import round_ticks, wrap
 from validator.report.charts.marks import Marks
@@ -21,7 +29,7 @@ BETWEEN_ENTRIES = 8.5
 def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool, as_png: bool) -> str:
     """SVG, or a PNG as a data URI."""
     frame = frame_for(chart)
-    marks = Marks(colour, limits, frame.room)
+    marks = Marks(colour, limits, _points(frame.room))
     plots = []
     for place, panel in enumerate(chart.panels):
         plot = Plot(x_label=frame.x_labels[place])
@@ -29,6 +37,8 @@ def draw(chart: Chart, colour: str, limits: Limits, with_legend: bool, as_png: b
         if chart.kind != "curves":
             _turn_sideways(plot, chart, panel, frame.categories[place])
         plots.append(plot)
+    beyond_one_line = max(TYPE_SIZE, *(plot.depth_of_ticks for plot in plots)) - TYPE_SIZE
+    frame = replace(frame, below=frame.below + beyond_one_line / POINTS_AN_INCH)
     height = frame.above + frame.height + frame.below
     legend_at = None
     if with_legend and _needs_legend(chart, limits):

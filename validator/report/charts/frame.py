@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from validator.report.charts.labels import LETTER, compact, slanted, text_width, wrap
+from validator.report.charts.labels import LETTER, text_width, wrap
 from validator.results import Chart, Panel
 
 WIDTH = 7.0
@@ -16,7 +16,7 @@ class Frame:
     room: float  # the width of one panel's plotting area
     height: float  # of that area
     above: float
-    below: float
+    below: float  # with level ticks
     categories: list[list[str]]  # by panel, and wrapped to fit, as are the next two
     titles: list[str]
     x_labels: list[str]
@@ -34,7 +34,7 @@ def frame_for(chart: Chart) -> Frame:
         room=room,
         height=_height(chart, categories),
         above=0.08 + LINE_HEIGHT * _most_lines(titles),
-        below=0.22 + _slant_height(chart, room) + LINE_HEIGHT * _most_lines(x_labels),
+        below=0.22 + LINE_HEIGHT * _most_lines(x_labels),
         categories=categories,
         titles=titles,
         x_labels=x_labels,
@@ -71,18 +71,6 @@ def _height(chart: Chart, categories: list[list[str]]) -> float:
     if chart.kind in ("swarm", "heatmap") or len(chart.panels[0].series) == 2:
         row_height = max(row_height, 0.2)
     return max(map(len, categories)) * row_height
-
-
-def _slant_height(chart: Chart, room: float) -> float:
-    """The further room under the axis that ticks need if they must slant."""
-    widest = 0
-    for panel in chart.panels:
-        ticks = panel.x_ticks
-        if chart.kind == "heatmap":
-            ticks = [(0.0, series.name) for series in panel.series]
-        if slanted(ticks, room):
-            widest = max(widest, *(text_width(compact(text)) for _, text in ticks), 0)
-    return 0.04 * min(14, widest)
 
 
 def _most_lines(texts: list[str]) -> int:

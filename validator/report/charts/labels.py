@@ -1,8 +1,10 @@
 """Labels and ticks that fit their room. Lengths are in inches."""
 
+import math
 import re
 import textwrap
 import unicodedata
+from os.path import commonprefix
 
 from matplotlib.ticker import MaxNLocator
 
@@ -10,7 +12,7 @@ from validator.formats import JOINTS, Format, real
 
 LETTER = 0.06
 _UNITS = ((1e9, "bn"), (1e6, "m"), (1e3, "k"))
-_TEN_THOUSAND_OR_MORE = re.compile(r"-?\d{2,3}(,\d{3})+|-?\d(,\d{3}){2,}")
+_TEN_THOUSAND_OR_MORE = re.compile(r"(?<![\w,.])([1-9]\d{1,2}|[1-9],\d{3})(,\d{3})+(?![\w,.])")
 
 
 def _letter_width(letter: str) -> float:
@@ -52,34 +54,47 @@ def _without_middle(text: str, room: int) -> str:
 
 
 def compact(text: str) -> str:
-    """'25,000' becomes '25k'."""
-    if not _TEN_THOUSAND_OR_MORE.fullmatch(text):
-        return text
-    value = float(text.replace(",", ""))
-    for size, suffix in _UNITS:
-        if abs(value) >= size:
-            return real(value / size) + suffix
-    return text
+    """'≤ 25,000' becomes '≤ 25k'."""
+
+    def shorter(number: re.Match[str]) -> str:
+        value = float(number[0].replace(",", ""))
+        size, suffix = next(unit for unit in _UNITS if value >= unit[0])
+        return real(value / size) + suffix
+
+    return _TEN_THOUSAND_OR_MORE.sub(shorter, text)
 
 
-def slanted(ticks: list[tuple[float, str]], room: float) -> bool:
-    """Whether the ticks are too wide to stand level."""
-    widest = max((text_width(compact(text)) for _, text in ticks), default=0)
-    return len(ticks) * (widest + 0.3) * LETTER > room + 0.25
+def all_compact(texts: list[str]) -> list[str]:
+    """Unless two would then read alike."""
+    shorter = list(map(compact, texts))
+    return shorter if len(set(shorter)) == len(set(texts)) else texts
+
+
+def all_cut(texts: list[str], width: int) -> list[str]:
+    """To one line each. If two would then read alike, the start and end that all share go first."""
+    cut = [wrap(text, width, 1) for text in texts]
+    if len(set(cut)) == len(set(texts)):
+        return cut
+    start = len(commonprefix(texts))
+    end = len(commonprefix([text[start:][::-1] for text in texts]))
+    before, after = ("…" if length else "" for length in (start, end))
+    return [wrap(before + text[start : len(text) - end] + after, width, 1) for text in texts]
 
 
 def _tick(value: float, form: Format) -> str:
-    # Adding zero drops the sign of -0.0.
     if form in ("percent", "points"):
-        return f"{round(100 * value, 6) + 0:g}%"
+        return f"{100 * value:.12g}%"
     for size, suffix in _UNITS:
         if abs(value) >= 10 * size:
-            return f"{value / size:g}{suffix}"
-    return f"{round(value, 10) + 0:g}"
+            return f"{value / size:.12g}{suffix}"
+    return f"{value:.12g}"
 
 
 def round_ticks(span: tuple[float, float], form: Format, most: int = 4) -> list[tuple[float, str]]:
     low, high = span
     locator = MaxNLocator(most, steps=[1, 2, 2.5, 5, 10], integer=form == "count")
     values = locator.tick_values(low, high)
-    return [(value, _tick(value, form)) for value in values if low <= value <= high]
+    decimals = 2 - math.floor(math.log10(values[1] - values[0]))
+    # Adding zero drops the sign of -0.0.
+    shown = [round(float(value), decimals) + 0 for value in values if low <= value <= high]
+    return [(value, _tick(value, form)) for value in shown]

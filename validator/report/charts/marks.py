@@ -1,6 +1,7 @@
 """What each kind of chart draws in a panel. Series differ in dash and marker, not only colour."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from matplotlib.colors import to_hex
 
 from validator.formats import Format, exact, show
 from validator.report.charts.canvas import INK, Pen, Type
-from validator.report.charts.labels import compact, round_ticks, slanted, wrap
-from validator.report.charts.plot import GREY, Plot, Span, Ticks
+from validator.report.charts.labels import all_compact, all_cut, compact, round_ticks, wrap
+from validator.report.charts.plot import GREY, LEVEL, Plot, Span, Ticks
 from validator.report.charts.shapes import Boxes, Line, Marker, Words, apart
 from validator.results import Limits, Panel, Series
 
@@ -22,6 +23,7 @@ DASHED = (4, 1.6)
 DOTTED = (1, 1.2)
 DASHES = [(), DASHED, DOTTED, (5, 1.5, 1, 1.5), (2, 2)]
 MARKERS = ["dot", "square", "diamond", "up", "down"]
+SMALLEST_TYPE = 4.5
 BAR_HEIGHT = 0.7  # as a share of a category's room
 
 
@@ -31,7 +33,7 @@ class Marks:
 
     colour: str
     limits: Limits
-    room: float  # width of one panel's plotting area
+    room: float  # width of one panel's plotting area, in points
 
     @property
     def palette(self) -> list[str]:
@@ -39,7 +41,7 @@ class Marks:
 
     def curves(self, plot: Plot, panel: Panel) -> None:
         self._series(plot, panel.series)
-        plot.x_span = plot.span_of("x")
+        plot.x_span = plot.span_of("x", *(x for x, _ in panel.x_ticks))
         for value, pen, name in self._limits(plot.span_of("y"), panel.y_format):
             plot.shapes.append(Line(plot.x_span, (value, value), pen, name))
         low, high = plot.span_of("y")
@@ -131,12 +133,12 @@ class Marks:
         for colour in np.unique(colours):
             y, x = np.nonzero(colours == colour)
             plot.shapes.append(_bars(y, x - 0.5, x + 0.5, str(colour), height=1))
-        values_fit = columns * 0.28 <= self.room
-        if values_fit:
-            for (row, column), value in np.ndenumerate(cells):
+        values = all_compact([show(float(value), panel.x_format) for value in cells.ravel()])
+        look = Type(5.5, align="center")
+        if max(map(look.width, values)) + 1 <= self.room / columns:
+            for (row, column), value in zip(np.ndindex(cells.shape), values, strict=True):
                 ink = "white" if abs(depth[row, column]) > 0.7 else INK
-                look = Type(5.5, colour=ink, align="center")
-                plot.shapes.append(Words(column, row, show(float(value), panel.x_format), look))
+                plot.shapes.append(Words(column, row, value, replace(look, colour=ink)))
         plot.x_span = (-0.5, columns - 0.5)
         self._named_ticks(plot, [(x, series.name) for x, series in enumerate(panel.series)])
         plot.y_label = wrap(panel.y_label, 4 + 3 * rows)
@@ -185,15 +187,20 @@ class Marks:
         return lines
 
     def _named_ticks(self, plot: Plot, ticks: Ticks) -> None:
-        plot.x_ticks = [(x, compact(text)) for x, text in ticks]
-        low, high = plot.x_span
+        """Level if they fit so; else slanted, and smaller, and at last only some of them."""
         places = [x for x, _ in ticks]
-        plot.x_span = (min(low, *places), max(high, *places))
-        plot.slanted = slanted(plot.x_ticks, self.room)
-        if plot.slanted:
-            most = int(self.room * 11)
-            some = plot.x_ticks[:: 1 + len(ticks) // most]
-            plot.x_ticks = [(x, wrap(text, 14, 1)) for x, text in some]
+        texts = all_compact([text for _, text in ticks])
+        low, high = plot.x_span
+        gaps = np.abs(np.diff(places)) * self.room / (high - low)
+        widths = np.array([LEVEL.width(text) for text in texts])
+        are_apart = (gaps >= (widths[:-1] + widths[1:]) / 2 + 1.5).all()
+        if are_apart and widths.max() < self.room / 2:
+            plot.x_ticks = list(zip(places, texts, strict=True))
+            return
+        gap = float(np.median(gaps)) if len(gaps) else self.room
+        step = math.ceil(SMALLEST_TYPE / gap)
+        plot.x_type = Type(min(6, round(step * gap, 1)), align="right", angle=50)
+        plot.x_ticks = list(zip(places, all_cut(texts, 14), strict=True))[::step]
 
 
 def _numbers(values: Any) -> Any:
@@ -241,7 +248,7 @@ def _step_label(value: float, sign: int, form: Format) -> str:
     if sign and form == "percent":
         form = "points"
     plus = "+" if sign > 0 else ""
-    return f"\N{NO-BREAK SPACE}{plus}{show(value, form)}"
+    return f"\N{NO-BREAK SPACE}{plus}{compact(show(value, form))}"
 
 
 def _jittered(rows: list[Series], span: float) -> Any:

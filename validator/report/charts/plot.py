@@ -16,7 +16,7 @@ GREY = "#7b838c"
 AXIS = Pen(GREY, 0.5, cap="projecting")
 MARGIN = 0.05  # beyond the data at each end, as a share of their span
 GAP = 3.5  # points between an axis, its ticks and its label
-SLANTED = Type(6, align="right", angle=50)
+LEVEL = Type(align="center")
 
 
 @dataclass
@@ -28,7 +28,7 @@ class Plot:
     y_ticks: Ticks = field(default_factory=list)
     x_label: str = ""
     y_label: str = ""
-    slanted: bool = False  # the ticks along the foot
+    x_type: Type = LEVEL  # of the ticks along the foot
     has_y_axis: bool = True
 
     def ends_of(self, axis: str, *also: float) -> Span:
@@ -45,6 +45,15 @@ class Plot:
         low, high = Locator().nonsingular(*self.ends_of(axis, *also))
         return low - MARGIN * (high - low), high + MARGIN * (high - low)
 
+    @property
+    def depth_of_ticks(self) -> float:
+        """Along the foot, in points."""
+        texts = [text for _, text in self.x_ticks]
+        if not self.x_type.angle:
+            return max(map(_height, texts), default=0)
+        widest = max(map(self.x_type.width, texts))
+        return float(widest * np.sin(np.radians(self.x_type.angle))) + GAP
+
     def draw(self, canvas: Canvas, across: Span, up: Span) -> None:
         """Into this stretch of the canvas."""
         for shape in self.shapes:
@@ -56,16 +65,11 @@ class Plot:
 
     def _draw_foot(self, canvas: Canvas, across: Span, y: float) -> None:
         canvas.stroke(across, (y, y), AXIS)
-        look = SLANTED if self.slanted else Type(align="center")
         for value, text in self.x_ticks:
-            middle = y - GAP - (1.5 if self.slanted else _height(text) / 2)
-            canvas.write(_placed(value, self.x_span, across), middle, text, look)
-        depth = max((_height(text) for _, text in self.x_ticks), default=0)
-        if self.slanted:
-            widest = max(look.width(text) for _, text in self.x_ticks)
-            depth = widest * np.sin(np.radians(look.angle)) + GAP
-        middle = y - 2 * GAP - depth - _height(self.x_label) / 2
-        canvas.write(sum(across) / 2, middle, self.x_label, Type(align="center"))
+            middle = y - GAP - (1.5 if self.x_type.angle else _height(text) / 2)
+            canvas.write(_placed(value, self.x_span, across), middle, text, self.x_type)
+        middle = y - 2 * GAP - self.depth_of_ticks - _height(self.x_label) / 2
+        canvas.write(sum(across) / 2, middle, self.x_label, LEVEL)
 
     def _draw_side(self, canvas: Canvas, x: float, up: Span) -> None:
         if self.has_y_axis:

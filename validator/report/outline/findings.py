@@ -116,7 +116,7 @@ def _heading(issue: Issue) -> Heading:
     title = heading(4, f"{issue.number}. {issue.title} ", badge(issue.gravest.level))
     if trend := issue.trend:
         if trend != "new" and issue.worst.since:
-            trend += f", open since {issue.worst.since[:10]}"
+            trend += f", open since the run of {issue.worst.since[:10]}"
         title.spans += text(" ", quiet(trend))
     return title
 
