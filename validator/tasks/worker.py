@@ -15,6 +15,7 @@ from typing import IO, Any
 
 import psutil
 
+from validator.model.child import descendants, kill
 from validator.tasks import worker_process
 
 _THREAD_SETTINGS = (
@@ -133,7 +134,7 @@ class Worker:
                 return "The batch was stopped."
             if time.monotonic() > deadline:
                 return f"It was stopped after its time limit of {assignment.timeout:g} seconds."
-            at_work = _descendants(process) + ([] if self._forks else [process])
+            at_work = descendants(process) + ([] if self._forks else [process])
             with suppress(psutil.Error):
                 if sum(one.memory_info().rss for one in at_work) > memory_mb * _MEGABYTE:
                     return f"It was stopped past its memory limit of {memory_mb:,.0f} MB."
@@ -142,7 +143,7 @@ class Worker:
     def _end_process(self) -> None:
         process, self._process = self._process, None
         if process:
-            worker_process.kill([*_descendants(process), process])
+            kill([*descendants(process), process])
             process.wait()
             for pipe in (process.stdin, process.stdout):
                 with suppress(OSError):
@@ -153,10 +154,3 @@ def _last_error(log: IO[str]) -> str | None:
     log.seek(0)
     errors = [line for line in log.read().splitlines() if line.startswith(worker_process.ERROR)]
     return errors[-1].removeprefix(worker_process.ERROR) if errors else None
-
-
-def _descendants(process: psutil.Popen) -> list[psutil.Process]:
-    try:
-        return list(process.children(recursive=True))
-    except psutil.Error:
-        return []

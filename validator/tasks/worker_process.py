@@ -15,6 +15,8 @@ from importlib import import_module
 
 import psutil
 
+from validator.model.child import kill
+
 FORK = "--fork"
 ERROR = "Error: "  # starts the line in which a validation says why it gave up
 LOADED_AHEAD = (
@@ -27,12 +29,6 @@ LOADED_AHEAD = (
     "xgboost",
     "xlsxwriter",
 )
-
-
-def kill(processes: list[psutil.Process]) -> None:
-    for process in processes:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
 
 
 def _end_with(parent_id: int) -> None:
