@@ -46,8 +46,11 @@ class Binning:
     woe: Array
     information: float
 
+    def groups_of(self, values: Array) -> Array:
+        return self.group[self.fine.codes(values)]
+
     def evidence(self, values: Array) -> Array:
-        return self.woe[self.group[self.fine.codes(values)]]
+        return self.woe[self.groups_of(values)]
 
 
 def bin_feature(values: Array, y: Array, weight: Array, kind: Kind) -> Binning:

@@ -43,7 +43,7 @@ def _with_levels_as_written(feature: Feature, binning: Binning) -> Binning:
         if _is_blank(feature, code):
             missing = group
     codes = np.arange(len(feature.levels), dtype=float)
-    fitted = binning.group[binning.fine.codes(codes)]
+    fitted = binning.groups_of(codes)
     as_spelt: dict[str, int] = {}
     alike: dict[object, set[int]] = {}
     for code, name, group in zip(codes, feature.levels, fitted, strict=True):
@@ -98,7 +98,8 @@ def _of_dummies(feature: Feature, dummies: DummySet, card: Scorecard, j: int) ->
 
     def points_of(name: object) -> float:
         code = code_of.get(spelling(name), np.nan)
-        return float(card.points(j)[binning.group[binning.fine.codes(np.array([code], float))[0]]])
+        (group,) = binning.groups_of(np.array([code], float))
+        return float(card.points(j)[group])
 
     of_zeros = points_of(dummies.others[0] if dummies.others else None)
     for place, (dummy, name) in enumerate(dummies.levels.items()):
@@ -110,7 +111,7 @@ def _of_dummies(feature: Feature, dummies: DummySet, card: Scorecard, j: int) ->
 def _levels(feature: Feature, binning: Binning, values: Array) -> Lines:
     present = [code for code in np.unique(values[~np.isnan(values)]) if _is_listed(feature, code)]
     codes = np.array(list({spelling(feature.levels[int(code)]): code for code in present}.values()))
-    groups = binning.group[binning.fine.codes(codes)]
+    groups = binning.groups_of(codes)
     for group in np.unique(groups):
         names = [level(feature.levels[int(code)]) for code in codes[groups == group]]
         yield f"[{', '.join(map(_quoted, names))}]", group
